@@ -1,0 +1,1 @@
+//! The choice of role and inferred settings; runs requests and gathers results.

@@ -1,0 +1,55 @@
+//! Standard output and standard error: colour, and manners when a pipe closes.
+
+use std::io::{self, Write};
+
+use crate::report::snippet::Drawing;
+use crate::source::Error;
+
+/// Text given to it must already be safe to print: see `words::printable`.
+pub struct Console {
+    out: anstream::Stdout,
+    failure: Option<io::Error>,
+}
+
+impl Console {
+    pub fn new() -> Self {
+        Self { out: anstream::stdout(), failure: None }
+    }
+
+    /// Writes to standard output. After a failure, nothing more is written.
+    pub fn print(&mut self, text: &str) {
+        if self.failure.is_none() {
+            self.failure =
+                self.out.write_all(text.as_bytes()).and_then(|()| self.out.flush()).err();
+        }
+    }
+
+    /// Writes one JSON document.
+    pub fn print_json(&mut self, value: &impl serde::Serialize) {
+        match serde_json::to_string_pretty(value) {
+            Ok(json) => self.print(&(crate::report::json::printable(json) + "\n")),
+            Err(error) => self.failure = Some(error.into()),
+        }
+    }
+
+    /// Whether nobody is reading any more, so that a long run can stop.
+    pub fn is_closed(&self) -> bool {
+        self.failure.is_some()
+    }
+
+    /// Writes to standard error. There is nowhere to report a failure of that.
+    pub fn tell(&self, text: &str) {
+        anstream::stderr().write_all(text.as_bytes()).ok();
+    }
+
+    pub fn report(&self, error: &Error) {
+        self.tell(&Drawing::from(error).draw());
+    }
+
+    /// Why output was lost, unless the reader simply went away.
+    pub fn finish(&mut self) -> Option<Error> {
+        let failure =
+            self.failure.take().filter(|error| error.kind() != io::ErrorKind::BrokenPipe)?;
+        Some(Error::new("output", format!("cannot write the output: {failure}")))
+    }
+}

@@ -1,0 +1,61 @@
+//! The flags that say how to read the inputs, which most commands share.
+
+use std::path::PathBuf;
+
+use crate::load;
+
+#[derive(clap::Args, Clone, Default)]
+#[command(next_help_heading = "Values that the inputs leave open")]
+pub struct InputArgs {
+    /// The cluster's name; fills the parameter or variable that the policy uses for it
+    #[arg(long, value_name = "NAME")]
+    pub cluster: Option<String>,
+    /// The region
+    #[arg(long)]
+    pub region: Option<String>,
+    /// The account id
+    #[arg(long, value_name = "ID", value_parser = account_id)]
+    pub account: Option<String>,
+    /// The partition [default: the region's, else aws]
+    #[arg(long)]
+    pub partition: Option<String>,
+    /// A CloudFormation parameter, Terraform variable or placeholder; repeatable
+    #[arg(long = "var", value_name = "K=V", value_parser = pair)]
+    pub vars: Vec<(String, String)>,
+    /// A tfvars file or a CloudFormation parameter file; repeatable
+    #[arg(long = "var-file", value_name = "FILE")]
+    pub var_files: Vec<PathBuf>,
+    /// Let Terraform functions, module sources and symlinks read outside the repository
+    #[arg(long)]
+    pub allow_outside: bool,
+}
+
+impl InputArgs {
+    pub fn options(&self) -> load::Options {
+        let Self { cluster, region, account, partition, vars, var_files, allow_outside } =
+            self.clone();
+        load::Options {
+            vars,
+            var_files,
+            cluster,
+            region,
+            account,
+            partition,
+            allow_outside,
+            ..Default::default()
+        }
+    }
+}
+
+/// Reads `K=V`.
+pub fn pair(text: &str) -> Result<(String, String), String> {
+    match text.split_once('=') {
+        Some((key, value)) if !key.is_empty() => Ok((key.to_owned(), value.to_owned())),
+        _ => Err("write it as KEY=VALUE".to_owned()),
+    }
+}
+
+pub fn account_id(text: &str) -> Result<String, String> {
+    let valid = text.len() == 12 && text.bytes().all(|byte| byte.is_ascii_digit());
+    valid.then(|| text.to_owned()).ok_or_else(|| "an account id is 12 digits".to_owned())
+}

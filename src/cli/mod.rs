@@ -1,0 +1,119 @@
+//! Arguments and exit codes. One file per command.
+
+mod check;
+mod console;
+mod diff;
+mod explain;
+mod fix;
+mod generate;
+mod inputs;
+mod rules;
+mod show;
+mod simulate;
+mod workloads;
+
+use std::process::ExitCode;
+
+use clap::{ColorChoice, Parser, Subcommand, ValueEnum};
+use console::Console;
+
+use crate::source::Errors;
+
+#[derive(Parser)]
+#[command(name = "iamcheck", version, about, propagate_version = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// When to use colour; `auto` honours NO_COLOR
+    #[arg(
+        long,
+        global = true,
+        value_name = "WHEN",
+        default_value = "auto",
+        help_heading = "Output"
+    )]
+    color: ColorChoice,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a workload, an API call or a batch of requests against policies
+    Simulate(simulate::Args),
+    /// Find the cause of a pasted error or log
+    Explain(explain::Args),
+    /// Lint policies, and run the workloads and expectations found with them
+    Check(check::Args),
+    /// Propose or write verified fixes
+    Fix(fix::Args),
+    /// Show what a change does to effective access
+    Diff(diff::Args),
+    /// Write a least-privilege policy for a workload
+    Generate(generate::Args),
+    /// Print roles and policies as they were understood
+    Show(show::Args),
+    /// List the built-in workloads, or describe one
+    Workloads(workloads::Args),
+    /// List the rules, or explain one
+    Rules(rules::Args),
+}
+
+/// The formats that every reporting command has.
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+    Markdown,
+}
+
+/// The formats of `check` and `diff`.
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+enum ReviewFormat {
+    #[default]
+    Text,
+    Json,
+    Markdown,
+    Sarif,
+    Github,
+}
+
+/// `docs/reference.md` gives each code's meaning for each command.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Exit {
+    Clean = 0,
+    Found = 1,
+    BadInput = 2,
+    Unknown = 3,
+}
+
+/// Runs the command line.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    match cli.color {
+        ColorChoice::Always => anstream::ColorChoice::Always.write_global(),
+        ColorChoice::Never => anstream::ColorChoice::Never.write_global(),
+        ColorChoice::Auto => {}
+    }
+    let mut console = Console::new();
+    let result = run(cli.command, &mut console);
+    let result = console.finish().map_or(result, |error| Err(error.into()));
+    let exit = result.unwrap_or_else(|errors| {
+        errors.0.iter().for_each(|error| console.report(error));
+        Exit::BadInput
+    });
+    ExitCode::from(exit as u8)
+}
+
+fn run(command: Command, console: &mut Console) -> Result<Exit, Errors> {
+    match command {
+        Command::Simulate(args) => simulate::run(args, console),
+        Command::Explain(args) => explain::run(args, console),
+        Command::Check(args) => check::run(args, console),
+        Command::Fix(args) => fix::run(args, console),
+        Command::Diff(args) => diff::run(args, console),
+        Command::Generate(args) => generate::run(args, console),
+        Command::Show(args) => show::run(args, console),
+        Command::Workloads(args) => workloads::run(args, console),
+        Command::Rules(args) => rules::run(args, console),
+    }
+}

@@ -1,0 +1,1 @@
+//! `iamcheck.toml`, suppressions and the baseline.

@@ -1,0 +1,1 @@
+//! Two inventories → changes in access.

@@ -1,0 +1,108 @@
+//! The context keys that a request states.
+
+/// A key is present, absent or unknown. One that is surely present with an unknown value holds a hole.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum KeyValue {
+    Present(Vec<String>),
+    Absent,
+    Unknown,
+}
+
+impl KeyValue {
+    pub fn one(value: impl Into<String>) -> Self {
+        Self::Present(vec![value.into()])
+    }
+
+    pub fn values(&self) -> &[String] {
+        match self {
+            Self::Present(values) => values,
+            Self::Absent | Self::Unknown => &[],
+        }
+    }
+}
+
+/// What a key is when it was not stated and cannot be derived.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Unstated {
+    #[default]
+    Absent,
+    /// Unknown if AWS may send it for this check, and otherwise absent. A kind of tag that is
+    /// marked as complete has no members but the stated ones.
+    UnknownIfSent {
+        request_tags_complete: bool,
+        resource_tags_complete: bool,
+        principal_tags_complete: bool,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Stated {
+    pub key: String,
+    pub lookup: String,
+    pub value: KeyValue,
+}
+
+/// Key names are case-insensitive; the first spelling is kept.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Context {
+    pub(super) stated: Vec<Stated>,
+    pub unstated: Unstated,
+}
+
+impl Context {
+    pub fn new(unstated: Unstated) -> Self {
+        Self { stated: Vec::new(), unstated }
+    }
+
+    /// States a key, replacing what it was. An empty list is an absent key.
+    pub fn set(&mut self, key: impl Into<String>, value: KeyValue) {
+        let key = key.into();
+        let lookup = key.to_lowercase();
+        let empty = matches!(&value, KeyValue::Present(values) if values.is_empty());
+        let value = if empty { KeyValue::Absent } else { value };
+        match self.stated.iter_mut().find(|stated| stated.lookup == lookup) {
+            Some(stated) => stated.value = value,
+            None => self.stated.push(Stated { key, lookup, value }),
+        }
+    }
+
+    pub fn set_one(&mut self, key: impl Into<String>, value: impl Into<String>) {
+        self.set(key, KeyValue::one(value));
+    }
+
+    /// States `aws:RequestTag/…` for each tag, and `aws:TagKeys`.
+    pub fn set_request_tags(&mut self, tags: &[(String, String)]) {
+        for (key, value) in tags {
+            self.set_one(format!("aws:RequestTag/{key}"), value);
+        }
+        if !tags.is_empty() {
+            self.set(
+                "aws:TagKeys",
+                KeyValue::Present(tags.iter().map(|(key, _)| key.clone()).collect()),
+            );
+        }
+    }
+
+    /// States `aws:ResourceTag/…` for each tag. The service's own twin key follows from it.
+    pub fn set_resource_tags(&mut self, tags: &[(String, String)]) {
+        for (key, value) in tags {
+            self.set_one(format!("aws:ResourceTag/{key}"), value);
+        }
+    }
+
+    /// States everything that `other` states, over what is here.
+    pub fn overlay(&mut self, other: &Self) {
+        for (key, value) in other.iter() {
+            self.set(key, value.clone());
+        }
+    }
+
+    /// What was stated for `lookup`, which is in lower case.
+    pub fn get(&self, lookup: &str) -> Option<&KeyValue> {
+        self.stated.iter().find(|stated| stated.lookup == lookup).map(|stated| &stated.value)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &KeyValue)> {
+        self.stated.iter().map(|stated| (stated.key.as_str(), &stated.value))
+    }
+}

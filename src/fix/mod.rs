@@ -1,0 +1,1 @@
+//! Causes and findings → verified edits.

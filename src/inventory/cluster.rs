@@ -1,0 +1,68 @@
+//! What the inputs say about the EKS cluster and what runs on it.
+
+use crate::source::{Located, Span};
+
+#[derive(Clone, Debug, Default)]
+pub struct Cluster {
+    pub name: Option<Located<String>>,
+    /// A literal region or account that the inputs deploy to.
+    pub region: Option<Located<String>>,
+    pub account: Option<Located<String>>,
+    /// The ARNs of roles that the inputs give to node groups.
+    pub node_roles: Vec<Located<String>>,
+    pub pod_identities: Vec<PodIdentity>,
+    /// A later entry for the same account overrides an earlier one: manifests come after eksctl.
+    pub service_accounts: Vec<ServiceAccount>,
+    pub workloads: Vec<WorkloadFacts>,
+}
+
+#[derive(Clone, Debug)]
+pub struct PodIdentity {
+    pub namespace: String,
+    pub service_account: String,
+    pub role_arn: String,
+    /// A second role that the first then assumes.
+    pub target_role_arn: Option<String>,
+    pub session_tags: bool,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct ServiceAccount {
+    pub namespace: String,
+    pub name: String,
+    /// The `eks.amazonaws.com/role-arn` annotation.
+    pub role_arn: Option<Located<String>>,
+    pub span: Span,
+}
+
+/// How the inputs install or configure a workload.
+#[derive(Clone, Debug)]
+pub struct WorkloadFacts {
+    /// A built-in workload's name.
+    pub workload: String,
+    /// A node class's name. Each variant is simulated on its own, over the facts that have none.
+    pub variant: Option<String>,
+    pub version: Option<Located<String>>,
+    /// By the names that `--set` takes.
+    pub settings: Vec<(String, Located<String>)>,
+    /// The user's extra tags on what the workload creates.
+    pub tags: Vec<(String, String)>,
+    /// Tags that selectors show existing resources to have, by ARN resource type (`subnet`).
+    pub selected_tags: Vec<(String, Vec<(String, String)>)>,
+    pub span: Span,
+}
+
+impl WorkloadFacts {
+    pub fn new(workload: &str, span: &Span) -> Self {
+        Self {
+            workload: workload.to_owned(),
+            variant: None,
+            version: None,
+            settings: Vec::new(),
+            tags: Vec::new(),
+            selected_tags: Vec::new(),
+            span: span.clone(),
+        }
+    }
+}

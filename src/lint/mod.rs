@@ -1,0 +1,1 @@
+//! The rules of `iamcheck check`, one file each.

@@ -1,0 +1,47 @@
+//! What the command line and the configuration tell the readers.
+
+use std::path::PathBuf;
+
+use crate::policy::arn;
+use crate::source::{Files, hole};
+
+#[derive(Clone, Default)]
+pub struct Options {
+    pub files: Files,
+    /// CloudFormation parameters, Terraform variables and placeholders. A later one wins.
+    pub vars: Vec<(String, String)>,
+    pub var_files: Vec<PathBuf>,
+    pub cluster: Option<String>,
+    pub region: Option<String>,
+    pub account: Option<String>,
+    pub partition: Option<String>,
+    /// Lets inputs read files outside the repository.
+    pub allow_outside: bool,
+    /// Values for holes, by the hole's name. `--cluster` lands here once its hole has been found.
+    pub filled: Vec<(String, String)>,
+}
+
+impl Options {
+    /// Every reader makes its holes here, so that they can be filled.
+    pub fn hole(&self, kind: hole::Kind, name: &str) -> String {
+        let filled = self.filled.iter().rfind(|(hole, _)| hole == name);
+        filled.map_or_else(|| hole::new(kind, name), |(_, value)| value.clone())
+    }
+
+    pub fn var(&self, name: &str) -> Option<&str> {
+        self.vars.iter().rfind(|(key, _)| key == name).map(|(_, value)| value.as_str())
+    }
+
+    pub fn region(&self) -> String {
+        self.region.clone().unwrap_or_else(hole::region)
+    }
+
+    pub fn account(&self) -> String {
+        self.account.clone().unwrap_or_else(hole::account)
+    }
+
+    /// The partition as given, else that of `region`.
+    pub fn partition(&self, region: &str) -> &str {
+        self.partition.as_deref().unwrap_or_else(|| arn::partition_of(region))
+    }
+}

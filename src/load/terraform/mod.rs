@@ -1,0 +1,1 @@
+//! Terraform and OpenTofu: source, plans and state.

@@ -1,0 +1,5 @@
+//! The `iamcheck` binary.
+
+fn main() -> std::process::ExitCode {
+    iamcheck::main()
+}

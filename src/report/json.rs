@@ -1,0 +1,49 @@
+//! What all JSON output shares.
+
+use serde::Serialize;
+
+use crate::source::{Span, hole};
+
+/// The `schema` field of every document.
+pub const SCHEMA: u32 = 1;
+
+/// `file`, `line` and `column`, to be flattened into a record. All are null when there is no place.
+#[derive(Serialize)]
+pub struct Place<'a> {
+    file: Option<&'a str>,
+    line: Option<usize>,
+    column: Option<usize>,
+}
+
+impl<'a> Place<'a> {
+    pub fn new(span: Option<&'a Span>) -> Self {
+        let start = span.map(Span::start);
+        Self {
+            file: span.map(|span| span.file().name()),
+            line: start.map(|start| start.line),
+            column: start.map(|start| start.column),
+        }
+    }
+}
+
+/// Serialised JSON with holes written as `{{name}}`, and with the characters escaped that JSON
+/// allows but a terminal would obey.
+pub fn printable(json: String) -> String {
+    if json.is_ascii() && !json.contains('\u{7f}') {
+        return json;
+    }
+    let shown = hole::fill(&json, |hole| {
+        let quoted = serde_json::Value::from(format!("{{{{{}}}}}", hole.name())).to_string();
+        Some(quoted[1..quoted.len() - 1].to_owned())
+    });
+    let mut safe = String::with_capacity(shown.len());
+    for character in shown.chars() {
+        match character {
+            '\u{7f}'..='\u{9f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
+                safe.push_str(&format!("\\u{:04x}", u32::from(character)));
+            }
+            _ => safe.push(character),
+        }
+    }
+    safe
+}

@@ -1,0 +1,1 @@
+//! Whether one set of requests lies inside another, with a witness.

@@ -1,0 +1,99 @@
+//! One input file's decoded text.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use super::{Encoding, Position};
+
+/// Decoded text that spans point into. Line ends are kept as they were saved.
+pub struct SourceFile {
+    name: String,
+    path: Option<PathBuf>,
+    text: String,
+    encoding: Encoding,
+    line_starts: OnceLock<Vec<usize>>,
+    read_only: OnceLock<String>,
+    confidential: AtomicBool,
+}
+
+impl SourceFile {
+    pub fn new(name: String, path: Option<PathBuf>, text: String, encoding: Encoding) -> Arc<Self> {
+        Arc::new(Self {
+            name,
+            path,
+            text,
+            encoding,
+            line_starts: OnceLock::new(),
+            read_only: OnceLock::new(),
+            confidential: AtomicBool::new(false),
+        })
+    }
+
+    /// Text that is not on disk: an AWS managed policy, a request line, a library caller's string.
+    pub fn in_memory(name: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
+        Self::new(name.into(), None, text.into(), Encoding::PLAIN)
+    }
+
+    /// The name that the user sees.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn encoding(&self) -> Encoding {
+        self.encoding
+    }
+
+    /// Records that fixes do not belong here. `what` completes "this is …": "a Terraform plan".
+    pub fn mark_read_only(&self, what: impl Into<String>) {
+        self.read_only.get_or_init(|| what.into());
+    }
+
+    /// What this file is, if the user cannot or should not edit it.
+    pub fn read_only(&self) -> Option<&str> {
+        let not_on_disk = self.path.is_none().then_some("not a file on disk");
+        self.read_only.get().map(String::as_str).or(not_on_disk)
+    }
+
+    /// Records that the text may hold secrets (plans, state), so that it is never quoted.
+    pub fn mark_confidential(&self) {
+        self.confidential.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_confidential(&self) -> bool {
+        self.confidential.load(Ordering::Relaxed)
+    }
+
+    /// The byte offset at which each line starts.
+    pub fn line_starts(&self) -> &[usize] {
+        self.line_starts.get_or_init(|| {
+            let after_breaks = self.text.match_indices('\n').map(|(offset, _)| offset + 1);
+            std::iter::once(0).chain(after_breaks).collect()
+        })
+    }
+
+    /// The line and column (in characters) of a byte offset.
+    pub fn position(&self, offset: usize) -> Position {
+        let offset = self.text.floor_char_boundary(offset);
+        let starts = self.line_starts();
+        let line = starts.partition_point(|&start| start <= offset);
+        let start = starts.get(line.saturating_sub(1)).copied().unwrap_or(0);
+        let before = self.text.get(start..offset).unwrap_or_default();
+        Position { line, column: before.chars().count() + 1 }
+    }
+}
+
+impl fmt::Debug for SourceFile {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.name)
+    }
+}

@@ -1,0 +1,13 @@
+//! Bounds on input, set above what users really bring. `docs/limits.md` states them.
+
+/// Plans and account dumps reach 200 MB. Spans need offsets to fit 32 bits.
+pub const FILE_BYTES: u64 = 512 * 1024 * 1024;
+
+/// Lists and objects inside one another, in JSON and YAML.
+pub const NESTING: usize = 128;
+
+/// Values that YAML aliases may add to one file.
+pub const ALIAS_NODES: usize = 1_000_000;
+
+/// Text that YAML aliases may add to one file.
+pub const ALIAS_BYTES: usize = 64 * 1024 * 1024;

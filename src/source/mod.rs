@@ -1,0 +1,18 @@
+//! Files, encodings, byte spans, holes and limits.
+
+mod encoding;
+mod error;
+mod file;
+mod files;
+pub mod hole;
+pub mod limits;
+mod mapped;
+mod span;
+pub mod words;
+
+pub use encoding::Encoding;
+pub use error::{Error, Errors};
+pub use file::SourceFile;
+pub use files::Files;
+pub use mapped::MappedText;
+pub use span::{Gap, Located, Position, Span};

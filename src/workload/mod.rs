@@ -1,0 +1,1 @@
+//! Workload files and their settings → `Request`s; one API call → its checks.
