@@ -1,23 +1,37 @@
 //! Embedded facts about AWS: actions, resource types, condition keys and managed policies.
+//!
+//! The tables in `data/` are sorted text that is searched in place, so a run pays only for the rows
+//! it reads. Names are looked up in any case. The catalogue always lags behind AWS: that it lacks
+//! a name does not prove the name wrong.
 
-/// Whether AWS may put `key` (in lower case) in the context of `action` on `resource`, an ARN or `*`.
-/// Covers service keys and the request and resource tag keys. For an action that the catalogue
-/// lacks, any key of its service may be sent.
-pub fn may_send(action: &str, _resource: &str, key: &str) -> bool {
-    key.split(':').next() == action.split(':').next()
+mod action;
+mod key;
+mod managed;
+mod region;
+mod resource;
+mod service;
+mod table;
+
+pub use action::{
+    Access, Action, ActionResource, action, actions, actions_matching, knows_action, may_send,
+    suggest_action,
+};
+pub use key::{Key, KeyType, global_keys, is_multivalued, key, key_type, knows_key, suggest_key};
+pub use managed::{ManagedPolicy, managed_policy, managed_policy_names, suggest_managed_policy};
+pub use region::{dns_suffix, partitions, regions};
+pub use resource::{ResourceType, resource_type_of};
+pub use service::{Service, knows_service, service, services, supports_rcp};
+
+use table::Table;
+
+static DATES: Table = Table(include_str!("../../data/dates.tsv"));
+
+/// The day of the actions, resource types and keys: `2026-10-27`.
+pub fn actions_date() -> &'static str {
+    DATES.find("actions").map_or("", |[_, date]| date)
 }
 
-/// Whether a key (in lower case), global or a service's, holds a set of values.
-pub fn is_multivalued(key: &str) -> bool {
-    key == "aws:tagkeys"
-}
-
-/// Whether a key (in lower case), global or a service's, exists.
-pub fn knows_key(key: &str) -> bool {
-    key.starts_with("ec2:")
-}
-
-/// Whether resource control policies apply to a service.
-pub fn supports_rcp(service: &str) -> bool {
-    matches!(service, "s3" | "sts" | "kms" | "sqs")
+/// The day of the newest change to a managed policy.
+pub fn managed_policies_date() -> &'static str {
+    DATES.find("managed-policies").map_or("", |[_, date]| date)
 }
