@@ -2,17 +2,11 @@
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
+pub use crate::source::Severity;
 use crate::source::{Error, Span, words};
 
 /// Source lines are trimmed to this many columns around their labels.
 const WIDTH: usize = 140;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Severity {
-    Note,
-    Warning,
-    Error,
-}
 
 /// A message in rustc's layout. Its text may hold holes and anything that a user wrote.
 #[derive(Clone, Debug)]

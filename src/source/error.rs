@@ -4,6 +4,24 @@ use std::fmt::{self, Display};
 
 use super::{Span, hole};
 
+/// How much a message matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    Note,
+    Warning,
+    Error,
+}
+
+impl Severity {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Note => "note",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        }
+    }
+}
+
 /// One problem with the input: a code, a message, and where known a place and advice.
 #[derive(Clone, Debug, thiserror::Error)]
 pub struct Error {

@@ -11,7 +11,7 @@ mod span;
 pub mod words;
 
 pub use encoding::Encoding;
-pub use error::{Error, Errors};
+pub use error::{Error, Errors, Severity};
 pub use file::SourceFile;
 pub use files::Files;
 pub use mapped::MappedText;
