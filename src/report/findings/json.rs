@@ -1,0 +1,98 @@
+//! Findings for scripts.
+
+use serde::Serialize;
+
+use crate::lint::{Finding, Report, VerifiedFix};
+use crate::report::json::{Place, SCHEMA};
+use crate::source::Span;
+
+#[derive(Serialize)]
+pub struct Document<'a> {
+    schema: u32,
+    files: usize,
+    policies: usize,
+    findings: Vec<Record<'a>>,
+    suppressed: usize,
+    in_baseline: usize,
+    workloads: &'a [String],
+    expectations: usize,
+    assumptions: &'a [String],
+}
+
+#[derive(Serialize)]
+struct Record<'a> {
+    rule: &'a str,
+    severity: &'a str,
+    message: &'a str,
+    scope: &'a str,
+    sid: Option<&'a str>,
+    #[serde(flatten)]
+    place: Place<'a>,
+    undecided: bool,
+    roles: &'a [String],
+    details: &'a [String],
+    labels: Vec<Marked<'a>>,
+    notes: &'a [String],
+    help: &'a [String],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    suggestion: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fix: Option<Fix<'a>>,
+}
+
+#[derive(Serialize)]
+struct Fix<'a> {
+    description: &'a str,
+    edits: Vec<Marked<'a>>,
+}
+
+/// A range with its label, or with the text that replaces it.
+#[derive(Serialize)]
+struct Marked<'a> {
+    #[serde(flatten)]
+    place: Place<'a>,
+    end_line: usize,
+    end_column: usize,
+    text: &'a str,
+}
+
+pub fn document(report: &Report) -> Document<'_> {
+    Document {
+        schema: SCHEMA,
+        files: report.files,
+        policies: report.policies,
+        findings: report.findings.iter().map(record).collect(),
+        suppressed: report.suppressed,
+        in_baseline: report.in_baseline,
+        workloads: &report.workloads,
+        expectations: report.expectations,
+        assumptions: &report.assumptions,
+    }
+}
+
+fn record(finding: &Finding) -> Record<'_> {
+    Record {
+        rule: finding.rule.id,
+        severity: finding.severity.name(),
+        message: &finding.message,
+        scope: &finding.scope,
+        sid: finding.sid.as_deref(),
+        place: Place::new(finding.span()),
+        undecided: finding.undecided,
+        roles: &finding.holders,
+        details: &finding.details,
+        labels: finding.labels.iter().map(marked).collect(),
+        notes: &finding.notes,
+        help: &finding.helps,
+        suggestion: finding.correction.as_ref().map(|correction| correction.new.as_str()),
+        fix: finding.fix.as_ref().map(|VerifiedFix { description, edits }| Fix {
+            description,
+            edits: edits.iter().map(marked).collect(),
+        }),
+    }
+}
+
+fn marked((span, text): &(Span, String)) -> Marked<'_> {
+    let end = span.end();
+    Marked { place: Place::new(Some(span)), end_line: end.line, end_column: end.column, text }
+}
