@@ -1,5 +1,6 @@
 //! Output formats, over plain result data.
 
+pub mod findings;
 pub mod json;
 pub mod markdown;
 pub mod snippet;

@@ -104,7 +104,7 @@ impl Drawing {
 }
 
 /// A label under one line reads better than a bracket down a whole statement.
-fn first_line(span: &Span) -> std::ops::Range<usize> {
+pub fn first_line(span: &Span) -> std::ops::Range<usize> {
     let line = span.text().lines().next().unwrap_or_default().trim_end();
     span.range().start..span.range().start + line.floor_char_boundary(WIDTH)
 }
