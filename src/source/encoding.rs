@@ -25,26 +25,46 @@ const WINDOWS_EXTRAS: [char; 32] = [
 impl Encoding {
     pub const PLAIN: Self = Self::Utf8 { bom: false };
 
+    /// What text that starts with `head` is saved as, or why it is not text.
+    /// Windows-1252 passes for plain UTF-8 until it is decoded.
+    pub fn sniff(head: &[u8]) -> Result<Self, &'static str> {
+        let utf16 = |big_endian, bom| Ok(Self::Utf16 { big_endian, bom });
+        match head {
+            [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => {
+                Err("it is saved as UTF-32; save it as UTF-8")
+            }
+            [0xff, 0xfe, ..] => utf16(false, true),
+            [0xfe, 0xff, ..] => utf16(true, true),
+            [1..=0x7f, 0, 1..=0x7f, 0, ..] => utf16(false, false),
+            [0, 1..=0x7f, 0, 1..=0x7f, ..] => utf16(true, false),
+            _ if head.iter().take(8192).any(|&byte| byte == 0) => {
+                Err("it is a binary file, not text")
+            }
+            _ => Ok(Self::Utf8 { bom: head.starts_with(&[0xef, 0xbb, 0xbf]) }),
+        }
+    }
+
+    /// Decodes one piece of a stream, whatever damage it holds. A byte order mark stays.
+    pub fn decode_lossy(self, bytes: &[u8]) -> String {
+        if let Self::Utf16 { big_endian, .. } = self {
+            let characters = char::decode_utf16(utf16_units(bytes, big_endian));
+            return characters.map(|unit| unit.unwrap_or(char::REPLACEMENT_CHARACTER)).collect();
+        }
+        let mut text = String::with_capacity(bytes.len());
+        for chunk in bytes.utf8_chunks() {
+            text.push_str(chunk.valid());
+            text.extend(chunk.invalid().iter().copied().map(windows_char));
+        }
+        text
+    }
+
     /// Decodes `bytes` without their byte order mark, or says why they are not text.
     pub fn decode(mut bytes: Vec<u8>) -> Result<(String, Self), &'static str> {
-        let utf16 = match bytes.as_slice() {
-            [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => {
-                return Err("it is saved as UTF-32; save it as UTF-8");
-            }
-            [0xff, 0xfe, ..] => Some((false, true)),
-            [0xfe, 0xff, ..] => Some((true, true)),
-            [1..=0x7f, 0, 1..=0x7f, 0, ..] => Some((false, false)),
-            [0, 1..=0x7f, 0, 1..=0x7f, ..] => Some((true, false)),
-            _ => None,
-        };
-        if let Some((big_endian, bom)) = utf16 {
-            let text = decode_utf16(&bytes[if bom { 2 } else { 0 }..], big_endian)?;
-            return Ok((text, Self::Utf16 { big_endian, bom }));
+        let encoding = Self::sniff(&bytes)?;
+        if let Self::Utf16 { big_endian, bom } = encoding {
+            return Ok((decode_utf16(&bytes[if bom { 2 } else { 0 }..], big_endian)?, encoding));
         }
-        if bytes.iter().take(8192).any(|&byte| byte == 0) {
-            return Err("it is a binary file, not text");
-        }
-        let bom = bytes.starts_with(&[0xef, 0xbb, 0xbf]);
+        let bom = encoding != Self::PLAIN;
         if bom {
             bytes.drain(..3);
         }
@@ -73,12 +93,15 @@ impl Encoding {
 
 fn decode_utf16(bytes: &[u8], big_endian: bool) -> Result<String, &'static str> {
     const BROKEN: &str = "it starts as UTF-16 but is not valid UTF-16";
-    let (pairs, rest) = bytes.as_chunks::<2>();
-    if !rest.is_empty() {
+    if !bytes.len().is_multiple_of(2) {
         return Err(BROKEN);
     }
+    char::decode_utf16(utf16_units(bytes, big_endian)).collect::<Result<_, _>>().or(Err(BROKEN))
+}
+
+fn utf16_units(bytes: &[u8], big_endian: bool) -> impl Iterator<Item = u16> {
     let unit = if big_endian { u16::from_be_bytes } else { u16::from_le_bytes };
-    char::decode_utf16(pairs.iter().copied().map(unit)).collect::<Result<_, _>>().or(Err(BROKEN))
+    bytes.as_chunks::<2>().0.iter().copied().map(unit)
 }
 
 fn windows_char(byte: u8) -> char {

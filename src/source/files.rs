@@ -88,11 +88,11 @@ fn decode(path: &Path, reader: impl Read, size: u64) -> Result<(String, Encoding
     Encoding::decode(bytes).map_err(|reason| refusal(path, reason))
 }
 
-fn refusal(path: &Path, reason: &str) -> Error {
+pub fn refusal(path: &Path, reason: &str) -> Error {
     Error::new("unreadable-file", format!("cannot read `{}`: {reason}", path.display()))
 }
 
-fn unreadable(path: &Path, error: &io::Error) -> Error {
+pub fn unreadable(path: &Path, error: &io::Error) -> Error {
     match error.kind() {
         io::ErrorKind::NotFound => {
             refusal(path, "no such file or directory").suggest(similar_path(path))

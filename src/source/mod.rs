@@ -13,6 +13,6 @@ pub mod words;
 pub use encoding::Encoding;
 pub use error::{Error, Errors, Severity};
 pub use file::SourceFile;
-pub use files::Files;
+pub use files::{Files, refusal, unreadable};
 pub use mapped::MappedText;
 pub use span::{Gap, Located, Position, Span};
