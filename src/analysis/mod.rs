@@ -1,1 +1,3 @@
 //! The choice of role and inferred settings; runs requests and gathers results.
+
+pub mod request_line;

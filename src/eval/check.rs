@@ -7,7 +7,8 @@ use crate::catalog;
 use crate::policy::{Arn, ArnPattern, Condition, Effect, Policy, Statement, Truth, same_text};
 
 /// The actions that a role's trust policy governs, besides `sts:AssumeRole*`.
-const SESSION_ACTIONS: [&str; 3] = ["sts:tagsession", "sts:setsourceidentity", "sts:setcontext"];
+pub(super) const SESSION_ACTIONS: [&str; 3] =
+    ["sts:tagsession", "sts:setsourceidentity", "sts:setcontext"];
 
 /// KMS actions that are not about one key, besides those on custom key stores.
 const KEYLESS_ACTIONS: [&str; 5] = [
@@ -79,6 +80,7 @@ impl<'a> Check<'a> {
         }
         match self.service() {
             "iam" => None,
+            _ if self.arn.is_some_and(|arn| arn.service == "iam") => None,
             "kms" if KEYLESS_ACTIONS.contains(&action) || action.contains("customkeystore") => None,
             "kms" => is("kms", "key").then_some(Layer::Key),
             _ => Some(Layer::Resource),
@@ -157,8 +159,19 @@ impl<'a> Check<'a> {
         let exempt = self.by_service_linked_role()
             || (self.service() == "sts" && is_service_linked(&self.request.resource))
             || self.action == "kms:retiregrant"
+            || self.on_aws_managed_key()
             || (management.is_some() && management == self.owner());
         !exempt && catalog::supports_rcp(self.service())
+    }
+
+    /// A key's ARN does not say who manages it, but only AWS can name an alias `alias/aws/…`.
+    fn on_aws_managed_key(&self) -> bool {
+        self.arn.filter(|arn| arn.service == "kms").is_some_and(|arn| {
+            let aliases = self.request.context.get("kms:resourcealiases");
+            let aliases = aliases.into_iter().flat_map(|aliases| aliases.values());
+            let mut names = aliases.map(String::as_str).chain([arn.resource]);
+            names.any(|name| name.starts_with("alias/aws/"))
+        })
     }
 
     /// Whether all of a statement but its action applies, and how it names the caller.

@@ -159,7 +159,9 @@ impl Check<'_> {
             }
         }
         let needed = situation != Situation::SameAccount || same_account != Truth::Yes;
-        if needed && self.layers.resource.is_empty() && !self.layers.complete {
+        // IAM's own resources have no policy that could let anyone else in.
+        let possible = self.service() != "iam" || !outsider && same_account != Truth::No;
+        if needed && possible && self.layers.resource.is_empty() && !self.layers.complete {
             assessment.assumed = Some(resource_layer.unwrap_or(Layer::Resource));
             // An outsider has no policies of its own to defer to.
             assessment.grant.account = if outsider { Truth::Unknown } else { Truth::Yes };

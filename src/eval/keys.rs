@@ -85,9 +85,11 @@ impl<'a> Check<'a> {
     /// `aws:ResourceTag/k` for `ec2:ResourceTag/k` and the reverse: AWS fills both from one tag.
     fn twin(&self, lookup: &str) -> Option<String> {
         let (prefix, tag) = lookup.split_once(":resourcetag/")?;
-        let own = format!("{}:resourcetag/{tag}", self.service());
+        // A role's tags are `iam:ResourceTag` under an `sts:` action too.
+        let service = self.arn.map_or(self.service(), |arn| arn.service);
+        let own = format!("{service}:resourcetag/{tag}");
         let twin = if prefix == "aws" { own.clone() } else { format!("aws:resourcetag/{tag}") };
-        let paired = prefix == "aws" || prefix == self.service();
+        let paired = prefix == "aws" || prefix == service;
         (paired && self.request.context.get(&twin).is_some() && catalog::knows_key(&own))
             .then_some(twin)
     }
@@ -203,6 +205,7 @@ impl<'a> Check<'a> {
         let present = |hole_kind, name| KeyValue::one(hole::new(hole_kind, name));
         let may_be_sent = match lookup {
             "aws:requestedregion" => return KeyValue::one(hole::region()),
+            "ec2:region" if self.service() == "ec2" => return KeyValue::one(hole::region()),
             "aws:useragent" => return present(Kind::Text, "${aws:UserAgent}"),
             "aws:userid" if kind == CallerKind::Role => {
                 let session = caller.map_or_else(

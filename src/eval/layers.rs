@@ -67,3 +67,12 @@ pub struct Layers {
     /// The organization's management account, which SCPs and RCPs leave alone.
     pub management_account: Option<String>,
 }
+
+impl Layers {
+    /// Every policy, of any layer.
+    pub fn policies(&self) -> impl Iterator<Item = &Arc<Policy>> {
+        let single =
+            [&self.identity, &self.boundary, &self.session, &self.endpoint, &self.resource];
+        single.into_iter().chain(&self.scp).chain(&self.rcp).flatten()
+    }
+}

@@ -1,5 +1,6 @@
 //! Whether a statement's `Principal` or `NotPrincipal` covers the caller, and how strongly.
 
+use super::check::SESSION_ACTIONS;
 use super::{Caller, CallerKind, Check};
 use crate::policy::{Arn, Clause, Effect, PrincipalPattern, Truth, same_text};
 use crate::source::hole;
@@ -97,7 +98,7 @@ impl Check<'_> {
                 Grant::direct(same_text(name, &caller.name))
             }
             (PrincipalPattern::Federated(provider), CallerKind::Provider)
-                if self.action != "sts:assumerole" =>
+                if self.provider_may_call(caller) =>
             {
                 Grant::direct(same_text(provider, &caller.arn))
             }
@@ -115,6 +116,16 @@ impl Check<'_> {
             (PrincipalPattern::UniqueId(id), _) => self.unique_id(id, caller),
             (PrincipalPattern::Arn(text), _) => named(text, caller),
             (PrincipalPattern::Service(_) | PrincipalPattern::Federated(_), _) => Grant::NONE,
+        }
+    }
+
+    /// Each kind of provider has its own way to assume a role, and can do nothing else.
+    fn provider_may_call(&self, provider: &Caller) -> bool {
+        let is_saml = provider.arn.contains(":saml-provider/");
+        match self.action.as_str() {
+            "sts:assumerolewithsaml" => is_saml,
+            "sts:assumerolewithwebidentity" => !is_saml,
+            action => SESSION_ACTIONS.contains(&action),
         }
     }
 

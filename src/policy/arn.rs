@@ -106,7 +106,9 @@ impl ArnPattern {
                 }
                 other => other,
             },
-            (None, _) => self.whole.matches(text),
+            // With no colon it is only the first field, and the rest is padding.
+            (None, Some(_)) => self.whole.matches("arn"),
+            (None, None) => self.whole.matches(text),
         }
     }
 

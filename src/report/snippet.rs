@@ -81,7 +81,8 @@ impl Drawing {
         // Only the lines around the labels are handed over, as the crate indexes all that it gets.
         let ranges: Vec<_> = labels().map(|(span, _)| first_line(span)).collect();
         let line = labels().map(|(span, _)| span.start().line).min().unwrap_or(1);
-        let from = file.line_starts().get(line - 1).copied().unwrap_or(0);
+        let earliest = ranges.iter().map(|range| range.start).min().unwrap_or(0);
+        let from = file.text()[..earliest].rfind('\n').map_or(0, |offset| offset + 1);
         let last = ranges.iter().map(|range| range.end).max().unwrap_or(from);
         let to =
             file.text()[last..].find('\n').map_or(file.text().len(), |length| last + length + 1);

@@ -13,6 +13,8 @@ pub struct SourceFile {
     path: Option<PathBuf>,
     text: String,
     encoding: Encoding,
+    /// How many of the file's lines come before `text`.
+    lines_before: usize,
     line_starts: OnceLock<Vec<usize>>,
     read_only: OnceLock<String>,
     confidential: AtomicBool,
@@ -20,15 +22,26 @@ pub struct SourceFile {
 
 impl SourceFile {
     pub fn new(name: String, path: Option<PathBuf>, text: String, encoding: Encoding) -> Arc<Self> {
-        Arc::new(Self {
+        Arc::new(Self::whole(name, path, text, encoding))
+    }
+
+    /// One line of a file that is too long to hold. Positions carry the line's real number.
+    pub fn one_line(name: &str, number: usize, text: String) -> Arc<Self> {
+        let whole = Self::whole(name.to_owned(), None, text, Encoding::PLAIN);
+        Arc::new(Self { lines_before: number.saturating_sub(1), ..whole })
+    }
+
+    fn whole(name: String, path: Option<PathBuf>, text: String, encoding: Encoding) -> Self {
+        Self {
             name,
             path,
             text,
             encoding,
+            lines_before: 0,
             line_starts: OnceLock::new(),
             read_only: OnceLock::new(),
             confidential: AtomicBool::new(false),
-        })
+        }
     }
 
     /// Text that is not on disk: an AWS managed policy, a request line, a library caller's string.
@@ -88,7 +101,7 @@ impl SourceFile {
         let line = starts.partition_point(|&start| start <= offset);
         let start = starts.get(line.saturating_sub(1)).copied().unwrap_or(0);
         let before = self.text.get(start..offset).unwrap_or_default();
-        Position { line, column: before.chars().count() + 1 }
+        Position { line: self.lines_before + line, column: before.chars().count() + 1 }
     }
 }
 

@@ -3,6 +3,9 @@
 /// Plans and account dumps reach 200 MB. Spans need offsets to fit 32 bits.
 pub const FILE_BYTES: u64 = 512 * 1024 * 1024;
 
+/// One line of a `--requests` file. The number of lines has no limit.
+pub const LINE_BYTES: usize = 16 * 1024 * 1024;
+
 /// Lists and objects inside one another, in JSON and YAML.
 pub const NESTING: usize = 128;
 
