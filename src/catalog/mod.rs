@@ -35,3 +35,6 @@ pub fn actions_date() -> &'static str {
 pub fn managed_policies_date() -> &'static str {
     DATES.find("managed-policies").map_or("", |[_, date]| date)
 }
+
+#[cfg(test)]
+mod tests;

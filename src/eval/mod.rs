@@ -8,6 +8,8 @@ mod decision;
 mod keys;
 mod layers;
 mod principal;
+#[cfg(test)]
+mod tests;
 
 pub use caller::{Caller, CallerKind};
 pub use check::Check;
