@@ -1,1 +1,21 @@
-//! Workload files and their settings → `Request`s; one API call → its checks.
+//! Workload files and their settings → requests; one API call → its checks.
+
+mod check;
+mod format;
+mod infer;
+mod plan;
+mod recognise;
+mod scope;
+mod select;
+mod setting;
+mod validate;
+mod version;
+mod when;
+
+pub use check::{Check, Effect, Place, Purpose, Tags};
+pub use format::{Change, Operation, RunsAs, Symptom, Workload};
+pub use infer::Inferred;
+pub use plan::{Deployment, Plan};
+pub use select::{Selection, built_in, built_in_names, built_ins, select};
+pub use setting::{Setting, SettingKind};
+pub use version::Version;

@@ -1,0 +1,192 @@
+//! One check that a workload or an API call causes.
+
+use serde::Deserialize;
+
+use super::Version;
+use crate::catalog;
+use crate::eval::{Context, KeyValue, Request, Unstated};
+use crate::policy::Arn;
+use crate::source::hole;
+
+pub type Tags = Vec<(String, String)>;
+
+/// Where a call is made. The region and the account may be holes.
+#[derive(Clone, Debug)]
+pub struct Place {
+    pub partition: String,
+    pub region: String,
+    pub account: String,
+}
+
+impl Default for Place {
+    fn default() -> Self {
+        Self { partition: "aws".to_owned(), region: hole::region(), account: hole::account() }
+    }
+}
+
+impl Place {
+    /// Spells out `ec2:instance/*`. `*`, an ARN and a hole stay as they are.
+    pub(super) fn arn(&self, resource: &str) -> String {
+        let Self { partition, region, account } = self;
+        match resource.split_once(':') {
+            None | Some(("arn", _)) => resource.to_owned(),
+            Some(("iam", rest)) => format!("arn:{partition}:iam::{account}:{rest}"),
+            Some(("ec2", rest)) if rest.starts_with("image/") || rest.starts_with("snapshot/") => {
+                format!("arn:{partition}:ec2:{region}::{rest}")
+            }
+            Some((service, rest)) => format!("arn:{partition}:{service}:{region}:{account}:{rest}"),
+        }
+    }
+
+    /// A request with the keys that follow from its place. No request tag but the stated ones is sent.
+    pub(super) fn request(&self, action: &str, resource: String, tags_known: bool) -> Request {
+        let mut request = Request::new(action, resource);
+        request.context = Context::new(Unstated::UnknownIfSent {
+            request_tags_complete: true,
+            resource_tags_complete: tags_known,
+            principal_tags_complete: false,
+        });
+        // IAM has one endpoint for each partition, and the evaluator knows its region.
+        if !service_of(action).eq_ignore_ascii_case("iam") {
+            request.context.set_one("aws:RequestedRegion", &self.region);
+        }
+        request
+    }
+}
+
+/// What a deny does to the workload, worst first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Effect {
+    /// The process exits.
+    Crash,
+    /// Its main job is not done.
+    Blocks,
+    /// Something cannot be deleted.
+    Stuck,
+    /// An error is logged and work goes on.
+    Degraded,
+}
+
+impl Effect {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Crash => "crash",
+            Self::Blocks => "blocks",
+            Self::Stuck => "stuck",
+            Self::Degraded => "degraded",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Check {
+    /// "launch-spot: ec2:CreateTags on spot-instances-request"
+    pub name: String,
+    /// Its caller is `None`.
+    pub request: Request,
+    /// The API call that it is part of: `ec2:CreateFleet`.
+    pub call: String,
+    /// "checked inside CreateFleet, because the spot request is tagged"
+    pub why: Option<String>,
+    /// Set if a deny is a note and not a result. It is a clause that says why.
+    pub uncertain: Option<String>,
+    /// `None` outside a workload.
+    pub purpose: Option<Purpose>,
+}
+
+/// What a workload needs a check for.
+#[derive(Clone, Debug)]
+pub struct Purpose {
+    /// The operation's id.
+    pub operation: String,
+    /// Follows "Karpenter 1.0 cannot".
+    pub phrase: String,
+    pub effect: Effect,
+    /// What a deny looks like.
+    pub symptom: Option<String>,
+    /// The AWS managed policy that usually allows it.
+    pub managed_policy: Option<String>,
+    /// The version that first made this check.
+    pub since: Option<Version>,
+}
+
+impl Check {
+    pub(super) fn new(request: Request, call: &str) -> Self {
+        let mut check = Self {
+            name: String::new(),
+            request,
+            call: call.to_owned(),
+            why: None,
+            uncertain: None,
+            purpose: None,
+        };
+        check.name = match check.resource_type() {
+            Some(kind) => format!("{} on {kind}", check.request.action),
+            None => check.request.action.clone(),
+        };
+        if !call.eq_ignore_ascii_case(&check.request.action) {
+            check.why = Some(format!("checked inside {}", bare_name(call)));
+        }
+        check
+    }
+
+    /// `instance`, `role`; `None` for `*` and for ARNs that hold only a name.
+    pub fn resource_type(&self) -> Option<&str> {
+        let arn = Arn::parse(&self.request.resource)?;
+        let typed = arn.resource_type() != arn.resource && arn.service != "s3";
+        Some(arn.resource_type()).filter(|kind| typed && !kind.is_empty())
+    }
+
+    /// The extra check that AWS makes because this one creates a resource with `tags`.
+    pub(super) fn tagging(&self, place: &Place, tag_action: &str, tags: &Tags) -> Self {
+        let mut request = place.request(tag_action, self.request.resource.clone(), true);
+        request.context.set_request_tags(tags);
+        let key = format!("{}:CreateAction", service_of(tag_action));
+        if catalog::knows_key(&key.to_lowercase()) {
+            request.context.set_one(key, bare_name(&self.request.action));
+        }
+        let noun = match self.resource_type().unwrap_or("resource") {
+            "spot-instances-request" => "spot request".to_owned(),
+            kind => kind.replace('-', " "),
+        };
+        let why = format!("checked inside {}, because the {noun} is tagged", bare_name(&self.call));
+        Self { why: Some(why), ..Self::new(request, &self.call) }
+    }
+
+    /// Whether AWS could send `key` (in lower case) with this check.
+    fn has_key(&self, key: &str) -> bool {
+        let Request { action, resource, context, .. } = &self.request;
+        let is_tag = key == "aws:tagkeys" || super::format::tag_of(key).is_some();
+        match context.get(key) {
+            _ if key.starts_with("aws:") && !is_tag => true,
+            Some(stated) => *stated != KeyValue::Absent,
+            None => catalog::may_send(&action.to_lowercase(), resource, key),
+        }
+    }
+}
+
+/// States each of the user's keys on the checks that have it. A key that none is known to have
+/// goes on them all, since the catalogue may be out of date, and gets a note.
+pub(super) fn add_context(checks: &mut [Check], given: &Context) -> Vec<String> {
+    let mut notes = Vec::new();
+    for (key, value) in given.iter() {
+        let lookup = key.to_lowercase();
+        let listed = checks.iter().any(|check| check.has_key(&lookup));
+        for check in checks.iter_mut().filter(|check| !listed || check.has_key(&lookup)) {
+            check.request.context.set(key, value.clone());
+        }
+        if !listed && *value != KeyValue::Absent {
+            notes.push(format!("AWS lists `{key}` for none of these checks; it was given to all"));
+        }
+    }
+    notes
+}
+
+pub(super) fn service_of(action: &str) -> &str {
+    action.split_once(':').map_or(action, |(service, _)| service)
+}
+
+pub(super) fn bare_name(action: &str) -> &str {
+    action.split_once(':').map_or(action, |(_, name)| name)
+}

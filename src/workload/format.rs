@@ -1,0 +1,275 @@
+//! What a workload file holds. `docs/workloads.md` describes each field.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::version::{Range, Version};
+use super::when::{Choice, Many, When};
+use super::{Effect, Setting};
+
+/// A program that calls AWS, as data.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Workload {
+    #[serde(rename = "version")]
+    pub(super) format_version: Spanned<u32>,
+    pub name: String,
+    pub(super) title: Option<String>,
+    #[serde(default)]
+    pub description: String,
+    #[serde(default)]
+    pub(super) releases: Vec<Spanned<Range>>,
+    #[serde(default)]
+    pub runs_as: RunsAs,
+    pub(super) service_account: Option<Spanned<Choice<String>>>,
+    pub(super) managed_policy: Option<String>,
+    /// Text that shows a log to be this workload's.
+    #[serde(default)]
+    pub log_marks: Vec<String>,
+    #[serde(default)]
+    pub(super) cluster_hints: Vec<Hint>,
+    #[serde(default)]
+    pub(super) owner_tags: Vec<Spanned<String>>,
+    #[serde(default)]
+    pub(super) recognise: Recognition,
+    #[serde(default, rename = "setting")]
+    pub settings: Vec<Setting>,
+    #[serde(default)]
+    pub(super) conditions: BTreeMap<String, When>,
+    #[serde(default)]
+    pub(super) values: BTreeMap<String, Spanned<Choice<String>>>,
+    #[serde(default)]
+    pub(super) tags: BTreeMap<String, Vec<Spanned<TagEntry>>>,
+    #[serde(default, rename = "group")]
+    pub(super) groups: BTreeMap<String, Vec<Spanned<CheckEntry>>>,
+    #[serde(rename = "operation")]
+    pub operations: Vec<Operation>,
+    #[serde(default, rename = "note")]
+    pub(super) notes: Vec<Note>,
+    #[serde(default, rename = "change")]
+    pub(super) changes: Vec<Change>,
+    #[serde(default, rename = "symptom")]
+    pub symptoms: Vec<Symptom>,
+}
+
+/// Where a workload's credentials can come from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum RunsAs {
+    /// A pod, which reaches the node's credentials only if the hop limit is 2 or more.
+    #[default]
+    Pod,
+    /// A pod on the host's network, which always reaches the node's credentials.
+    HostPod,
+    /// The node itself.
+    Node,
+}
+
+/// Where a policy shows a value.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Hint {
+    /// In the name of the resource that this action is allowed on.
+    ResourceOf(String),
+    /// In the rest of a tag key that starts so.
+    TagKeyPrefix(String),
+    /// In the value wanted for this tag.
+    TagValue(String),
+}
+
+/// What shows a policy to be this workload's.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub(super) struct Recognition {
+    /// Parts of role and policy names, in lower case, without punctuation.
+    pub names: Vec<String>,
+    /// Actions, or parts of condition keys, that other programs have no use for.
+    pub marks: Vec<String>,
+    /// Actions that nearly every such policy names.
+    pub actions: Vec<String>,
+    /// The policy must name one of these.
+    pub core_actions: Vec<String>,
+    /// Actions, tag keys and resource types that date a policy.
+    pub features: BTreeMap<Version, Vec<String>>,
+}
+
+/// One tag, or all the tags of another set.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub(super) struct TagEntry {
+    #[serde(default)]
+    pub when: When,
+    pub from: Option<String>,
+    pub key: Option<String>,
+    #[serde(default)]
+    pub value: String,
+    /// Left out if the user's own tags have this key.
+    #[serde(default)]
+    pub unless_user: bool,
+}
+
+/// Something that the workload does, and the checks that it causes.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Operation {
+    pub(super) id: Spanned<String>,
+    /// Follows "Karpenter 1.0 cannot".
+    pub phrase: String,
+    pub effect: Effect,
+    #[serde(default)]
+    pub(super) when: When,
+    /// What a deny looks like.
+    pub symptom: Option<String>,
+    pub(super) managed_policy: Option<String>,
+    /// Text with which the workload logs this operation's errors.
+    #[serde(default)]
+    pub log_marks: Vec<String>,
+    /// The upstream file that shows the calls.
+    pub source: Option<String>,
+    #[serde(default)]
+    pub(super) with: BTreeMap<String, Spanned<String>>,
+    #[serde(rename = "check")]
+    pub(super) checks: Vec<Spanned<CheckEntry>>,
+}
+
+/// Each of some actions on each of some resources, or else the checks of a group.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub(super) struct CheckEntry {
+    pub when: When,
+    pub group: Option<Spanned<String>>,
+    pub action: Option<Spanned<Many<String>>>,
+    pub resource: Option<Spanned<Many<String>>>,
+    pub call: Option<String>,
+    pub why: Option<String>,
+    pub effect: Option<Choice<Effect>>,
+    pub symptom: Option<String>,
+    pub uncertain: Option<String>,
+    pub request_tags: Option<Spanned<String>>,
+    pub resource_tags: Option<Spanned<String>>,
+    /// The resource may have tags besides `resource_tags`.
+    pub other_resource_tags: bool,
+    /// The action that is also checked when the request has tags.
+    pub tag_action: Option<String>,
+    pub context: BTreeMap<String, Spanned<String>>,
+    pub absent: Vec<String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Note {
+    #[serde(default)]
+    pub when: When,
+    pub text: String,
+}
+
+/// Something that a release changed.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Change {
+    /// Tag keys, condition keys, actions or resource types.
+    pub(super) about: Many<String>,
+    pub version: Version,
+    /// A whole sentence: "Karpenter has tagged spot requests since 0.33".
+    pub text: String,
+    /// The tag key that took its place.
+    pub replaced_by: Option<String>,
+}
+
+/// Trouble that shows no deny message.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Symptom {
+    /// What the user sees: "a node stays NotReady".
+    pub summary: String,
+    /// Any of these in a log shows the symptom.
+    pub phrases: Vec<String>,
+    pub(super) operations: Vec<Spanned<String>>,
+    /// Only these actions of the operations can cause it; all of them, if empty.
+    #[serde(default)]
+    pub(super) actions: Vec<String>,
+    #[serde(default)]
+    pub(super) implies: Vec<Spanned<String>>,
+    /// What causes it when IAM does not.
+    #[serde(default)]
+    pub other_causes: Vec<String>,
+}
+
+impl Workload {
+    /// The name to use in a sentence: "Karpenter", "the VPC CNI".
+    pub fn title(&self) -> &str {
+        self.title.as_deref().unwrap_or(&self.name)
+    }
+
+    /// The entries of an operation with groups opened, each after the entry that brought it in.
+    pub(super) fn entries<'a>(
+        &'a self,
+        operation: &'a Operation,
+    ) -> impl Iterator<Item = (&'a CheckEntry, &'a CheckEntry)> {
+        operation.checks.iter().flat_map(|outer| {
+            let group = outer.get_ref().group.as_ref();
+            let group = group.and_then(|name| self.groups.get(name.get_ref()));
+            let entries = group.map_or(std::slice::from_ref(outer), Vec::as_slice);
+            entries.iter().map(move |entry| (outer.get_ref(), entry.get_ref()))
+        })
+    }
+
+    /// The actions that an operation needs in any version and under any setting.
+    pub fn actions_of<'a>(&'a self, operation: &'a Operation) -> Vec<&'a str> {
+        let entries = self.entries(operation);
+        let actions =
+            entries.flat_map(|(_, entry)| entry.actions().iter().chain(&entry.tag_action));
+        let mut actions: Vec<_> = actions.map(String::as_str).collect();
+        actions.sort_unstable();
+        actions.dedup();
+        actions
+    }
+
+    /// What releases changed about a condition key, tag key, action or resource type.
+    pub fn changes_about(&self, subject: &str) -> impl Iterator<Item = &Change> {
+        let subject = tag_of(subject).unwrap_or(subject).to_owned();
+        self.changes
+            .iter()
+            .filter(move |change| change.about.iter().any(|it| it.eq_ignore_ascii_case(&subject)))
+    }
+}
+
+/// `team` for `aws:RequestTag/team`, `ec2:ResourceTag/team` and the like.
+pub(super) fn tag_of(key: &str) -> Option<&str> {
+    let (prefix, tag) = key.split_once('/')?;
+    let (_, kind) = prefix.split_once(':')?;
+    ["RequestTag", "ResourceTag"].iter().any(|it| it.eq_ignore_ascii_case(kind)).then_some(tag)
+}
+
+impl Operation {
+    pub fn id(&self) -> &str {
+        self.id.get_ref()
+    }
+}
+
+impl CheckEntry {
+    pub fn actions(&self) -> &[String] {
+        self.action.as_ref().map_or(&[], |actions| actions.get_ref())
+    }
+
+    pub fn resources(&self) -> &[String] {
+        self.resource.as_ref().map_or(&[], |resources| resources.get_ref())
+    }
+}
+
+impl Symptom {
+    /// Whether a deny of this check could be what the user sees.
+    pub fn could_come_from(&self, check: &super::Check) -> bool {
+        let operation = check.purpose.as_ref().map(|purpose| &purpose.operation);
+        self.operations.iter().any(|id| Some(id.get_ref()) == operation)
+            && (self.actions.is_empty() || self.actions.contains(&check.request.action))
+    }
+
+    /// The settings that must be in use for the symptom to appear, each with a value that says so.
+    pub fn implied_settings(&self, workload: &Workload) -> Vec<(String, String)> {
+        let settings = self.implies.iter().filter_map(|name| workload.setting(name.get_ref()));
+        settings.map(|setting| (setting.name().to_owned(), setting.in_use())).collect()
+    }
+}

@@ -1,0 +1,149 @@
+//! What a workload's own policies show about its deployment.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use super::check::service_of;
+use super::format::{Hint, tag_of};
+use super::{Setting, Workload};
+use crate::policy::{Arn, Condition, Effect, Item, Policy, Statement, Test, Truth};
+use crate::source::hole::{self, Kind};
+use crate::source::{Located, Span};
+
+/// Candidates, each at its first place, the most frequent first. They may hold holes.
+#[derive(Clone, Debug, Default)]
+pub struct Inferred {
+    pub clusters: Vec<Located<String>>,
+    pub partitions: Vec<Located<String>>,
+    pub regions: Vec<Located<String>>,
+    pub accounts: Vec<Located<String>>,
+    /// Only settings that have a candidate.
+    pub settings: Vec<(String, Vec<Located<String>>)>,
+}
+
+type Found<'a> = (&'a str, &'a Span);
+
+impl Workload {
+    pub fn infer(&self, policies: &[Arc<Policy>]) -> Inferred {
+        let statements: Vec<_> = allows(policies).collect();
+        let arns = self.own_arns(&statements);
+        let field = |index: usize| arns.iter().map(move |(arn, span)| (arn.fields()[index], *span));
+        let conditions = statements.iter().flat_map(|statement| &statement.conditions);
+        let regions =
+            conditions.filter(|it| matches!(&*it.lookup, "aws:requestedregion" | "ec2:region"));
+        let is_account = |text: &str| {
+            hole::whole(text).is_some()
+                || (text.len() == 12 && text.bytes().all(|it| it.is_ascii_digit()))
+        };
+        let settings =
+            self.settings.iter().map(|it| (it.name().to_owned(), candidates(it, &statements)));
+        let clusters = self.cluster_hints.iter().flat_map(|hint| hinted(hint, &statements));
+        Inferred {
+            clusters: ranked(clusters.filter(|(name, _)| *name != "*"), "cluster"),
+            partitions: ranked(field(1).filter(is_exact), "partition"),
+            regions: ranked(field(3).chain(regions.flat_map(wanted)).filter(is_exact), "region"),
+            accounts: ranked(field(4).filter(|(text, _)| is_account(text)), "account"),
+            settings: settings.filter(|(_, found)| !found.is_empty()).collect(),
+        }
+    }
+
+    /// The ARNs of the services that the workload uses in its own account and region.
+    fn own_arns<'a>(&self, statements: &[&'a Statement]) -> Vec<(Arn<'a>, &'a Span)> {
+        const OFTEN_SHARED: [&str; 3] = ["ecr", "kms", "sts"];
+        let entries = self.operations.iter().flat_map(|operation| self.entries(operation));
+        let mut services: Vec<_> =
+            entries.flat_map(|(_, entry)| entry.actions()).map(|it| service_of(it)).collect();
+        services.retain(|service| !OFTEN_SHARED.contains(service));
+        services.dedup();
+        let assumes = |statement: &Statement| names_action(statement, "sts:assumerole");
+        let resources =
+            statements.iter().filter(|it| !assumes(it)).flat_map(|it| listed(&it.resources));
+        let arns = resources.filter_map(|item| Some((Arn::parse(&item.text)?, &item.span)));
+        arns.filter(|(arn, _)| services.contains(&arn.service)).collect()
+    }
+}
+
+pub(super) fn allows(policies: &[Arc<Policy>]) -> impl Iterator<Item = &Statement> {
+    let statements = policies.iter().flat_map(|policy| &policy.statements);
+    statements.filter(|statement| statement.effect == Some(Effect::Allow))
+}
+
+/// The entries of `Action` or `Resource`, and not those of its `Not` twin.
+pub(super) fn listed<T>(clause: &Option<crate::policy::Clause<T>>) -> &[Item<T>] {
+    clause.as_ref().filter(|clause| !clause.negated).map_or(&[], |clause| &clause.items)
+}
+
+/// Whether the statement is about `action` (in lower case), rather than about everything.
+fn names_action(statement: &Statement, action: &str) -> bool {
+    let mut items = listed(&statement.actions).iter();
+    items.any(|item| !item.pattern.is_any() && item.pattern.matches(action) == Truth::Yes)
+}
+
+fn candidates(setting: &Setting, statements: &[&Statement]) -> Vec<Located<String>> {
+    let found = setting.hints.iter().flat_map(|hint| hinted(hint, statements));
+    ranked(found, setting.name())
+}
+
+fn hinted<'a>(hint: &Hint, statements: &[&'a Statement]) -> Vec<Found<'a>> {
+    let conditions = statements.iter().flat_map(|statement| &statement.conditions);
+    let tags = conditions.filter_map(|condition| Some((tag_of(&condition.key)?, condition)));
+    match hint {
+        Hint::TagKeyPrefix(prefix) => tags
+            .filter(|(_, condition)| !condition.operator.negated)
+            .filter_map(|(tag, condition)| Some((tag.strip_prefix(prefix)?, &condition.key_span)))
+            .filter(is_exact)
+            .collect(),
+        Hint::TagValue(key) => {
+            let tags = tags.filter(|(tag, _)| tag.eq_ignore_ascii_case(key));
+            tags.flat_map(|(_, condition)| wanted(condition)).collect()
+        }
+        Hint::ResourceOf(action) => {
+            let lookup = action.to_lowercase();
+            let statements = statements.iter().filter(|it| names_action(it, &lookup));
+            let resources = statements.flat_map(|statement| listed(&statement.resources));
+            resources
+                .filter_map(|it| Some((name_in(&it.text, service_of(action))?, &it.span)))
+                .collect()
+        }
+    }
+}
+
+/// A resource's name with its path, or all of an entry that is `*` or a hole.
+fn name_in<'a>(resource: &'a str, service: &str) -> Option<&'a str> {
+    let Some(arn) = Arn::parse(resource) else {
+        return (resource == "*" || hole::whole(resource).is_some()).then_some(resource);
+    };
+    let name = arn.resource.split_once('/').map_or(arn.resource, |(_, name)| name);
+    let other_type = service == "iam" && !arn.resource.starts_with(['r', '*']);
+    (arn.service == service && !other_type).then_some(name)
+}
+
+/// The values that a condition asks its key to have.
+fn wanted(condition: &Condition) -> impl Iterator<Item = Found<'_>> {
+    let asks = !condition.operator.negated && condition.operator.test != Test::Null;
+    condition.values.iter().filter(move |_| asks).map(|item| (item.text.as_str(), &item.span))
+}
+
+fn is_exact((text, _): &Found<'_>) -> bool {
+    !text.is_empty() && !text.contains(['*', '?'])
+}
+
+/// Exact values come before patterns, whose wildcards become holes called `name`.
+fn ranked<'a>(found: impl Iterator<Item = Found<'a>>, name: &str) -> Vec<Located<String>> {
+    const MOST_CANDIDATES: usize = 64;
+    let mut counted: Vec<(Found<'a>, usize)> = Vec::new();
+    for found in found.filter(|(text, _)| !text.is_empty() && !text.contains("${")) {
+        match counted.iter().position(|((text, _), _)| *text == found.0) {
+            Some(index) => counted[index].1 += 1,
+            None if counted.len() < MOST_CANDIDATES => counted.push((found, 1)),
+            None => {}
+        }
+    }
+    counted.sort_by_key(|(found, count)| (found.0 == "*", !is_exact(found), Reverse(*count)));
+    let any = hole::new(Kind::Name, name);
+    let located = |((text, span), _): (Found<'_>, usize)| Located {
+        value: text.replace('*', &any).replace('?', "x"),
+        span: span.clone(),
+    };
+    counted.into_iter().map(located).collect()
+}

@@ -1,0 +1,242 @@
+//! A workload and a deployment → every check that it causes.
+
+use std::collections::BTreeMap;
+
+use super::check::add_context;
+use super::format::CheckEntry;
+use super::scope::Scope;
+use super::setting::SERVICE_ACCOUNT;
+use super::{Check, Operation, Place, Purpose, SettingKind, Tags, Version, Workload};
+use crate::eval::{Context, KeyValue, Request};
+use crate::policy::Arn;
+use crate::source::Error;
+use crate::source::hole::{self, Kind};
+
+/// A program's credentials never come from a sign-in with MFA.
+const NEVER_SENT: [&str; 2] = ["aws:MultiFactorAuthPresent", "aws:MultiFactorAuthAge"];
+
+/// How a workload is run. Any text may hold holes.
+#[derive(Clone, Debug)]
+pub struct Deployment {
+    /// `None` is the newest.
+    pub version: Option<Version>,
+    pub place: Place,
+    pub cluster: String,
+    /// A later entry overrides an earlier one.
+    pub settings: Vec<(String, String)>,
+    /// The user's extra tags on what the workload creates.
+    pub tags: Tags,
+    /// Tags that selectors show existing resources to have, by ARN resource type.
+    pub selected_tags: Vec<(String, Tags)>,
+    /// Tags of every existing resource that the workload did not create.
+    pub resource_tags: Tags,
+    /// The user's context keys. Each goes on the checks that have it.
+    pub context: Context,
+}
+
+impl Default for Deployment {
+    fn default() -> Self {
+        Self {
+            version: None,
+            place: Place::default(),
+            cluster: hole::new(Kind::Name, "cluster"),
+            settings: Vec::new(),
+            tags: Tags::new(),
+            selected_tags: Vec::new(),
+            resource_tags: Tags::new(),
+            context: Context::default(),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Plan {
+    /// In the order of the file's operations.
+    pub checks: Vec<Check>,
+    pub notes: Vec<String>,
+    /// The settings that were not given and have a known default, with that default.
+    pub defaults: Vec<(String, String)>,
+    /// `NAMESPACE/NAME`: the one given, or else the version's default.
+    pub service_account: Option<String>,
+    /// The tag keys that mark a resource as this deployment's own.
+    pub owner_tags: Vec<String>,
+}
+
+impl Workload {
+    pub fn plan(&self, deployment: &Deployment) -> Result<Plan, Error> {
+        let version = deployment.version.or_else(|| self.newest());
+        let deployment = &Deployment { version, ..deployment.clone() };
+        let mut notes = Vec::new();
+        let given = self.given_settings(deployment, &mut notes)?;
+        let scope = Scope::new(self, deployment, given.clone());
+        let operations = self.operations.iter().filter(|it| scope.may_hold(&it.when));
+        let mut checks: Vec<_> = operations
+            .flat_map(|operation| Planner::new(self, deployment, &scope, operation).checks())
+            .collect();
+        notes.extend(add_context(&mut checks, &deployment.context));
+        let own_notes = self.notes.iter().filter(|note| scope.may_hold(&note.when));
+        notes.extend(own_notes.map(|note| note.text.clone()));
+        let defaults = scope.settings.iter();
+        let defaults =
+            defaults.filter(|(name, value)| !given.contains_key(*name) && !hole::any_in(value));
+        let usual_account =
+            || scope.choose(SERVICE_ACCOUNT, self.service_account.as_ref()?.get_ref());
+        Ok(Plan {
+            checks,
+            notes,
+            defaults: defaults.map(|(name, value)| ((*name).to_owned(), value.clone())).collect(),
+            service_account: given.get(SERVICE_ACCOUNT).cloned().or_else(usual_account),
+            owner_tags: self
+                .owner_tags
+                .iter()
+                .filter_map(|key| scope.render(key.get_ref()))
+                .collect(),
+        })
+    }
+
+    /// The `NAMESPACE/NAME` that a version usually runs as, or that any does: the newest first.
+    pub fn service_accounts(&self, version: Option<Version>) -> Vec<&str> {
+        let deployment = Deployment { version, ..Deployment::default() };
+        let scope = Scope::new(self, &deployment, BTreeMap::new());
+        let all = self.service_account.iter().flat_map(|choice| &choice.get_ref().0);
+        all.filter(|it| scope.may_hold(&it.when)).map(|it| it.value.as_str()).collect()
+    }
+
+    fn given_settings<'a>(
+        &self,
+        deployment: &'a Deployment,
+        notes: &mut Vec<String>,
+    ) -> Result<BTreeMap<&'a str, String>, Error> {
+        let mut given = BTreeMap::new();
+        for (name, value) in &deployment.settings {
+            let takes_holes = |kind| matches!(kind, SettingKind::Text | SettingKind::Number);
+            if hole::any_in(value) && self.setting(name).is_some_and(|it| !takes_holes(it.kind)) {
+                notes.push(format!(
+                    "the inputs leave `{name}` open, so its default is used; pass `--set {name}=VALUE`"
+                ));
+            } else {
+                given.insert(name.as_str(), self.accept_setting(name, value)?);
+            }
+        }
+        Ok(given)
+    }
+}
+
+/// Works out the checks of one operation.
+struct Planner<'a> {
+    workload: &'a Workload,
+    deployment: &'a Deployment,
+    operation: &'a Operation,
+    scope: Scope<'a>,
+}
+
+impl<'a> Planner<'a> {
+    fn new(
+        workload: &'a Workload,
+        deployment: &'a Deployment,
+        outer: &Scope<'a>,
+        operation: &'a Operation,
+    ) -> Self {
+        let mut scope = outer.clone();
+        for (name, value) in &operation.with {
+            scope
+                .settings
+                .extend(outer.render(value.get_ref()).map(|value| (name.as_str(), value)));
+        }
+        Self { workload, deployment, operation, scope }
+    }
+
+    fn checks(&self) -> Vec<Check> {
+        let mut checks: Vec<Check> = Vec::new();
+        for (outer, entry) in self.workload.entries(self.operation) {
+            if !self.scope.may_hold(&outer.when) || !self.scope.may_hold(&entry.when) {
+                continue;
+            }
+            let purpose = self.purpose(outer, entry);
+            let call = outer.call.as_deref().or(entry.call.as_deref());
+            for mut check in self.checks_of(entry, call) {
+                check.name = format!("{}: {}", purpose.operation, check.name);
+                check.uncertain = entry.uncertain.clone().or_else(|| outer.uncertain.clone());
+                check.purpose = Some(purpose.clone());
+                for key in NEVER_SENT {
+                    check.request.context.set(key, KeyValue::Absent);
+                }
+                if !checks.iter().any(|earlier| same_request(earlier, &check)) {
+                    checks.push(check);
+                }
+            }
+        }
+        checks
+    }
+
+    fn purpose(&self, outer: &CheckEntry, entry: &CheckEntry) -> Purpose {
+        let Self { workload, operation, scope, .. } = self;
+        let effects = [entry, outer].into_iter().flat_map(|it| &it.effect).flat_map(|it| &it.0);
+        let effect = effects.into_iter().find(|effect| scope.may_hold(&effect.when));
+        let managed_policy = operation.managed_policy.as_ref().or(workload.managed_policy.as_ref());
+        Purpose {
+            operation: operation.id().to_owned(),
+            phrase: operation.phrase.clone(),
+            effect: effect.map_or(operation.effect, |effect| effect.value),
+            symptom: entry.symptom.as_ref().or(operation.symptom.as_ref()).cloned(),
+            managed_policy: managed_policy.filter(|name| *name != "none").cloned(),
+            since: operation.when.since().max(outer.when.since()).max(entry.when.since()),
+        }
+    }
+
+    fn checks_of(&self, entry: &CheckEntry, call: Option<&str>) -> Vec<Check> {
+        let place = &self.deployment.place;
+        let tags = entry.request_tags.as_ref().map(|set| self.scope.tags(set.get_ref()));
+        let tags = tags.unwrap_or_default();
+        let resources = entry.resources().iter().filter_map(|it| self.scope.render(it));
+        let mut resources: Vec<_> = resources.map(|resource| place.arn(&resource)).collect();
+        if entry.resource.is_none() {
+            resources.push("*".to_owned());
+        }
+        let mut checks = Vec::new();
+        for action in entry.actions() {
+            for resource in &resources {
+                let request = self.request(entry, action, resource, &tags);
+                let mut check = Check::new(request, call.unwrap_or(action));
+                check.why = entry.why.clone().or(check.why);
+                let tag_action = entry.tag_action.as_ref().filter(|_| !tags.is_empty());
+                let tagging = tag_action.map(|action| check.tagging(place, action, &tags));
+                checks.extend([check].into_iter().chain(tagging));
+            }
+        }
+        checks
+    }
+
+    fn request(&self, entry: &CheckEntry, action: &str, resource: &str, tags: &Tags) -> Request {
+        let own_tags = entry.resource_tags.as_ref().map(|set| self.scope.tags(set.get_ref()));
+        let exists = !resource.ends_with('*');
+        let tags_known = !exists || (own_tags.is_some() && !entry.other_resource_tags);
+        let mut request = self.deployment.place.request(action, resource.to_owned(), tags_known);
+        let context = &mut request.context;
+        context.set_request_tags(tags);
+        if !tags_known {
+            let kind = Arn::parse(resource).map(|arn| arn.resource_type());
+            let selected = self.deployment.selected_tags.iter();
+            for (_, tags) in selected.filter(|(selected, _)| Some(selected.as_str()) == kind) {
+                context.set_resource_tags(tags);
+            }
+            context.set_resource_tags(&self.deployment.resource_tags);
+        }
+        context.set_resource_tags(&own_tags.unwrap_or_default());
+        for (key, value) in &entry.context {
+            context.set(
+                key,
+                self.scope.render(value.get_ref()).map_or(KeyValue::Absent, KeyValue::one),
+            );
+        }
+        for key in &entry.absent {
+            context.set(key, KeyValue::Absent);
+        }
+        request
+    }
+}
+
+fn same_request(left: &Check, right: &Check) -> bool {
+    let (left, right) = (&left.request, &right.request);
+    left.action == right.action && left.resource == right.resource && left.context == right.context
+}

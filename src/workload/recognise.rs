@@ -1,0 +1,75 @@
+//! Tells whose policies these are, and which version they were written for.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::format::tag_of;
+use super::infer::{allows, listed};
+use super::{Version, Workload};
+use crate::policy::{Arn, Policy};
+
+/// With a telling name or mark, this many of the usual actions are enough.
+const FEW_ACTIONS: usize = 3;
+const NAME_SCORE: usize = 5;
+const MARK_SCORE: usize = 10;
+
+impl Workload {
+    /// A score if a role or policy called `name` is recognisably this workload's: higher is surer.
+    /// Only actions that are spelt out count, so an administrator's policy is nobody's.
+    pub fn recognises(&self, name: &str, policies: &[Arc<Policy>]) -> Option<usize> {
+        let signs = &self.recognise;
+        let named = named_actions(policies);
+        let is_named = |action: &&String| named.contains(&action.to_lowercase());
+        signs.core_actions.iter().find(is_named)?;
+        let usual = signs.actions.iter().filter(is_named).count();
+
+        let name: String = name.to_lowercase().matches(char::is_alphanumeric).collect();
+        let has_name = signs.names.iter().any(|part| name.contains(part));
+        let conditions = || allows(policies).flat_map(|statement| &statement.conditions);
+        let has_mark = signs.marks.iter().any(|mark| {
+            is_named(&mark) || conditions().any(|condition| condition.key.contains(mark))
+        });
+        let told = (has_name || has_mark) && usual >= FEW_ACTIONS.min(signs.actions.len());
+        let alike =
+            || usual * 3 >= signs.actions.len() * 2 && self.has_a_policy_of_its_own(policies);
+        let score = usual + usize::from(has_name) * NAME_SCORE + usize::from(has_mark) * MARK_SCORE;
+        (told || alike()).then_some(score)
+    }
+
+    /// Whether one policy with a core action names little but what this workload calls.
+    fn has_a_policy_of_its_own(&self, policies: &[Arc<Policy>]) -> bool {
+        let called = self.operations.iter().flat_map(|operation| self.actions_of(operation));
+        let called = called.chain(self.recognise.actions.iter().map(String::as_str));
+        let called: HashSet<_> = called.map(str::to_lowercase).collect();
+        policies.iter().any(|policy| {
+            let named = named_actions(std::slice::from_ref(policy));
+            let mut core = self.recognise.core_actions.iter();
+            core.any(|action| named.contains(&action.to_lowercase()))
+                && named.intersection(&called).count() * 3 >= named.len() * 2
+        })
+    }
+
+    /// The version that introduced the newest feature that the policies show.
+    pub fn newest_feature(&self, policies: &[Arc<Policy>]) -> Option<Version> {
+        let mut shown = named_actions(policies);
+        for statement in allows(policies) {
+            let arns = listed(&statement.resources).iter().filter_map(|it| Arn::parse(&it.text));
+            shown.extend(arns.map(|arn| arn.resource_type().to_owned()));
+            for condition in &statement.conditions {
+                shown.extend(tag_of(&condition.lookup).map(str::to_owned));
+                if condition.lookup == "aws:tagkeys" {
+                    shown.extend(condition.values.iter().map(|key| key.text.to_lowercase()));
+                }
+            }
+        }
+        let mut features = self.recognise.features.iter().rev();
+        let newest =
+            features.find(|(_, all)| all.iter().any(|it| shown.contains(&it.to_lowercase())));
+        newest.map(|(version, _)| *version)
+    }
+}
+
+fn named_actions(policies: &[Arc<Policy>]) -> HashSet<String> {
+    let actions = allows(policies).flat_map(|statement| listed(&statement.actions));
+    actions.map(|action| action.text.to_lowercase()).collect()
+}

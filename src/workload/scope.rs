@@ -1,0 +1,175 @@
+//! Gives the names in a workload file their values for one deployment.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use super::when::{Choice, Term, When};
+use super::{Deployment, SettingKind, Tags, Workload};
+use crate::policy::{Glob, Truth};
+use crate::source::hole::{self, Kind};
+
+/// The names that every file may use.
+pub(super) const PLACE_NAMES: [&str; 4] = ["partition", "region", "account", "cluster"];
+/// The tag set that holds the user's own tags.
+pub(super) const USER_TAGS: &str = "user";
+
+/// A run of a template's text, or what stands between braces.
+pub(super) enum Part<'a> {
+    Text(&'a str),
+    /// `{name}`
+    Name(&'a str),
+    /// `{?name}` is not known; `{#name}` is made up at run time.
+    Hole(Kind, &'a str),
+}
+
+pub(super) fn parts(mut template: &str) -> impl Iterator<Item = Part<'_>> {
+    std::iter::from_fn(move || {
+        if let Some((name, rest)) = template.strip_prefix('{').and_then(|it| it.split_once('}')) {
+            template = rest;
+            let unknown = name.strip_prefix('?').map(|name| Part::Hole(Kind::Path, name));
+            let made_up = name.strip_prefix('#').map(|name| Part::Hole(Kind::Generated, name));
+            return unknown.or(made_up).or(Some(Part::Name(name)));
+        }
+        let end = template.find('{').filter(|&at| at > 0).unwrap_or(template.len());
+        let (text, rest) = template.split_at(end);
+        template = rest;
+        (!text.is_empty()).then_some(Part::Text(text))
+    })
+}
+
+/// Settings may use the place, conditions may use settings, and values may use all three.
+#[derive(Clone)]
+pub(super) struct Scope<'a> {
+    workload: &'a Workload,
+    deployment: &'a Deployment,
+    /// Settings that are given or have a default, and what the operation is run `with`.
+    pub settings: BTreeMap<&'a str, String>,
+}
+
+impl<'a> Scope<'a> {
+    /// `given` holds accepted values.
+    pub fn new(
+        workload: &'a Workload,
+        deployment: &'a Deployment,
+        given: BTreeMap<&'a str, String>,
+    ) -> Self {
+        let mut scope = Self { workload, deployment, settings: given };
+        for setting in &workload.settings {
+            let default = setting.default.as_ref().filter(|_| !scope.is_set(setting.name()));
+            if let Some(value) = default.and_then(|it| scope.choose(setting.name(), it.get_ref())) {
+                scope.settings.insert(setting.name(), value);
+            }
+        }
+        scope
+    }
+
+    fn is_set(&self, name: &str) -> bool {
+        self.settings.contains_key(name)
+    }
+
+    fn plain(&self, name: &str) -> Option<&str> {
+        let Deployment { place, cluster, .. } = self.deployment;
+        Some(match name {
+            "partition" => &place.partition,
+            "region" => &place.region,
+            "account" => &place.account,
+            "cluster" => cluster,
+            _ => self.settings.get(name)?,
+        })
+    }
+
+    pub fn truth(&self, when: &When) -> Truth {
+        let clauses = when.clauses();
+        let each = clauses.iter().map(|clause| Truth::all(clause.0.iter().map(|it| self.term(it))));
+        if clauses.is_empty() { Truth::Yes } else { Truth::any(each) }
+    }
+
+    /// What may happen is checked.
+    pub fn may_hold(&self, when: &When) -> bool {
+        self.truth(when) != Truth::No
+    }
+
+    fn term(&self, term: &Term) -> Truth {
+        match term {
+            Term::Versions(range) => {
+                self.deployment.version.is_none_or(|version| range.contains(version)).into()
+            }
+            Term::Test { name, pattern, negated: false } => self.test(name, pattern.as_ref()),
+            Term::Test { name, pattern, negated: true } => !self.test(name, pattern.as_ref()),
+        }
+    }
+
+    fn test(&self, name: &str, pattern: Option<&Glob>) -> Truth {
+        if let Some(condition) = self.workload.conditions.get(name) {
+            return self.truth(condition);
+        }
+        let Some(value) = self.plain(name) else { return Truth::No };
+        let Some(pattern) = pattern else { return (!matches!(value, "false" | "none")).into() };
+        match self.workload.setting(name).map(|setting| setting.kind) {
+            Some(SettingKind::List) => Truth::any(value.split(',').map(|it| pattern.matches(it))),
+            // A word such as `none` is never what an unknown name stands for.
+            Some(_) if pattern.as_literal().is_some() => {
+                (pattern.as_literal() == Some(value)).into()
+            }
+            _ => pattern.matches(value),
+        }
+    }
+
+    /// The first alternative that applies, or a hole if that cannot be told.
+    pub fn choose(&self, name: &str, choice: &Choice<String>) -> Option<String> {
+        let first = choice.0.iter().find(|alternative| self.may_hold(&alternative.when))?;
+        match self.truth(&first.when) {
+            Truth::Yes => self.render(&first.value),
+            _ if first.value.contains(':') => Some(hole::new(Kind::Arn, name)),
+            _ => Some(hole::new(Kind::Name, name)),
+        }
+    }
+
+    /// `None` if the template uses a value of which no alternative applies.
+    pub fn render(&self, template: &str) -> Option<String> {
+        let part = |part| match part {
+            Part::Text(text) => Some(Cow::Borrowed(text)),
+            Part::Hole(kind, name) => Some(hole::new(kind, name).into()),
+            Part::Name(name) => self.value(name),
+        };
+        parts(template).map(part).collect()
+    }
+
+    fn value(&self, name: &str) -> Option<Cow<'_, str>> {
+        if let Some(choice) = self.workload.values.get(name) {
+            return self.choose(name, choice.get_ref()).map(Cow::Owned);
+        }
+        let value = self.plain(name).map_or_else(|| hole::new(Kind::Path, name).into(), Cow::from);
+        let is_arn = value.starts_with("arn:")
+            || hole::whole(&value).is_some_and(|hole| hole.kind == Kind::Arn);
+        match self.workload.setting(name).and_then(|setting| setting.arn.as_ref()) {
+            Some(prefix) if !is_arn => {
+                let resource = self.render(prefix.get_ref())? + value.trim_start_matches('/');
+                Some(self.deployment.place.arn(&resource).into())
+            }
+            _ => Some(value),
+        }
+    }
+
+    /// A set's tags. A later entry replaces an earlier one with the same key.
+    pub fn tags(&self, set: &str) -> Tags {
+        let user = &self.deployment.tags;
+        let Some(entries) = self.workload.tags.get(set) else { return user.clone() };
+        let mut tags = Tags::new();
+        let entries = entries.iter().map(|entry| entry.get_ref());
+        for entry in entries.filter(|entry| self.may_hold(&entry.when)) {
+            let own =
+                entry.key.as_ref().and_then(|key| self.render(key).zip(self.render(&entry.value)));
+            let own =
+                own.filter(|(key, _)| !entry.unless_user || user.iter().all(|it| it.0 != *key));
+            let included = entry.from.iter().flat_map(|other| self.tags(other));
+            for (key, value) in included.chain(own) {
+                match tags.iter_mut().find(|tag| tag.0 == key) {
+                    Some(tag) => tag.1 = value,
+                    None => tags.push((key, value)),
+                }
+            }
+        }
+        tags
+    }
+}

@@ -1,0 +1,150 @@
+//! Release numbers, ranges of them, and the constraints that installers accept.
+
+use std::cmp::Ordering;
+use std::fmt;
+
+use serde::Deserialize;
+
+/// A release. One without a patch number is the newest patch of its minor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Version {
+    pub major: u32,
+    pub minor: u32,
+    pub patch: Option<u32>,
+}
+
+impl Version {
+    /// Reads `1.3`, `v1.3.2` or `v1.3.2-eksbuild.1`.
+    pub fn parse(text: &str) -> Option<Self> {
+        match *numbers(text)? {
+            [major, minor] => Some(Self { major, minor, patch: None }),
+            [major, minor, patch] => Some(Self { major, minor, patch: Some(patch) }),
+            _ => None,
+        }
+    }
+
+    /// The newest patch of this version's minor.
+    pub fn without_patch(self) -> Self {
+        Self { patch: None, ..self }
+    }
+
+    fn lowest(self) -> [u32; 3] {
+        [self.major, self.minor, self.patch.unwrap_or(0)]
+    }
+
+    fn highest(self) -> [u32; 3] {
+        [self.major, self.minor, self.patch.unwrap_or(u32::MAX)]
+    }
+
+    /// Whether this is `first` or later, where a `first` of `1.3` begins at 1.3.0.
+    pub fn is_from(self, first: Self) -> bool {
+        self.highest() >= first.lowest()
+    }
+}
+
+/// The numbers of `v1.3.2-rc.1` or `1.3.x`.
+fn numbers(text: &str) -> Option<Vec<u32>> {
+    let text = text.trim().trim_start_matches(['v', 'V']).split(['-', '+', '@']).next()?;
+    let parts = text.split('.').take_while(|part| !matches!(*part, "x" | "X" | "*"));
+    parts.map(|part| part.parse().ok()).collect::<Option<Vec<_>>>().filter(|all| all.len() <= 3)
+}
+
+impl TryFrom<String> for Version {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        Self::parse(&text).ok_or_else(|| format!("`{text}` is not a version such as `1.3`"))
+    }
+}
+
+impl Ord for Version {
+    fn cmp(&self, other: &Self) -> Ordering {
+        (self.highest(), self.patch.is_none()).cmp(&(other.highest(), other.patch.is_none()))
+    }
+}
+
+impl PartialOrd for Version {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}.{}", self.major, self.minor)?;
+        self.patch.map_or(Ok(()), |patch| write!(formatter, ".{patch}"))
+    }
+}
+
+/// `0.33..1.3`, `0.33..`, `..1.3` or `1.3`. Both ends are included.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Range {
+    pub first: Option<Version>,
+    pub last: Option<Version>,
+}
+
+impl Range {
+    pub fn parse(text: &str) -> Option<Self> {
+        let (first, last) = text.split_once("..").unwrap_or((text, text));
+        let end = |text: &str| match text {
+            "" => Some(None),
+            _ => Version::parse(text).map(Some),
+        };
+        Some(Self { first: end(first)?, last: end(last)? })
+    }
+
+    pub fn contains(&self, version: Version) -> bool {
+        self.first.is_none_or(|first| version.is_from(first))
+            && self.last.is_none_or(|last| version <= last)
+    }
+}
+
+impl TryFrom<String> for Range {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        Self::parse(&text).ok_or_else(|| format!("`{text}` is not a range such as `1.0..1.3`"))
+    }
+}
+
+/// The newest of `minors` that a Terraform or Helm constraint admits: `~> 1.3`, `>=1.0 <1.5`, `1.x`.
+pub fn newest_admitted(constraint: &str, minors: &[Version]) -> Option<Version> {
+    let (mut lowest, mut highest) = ([0; 3], [u32::MAX; 3]);
+    let mut operator = String::new();
+    for word in constraint.split([' ', ',']).filter(|word| !word.is_empty()) {
+        let number = word.trim_start_matches(['<', '>', '=', '~', '^', '!']);
+        operator.push_str(word.strip_suffix(number)?);
+        if !number.is_empty() {
+            let (from, to) = bounds(&std::mem::take(&mut operator), &numbers(number)?)?;
+            (lowest, highest) = (lowest.max(from), highest.min(to));
+        }
+    }
+    let admitted = |minor: &&Version| minor.highest() >= lowest && minor.lowest() <= highest;
+    let minor = minors.iter().rev().find(admitted).filter(|_| operator.is_empty())?;
+    Some(Version { patch: (minor.highest() > highest).then_some(highest[2]), ..*minor })
+}
+
+/// The lowest and highest release that one operator and its number admit.
+fn bounds(operator: &str, numbers: &[u32]) -> Option<([u32; 3], [u32; 3])> {
+    let padded = |kept: usize, rest: u32| {
+        [0, 1, 2].map(|index| numbers.get(index).filter(|_| index < kept).map_or(rest, |n| *n))
+    };
+    let (lowest, any) = (padded(3, 0), [u32::MAX; 3]);
+    Some(match operator {
+        "" | "=" => (lowest, padded(3, u32::MAX)),
+        ">" | ">=" => (lowest, any),
+        "!=" => ([0; 3], any),
+        "<=" => ([0; 3], padded(3, u32::MAX)),
+        "<" => match lowest {
+            [major, 0, 0] => ([0; 3], [major.checked_sub(1)?, u32::MAX, u32::MAX]),
+            [major, minor, 0] => ([0; 3], [major, minor - 1, u32::MAX]),
+            [major, minor, patch] => ([0; 3], [major, minor, patch - 1]),
+        },
+        "~>" => (lowest, padded(numbers.len().saturating_sub(1).max(1), u32::MAX)),
+        "~" => (lowest, padded(2, u32::MAX)),
+        "^" => (lowest, padded(if lowest[0] == 0 { 2 } else { 1 }, u32::MAX)),
+        _ => return None,
+    })
+}
