@@ -131,6 +131,11 @@ impl Check {
         check
     }
 
+    /// The id of the workload's operation that makes it.
+    pub fn operation(&self) -> Option<&str> {
+        self.purpose.as_ref().map(|purpose| purpose.operation.as_str())
+    }
+
     /// `instance`, `role`; `None` for `*` and for ARNs that hold only a name.
     pub fn resource_type(&self) -> Option<&str> {
         let arn = Arn::parse(&self.request.resource)?;

@@ -262,8 +262,7 @@ impl CheckEntry {
 impl Symptom {
     /// Whether a deny of this check could be what the user sees.
     pub fn could_come_from(&self, check: &super::Check) -> bool {
-        let operation = check.purpose.as_ref().map(|purpose| &purpose.operation);
-        self.operations.iter().any(|id| Some(id.get_ref()) == operation)
+        self.operations.iter().any(|id| Some(id.get_ref().as_str()) == check.operation())
             && (self.actions.is_empty() || self.actions.contains(&check.request.action))
     }
 
