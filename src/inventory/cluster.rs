@@ -66,3 +66,28 @@ impl WorkloadFacts {
         }
     }
 }
+
+impl Cluster {
+    /// The names and ARNs of the roles that nodes and pods are given.
+    pub fn roles(&self) -> impl Iterator<Item = &str> {
+        let settings = self.workloads.iter().flat_map(|facts| &facts.settings);
+        let of_nodes = settings.filter(|(name, _)| name == "node-role").map(|(_, role)| role);
+        let annotated = self.service_accounts.iter().flat_map(|account| &account.role_arn);
+        let associated = self.pod_identities.iter().flat_map(|association| {
+            std::iter::once(&association.role_arn).chain(&association.target_role_arn)
+        });
+        let located = self.node_roles.iter().chain(of_nodes).chain(annotated);
+        located.map(|role| &role.value).chain(associated).map(String::as_str)
+    }
+
+    /// Adds what `other` says. A name, region or account that is already known stays.
+    pub fn absorb(&mut self, other: Self) {
+        self.name = self.name.take().or(other.name);
+        self.region = self.region.take().or(other.region);
+        self.account = self.account.take().or(other.account);
+        self.node_roles.extend(other.node_roles);
+        self.pod_identities.extend(other.pod_identities);
+        self.service_accounts.extend(other.service_accounts);
+        self.workloads.extend(other.workloads);
+    }
+}

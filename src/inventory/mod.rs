@@ -3,10 +3,18 @@
 //! Any string here may hold holes.
 
 mod cluster;
+mod directory;
+mod holes;
+mod join;
+mod link;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 pub use cluster::{Cluster, PodIdentity, ServiceAccount, WorkloadFacts};
+pub use directory::Reference;
+pub use join::{Scope, connected};
+pub use link::link;
 
 use crate::policy::{Kind, Policy};
 use crate::source::{Error, Gap, Located, SourceFile, Span};
@@ -38,6 +46,8 @@ pub struct Inventory {
     pub traps: Vec<Error>,
     /// What a reader defaulted, each with the flag that overrides it.
     pub assumptions: Vec<String>,
+    /// The scopes that were joined, if there are several. See [`Inventory::seen_from`].
+    pub parts: Vec<Scope>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -65,6 +75,8 @@ pub struct Identity {
     pub policies: Vec<NamedPolicy>,
     /// `None` if they are not known.
     pub tags: Option<Vec<(String, String)>>,
+    /// The scope that defines it. Linking sets this.
+    pub scope: String,
 }
 
 #[derive(Clone, Debug)]
@@ -81,6 +93,8 @@ pub struct NamedPolicy {
     /// Policies that are attached to nothing combine if their groups are equal: one template, one
     /// module, or the files named one by one on the command line.
     pub group: String,
+    /// The scope that defines it. Linking sets this.
+    pub scope: String,
 }
 
 /// Gives an identity something that is defined elsewhere.
@@ -122,6 +136,23 @@ pub struct Unresolved {
     pub module: Option<String>,
 }
 
+impl IdentityKind {
+    /// As in messages and ARNs.
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Role => "role",
+            Self::User => "user",
+            Self::Group => "group",
+        }
+    }
+}
+
+impl Unresolved {
+    pub fn new(gap: Gap) -> Self {
+        Self { gap, holds_iam: false, module: None }
+    }
+}
+
 impl Identity {
     pub fn new(kind: IdentityKind, name: String, arn: String, span: &Span) -> Self {
         Self {
@@ -135,6 +166,7 @@ impl Identity {
             boundary: None,
             policies: Vec::new(),
             tags: None,
+            scope: String::new(),
         }
     }
 
@@ -158,7 +190,13 @@ impl NamedPolicy {
             span,
             aws_managed: false,
             group,
+            scope: String::new(),
         }
+    }
+
+    /// Equal for a policy and for the copies of it that identities hold.
+    fn key(&self) -> (&str, Option<&str>, &str, usize) {
+        (&self.name, self.arn.as_deref(), self.span.file().name(), self.span.range().start)
     }
 }
 
@@ -173,8 +211,23 @@ impl Inventory {
             .identities
             .iter()
             .flat_map(|identity| identity.policies.iter().chain(&identity.boundary));
-        let held: std::collections::HashSet<_> =
-            held.map(|held| Arc::as_ptr(&held.policy)).collect();
-        self.policies.iter().filter(move |named| !held.contains(&Arc::as_ptr(&named.policy)))
+        let held: HashSet<_> = held.map(NamedPolicy::key).collect();
+        self.policies.iter().filter(move |named| !held.contains(&named.key()))
+    }
+
+    /// Every policy that the inputs define or attach, of any kind, each once.
+    pub fn all_policies(&self) -> impl Iterator<Item = &NamedPolicy> {
+        let held = self.identities.iter().flat_map(|identity| {
+            identity.trust.iter().chain(&identity.policies).chain(&identity.boundary)
+        });
+        let waiting = self.attachments.iter().filter_map(|attachment| match &attachment.attached {
+            Attached::Inline(policy) => Some(policy),
+            _ => None,
+        });
+        let on_resources = self.resource_policies.iter().map(|held| &held.policy);
+        let all = self.policies.iter().chain(held).chain(waiting).chain(on_resources);
+        let mut seen = HashSet::new();
+        all.chain(&self.organization_policies)
+            .filter(move |named| seen.insert((named.key(), &named.scope, &named.address)))
     }
 }

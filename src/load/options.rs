@@ -19,6 +19,8 @@ pub struct Options {
     pub allow_outside: bool,
     /// Values for holes, by the hole's name. `--cluster` lands here once its hole has been found.
     pub filled: Vec<(String, String)>,
+    /// The paths that the user gave. Outside a repository, inputs may read anywhere under them.
+    pub trees: Vec<PathBuf>,
 }
 
 impl Options {
@@ -38,6 +40,30 @@ impl Options {
 
     pub fn account(&self) -> String {
         self.account.clone().unwrap_or_else(hole::account)
+    }
+
+    /// The ARN of an IAM resource in the account: `role/NAME`.
+    pub fn iam_arn(&self, resource: &str) -> String {
+        format!("arn:{}:iam::{}:{resource}", self.partition(&self.region()), self.account())
+    }
+
+    /// The ARN of a resource in the region and the account.
+    pub fn arn(&self, service: &str, resource: &str) -> String {
+        let region = self.region();
+        format!("arn:{}:{service}:{region}:{}:{resource}", self.partition(&region), self.account())
+    }
+
+    /// What stands after the service in its host names: `amazonaws.com`.
+    pub fn dns_suffix(&self) -> &'static str {
+        match self.partition(&self.region()) {
+            "aws-cn" => "amazonaws.com.cn",
+            "aws-iso" => "c2s.ic.gov",
+            "aws-iso-b" => "sc2s.sgov.gov",
+            "aws-iso-e" => "cloud.adc-e.uk",
+            "aws-iso-f" => "csp.hci.ic.gov",
+            "aws-eusc" => "amazonaws.eu",
+            _ => "amazonaws.com",
+        }
     }
 
     /// The partition as given, else that of `region`.

@@ -14,3 +14,12 @@ pub const ALIAS_NODES: usize = 1_000_000;
 
 /// Text that YAML aliases may add to one file.
 pub const ALIAS_BYTES: usize = 64 * 1024 * 1024;
+
+/// Values that one CloudFormation template may expand to.
+pub const TEMPLATE_NODES: usize = 5_000_000;
+
+/// Text that `Fn::Sub` and `Fn::Join` may produce in one template.
+pub const TEMPLATE_BYTES: usize = 64 * 1024 * 1024;
+
+/// Values, functions, conditions and references inside one another, in a template.
+pub const TEMPLATE_DEPTH: usize = 160;
