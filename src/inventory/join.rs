@@ -52,6 +52,8 @@ impl Inventory {
         if parts.len() < 2 {
             return parts.pop().map(|only| Arc::unwrap_or_clone(only.inventory)).unwrap_or_default();
         }
+        // What manifests say about a service account overrides what its role's scope says.
+        parts.sort_by_key(|part| !part.defines_identities());
         let names: Vec<_> = parts.iter().map(Scope::name).collect();
         let mut joined = Self { scope: names.join(" + "), ..Self::default() };
         parts.iter().for_each(|part| joined.absorb(Self::clone(&part.inventory)));

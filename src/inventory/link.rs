@@ -177,7 +177,26 @@ impl Linker<'_> {
 impl NamedPolicy {
     /// One of AWS's managed policies, by name or ARN, as attached at `span`.
     pub fn aws_managed(name_or_arn: &str, span: &Span) -> Result<Self, Error> {
-        MANAGED_BODY
+        let Some(found) = catalog::managed_policy(name_or_arn) else {
+            let name = Reference::policy(name_or_arn).name();
+            let help = catalog::suggest_managed_policy(name).map_or_else(
+                || format!("this release knows the policies of {}", catalog::managed_policies_date()),
+                |name| format!("did you mean `{name}`?"),
+            );
+            let message = format!("AWS has no managed policy `{name}`");
+            return Err(Error::new("unknown-managed-policy", message).at(span).with_help(help));
+        };
+        Ok(Self {
+            name: found.name.to_owned(),
+            arn: Some(found.arn),
+            address: None,
+            kind: Kind::Managed,
+            policy: found.policy,
+            span: span.clone(),
+            aws_managed: true,
+            group: String::new(),
+            scope: String::new(),
+        })
     }
 
     /// The same policy, none of whose statements is sure to be there.

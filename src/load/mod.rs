@@ -1,6 +1,35 @@
-//! One folder per input format, each giving an `Inventory`.
+//! One module per input format, each giving an `Inventory`, and the driver that joins them.
 
+mod cloudformation;
+pub mod confine;
+mod discover;
+pub mod document;
+mod driver;
+mod file;
+mod format;
+mod heredoc;
+pub mod kubernetes;
+mod loose;
+mod naming;
 mod options;
+mod placeholder;
 pub mod terraform;
+mod unify;
+mod var_file;
+mod walk;
 
+pub use discover::Selection;
+pub use driver::{joined, policy_file, scopes};
 pub use options::Options;
+
+use crate::syntax::{Node, Value};
+
+/// Tags as a map, or as a list of `Key` and `Value`. `None` unless all of them are known.
+fn tag_pairs(tags: &Node) -> Option<Vec<(String, String)>> {
+    let listed = |tag: &Node| Some((tag.text_at("Key")?.to_owned(), tag.text_at("Value")?.to_owned()));
+    match &tags.value {
+        Value::List(items) => items.iter().map(listed).collect(),
+        Value::Map(entries) => entries.iter().map(|tag| Some((tag.key.clone(), tag.value.text()?.to_owned()))).collect(),
+        _ => None,
+    }
+}

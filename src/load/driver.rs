@@ -1,0 +1,187 @@
+//! Reads what was discovered, sorts it into scopes, and links them.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::discover::{self, Discovery, Input, Selection, Source};
+use super::{Options, file, loose, terraform, unify, var_file};
+use crate::inventory::{self, Inventory, NamedPolicy, Scope};
+use crate::policy::Kind;
+use crate::source::{Error, Errors, words};
+
+/// The group of the policies that are named one by one.
+const COMMAND_LINE: &str = "the command line";
+
+/// The paths as one inventory. A named file that is of no known format is an error.
+pub fn joined(paths: &[PathBuf], options: &Options) -> Inventory {
+    let mut run = Run::new(paths, options, &Selection::ALL);
+    run.together = true;
+    let mut inventory = Inventory::join(run.linked_scopes());
+    inventory.errors.splice(0..0, run.errors);
+    inventory
+}
+
+/// Each scope on its own, or with those whose roles and policies it names, in a stable order.
+pub fn scopes(paths: &[PathBuf], options: &Options, selection: &Selection<'_>) -> Vec<Inventory> {
+    let mut run = Run::new(paths, options, selection);
+    let mut inventories = Inventory::join_users(run.linked_scopes());
+    if !run.errors.is_empty() {
+        inventories.push(Inventory { errors: run.errors, ..Inventory::default() });
+    }
+    inventories
+}
+
+/// The policies of a file that is given for one layer. Of a template, those that are of that kind.
+pub fn policy_file(path: &Path, kind: Kind, options: &Options) -> Result<Vec<NamedPolicy>, Errors> {
+    let inventory = joined(&[path.to_owned()], options);
+    let is_loose = |named: &NamedPolicy| named.address.is_none() && named.arn.is_none();
+    let fits = |named: &&NamedPolicy| match kind {
+        Kind::Scp | Kind::Rcp | Kind::Endpoint => named.kind == kind,
+        Kind::Trust | Kind::Key | Kind::Resource => named.kind.has_principals() && named.kind != Kind::Rcp,
+        _ => matches!(named.kind, Kind::Managed | Kind::Identity),
+    };
+    let defined: Vec<_> = inventory.all_policies().filter(|named| !named.aws_managed).collect();
+    let chosen: Vec<_> = match defined.as_slice() {
+        [only] if is_loose(only) || only.kind == Kind::Managed => vec![*only],
+        all if all.iter().all(|named| is_loose(named)) && inventory.identities.is_empty() => defined.clone(),
+        all => all.iter().copied().filter(fits).collect(),
+    };
+    let chosen: Vec<_> = chosen.into_iter().map(|named| NamedPolicy { kind, ..named.clone() }).collect();
+    let mut errors = inventory.errors.clone();
+    if errors.is_empty() && chosen.is_empty() {
+        errors.push(Error::usage(format!("`{}` does not hold {}", path.display(), kind.describe())));
+    } else if chosen.len() > 1 && !matches!(kind, Kind::Scp | Kind::Rcp | Kind::Session) {
+        let names = words::quoted_some(chosen.iter().map(|named| &named.name), 4, "and");
+        let error = Error::usage(format!("`{}` holds several policies: {names}", path.display()));
+        errors.push(error.with_help(format!("give a file that holds only {}", kind.describe())));
+    }
+    Errors::check(errors).map(|()| chosen)
+}
+
+/// A Terraform root or a file, and what it holds.
+pub struct Unit {
+    pub input: Input,
+    pub inventory: Inventory,
+}
+
+struct Run<'a> {
+    paths: &'a [PathBuf],
+    selection: &'a Selection<'a>,
+    options: Options,
+    /// `--var` after the values of `--var-file`, for the readers that do not read those files.
+    values: Vec<(String, String)>,
+    /// The paths are one environment, unless they contradict that.
+    together: bool,
+    errors: Vec<Error>,
+}
+
+impl<'a> Run<'a> {
+    fn new(paths: &'a [PathBuf], options: &Options, selection: &'a Selection<'a>) -> Self {
+        let mut errors = Vec::new();
+        let values = var_file::values(options, &mut errors);
+        let mut options = options.clone();
+        options.trees = paths.iter().filter(|path| path.is_dir()).cloned().collect();
+        Self { paths, selection, options, values, together: false, errors }
+    }
+
+    fn linked_scopes(&mut self) -> Vec<Scope> {
+        let mut found = discover::discover(self.paths, &self.options, self.selection);
+        self.errors.append(&mut found.errors);
+        let mut units = self.read_all(found);
+        let changes = unify::changes(&units, &self.options, self.together);
+        let reread = in_order(&changes, |change| self.read(&units[change.unit].input, &change.options(&self.options)));
+        for (change, mut inventory) in changes.into_iter().zip(reread) {
+            inventory.assumptions.extend(change.assumptions);
+            units[change.unit].inventory = inventory;
+        }
+        let mut scopes = self.gather(units);
+        inventory::link(&mut scopes);
+        scopes
+    }
+
+    /// Terraform comes first, since the files that it reads are not loose files.
+    fn read_all(&self, found: Discovery) -> Vec<Unit> {
+        let read = |input: &Input| Unit { input: input.clone(), inventory: self.read(input, &self.options) };
+        let files_of = |unit: &Unit| discover::canonical(unit.inventory.files.iter().filter_map(|file| file.path()));
+        let mut units = in_order(&found.roots, read);
+        let mut files: Vec<_> = found.files.into_iter().map(|input| (input.source.path().canonicalize().ok(), input)).collect();
+        let named: HashSet<_> = files.iter().filter(|(_, input)| input.named).filter_map(|(real, _)| real.clone()).collect();
+        let readers = in_order(&found.possible_readers, read).into_iter();
+        units.extend(readers.filter(|unit| !files_of(unit).is_disjoint(&named)));
+        let mut seen: HashSet<_> = units.iter().flat_map(files_of).collect();
+        files.sort_by_cached_key(|(_, input)| (!input.named, input.source.path().is_symlink()));
+        files.retain(|(real, _)| real.as_ref().is_none_or(|real| seen.insert(real.clone())));
+        let roots: HashSet<_> = units.iter().map(|unit| unit.input.source.path().to_owned()).collect();
+        // The state that lies in a root describes the same roles a second time.
+        let is_state_of_root = |path: &Path| {
+            path.extension().is_some_and(|ending| ending == "tfstate") && path.ancestors().any(|above| roots.contains(super::confine::parent_of(above)))
+        };
+        files.retain(|(_, input)| input.named || !is_state_of_root(input.source.path()));
+        units.extend(in_order(&files, |(_, input)| read(input)));
+        units.extend(found.refused.into_iter().map(|(path, error)| Unit {
+            inventory: file::not_read(&path, error.message, error.help),
+            input: Input { source: Source::File(path), named: false },
+        }));
+        units.retain(|unit| !unit.inventory.scope.is_empty());
+        if !self.together {
+            units.sort_by(|left, right| left.input.source.path().cmp(right.input.source.path()));
+        }
+        units
+    }
+
+    fn read(&self, input: &Input, options: &Options) -> Inventory {
+        match &input.source {
+            Source::Root(folder, var_file) => {
+                let mut options = options.clone();
+                options.var_files.splice(0..0, var_file.clone());
+                let variant = var_file.as_ref().map(|file| format!(" with {}", file.display()));
+                let scope = format!("{}{}", folder.display(), variant.unwrap_or_default());
+                Inventory { scope, ..terraform::load_root(folder, &options) }
+            }
+            Source::File(path) => {
+                let must_be_known = input.named && !self.selection.skip_unrelated;
+                let options = Options { vars: self.values.clone(), trees: Vec::new(), ..options.clone() };
+                let mut inventory = file::read(path, &options, input.named, must_be_known);
+                let is_the_subject = must_be_known && self.paths.len() == 1;
+                if !is_the_subject {
+                    loose::set_aside_organization_policies(path, &mut inventory, must_be_known);
+                }
+                inventory
+            }
+        }
+    }
+
+    /// Puts the loose files of each folder into one scope.
+    fn gather(&self, units: Vec<Unit>) -> Vec<Scope> {
+        let is_root = |unit: &&Unit| matches!(unit.input.source, Source::Root(..));
+        let roots: HashSet<_> = units.iter().filter(is_root).map(|unit| unit.inventory.scope.clone()).collect();
+        let mut positions = HashMap::new();
+        let mut scopes: Vec<(Inventory, bool)> = Vec::new();
+        for Unit { input, mut inventory } in units {
+            if matches!(input.source, Source::File(_)) {
+                if roots.contains(&inventory.scope) {
+                    inventory.scope.push_str("/*");
+                }
+                if input.named && self.together {
+                    inventory.policies.iter_mut().for_each(|named| COMMAND_LINE.clone_into(&mut named.group));
+                }
+            }
+            let position = *positions.entry(inventory.scope.clone()).or_insert(scopes.len());
+            match scopes.get_mut(position) {
+                Some((scope, named)) => {
+                    scope.absorb(inventory);
+                    *named |= input.named;
+                }
+                None => scopes.push((inventory, input.named)),
+            }
+        }
+        scopes.into_iter().map(|(inventory, named)| Scope::new(inventory, named)).collect()
+    }
+}
+
+/// Maps in parallel, but does not start threads for a handful of files.
+fn in_order<T: Sync, R: Send>(items: &[T], map: impl Fn(&T) -> R + Sync + Send) -> Vec<R> {
+    if items.len() < 4 { items.iter().map(map).collect() } else { items.par_iter().map(map).collect() }
+}

@@ -1,0 +1,92 @@
+//! Documents inside shell scripts: heredocs, and JSON in single quotes.
+
+use std::sync::Arc;
+
+use crate::source::{MappedText, SourceFile, Span};
+
+pub struct Heredoc {
+    pub text: MappedText,
+    /// The file that the script writes it to.
+    pub target: Option<String>,
+}
+
+pub fn is_script(file: &SourceFile) -> bool {
+    file.text().starts_with("#!") || [".sh", ".bash", ".zsh"].iter().any(|ending| file.name().ends_with(ending))
+}
+
+/// The embedded documents, in order.
+pub fn all_in(file: &Arc<SourceFile>) -> Vec<Heredoc> {
+    let (text, mut found, mut at) = (file.text(), Vec::new(), 0);
+    while let Some(line) = text[at..].split_inclusive('\n').next() {
+        let is_comment = line.trim_start().starts_with('#');
+        let read = if is_comment { None } else { heredoc(file, at, line).or_else(|| quoted(file, at, line)) };
+        at = read.as_ref().map_or(at + line.len(), |(_, end)| *end);
+        found.extend(read.map(|(heredoc, _)| heredoc));
+    }
+    found
+}
+
+/// The heredoc that the line at `start` opens, and where it ends.
+fn heredoc(file: &Arc<SourceFile>, start: usize, opening: &str) -> Option<(Heredoc, usize)> {
+    let (_, after) = opening.split_once("<<")?;
+    let after = after.strip_prefix('-').unwrap_or(after).trim_start();
+    let is_literal = after.starts_with(['\'', '"', '\\']);
+    let word = after.trim_start_matches(['\'', '"', '\\']).split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next()?;
+    if !word.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') {
+        return None;
+    }
+    let body = start + opening.len();
+    let lines = file.text()[body..].split_inclusive('\n').take_while(|line| line.trim() != word);
+    let end = body + lines.map(str::len).sum::<usize>();
+    let mut text = MappedText::new(&Span::new(file, body..end));
+    let mut at = body;
+    for line in file.text()[body..end].split_inclusive('\n') {
+        let tabs = if opening.contains("<<-") { line.len() - line.trim_start_matches('\t').len() } else { 0 };
+        push_unescaped(&mut text, &Span::new(file, at + tabs..at + line.len()), is_literal);
+        at += line.len();
+    }
+    Some((Heredoc { text, target: target(opening) }, end))
+}
+
+/// The shell drops the backslash of `\$`, `` \` `` and `\\` unless the heredoc's word is quoted.
+fn push_unescaped(text: &mut MappedText, line: &Span, is_literal: bool) {
+    let (raw, start) = (line.text(), line.range().start);
+    let (mut copied, mut next) = (0, 0);
+    for (at, _) in raw.match_indices('\\').filter(|_| !is_literal) {
+        if at >= next && raw[at + 1..].starts_with(['$', '`', '\\']) {
+            text.push_verbatim(&line.at(start + copied..start + at));
+            (copied, next) = (at + 1, at + 2);
+        }
+    }
+    text.push_verbatim(&line.at(start + copied..start + raw.len()));
+}
+
+/// `'{ … }'` that opens on the line at `start`. `'"$NAME"'` inside it is a placeholder.
+fn quoted(file: &Arc<SourceFile>, start: usize, opening: &str) -> Option<(Heredoc, usize)> {
+    let source = file.text();
+    let first = start + opening.find("'{")? + 1;
+    let mut parts = Vec::new();
+    let mut at = first;
+    let end = loop {
+        let close = source[at..].find('\'').map_or(source.len(), |length| at + length);
+        parts.push(at..close);
+        let after = source.get(close + 1..).unwrap_or_default();
+        let between = after.split(['\'', '\n', ' ']).next().unwrap_or_default();
+        if !between.trim_start_matches('"').starts_with('$') || !after[between.len()..].starts_with('\'') {
+            break close;
+        }
+        let inside = close + 1 + usize::from(between.starts_with('"'));
+        parts.push(inside..inside + between.trim_matches('"').len());
+        at = close + between.len() + 2;
+    };
+    let mut text = MappedText::new(&Span::new(file, first..end));
+    parts.into_iter().for_each(|part| text.push_verbatim(&Span::new(file, part)));
+    let closing = source[end..].split_inclusive('\n').next().unwrap_or_default();
+    Some((Heredoc { text, target: target(closing) }, end + closing.len()))
+}
+
+fn target(line: &str) -> Option<String> {
+    let (_, after) = line.split_once('>')?;
+    let name = after.trim_start_matches('>').split_whitespace().next()?.trim_matches(['"', '\'']);
+    (!name.starts_with(['$', '&'])).then(|| name.to_owned())
+}

@@ -1,0 +1,86 @@
+//! Lists the files of a tree, as Git would, without leaving the repository.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use super::confine::Confinement;
+use super::{Options, terraform};
+use crate::source::Error;
+
+/// Endings of files that may hold a policy. Files without one are looked at too.
+const ENDINGS: [&str; 21] = [
+    "json", "jsonc", "yaml", "yml", "template", "cfn", "policy", "iam", "txt", "tpl", "tftpl", "tmpl",
+    "j2", "jinja", "envsubst", "in", "dist", "sh", "bash", "zsh", "tfstate",
+];
+
+#[derive(Default)]
+pub struct Listing {
+    /// In order. Terraform's files are among them.
+    pub files: Vec<PathBuf>,
+    /// Links that lead outside the repository.
+    pub refused: Vec<(PathBuf, Error)>,
+    pub errors: Vec<Error>,
+}
+
+pub fn list(tree: &Path, options: &Options, keep: &dyn Fn(&Path) -> bool) -> Listing {
+    let confinement = Confinement::new(tree, options);
+    let mut listing = Listing::default();
+    let mut walked: HashSet<PathBuf> = tree.canonicalize().into_iter().collect();
+    let mut pending = vec![tree.to_owned()];
+    while let Some(folder) = pending.pop() {
+        for entry in walker(&folder) {
+            let entry = match entry {
+                Ok(entry) => entry,
+                Err(error) => {
+                    listing.errors.push(Error::new("unreadable-file", format!("cannot read {error}")));
+                    continue;
+                }
+            };
+            let path = tidy(entry.path());
+            let is_link = entry.depth() > 0 && entry.path_is_symlink();
+            let is_file = entry.file_type().is_some_and(|kind| kind.is_file());
+            if !(is_link || is_file) || !(may_matter(&path) || (is_link && path.is_dir())) || !keep(&path) {
+                continue;
+            }
+            match is_link.then(|| confinement.check(&path)) {
+                Some(Err(error)) if path.exists() => listing.refused.push((path, error)),
+                Some(Ok(real)) if real.is_dir() => {
+                    let is_new = !real.ancestors().any(|folder| walked.contains(folder));
+                    if is_new && !walked.iter().any(|folder| folder.starts_with(&real)) {
+                        walked.insert(real);
+                        pending.push(path);
+                    }
+                }
+                Some(_) if !path.is_file() => {}
+                _ => listing.files.push(path),
+            }
+        }
+    }
+    listing
+}
+
+fn walker(folder: &Path) -> ignore::Walk {
+    ignore::WalkBuilder::new(folder)
+        .require_git(false)
+        .git_global(false)
+        .ignore(false)
+        .parents(folder.canonicalize().is_ok_and(|real| super::confine::repository_of(&real).is_some()))
+        .filter_entry(|entry| entry.file_name() != "node_modules")
+        .sort_by_file_name(Ord::cmp)
+        .build()
+}
+
+fn may_matter(path: &Path) -> bool {
+    let has_ending = |ending: &std::ffi::OsStr| ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known));
+    path.extension().is_none_or(has_ending) || terraform::is_source(path) || is_terragrunt(path)
+}
+
+pub fn is_terragrunt(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name == "terragrunt.hcl")
+}
+
+/// `path` without `./` in front or `/` behind.
+pub fn tidy(path: &Path) -> PathBuf {
+    let tidied: PathBuf = path.strip_prefix(".").unwrap_or(path).components().collect();
+    if tidied.as_os_str().is_empty() { PathBuf::from(".") } else { tidied }
+}
