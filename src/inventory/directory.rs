@@ -36,7 +36,8 @@ impl<'a> Reference<'a> {
 
     /// A name that is all holes means nothing in another scope, however its holes are spelt.
     pub fn crosses_scopes(&self) -> bool {
-        let literal = |piece| matches!(piece, Piece::Literal(text) if text.contains(char::is_alphanumeric));
+        let literal =
+            |piece| matches!(piece, Piece::Literal(text) if text.contains(char::is_alphanumeric));
         hole::pieces(self.name()).any(literal)
     }
 
@@ -56,11 +57,18 @@ impl Inventory {
         let identities = self.identities.iter().enumerate().filter(|(_, found)| found.defined);
         let identities = identities.map(|(index, identity)| {
             let whole = Arn::parse(&identity.arn).is_some_and(|arn| arn.name() == identity.name);
-            (index, Reference::identity(identity.kind, if whole { &identity.arn } else { &identity.name }))
+            (
+                index,
+                Reference::identity(
+                    identity.kind,
+                    if whole { &identity.arn } else { &identity.name },
+                ),
+            )
         });
         let policies = self.policies.iter().enumerate();
         identities.chain(
-            policies.filter_map(|(index, named)| Some((index, Reference::policy(named.arn.as_ref()?)))),
+            policies
+                .filter_map(|(index, named)| Some((index, Reference::policy(named.arn.as_ref()?)))),
         )
     }
 
@@ -74,7 +82,8 @@ impl Inventory {
             };
             target.into_iter().chain([Reference::identity(attachment.kind, &attachment.identity)])
         });
-        attached.chain(self.cluster.roles().map(|role| Reference::identity(IdentityKind::Role, role)))
+        attached
+            .chain(self.cluster.roles().map(|role| Reference::identity(IdentityKind::Role, role)))
     }
 }
 
@@ -111,7 +120,8 @@ impl Directory {
         let all = self.definitions.get(&reference.key()).map_or(&[][..], Vec::as_slice);
         let fitting = |(place, arn): &(Place, String)| reference.may_be(arn).then_some(*place);
         let own = all.iter().skip(all.partition_point(|(place, _)| place.scope < from));
-        let own: Vec<_> = own.take_while(|(place, _)| place.scope == from).filter_map(fitting).collect();
+        let own: Vec<_> =
+            own.take_while(|(place, _)| place.scope == from).filter_map(fitting).collect();
         if !own.is_empty() || !reference.crosses_scopes() {
             return own;
         }

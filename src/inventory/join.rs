@@ -50,7 +50,10 @@ impl Inventory {
     /// Linked scopes as one inventory. Identities of the same name stay apart.
     pub fn join(mut parts: Vec<Scope>) -> Self {
         if parts.len() < 2 {
-            return parts.pop().map(|only| Arc::unwrap_or_clone(only.inventory)).unwrap_or_default();
+            return parts
+                .pop()
+                .map(|only| Arc::unwrap_or_clone(only.inventory))
+                .unwrap_or_default();
         }
         // What manifests say about a service account overrides what its role's scope says.
         parts.sort_by_key(|part| !part.defines_identities());
@@ -88,15 +91,20 @@ impl Inventory {
         let others = self.parts.iter().filter(|part| part.name() != scope && !home.rivals(part));
         let others: Vec<_> = others.collect();
         let mut seen = HashSet::from([scope]);
-        let beside = others.iter().filter(|part| part.named || part.uses.iter().any(|used| used == scope));
+        let beside =
+            others.iter().filter(|part| part.named || part.uses.iter().any(|used| used == scope));
         let mut pending: Vec<&Scope> = beside.copied().chain([home]).collect();
         while let Some(part) = pending.pop() {
             seen.insert(part.name());
             let is_used = |other: &&&Scope| part.uses.iter().any(|used| used == other.name());
             pending.extend(others.iter().filter(is_used).filter(|other| seen.insert(other.name())));
         }
-        let anchors: Vec<_> =
-            self.parts.iter().filter(|part| part.name() == scope || part.defines_identities()).map(Scope::name).collect();
+        let anchors: Vec<_> = self
+            .parts
+            .iter()
+            .filter(|part| part.name() == scope || part.defines_identities())
+            .map(Scope::name)
+            .collect();
         let belongs = |part: &Scope| {
             let owners = match part.uses.as_slice() {
                 [] => nearest(part.name(), anchors.iter().copied(), |name| name),
@@ -110,18 +118,26 @@ impl Inventory {
         if seen.len() == self.parts.len() {
             return Cow::Borrowed(self);
         }
-        Cow::Owned(Self::join(self.parts.iter().filter(|part| seen.contains(part.name())).cloned().collect()))
+        Cow::Owned(Self::join(
+            self.parts.iter().filter(|part| seen.contains(part.name())).cloned().collect(),
+        ))
     }
 
     /// Joins the linked scopes that use one another, and leaves the rest on their own.
     pub fn join_users(scopes: Vec<Scope>) -> Vec<Self> {
         let positions: HashMap<_, _> = scopes.iter().map(Scope::name).zip(0..).collect();
         let uses = scopes.iter().enumerate().flat_map(|(user, scope)| {
-            scope.uses.iter().filter_map(|used| positions.get(used.as_str())).map(move |&used| (user, used))
+            scope
+                .uses
+                .iter()
+                .filter_map(|used| positions.get(used.as_str()))
+                .map(move |&used| (user, used))
         });
         let groups = connected(scopes.len(), uses);
         let mut scopes: Vec<_> = scopes.into_iter().map(Some).collect();
-        let join = |group: Vec<usize>| Self::join(group.iter().filter_map(|&member| scopes[member].take()).collect());
+        let join = |group: Vec<usize>| {
+            Self::join(group.iter().filter_map(|&member| scopes[member].take()).collect())
+        };
         groups.into_iter().map(join).collect()
     }
 }

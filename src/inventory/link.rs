@@ -4,7 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::directory::{Directory, Place, Reference};
-use super::{Attached, Attachment, Cluster, Identity, IdentityKind, Inventory, NamedPolicy, Scope, Unresolved};
+use super::{
+    Attached, Attachment, Cluster, Identity, IdentityKind, Inventory, NamedPolicy, Scope,
+    Unresolved,
+};
 use crate::catalog;
 use crate::policy::{Arn, Kind, Policy, arn};
 use crate::source::{Error, Gap, Span, hole, words};
@@ -48,7 +51,8 @@ impl Linker<'_> {
             })
             .collect();
         // A group must have all its policies before a user takes them.
-        attachments.sort_by_key(|(_, attachment)| matches!(attachment.attached, Attached::Group(_)));
+        attachments
+            .sort_by_key(|(_, attachment)| matches!(attachment.attached, Attached::Group(_)));
         attachments.iter().for_each(|(scope, attachment)| self.attach(*scope, attachment));
         for inventory in &mut self.inventories {
             inventory.identities.iter_mut().for_each(drop_repeats);
@@ -98,10 +102,13 @@ impl Linker<'_> {
                 // Without the boundary all is allowed, so doubting its statements is not enough.
                 (Attached::Boundary(_), Some(gap)) => {
                     let policy = Arc::new(Policy::unknown(Gap::clone(gap)));
-                    identity.boundary = policies.last().map(|named| NamedPolicy { policy, ..named });
+                    identity.boundary =
+                        policies.last().map(|named| NamedPolicy { policy, ..named });
                 }
                 (_, None) => identity.policies.extend(policies),
-                (_, Some(gap)) => identity.policies.extend(policies.map(|named| named.doubted(gap))),
+                (_, Some(gap)) => {
+                    identity.policies.extend(policies.map(|named| named.doubted(gap)))
+                }
             }
         }
     }
@@ -128,7 +135,8 @@ impl Linker<'_> {
         if scopes.len() < 2 || scopes.contains(&from) {
             return None;
         }
-        let scopes = words::quoted_some(scopes.iter().map(|&scope| self.directory.scope(scope)), 3, "and");
+        let scopes =
+            words::quoted_some(scopes.iter().map(|&scope| self.directory.scope(scope)), 3, "and");
         let gap = Gap::new(format!("`{name}` is defined in each of {scopes}"), span);
         Some(gap.with_remedy("give only the paths of one environment"))
     }
@@ -136,24 +144,31 @@ impl Linker<'_> {
     fn managed(&mut self, scope: usize, arn: &str, span: &Span) -> NamedPolicy {
         let reference = Reference::policy(arn);
         let is_aws = Arn::parse(arn).is_some_and(|arn| arn.account == "aws");
-        let found = if is_aws { self.directory.find(scope, reference) } else { self.find(scope, reference) };
+        let found = if is_aws {
+            self.directory.find(scope, reference)
+        } else {
+            self.find(scope, reference)
+        };
         let gap = match found.as_slice() {
             [place] if !is_aws || place.scope == scope => {
                 return self.inventories[place.scope].policies[place.index].clone();
             }
-            _ if is_aws && !hole::any_in(reference.name()) => match NamedPolicy::aws_managed(arn, span) {
-                Ok(policy) => return policy,
-                Err(error) => {
-                    let gap = Gap::new(error.message.clone(), span);
-                    self.inventories[scope].errors.push(error);
-                    return unknown_policy(reference, gap);
+            _ if is_aws && !hole::any_in(reference.name()) => {
+                match NamedPolicy::aws_managed(arn, span) {
+                    Ok(policy) => return policy,
+                    Err(error) => {
+                        let gap = Gap::new(error.message.clone(), span);
+                        self.inventories[scope].errors.push(error);
+                        return unknown_policy(reference, gap);
+                    }
                 }
-            },
-            [] => Gap::new(format!("the policy `{arn}` is not in the inputs"), span)
-                .with_remedy(match hole::whole(reference.name()) {
+            }
+            [] => Gap::new(format!("the policy `{arn}` is not in the inputs"), span).with_remedy(
+                match hole::whole(reference.name()) {
                     Some(hole) => format!("give `{}` a value with `--var`", hole.name()),
                     None => "add the file that defines it".to_owned(),
-                }),
+                },
+            ),
             _ => self.ambiguity(scope, &found, arn, span).unwrap_or_else(|| {
                 Gap::new(format!("the policy `{arn}` is defined more than once"), span)
             }),
@@ -180,7 +195,12 @@ impl NamedPolicy {
         let Some(found) = catalog::managed_policy(name_or_arn) else {
             let name = Reference::policy(name_or_arn).name();
             let help = catalog::suggest_managed_policy(name).map_or_else(
-                || format!("this release knows the policies of {}", catalog::managed_policies_date()),
+                || {
+                    format!(
+                        "this release knows the policies of {}",
+                        catalog::managed_policies_date()
+                    )
+                },
                 |name| format!("did you mean `{name}`?"),
             );
             let message = format!("AWS has no managed policy `{name}`");
@@ -217,7 +237,11 @@ fn unknown_policy(reference: Reference<'_>, gap: Gap) -> NamedPolicy {
     NamedPolicy { arn: Some(reference.text.to_owned()), ..policy }
 }
 
-fn undefined_identity(inventory: &Inventory, attachment: &Attachment, reference: Reference<'_>) -> Identity {
+fn undefined_identity(
+    inventory: &Inventory,
+    attachment: &Attachment,
+    reference: Reference<'_>,
+) -> Identity {
     let (kind, name) = (attachment.kind, reference.name());
     let arn = if Arn::parse(reference.text).is_some() {
         reference.text.to_owned()
@@ -244,19 +268,24 @@ fn stamp(inventory: &mut Inventory) {
     });
     let on_resources = inventory.resource_policies.iter_mut().map(|held| &mut held.policy);
     let unheld = inventory.policies.iter_mut().chain(&mut inventory.organization_policies);
-    held.chain(waiting).chain(on_resources).chain(unheld).for_each(|named| named.scope.clone_from(scope));
+    held.chain(waiting)
+        .chain(on_resources)
+        .chain(unheld)
+        .for_each(|named| named.scope.clone_from(scope));
 }
 
 /// Keeps one of each policy that is attached several times, and a sure one before a doubtful one.
 fn drop_repeats(identity: &mut Identity) {
-    let doubts = |named: &NamedPolicy| named.policy.statements.iter().filter(|s| s.gap.is_some()).count();
+    let doubts =
+        |named: &NamedPolicy| named.policy.statements.iter().filter(|s| s.gap.is_some()).count();
     let mut kept: Vec<NamedPolicy> = Vec::with_capacity(identity.policies.len());
     let mut positions: HashMap<String, Vec<usize>> = HashMap::new();
     for named in std::mem::take(&mut identity.policies) {
         let namesakes = positions.entry(named.name.clone()).or_default();
         let is_repeat = |first: &NamedPolicy| {
             first.arn == named.arn
-                && (named.arn.is_some() || first.policy.tree.to_json() == named.policy.tree.to_json())
+                && (named.arn.is_some()
+                    || first.policy.tree.to_json() == named.policy.tree.to_json())
         };
         match namesakes.iter().copied().find(|&position| is_repeat(&kept[position])) {
             Some(position) if doubts(&named) < doubts(&kept[position]) => kept[position] = named,

@@ -18,7 +18,9 @@ impl Confinement {
         if options.allow_outside {
             return Self { folders: None };
         }
-        let Ok(tree) = folder_of(given).canonicalize() else { return Self { folders: Some(Vec::new()) } };
+        let Ok(tree) = folder_of(given).canonicalize() else {
+            return Self { folders: Some(Vec::new()) };
+        };
         if let Some(repository) = repository_of(&tree) {
             return Self { folders: Some(vec![repository.to_owned()]) };
         }
@@ -28,7 +30,9 @@ impl Confinement {
 
     /// The canonical form of `path`, if it exists and may be read.
     pub fn check(&self, path: &Path) -> Result<PathBuf, Error> {
-        let refusal = |code, reason: &str| Error::new(code, format!("cannot read `{}`: {reason}", path.display()));
+        let refusal = |code, reason: &str| {
+            Error::new(code, format!("cannot read `{}`: {reason}", path.display()))
+        };
         let real = path.canonicalize().map_err(|error| match error.kind() {
             std::io::ErrorKind::NotFound => refusal("unreadable-file", "no such file or directory"),
             _ => refusal("unreadable-file", &error.to_string()),

@@ -79,7 +79,13 @@ pub fn discover(paths: &[PathBuf], options: &Options, selection: &Selection<'_>)
 }
 
 impl Discovery {
-    fn add_tree(&mut self, tree: &Path, options: &Options, selection: &Selection<'_>, modules: &mut Modules) {
+    fn add_tree(
+        &mut self,
+        tree: &Path,
+        options: &Options,
+        selection: &Selection<'_>,
+        modules: &mut Modules,
+    ) {
         let listing = walk::list(tree, options, selection.keep);
         for path in listing.files {
             if terraform::is_source(&path) {
@@ -93,7 +99,13 @@ impl Discovery {
         self.errors.extend(listing.errors);
     }
 
-    fn add_named_file(&mut self, path: PathBuf, options: &Options, selection: &Selection<'_>, modules: &mut Modules) {
+    fn add_named_file(
+        &mut self,
+        path: PathBuf,
+        options: &Options,
+        selection: &Selection<'_>,
+        modules: &mut Modules,
+    ) {
         if selection.skip_unrelated && path.is_symlink() && path.is_relative() {
             if let Err(error) = Confinement::new(&path, options).check(&path) {
                 return self.refused.push((path, error));
@@ -102,7 +114,8 @@ impl Discovery {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let name = name.strip_suffix(".json").unwrap_or(&name);
         let is_automatic = name == "terraform.tfvars" || name.ends_with(".auto.tfvars");
-        let module = (path.is_file() && name.ends_with(".tfvars")).then(|| module_above(&path)).flatten();
+        let module =
+            (path.is_file() && name.ends_with(".tfvars")).then(|| module_above(&path)).flatten();
         match module {
             Some(module) if !is_automatic || module != parent_of(&path) => {
                 modules.with_variables.insert((module, path));
@@ -119,33 +132,46 @@ impl Discovery {
 
     /// Replaces each named file's module by the roots that call it, and notes the roots that may
     /// read the other named files.
-    fn add_users_of_named_files(&mut self, options: &Options, selection: &Selection<'_>, modules: &mut Modules) {
+    fn add_users_of_named_files(
+        &mut self,
+        options: &Options,
+        selection: &Selection<'_>,
+        modules: &mut Modules,
+    ) {
         let named = self.files.iter().filter(|input| input.named).map(|input| input.source.path());
         let named: Vec<_> = named.collect();
-        let changed = named.iter().copied().chain(modules.of_named_files.iter().map(PathBuf::as_path));
+        let changed =
+            named.iter().copied().chain(modules.of_named_files.iter().map(PathBuf::as_path));
         let sources = nearby_sources(changed.collect(), options, selection);
         let names = named.iter().flat_map(|path| path.iter().rev().take(2));
         let names: HashSet<_> = names.filter_map(|name| name.to_str()).collect();
         let mentions_one = |source: &&PathBuf| {
-            let mentions = |text: &str| text.contains("file") && text.split(['/', '"']).any(|part| names.contains(part));
+            let mentions = |text: &str| {
+                text.contains("file") && text.split(['/', '"']).any(|part| names.contains(part))
+            };
             !names.is_empty() && options.files.read(source).is_ok_and(|file| mentions(file.text()))
         };
-        let readers = canonical(sources.iter().filter(mentions_one).map(|source| parent_of(source)));
+        let readers =
+            canonical(sources.iter().filter(mentions_one).map(|source| parent_of(source)));
         let changed = canonical(modules.of_named_files.iter().map(PathBuf::as_path));
         if readers.is_empty() && changed.is_empty() {
             return;
         }
-        let folders: BTreeSet<_> = sources.iter().map(|source| parent_of(source).to_owned()).collect();
+        let folders: BTreeSet<_> =
+            sources.iter().map(|source| parent_of(source).to_owned()).collect();
         let mut called = HashSet::new();
         for root in terraform::roots(&Vec::from_iter(folders), options) {
             if root.modules.iter().any(|module| changed.contains(module)) {
                 modules.walked.insert(root.folder);
                 called.extend(root.modules);
             } else if root.modules.iter().any(|module| readers.contains(module)) {
-                self.possible_readers.push(Input { source: Source::Root(root.folder, None), named: false });
+                self.possible_readers
+                    .push(Input { source: Source::Root(root.folder, None), named: false });
             }
         }
-        modules.of_named_files.retain(|folder| !folder.canonicalize().is_ok_and(|real| called.contains(&real)));
+        modules
+            .of_named_files
+            .retain(|folder| !folder.canonicalize().is_ok_and(|real| called.contains(&real)));
     }
 
     fn add_roots(&mut self, mut modules: Modules, options: &Options) {
@@ -156,13 +182,21 @@ impl Discovery {
             _ => terraform::roots(&folders, options).into_iter().map(|root| root.folder).collect(),
         };
         let mut seen = canonical(modules.with_variables.iter().map(|(folder, _)| folder.as_path()));
-        for folder in roots.into_iter().filter(|root| root.canonicalize().is_ok_and(|real| seen.insert(real))) {
-            self.roots.push(Input { named: modules.named.contains(&folder), source: Source::Root(folder, None) });
+        for folder in
+            roots.into_iter().filter(|root| root.canonicalize().is_ok_and(|real| seen.insert(real)))
+        {
+            self.roots.push(Input {
+                named: modules.named.contains(&folder),
+                source: Source::Root(folder, None),
+            });
         }
         self.possible_readers.retain(|input| {
             input.source.path().canonicalize().is_ok_and(|real| !seen.contains(&real))
         });
-        let varied = modules.with_variables.into_iter().map(|(folder, file)| Source::Root(folder, Some(file)));
+        let varied = modules
+            .with_variables
+            .into_iter()
+            .map(|(folder, file)| Source::Root(folder, Some(file)));
         self.roots.extend(varied.map(|source| Input { source, named: true }));
     }
 }

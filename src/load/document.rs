@@ -13,7 +13,12 @@ pub fn policy(node: Node) -> Result<Policy, Error> {
 }
 
 /// As [`policy`]. One that cannot be read adds to `errors` and stays as an unknown policy.
-pub fn named(name: impl Into<String>, kind: Kind, node: Node, errors: &mut Vec<Error>) -> NamedPolicy {
+pub fn named(
+    name: impl Into<String>,
+    kind: Kind,
+    node: Node,
+    errors: &mut Vec<Error>,
+) -> NamedPolicy {
     if let Value::Maybe(gap, inner) = node.value {
         return named(name, kind, *inner, errors).doubted(&gap);
     }
@@ -32,20 +37,23 @@ pub fn decode(text: &str, span: &Span) -> Result<Node, Error> {
         return Ok(Node::unknown(Gap::new(format!("`{}` has no value", hole.name()), span)));
     }
     let mapped = MappedText::align(text, span);
-    if is_percent_encoded(text) { json::parse_mapped(&percent_decoded(&mapped)) } else { json::parse_mapped(&mapped) }
+    if is_percent_encoded(text) {
+        json::parse_mapped(&percent_decoded(&mapped))
+    } else {
+        json::parse_mapped(&mapped)
+    }
 }
 
 /// Whether `text` starts as the IAM API's encoding of a JSON object does.
 pub fn is_percent_encoded(text: &str) -> bool {
     let mut bytes = percent_encoding::percent_decode_str(text.trim_start());
-    text.trim_start().starts_with('%') && bytes.find(|byte| !byte.is_ascii_whitespace()) == Some(b'{')
+    text.trim_start().starts_with('%')
+        && bytes.find(|byte| !byte.is_ascii_whitespace()) == Some(b'{')
 }
 
 fn percent_decoded(encoded: &MappedText) -> MappedText {
     let (text, mut decoded) = (encoded.text(), MappedText::new(encoded.whole()));
-    let is_escape = |at: usize| {
-        matches!(text.as_bytes().get(at..at + 3), Some([b'%', high, low]) if high.is_ascii_hexdigit() && low.is_ascii_hexdigit())
-    };
+    let is_escape = |at: usize| matches!(text.as_bytes().get(at..at + 3), Some([b'%', high, low]) if high.is_ascii_hexdigit() && low.is_ascii_hexdigit());
     let is_continuation = |at: usize| is_escape(at) && b"89abAB".contains(&text.as_bytes()[at + 1]);
     let mut copied = 0;
     for (start, _) in text.match_indices('%').filter(|&(at, _)| is_escape(at)) {

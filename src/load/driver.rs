@@ -39,19 +39,28 @@ pub fn policy_file(path: &Path, kind: Kind, options: &Options) -> Result<Vec<Nam
     let is_loose = |named: &NamedPolicy| named.address.is_none() && named.arn.is_none();
     let fits = |named: &&NamedPolicy| match kind {
         Kind::Scp | Kind::Rcp | Kind::Endpoint => named.kind == kind,
-        Kind::Trust | Kind::Key | Kind::Resource => named.kind.has_principals() && named.kind != Kind::Rcp,
+        Kind::Trust | Kind::Key | Kind::Resource => {
+            named.kind.has_principals() && named.kind != Kind::Rcp
+        }
         _ => matches!(named.kind, Kind::Managed | Kind::Identity),
     };
     let defined: Vec<_> = inventory.all_policies().filter(|named| !named.aws_managed).collect();
     let chosen: Vec<_> = match defined.as_slice() {
         [only] if is_loose(only) || only.kind == Kind::Managed => vec![*only],
-        all if all.iter().all(|named| is_loose(named)) && inventory.identities.is_empty() => defined.clone(),
+        all if all.iter().all(|named| is_loose(named)) && inventory.identities.is_empty() => {
+            defined.clone()
+        }
         all => all.iter().copied().filter(fits).collect(),
     };
-    let chosen: Vec<_> = chosen.into_iter().map(|named| NamedPolicy { kind, ..named.clone() }).collect();
+    let chosen: Vec<_> =
+        chosen.into_iter().map(|named| NamedPolicy { kind, ..named.clone() }).collect();
     let mut errors = inventory.errors.clone();
     if errors.is_empty() && chosen.is_empty() {
-        errors.push(Error::usage(format!("`{}` does not hold {}", path.display(), kind.describe())));
+        errors.push(Error::usage(format!(
+            "`{}` does not hold {}",
+            path.display(),
+            kind.describe()
+        )));
     } else if chosen.len() > 1 && !matches!(kind, Kind::Scp | Kind::Rcp | Kind::Session) {
         let names = words::quoted_some(chosen.iter().map(|named| &named.name), 4, "and");
         let error = Error::usage(format!("`{}` holds several policies: {names}", path.display()));
@@ -91,7 +100,9 @@ impl<'a> Run<'a> {
         self.errors.append(&mut found.errors);
         let mut units = self.read_all(found);
         let changes = unify::changes(&units, &self.options, self.together);
-        let reread = in_order(&changes, |change| self.read(&units[change.unit].input, &change.options(&self.options)));
+        let reread = in_order(&changes, |change| {
+            self.read(&units[change.unit].input, &change.options(&self.options))
+        });
         for (change, mut inventory) in changes.into_iter().zip(reread) {
             inventory.assumptions.extend(change.assumptions);
             units[change.unit].inventory = inventory;
@@ -103,20 +114,35 @@ impl<'a> Run<'a> {
 
     /// Terraform comes first, since the files that it reads are not loose files.
     fn read_all(&self, found: Discovery) -> Vec<Unit> {
-        let read = |input: &Input| Unit { input: input.clone(), inventory: self.read(input, &self.options) };
-        let files_of = |unit: &Unit| discover::canonical(unit.inventory.files.iter().filter_map(|file| file.path()));
+        let read = |input: &Input| Unit {
+            input: input.clone(),
+            inventory: self.read(input, &self.options),
+        };
+        let files_of = |unit: &Unit| {
+            discover::canonical(unit.inventory.files.iter().filter_map(|file| file.path()))
+        };
         let mut units = in_order(&found.roots, read);
-        let mut files: Vec<_> = found.files.into_iter().map(|input| (input.source.path().canonicalize().ok(), input)).collect();
-        let named: HashSet<_> = files.iter().filter(|(_, input)| input.named).filter_map(|(real, _)| real.clone()).collect();
+        let mut files: Vec<_> = found
+            .files
+            .into_iter()
+            .map(|input| (input.source.path().canonicalize().ok(), input))
+            .collect();
+        let named: HashSet<_> = files
+            .iter()
+            .filter(|(_, input)| input.named)
+            .filter_map(|(real, _)| real.clone())
+            .collect();
         let readers = in_order(&found.possible_readers, read).into_iter();
         units.extend(readers.filter(|unit| !files_of(unit).is_disjoint(&named)));
         let mut seen: HashSet<_> = units.iter().flat_map(files_of).collect();
         files.sort_by_cached_key(|(_, input)| (!input.named, input.source.path().is_symlink()));
         files.retain(|(real, _)| real.as_ref().is_none_or(|real| seen.insert(real.clone())));
-        let roots: HashSet<_> = units.iter().map(|unit| unit.input.source.path().to_owned()).collect();
+        let roots: HashSet<_> =
+            units.iter().map(|unit| unit.input.source.path().to_owned()).collect();
         // The state that lies in a root describes the same roles a second time.
         let is_state_of_root = |path: &Path| {
-            path.extension().is_some_and(|ending| ending == "tfstate") && path.ancestors().any(|above| roots.contains(super::confine::parent_of(above)))
+            path.extension().is_some_and(|ending| ending == "tfstate")
+                && path.ancestors().any(|above| roots.contains(super::confine::parent_of(above)))
         };
         files.retain(|(_, input)| input.named || !is_state_of_root(input.source.path()));
         units.extend(in_order(&files, |(_, input)| read(input)));
@@ -142,7 +168,8 @@ impl<'a> Run<'a> {
             }
             Source::File(path) => {
                 let must_be_known = input.named && !self.selection.skip_unrelated;
-                let options = Options { vars: self.values.clone(), trees: Vec::new(), ..options.clone() };
+                let options =
+                    Options { vars: self.values.clone(), trees: Vec::new(), ..options.clone() };
                 let mut inventory = file::read(path, &options, input.named, must_be_known);
                 let is_the_subject = must_be_known && self.paths.len() == 1;
                 if !is_the_subject {
@@ -156,7 +183,8 @@ impl<'a> Run<'a> {
     /// Puts the loose files of each folder into one scope.
     fn gather(&self, units: Vec<Unit>) -> Vec<Scope> {
         let is_root = |unit: &&Unit| matches!(unit.input.source, Source::Root(..));
-        let roots: HashSet<_> = units.iter().filter(is_root).map(|unit| unit.inventory.scope.clone()).collect();
+        let roots: HashSet<_> =
+            units.iter().filter(is_root).map(|unit| unit.inventory.scope.clone()).collect();
         let mut positions = HashMap::new();
         let mut scopes: Vec<(Inventory, bool)> = Vec::new();
         for Unit { input, mut inventory } in units {
@@ -165,7 +193,10 @@ impl<'a> Run<'a> {
                     inventory.scope.push_str("/*");
                 }
                 if input.named && self.together {
-                    inventory.policies.iter_mut().for_each(|named| COMMAND_LINE.clone_into(&mut named.group));
+                    inventory
+                        .policies
+                        .iter_mut()
+                        .for_each(|named| COMMAND_LINE.clone_into(&mut named.group));
                 }
             }
             let position = *positions.entry(inventory.scope.clone()).or_insert(scopes.len());
@@ -183,5 +214,9 @@ impl<'a> Run<'a> {
 
 /// Maps in parallel, but does not start threads for a handful of files.
 fn in_order<T: Sync, R: Send>(items: &[T], map: impl Fn(&T) -> R + Sync + Send) -> Vec<R> {
-    if items.len() < 4 { items.iter().map(map).collect() } else { items.par_iter().map(map).collect() }
+    if items.len() < 4 {
+        items.iter().map(map).collect()
+    } else {
+        items.par_iter().map(map).collect()
+    }
 }

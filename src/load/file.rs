@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use super::confine::parent_of;
 use super::format::{self, Format};
-use super::{Options, cloudformation, document, heredoc, kubernetes, loose, placeholder, terraform, walk};
+use super::{
+    Options, cloudformation, document, heredoc, kubernetes, loose, placeholder, terraform, walk,
+};
 use crate::inventory::{Inventory, Unresolved};
 use crate::source::{Error, Gap, MappedText, SourceFile, Span};
 use crate::syntax::{Node, Value, json, yaml};
@@ -16,23 +18,32 @@ pub fn read(path: &Path, options: &Options, named: bool, must_be_known: bool) ->
         let remedy = "give the output of `terragrunt show -json`, or the module that it calls";
         return not_read(path, "Terragrunt files are not read".to_owned(), Some(remedy.to_owned()));
     }
-    let failed = |error| Inventory { scope: path.display().to_string(), errors: vec![error], ..Inventory::default() };
-    let file = match if named { options.files.read_argument(path) } else { options.files.read(path) } {
-        Ok(file) => file,
-        Err(error) if must_be_known || is_refusal_of_text(path, &error) => return failed(error),
-        Err(_) => return Inventory::default(),
+    let failed = |error| Inventory {
+        scope: path.display().to_string(),
+        errors: vec![error],
+        ..Inventory::default()
     };
+    let file =
+        match if named { options.files.read_argument(path) } else { options.files.read(path) } {
+            Ok(file) => file,
+            Err(error) if must_be_known || is_refusal_of_text(path, &error) => {
+                return failed(error);
+            }
+            Err(_) => return Inventory::default(),
+        };
     if !must_be_known && !format::may_matter(file.text()) {
         return Inventory::default();
     }
-    let mut reader = Reader { options, must_be_known, formats: Vec::new(), inventory: Inventory::default() };
+    let mut reader =
+        Reader { options, must_be_known, formats: Vec::new(), inventory: Inventory::default() };
     reader.file(&file);
     let Reader { formats, mut inventory, .. } = reader;
     if formats.is_empty() && inventory.errors.is_empty() && inventory.unresolved.is_empty() {
         return if must_be_known { failed(unrecognised(&file)) } else { Inventory::default() };
     }
     let is_scope = file.path().is_none() || formats.iter().any(|format| format.is_scope());
-    inventory.scope = if is_scope { file.name().to_owned() } else { parent_of(path).display().to_string() };
+    inventory.scope =
+        if is_scope { file.name().to_owned() } else { parent_of(path).display().to_string() };
     if !inventory.files.iter().any(|known| Arc::ptr_eq(known, &file)) {
         inventory.files.push(file);
     }
@@ -48,7 +59,9 @@ pub fn not_read(path: &Path, reason: String, remedy: Option<String>) -> Inventor
 
 /// Whether a file that could not be read may be a policy, rather than an image or a program.
 fn is_refusal_of_text(path: &Path, error: &Error) -> bool {
-    let is_data = path.extension().is_some_and(|ending| ["json", "yaml", "yml", "template"].iter().any(|known| ending == *known));
+    let is_data = path.extension().is_some_and(|ending| {
+        ["json", "yaml", "yml", "template"].iter().any(|known| ending == *known)
+    });
     !path.exists() || (is_data && !error.message.contains("binary file"))
 }
 
@@ -58,9 +71,9 @@ fn unrecognised(file: &Arc<SourceFile>) -> Error {
     let first_word = file.text().split('\t').next().unwrap_or_default();
     if file.text().trim().is_empty() {
         error(format!("`{name}` is empty"))
-    } else if ["ROLE", "POLICY", "USER", "GROUP", "INSTANCEPROFILE", "ATTACHEDPOLICIES"].iter().any(|word| {
-        first_word.starts_with(word) && first_word.chars().all(|c| c.is_ascii_uppercase())
-    }) {
+    } else if ["ROLE", "POLICY", "USER", "GROUP", "INSTANCEPROFILE", "ATTACHEDPOLICIES"].iter().any(
+        |word| first_word.starts_with(word) && first_word.chars().all(|c| c.is_ascii_uppercase()),
+    ) {
         error(format!("`{name}` is the AWS CLI's text output, which leaves out condition keys"))
             .with_help("run the command again with `--output json`")
     } else {
@@ -90,7 +103,8 @@ impl Reader<'_> {
                 return;
             }
         }
-        let embedded = if is_script || self.must_be_known { heredoc::all_in(file) } else { Vec::new() };
+        let embedded =
+            if is_script || self.must_be_known { heredoc::all_in(file) } else { Vec::new() };
         if embedded.is_empty() && !is_script {
             whole.push_verbatim(&Span::whole(file));
             self.text(&whole, name, self.must_be_known && is_data(file));
@@ -104,14 +118,20 @@ impl Reader<'_> {
     fn text(&mut self, text: &MappedText, name: &str, must_parse: bool) {
         let (parsed, filled) = match parse_text(text) {
             Ok(documents) => (Ok(documents), false),
-            Err(error) if text.text().contains("AWS::IAM::") || format::has_directives(text.text()) => (Err(error), false),
+            Err(error)
+                if text.text().contains("AWS::IAM::") || format::has_directives(text.text()) =>
+            {
+                (Err(error), false)
+            }
             Err(error) => match placeholder::fill_text(text, self.options) {
                 Some(filled) => (parse_text(&filled), true),
                 None => (Err(error), false),
             },
         };
         match parsed {
-            Ok(documents) => documents.into_iter().for_each(|document| self.document(document, name, filled)),
+            Ok(documents) => {
+                documents.into_iter().for_each(|document| self.document(document, name, filled))
+            }
             Err(error) => self.failure(text.text(), error, must_parse),
         }
     }
@@ -121,11 +141,16 @@ impl Reader<'_> {
         let is_template = format::has_directives(text);
         let advice = "render the template first, or give the Terraform module that reads it";
         match &error.span {
-            _ if self.must_be_known && is_template && (is_ours || must_parse) => self.inventory.errors.push(error.with_help(advice)),
+            _ if self.must_be_known && is_template && (is_ours || must_parse) => {
+                self.inventory.errors.push(error.with_help(advice))
+            }
             // A Helm chart's manifests hold no policy.
             Some(span) if is_template && is_ours && text.contains("Statement") => {
                 let gap = Gap::new("this template's loops and conditions are not expanded", span);
-                self.inventory.unresolved.push(Unresolved { holds_iam: true, ..Unresolved::new(gap.with_remedy(advice)) });
+                self.inventory.unresolved.push(Unresolved {
+                    holds_iam: true,
+                    ..Unresolved::new(gap.with_remedy(advice))
+                });
             }
             _ if must_parse || (is_ours && !is_template) => self.inventory.errors.push(error),
             _ => {}
@@ -151,7 +176,8 @@ impl Reader<'_> {
 /// Whether a file is JSON or YAML by its name or its start, so that a syntax error is worth telling.
 fn is_data(file: &SourceFile) -> bool {
     let name = file.name().to_lowercase();
-    let has_ending = [".json", ".yaml", ".yml", ".template"].iter().any(|ending| name.ends_with(ending));
+    let has_ending =
+        [".json", ".yaml", ".yml", ".template"].iter().any(|ending| name.ends_with(ending));
     !file.text().trim().is_empty() && (has_ending || is_json(file.text()))
 }
 
@@ -167,7 +193,9 @@ fn parse_file(file: &Arc<SourceFile>) -> Result<Vec<Node>, Error> {
     if !is_json(file.text()) {
         return yaml::parse(file)?.into_iter().map(unquoted).collect();
     }
-    json::parse(file).map(|document| vec![document]).or_else(|error| if is_yaml { yaml::parse(file) } else { Err(error) })
+    json::parse(file)
+        .map(|document| vec![document])
+        .or_else(|error| if is_yaml { yaml::parse(file) } else { Err(error) })
 }
 
 fn parse_text(text: &MappedText) -> Result<Vec<Node>, Error> {
@@ -183,7 +211,9 @@ fn parse_text(text: &MappedText) -> Result<Vec<Node>, Error> {
 /// A document that is one string of JSON, as `terraform output` and `--query Policy` print it.
 fn unquoted(node: Node) -> Result<Node, Error> {
     match &node.value {
-        Value::String(text) if is_json(text) || document::is_percent_encoded(text) => document::decode(text, &node.span),
+        Value::String(text) if is_json(text) || document::is_percent_encoded(text) => {
+            document::decode(text, &node.span)
+        }
         _ => Ok(node),
     }
 }

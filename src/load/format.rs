@@ -35,8 +35,20 @@ impl Format {
 
 /// Words of which every file that matters has one, so that others need not be parsed.
 const MARKS: [&str; 14] = [
-    "Statement", "Effect", "2012-10-17", "AWS::", "eksctl.io", "karpenter", "ServiceAccount", "RoleName",
-    "UserName", "GroupName", "PolicyName", "PolicyNames", "terraform_version", "amazonaws.com/role-arn",
+    "Statement",
+    "Effect",
+    "2012-10-17",
+    "AWS::",
+    "eksctl.io",
+    "karpenter",
+    "ServiceAccount",
+    "RoleName",
+    "UserName",
+    "GroupName",
+    "PolicyName",
+    "PolicyNames",
+    "terraform_version",
+    "amazonaws.com/role-arn",
 ];
 
 pub fn may_matter(text: &str) -> bool {
@@ -59,27 +71,44 @@ pub fn after_comments(mut text: &str) -> &str {
 pub fn is_meant_for_iam(text: &str) -> bool {
     let start = after_comments(text);
     let has_key = |key: &str| {
-        text.match_indices(key).any(|(at, _)| text[at + key.len()..].trim_start_matches(['"', '\'', '”', '“', '’', ' ', '\\']).starts_with(':'))
+        text.match_indices(key).any(|(at, _)| {
+            text[at + key.len()..]
+                .trim_start_matches(['"', '\'', '”', '“', '’', ' ', '\\'])
+                .starts_with(':')
+        })
     };
-    let has_top_key = |key: &str| text.lines().any(|line| line.strip_prefix(key).is_some_and(|rest| rest.starts_with(':')));
-    let is_template = has_key("Resources") && ["AWS::IAM::", "PolicyDocument", "KeyPolicy"].iter().any(|mark| text.contains(mark));
+    let has_top_key = |key: &str| {
+        text.lines().any(|line| line.strip_prefix(key).is_some_and(|rest| rest.starts_with(':')))
+    };
+    let is_template = has_key("Resources")
+        && ["AWS::IAM::", "PolicyDocument", "KeyPolicy"].iter().any(|mark| text.contains(mark));
     if let Some(inside) = start.strip_prefix('{').filter(|inside| !inside.starts_with(['{', '%'])) {
-        let first_key = after_comments(inside).trim_start_matches(|c: char| !c.is_ascii_alphabetic());
+        let first_key =
+            after_comments(inside).trim_start_matches(|c: char| !c.is_ascii_alphabetic());
         let starts_as_ours = FIRST_KEYS.iter().any(|key| first_key.starts_with(key));
-        let has_policy = has_key("Statement") || text.contains("2012-10-17") || text.contains("%22Statement");
-        return is_template || (starts_as_ours && has_policy) || (has_key("terraform_version") && text.contains("aws_iam_"));
+        let has_policy =
+            has_key("Statement") || text.contains("2012-10-17") || text.contains("%22Statement");
+        return is_template
+            || (starts_as_ours && has_policy)
+            || (has_key("terraform_version") && text.contains("aws_iam_"));
     }
     document::is_percent_encoded(start)
         || has_top_key("Statement")
         || (is_template && has_top_key("Resources"))
-        || (has_top_key("apiVersion") && ["apiVersion: eksctl.io/", "apiVersion: karpenter."].iter().any(|mark| text.contains(mark)))
+        || (has_top_key("apiVersion")
+            && ["apiVersion: eksctl.io/", "apiVersion: karpenter."]
+                .iter()
+                .any(|mark| text.contains(mark)))
 }
 
 /// How policies and the AWS CLI's output start.
-const FIRST_KEYS: [&str; 8] = ["Version", "Statement", "Id", "Role", "Policy", "Policies", "User", "Group"];
+const FIRST_KEYS: [&str; 8] =
+    ["Version", "Statement", "Id", "Role", "Policy", "Policies", "User", "Group"];
 
 /// Whether text has loops or conditions that only Terraform, Helm or Jinja can expand.
 pub fn has_directives(text: &str) -> bool {
-    let unquoted_action = |line: &str| line.trim_start().starts_with("{{") || line.contains(": {{") || line.contains("- {{");
+    let unquoted_action = |line: &str| {
+        line.trim_start().starts_with("{{") || line.contains(": {{") || line.contains("- {{")
+    };
     text.contains("%{") || text.contains("{%") || text.lines().any(unquoted_action)
 }

@@ -11,7 +11,8 @@ pub struct Heredoc {
 }
 
 pub fn is_script(file: &SourceFile) -> bool {
-    file.text().starts_with("#!") || [".sh", ".bash", ".zsh"].iter().any(|ending| file.name().ends_with(ending))
+    file.text().starts_with("#!")
+        || [".sh", ".bash", ".zsh"].iter().any(|ending| file.name().ends_with(ending))
 }
 
 /// The embedded documents, in order.
@@ -19,7 +20,11 @@ pub fn all_in(file: &Arc<SourceFile>) -> Vec<Heredoc> {
     let (text, mut found, mut at) = (file.text(), Vec::new(), 0);
     while let Some(line) = text[at..].split_inclusive('\n').next() {
         let is_comment = line.trim_start().starts_with('#');
-        let read = if is_comment { None } else { heredoc(file, at, line).or_else(|| quoted(file, at, line)) };
+        let read = if is_comment {
+            None
+        } else {
+            heredoc(file, at, line).or_else(|| quoted(file, at, line))
+        };
         at = read.as_ref().map_or(at + line.len(), |(_, end)| *end);
         found.extend(read.map(|(heredoc, _)| heredoc));
     }
@@ -31,7 +36,10 @@ fn heredoc(file: &Arc<SourceFile>, start: usize, opening: &str) -> Option<(Hered
     let (_, after) = opening.split_once("<<")?;
     let after = after.strip_prefix('-').unwrap_or(after).trim_start();
     let is_literal = after.starts_with(['\'', '"', '\\']);
-    let word = after.trim_start_matches(['\'', '"', '\\']).split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next()?;
+    let word = after
+        .trim_start_matches(['\'', '"', '\\'])
+        .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+        .next()?;
     if !word.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') {
         return None;
     }
@@ -41,7 +49,11 @@ fn heredoc(file: &Arc<SourceFile>, start: usize, opening: &str) -> Option<(Hered
     let mut text = MappedText::new(&Span::new(file, body..end));
     let mut at = body;
     for line in file.text()[body..end].split_inclusive('\n') {
-        let tabs = if opening.contains("<<-") { line.len() - line.trim_start_matches('\t').len() } else { 0 };
+        let tabs = if opening.contains("<<-") {
+            line.len() - line.trim_start_matches('\t').len()
+        } else {
+            0
+        };
         push_unescaped(&mut text, &Span::new(file, at + tabs..at + line.len()), is_literal);
         at += line.len();
     }
@@ -72,7 +84,9 @@ fn quoted(file: &Arc<SourceFile>, start: usize, opening: &str) -> Option<(Heredo
         parts.push(at..close);
         let after = source.get(close + 1..).unwrap_or_default();
         let between = after.split(['\'', '\n', ' ']).next().unwrap_or_default();
-        if !between.trim_start_matches('"').starts_with('$') || !after[between.len()..].starts_with('\'') {
+        if !between.trim_start_matches('"').starts_with('$')
+            || !after[between.len()..].starts_with('\'')
+        {
             break close;
         }
         let inside = close + 1 + usize::from(between.starts_with('"'));

@@ -26,10 +26,14 @@ use crate::syntax::{Node, Value};
 
 /// Tags as a map, or as a list of `Key` and `Value`. `None` unless all of them are known.
 fn tag_pairs(tags: &Node) -> Option<Vec<(String, String)>> {
-    let listed = |tag: &Node| Some((tag.text_at("Key")?.to_owned(), tag.text_at("Value")?.to_owned()));
+    let listed =
+        |tag: &Node| Some((tag.text_at("Key")?.to_owned(), tag.text_at("Value")?.to_owned()));
     match &tags.value {
         Value::List(items) => items.iter().map(listed).collect(),
-        Value::Map(entries) => entries.iter().map(|tag| Some((tag.key.clone(), tag.value.text()?.to_owned()))).collect(),
+        Value::Map(entries) => entries
+            .iter()
+            .map(|tag| Some((tag.key.clone(), tag.value.text()?.to_owned())))
+            .collect(),
         _ => None,
     }
 }

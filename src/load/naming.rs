@@ -10,7 +10,9 @@ pub fn plain(name: &str) -> String {
 /// Whether `name`, or the last part of a dotted address, is a usual one for the cluster's name.
 pub fn is_cluster_name(name: &str) -> bool {
     let name = plain(name.rsplit('.').next().unwrap_or(name));
-    let name = ["your", "my", "eks", "k8s"].iter().fold(&*name, |name, prefix| name.trim_start_matches(prefix));
+    let name = ["your", "my", "eks", "k8s"]
+        .iter()
+        .fold(&*name, |name, prefix| name.trim_start_matches(prefix));
     matches!(name, "cluster" | "clustername")
 }
 
@@ -20,13 +22,23 @@ pub fn hole_kind(name: &str) -> Kind {
     let ends = |endings: &[&str]| endings.iter().any(|ending| plain.ends_with(ending));
     if ends(&["arn"]) {
         Kind::Arn
-    } else if ends(&["account", "accountid", "accountnumber"]) && !plain.contains("serviceaccount") {
+    } else if ends(&["account", "accountid", "accountnumber"]) && !plain.contains("serviceaccount")
+    {
         Kind::Account
     } else if ends(&["region"]) {
         Kind::Region
     } else if plain.contains("oidc") && !ends(&["id"]) {
         Kind::Path
-    } else if ends(&["name", "id", "cluster", "namespace", "account", "env", "environment", "stage"]) {
+    } else if ends(&[
+        "name",
+        "id",
+        "cluster",
+        "namespace",
+        "account",
+        "env",
+        "environment",
+        "stage",
+    ]) {
         Kind::Name
     } else {
         Kind::Text

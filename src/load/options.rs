@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::catalog;
 use crate::policy::arn;
 use crate::source::{Files, hole};
 
@@ -55,15 +56,7 @@ impl Options {
 
     /// What stands after the service in its host names: `amazonaws.com`.
     pub fn dns_suffix(&self) -> &'static str {
-        match self.partition(&self.region()) {
-            "aws-cn" => "amazonaws.com.cn",
-            "aws-iso" => "c2s.ic.gov",
-            "aws-iso-b" => "sc2s.sgov.gov",
-            "aws-iso-e" => "cloud.adc-e.uk",
-            "aws-iso-f" => "csp.hci.ic.gov",
-            "aws-eusc" => "amazonaws.eu",
-            _ => "amazonaws.com",
-        }
+        catalog::dns_suffix(self.partition(&self.region())).unwrap_or("amazonaws.com")
     }
 
     /// The partition as given, else that of `region`.

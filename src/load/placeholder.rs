@@ -44,7 +44,10 @@ fn fill(text: &mut String, options: &Options) {
     }
 }
 
-fn replacements<'a>(text: &'a str, options: &'a Options) -> impl Iterator<Item = (Range<usize>, String)> + 'a {
+fn replacements<'a>(
+    text: &'a str,
+    options: &'a Options,
+) -> impl Iterator<Item = (Range<usize>, String)> + 'a {
     let mut next = 0;
     text.match_indices(['$', '<', '{']).filter_map(move |(start, _)| {
         let rest = Some(&text[start..]).filter(|_| start >= next)?;
@@ -61,14 +64,17 @@ const LONGEST: usize = 256;
 fn replacement(text: &str, options: &Options) -> Option<(usize, String)> {
     let between = |open: &str, close: &str| {
         let (inner, _) = text.strip_prefix(open)?.split_once(close)?;
-        Some((open.len() + inner.len() + close.len(), inner.trim())).filter(|_| !inner.contains('\n'))
+        Some((open.len() + inner.len() + close.len(), inner.trim()))
+            .filter(|_| !inner.contains('\n'))
     };
-    let starts_as_name = |inner: &str| inner.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');
+    let starts_as_name =
+        |inner: &str| inner.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');
     if text.starts_with("$${") {
         return Some((3, "${".to_owned()));
     }
     if let Some((length, inner)) = between("${", "}") {
-        return (starts_as_name(inner) && !is_policy_variable(inner)).then(|| (length, expansion(inner, options)));
+        return (starts_as_name(inner) && !is_policy_variable(inner))
+            .then(|| (length, expansion(inner, options)));
     }
     if let Some((length, inner)) = between("{{", "}}") {
         let name = inner.trim_start_matches('.');
@@ -82,7 +88,8 @@ fn replacement(text: &str, options: &Options) -> Option<(usize, String)> {
     let name = rest.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next()?;
     // `$LATEST` is a Lambda version.
     let is_variable = starts_as_name(name) && name.len() > 2 && name != "LATEST";
-    (is_variable && !name.contains(char::is_lowercase)).then(|| (name.len() + 1, value(name, options)))
+    (is_variable && !name.contains(char::is_lowercase))
+        .then(|| (name.len() + 1, value(name, options)))
 }
 
 /// IAM's own variables have a service prefix: `${aws:username}`.
@@ -114,8 +121,11 @@ enum Pseudo {
 }
 
 fn pseudo(name: &str) -> Option<Pseudo> {
-    let name = naming::plain(name.strip_prefix("var.").or(name.strip_prefix("local.")).unwrap_or(name));
-    let name = ["your", "my", "aws", "default"].iter().fold(&*name, |name, prefix| name.trim_start_matches(prefix));
+    let name =
+        naming::plain(name.strip_prefix("var.").or(name.strip_prefix("local.")).unwrap_or(name));
+    let name = ["your", "my", "aws", "default"]
+        .iter()
+        .fold(&*name, |name, prefix| name.trim_start_matches(prefix));
     match name {
         "account" | "accountid" | "accountnumber" => Some(Pseudo::Account),
         "region" | "regioncode" | "regionname" => Some(Pseudo::Region),

@@ -48,33 +48,53 @@ pub fn changes(units: &[Unit], options: &Options, together: bool) -> Vec<Change>
     } else {
         inventory::connected(units.len(), neighbours(units, &spellings))
     };
-    let changes = groups.iter().flat_map(|group| Group { units, spellings: &spellings, members: group }.changes(options));
-    changes.filter(|change| !change.filled.is_empty() || change.region.is_some() || change.account.is_some()).collect()
+    let changes = groups
+        .iter()
+        .flat_map(|group| Group { units, spellings: &spellings, members: group }.changes(options));
+    changes
+        .filter(|change| {
+            !change.filled.is_empty() || change.region.is_some() || change.account.is_some()
+        })
+        .collect()
 }
 
 /// The pairs of units that are in one scope, or that would join if they spelt the cluster alike.
 fn neighbours(units: &[Unit], spellings: &[Spelling]) -> Vec<(usize, usize)> {
     let key = |reference: Reference<'_>, spelling: &Spelling| {
         let spelt = spelling.holes.iter().chain(&spelling.names);
-        (reference.kind, spelt.fold(reference.name().to_owned(), |name, cluster| name.replace(cluster, "\0")))
+        (
+            reference.kind,
+            spelt.fold(reference.name().to_owned(), |name, cluster| name.replace(cluster, "\0")),
+        )
     };
     let (mut pairs, mut first_of_scope) = (Vec::new(), HashMap::new());
     let mut definers: HashMap<_, Vec<usize>> = HashMap::new();
     for (position, (unit, spelling)) in units.iter().zip(spellings).enumerate() {
         pairs.push((position, *first_of_scope.entry(&unit.inventory.scope).or_insert(position)));
-        for (_, defined) in unit.inventory.definitions().filter(|(_, defined)| defined.crosses_scopes()) {
+        for (_, defined) in
+            unit.inventory.definitions().filter(|(_, defined)| defined.crosses_scopes())
+        {
             definers.entry(key(defined, spelling)).or_default().push(position);
         }
     }
     for (position, (unit, spelling)) in units.iter().zip(spellings).enumerate() {
-        let found = unit.inventory.references().filter_map(|reference| definers.get(&key(reference, spelling)));
+        let found = unit
+            .inventory
+            .references()
+            .filter_map(|reference| definers.get(&key(reference, spelling)));
         for definers in found.filter(|definers| definers.binary_search(&position).is_err()) {
             let agrees = |other: &usize| {
                 let theirs = &spellings[*other].names;
-                theirs.is_empty() || spelling.names.is_empty() || !theirs.is_disjoint(&spelling.names)
+                theirs.is_empty()
+                    || spelling.names.is_empty()
+                    || !theirs.is_disjoint(&spelling.names)
             };
             let scope = |other: &usize| units[*other].inventory.scope.as_str();
-            let nearest = inventory::nearest(&unit.inventory.scope, definers.iter().copied().filter(agrees), scope);
+            let nearest = inventory::nearest(
+                &unit.inventory.scope,
+                definers.iter().copied().filter(agrees),
+                scope,
+            );
             pairs.extend(nearest.into_iter().map(|other| (position, other)));
         }
     }
@@ -93,21 +113,35 @@ impl<'a> Group<'a> {
         let region = self.only(|inventory| inventory.cluster.region.as_ref());
         let account = self.only(|inventory| inventory.cluster.account.as_ref());
         let change = |&unit: &usize| {
-            let (spelling, mut change) = (&self.spellings[unit], Change { unit, ..Change::default() });
-            let name_of = |hole: &String| hole::whole(hole).map(|hole| hole.name()).unwrap_or_default();
+            let (spelling, mut change) =
+                (&self.spellings[unit], Change { unit, ..Change::default() });
+            let name_of =
+                |hole: &String| hole::whole(hole).map(|hole| hole.name()).unwrap_or_default();
             if let Some(given) = &options.cluster {
-                change.filled = spelling.holes.iter().map(|hole| (name_of(hole), given.clone())).collect();
-            } else if let Some(((value, source), hole)) = cluster.zip(spelling.only_hole()).filter(|((value, _), hole)| value != hole) {
+                change.filled =
+                    spelling.holes.iter().map(|hole| (name_of(hole), given.clone())).collect();
+            } else if let Some(((value, source), hole)) =
+                cluster.zip(spelling.only_hole()).filter(|((value, _), hole)| value != hole)
+            {
                 change.filled.push((name_of(hole), value.clone()));
                 change.assumptions.push(format!("`{hole}` is the cluster that {source} calls `{value}` (`--cluster` overrides this)", source = self.describe(source)));
             }
             let mut adopt = |what: &str, found: Option<&Located<String>>| {
                 let Located { value, span } = found?;
-                change.assumptions.push(format!("the {what} is `{value}`, as in `{}` (`--{what}` overrides this)", span.file().name()));
+                change.assumptions.push(format!(
+                    "the {what} is `{value}`, as in `{}` (`--{what}` overrides this)",
+                    span.file().name()
+                ));
                 Some(value.clone())
             };
-            let region = adopt("region", region.filter(|_| spelling.open_region && options.region.is_none()));
-            let account = adopt("account", account.filter(|_| spelling.open_account && options.account.is_none()));
+            let region = adopt(
+                "region",
+                region.filter(|_| spelling.open_region && options.region.is_none()),
+            );
+            let account = adopt(
+                "account",
+                account.filter(|_| spelling.open_account && options.account.is_none()),
+            );
             Change { region, account, ..change }
         };
         self.members.iter().map(change).collect()
@@ -116,7 +150,8 @@ impl<'a> Group<'a> {
     /// The one name that the members have for the cluster, else the first hole; and who has it.
     fn cluster(&self) -> Option<(&'a String, usize)> {
         let spellings = || self.members.iter().map(|&unit| (&self.spellings[unit], unit));
-        let mut names = spellings().flat_map(|(spelling, unit)| spelling.names.iter().map(move |name| (name, unit)));
+        let mut names = spellings()
+            .flat_map(|(spelling, unit)| spelling.names.iter().map(move |name| (name, unit)));
         match names.next() {
             Some(first) => names.all(|(name, _)| name == first.0).then_some(first),
             None => spellings().find_map(|(spelling, unit)| Some((spelling.only_hole()?, unit))),
@@ -124,7 +159,10 @@ impl<'a> Group<'a> {
     }
 
     /// The value of a field, if all the members that have one agree.
-    fn only(&self, field: impl Fn(&'a Inventory) -> Option<&'a Located<String>>) -> Option<&'a Located<String>> {
+    fn only(
+        &self,
+        field: impl Fn(&'a Inventory) -> Option<&'a Located<String>>,
+    ) -> Option<&'a Located<String>> {
         let values = self.members.iter().filter_map(|&unit| field(&self.units[unit].inventory));
         let mut values = values.filter(|found| !hole::any_in(&found.value));
         let first = values.next()?;
@@ -138,15 +176,23 @@ impl<'a> Group<'a> {
 
 impl Spelling {
     fn of(inventory: &Inventory) -> Self {
-        let mut used: BTreeSet<&str> = inventory.cluster.name.iter().map(|name| &*name.value).collect();
+        let mut used: BTreeSet<&str> =
+            inventory.cluster.name.iter().map(|name| &*name.value).collect();
         let policies = inventory.all_policies().filter(|named| !named.aws_managed);
         for statement in policies.flat_map(|named| &named.policy.statements) {
             let resources = statement.resources.iter().flat_map(|clause| &clause.items);
             used.extend(resources.filter_map(|item| cluster_of_arn(&item.text)));
             for condition in &statement.conditions {
-                used.extend(condition.key.split_once("kubernetes.io/cluster/").map(|(_, name)| name));
-                let names_cluster = ["eks:eks-cluster-name", "eks:cluster-name", "karpenter.sh/discovery"].iter().any(|tag| condition.lookup.ends_with(tag));
-                used.extend(condition.values.iter().filter(|_| names_cluster).map(|value| &*value.text));
+                used.extend(
+                    condition.key.split_once("kubernetes.io/cluster/").map(|(_, name)| name),
+                );
+                let names_cluster =
+                    ["eks:eks-cluster-name", "eks:cluster-name", "karpenter.sh/discovery"]
+                        .iter()
+                        .any(|tag| condition.lookup.ends_with(tag));
+                used.extend(
+                    condition.values.iter().filter(|_| names_cluster).map(|value| &*value.text),
+                );
             }
         }
         let all = inventory.holes();
@@ -154,12 +200,18 @@ impl Spelling {
         if holes.is_empty() {
             holes.extend(all.iter().filter(|hole| naming::is_cluster_name(&hole.name())));
         }
-        let is_name = |text: &&str| !text.is_empty() && !hole::any_in(text) && !text.contains(['*', '?', '$']);
+        let is_name = |text: &&str| {
+            !text.is_empty() && !hole::any_in(text) && !text.contains(['*', '?', '$'])
+        };
         Self {
             names: used.into_iter().filter(is_name).map(str::to_owned).collect(),
             holes: holes.iter().map(|hole| hole.text.to_owned()).collect(),
-            open_region: all.iter().any(|hole| hole.kind == Kind::Region && hole.text == hole::region()),
-            open_account: all.iter().any(|hole| hole.kind == Kind::Account && hole.text == hole::account()),
+            open_region: all
+                .iter()
+                .any(|hole| hole.kind == Kind::Region && hole.text == hole::region()),
+            open_account: all
+                .iter()
+                .any(|hole| hole.kind == Kind::Account && hole.text == hole::account()),
         }
     }
 

@@ -32,15 +32,20 @@ fn pairs(document: &Node) -> Vec<(String, String)> {
     let node = document.get("Parameters").or(document.get("parameters")).unwrap_or(document);
     let listed = node.items().iter().filter_map(|item| match item.text() {
         Some(text) => assignment(text),
-        None => Some((item.text_at("ParameterKey")?.to_owned(), text(item.get("ParameterValue")?)?)),
+        None => {
+            Some((item.text_at("ParameterKey")?.to_owned(), text(item.get("ParameterValue")?)?))
+        }
     });
-    let keyed = node.entries().iter().filter_map(|entry| Some((entry.key.clone(), text(&entry.value)?)));
+    let keyed =
+        node.entries().iter().filter_map(|entry| Some((entry.key.clone(), text(&entry.value)?)));
     listed.chain(keyed).collect()
 }
 
 fn text(node: &Node) -> Option<String> {
     match &node.value {
-        Value::List(items) => Some(items.iter().map(Node::text).collect::<Option<Vec<_>>>()?.join(",")),
+        Value::List(items) => {
+            Some(items.iter().map(Node::text).collect::<Option<Vec<_>>>()?.join(","))
+        }
         _ => node.text().map(str::to_owned),
     }
 }

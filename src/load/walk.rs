@@ -9,8 +9,8 @@ use crate::source::Error;
 
 /// Endings of files that may hold a policy. Files without one are looked at too.
 const ENDINGS: [&str; 21] = [
-    "json", "jsonc", "yaml", "yml", "template", "cfn", "policy", "iam", "txt", "tpl", "tftpl", "tmpl",
-    "j2", "jinja", "envsubst", "in", "dist", "sh", "bash", "zsh", "tfstate",
+    "json", "jsonc", "yaml", "yml", "template", "cfn", "policy", "iam", "txt", "tpl", "tftpl",
+    "tmpl", "j2", "jinja", "envsubst", "in", "dist", "sh", "bash", "zsh", "tfstate",
 ];
 
 #[derive(Default)]
@@ -32,14 +32,19 @@ pub fn list(tree: &Path, options: &Options, keep: &dyn Fn(&Path) -> bool) -> Lis
             let entry = match entry {
                 Ok(entry) => entry,
                 Err(error) => {
-                    listing.errors.push(Error::new("unreadable-file", format!("cannot read {error}")));
+                    listing
+                        .errors
+                        .push(Error::new("unreadable-file", format!("cannot read {error}")));
                     continue;
                 }
             };
             let path = tidy(entry.path());
             let is_link = entry.depth() > 0 && entry.path_is_symlink();
             let is_file = entry.file_type().is_some_and(|kind| kind.is_file());
-            if !(is_link || is_file) || !(may_matter(&path) || (is_link && path.is_dir())) || !keep(&path) {
+            if !(is_link || is_file)
+                || !(may_matter(&path) || (is_link && path.is_dir()))
+                || !keep(&path)
+            {
                 continue;
             }
             match is_link.then(|| confinement.check(&path)) {
@@ -64,14 +69,17 @@ fn walker(folder: &Path) -> ignore::Walk {
         .require_git(false)
         .git_global(false)
         .ignore(false)
-        .parents(folder.canonicalize().is_ok_and(|real| super::confine::repository_of(&real).is_some()))
+        .parents(
+            folder.canonicalize().is_ok_and(|real| super::confine::repository_of(&real).is_some()),
+        )
         .filter_entry(|entry| entry.file_name() != "node_modules")
         .sort_by_file_name(Ord::cmp)
         .build()
 }
 
 fn may_matter(path: &Path) -> bool {
-    let has_ending = |ending: &std::ffi::OsStr| ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known));
+    let has_ending =
+        |ending: &std::ffi::OsStr| ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known));
     path.extension().is_none_or(has_ending) || terraform::is_source(path) || is_terragrunt(path)
 }
 

@@ -57,7 +57,9 @@ impl Template<'_> {
             if type_of(resource) == "Custom::AWSCDKCfnJson" {
                 return template.cdk_json(resource, span);
             }
-            let text = template.predict(resource, attribute).unwrap_or_else(|| template.unpredictable(id, attribute));
+            let text = template
+                .predict(resource, attribute)
+                .unwrap_or_else(|| template.unpredictable(id, attribute));
             Node::string(text, span)
         });
         value.unwrap_or_else(|unknown| unknown)
@@ -114,11 +116,14 @@ impl Template<'_> {
     }
 
     pub fn arn(&mut self, resource: &Entry) -> Option<String> {
-        let &(_, _, service, pattern) = ARNS.iter().find(|(kind, ..)| *kind == type_of(resource))?;
+        let &(_, _, service, pattern) =
+            ARNS.iter().find(|(kind, ..)| *kind == type_of(resource))?;
         let (name, options) = (self.name(resource), self.options);
         Some(match service {
             "iam" => {
-                let path = self.property(resource, "Path").map_or_else(|| "/".to_owned(), |path| self.text(&path));
+                let path = self
+                    .property(resource, "Path")
+                    .map_or_else(|| "/".to_owned(), |path| self.text(&path));
                 // A path starts and ends with a slash, whatever a parameter puts between them.
                 let path = if hole::whole(&path).is_some() { format!("{path}/") } else { path };
                 options.iam_arn(&pattern.replace("/#", &format!("{path}{name}")))

@@ -8,7 +8,9 @@ use crate::syntax::{Node, Value};
 
 impl Template<'_> {
     pub fn call(&mut self, name: &str, argument: &Node, span: &Span) -> Option<Node> {
-        let evaluated = |template: &mut Self| template.eval(argument).unwrap_or_else(|| Node::new(Value::Null, span));
+        let evaluated = |template: &mut Self| {
+            template.eval(argument).unwrap_or_else(|| Node::new(Value::Null, span))
+        };
         Some(match name {
             "If" => return self.choose(argument, span),
             "Ref" => {
@@ -39,7 +41,9 @@ impl Template<'_> {
             // A policy in JSON text reads the same as the value itself.
             "ToJsonString" => evaluated(self),
             "Length" => match evaluated(self).value {
-                Value::List(items) if items.iter().all(is_single) => Node::new(Value::Number(items.len().to_string()), span),
+                Value::List(items) if items.iter().all(is_single) => {
+                    Node::new(Value::Number(items.len().to_string()), span)
+                }
                 _ => unknown("the length of the list is not known", span),
             },
             _ => unknown(format!("`Fn::{name}` is not evaluated"), span),
@@ -86,7 +90,10 @@ impl Template<'_> {
             result.push_slice(&source, copied..start);
             copied = start + name.len() + 3;
             let place = source.span(start..copied);
-            let value = match (variables.and_then(|variables| variables.get(name)), name.trim().split_once('.')) {
+            let value = match (
+                variables.and_then(|variables| variables.get(name)),
+                name.trim().split_once('.'),
+            ) {
                 (Some(variable), _) => self.eval(variable),
                 (None, Some((resource, attribute))) if !name.contains(':') => {
                     Some(self.attribute(resource, attribute, &place))
@@ -135,9 +142,14 @@ impl Template<'_> {
     fn select(&mut self, index: &Node, list: &Node, span: &Span) -> Node {
         let position = index.text().and_then(|text| text.parse::<usize>().ok());
         match (&list.value, position) {
-            (Value::List(items), Some(position)) if items.iter().take(position.saturating_add(1)).all(is_single) => {
+            (Value::List(items), Some(position))
+                if items.iter().take(position.saturating_add(1)).all(is_single) =>
+            {
                 items.get(position).cloned().unwrap_or_else(|| {
-                    let message = format!("`Fn::Select` asks for item {position} of a list of {}", items.len());
+                    let message = format!(
+                        "`Fn::Select` asks for item {position} of a list of {}",
+                        items.len()
+                    );
                     self.mistake(Error::new("template", message), span)
                 })
             }
@@ -173,11 +185,15 @@ impl Template<'_> {
         let [map, first, second, default @ ..] = argument.items() else {
             return Some(self.misuse("FindInMap", "a mapping and two keys", span));
         };
-        let keys = [map, first, second].map(|key| self.eval(key).map(|key| self.text(&key)).unwrap_or_default());
+        let keys = [map, first, second]
+            .map(|key| self.eval(key).map(|key| self.text(&key)).unwrap_or_default());
         let mut found: Vec<&Node> = self.root.get("Mappings").into_iter().collect();
         for key in &keys {
             let entries = found.iter().flat_map(|node| node.entries());
-            found = entries.filter(|entry| hole::any_in(key) || entry.key == *key).map(|entry| &entry.value).collect();
+            found = entries
+                .filter(|entry| hole::any_in(key) || entry.key == *key)
+                .map(|entry| &entry.value)
+                .collect();
         }
         let default = default.first().and_then(|node| node.get("DefaultValue"));
         let open = keys.iter().any(|key| hole::any_in(key));
@@ -188,11 +204,18 @@ impl Template<'_> {
                 Some(self.mistake(Error::new("template", message), span))
             }
             ([only], _) if !open => self.eval(only),
-            ([first, rest @ ..], None) if rest.iter().all(|other| other.to_json() == first.to_json()) => self.eval(first),
+            ([first, rest @ ..], None)
+                if rest.iter().all(|other| other.to_json() == first.to_json()) =>
+            {
+                self.eval(first)
+            }
             ([first, ..], _) if first.text().is_some() => {
                 Some(Node::string(self.options.hole(Kind::Text, &keys.join(".")), span))
             }
-            _ => Some(unknown(format!("`{}` depends on a value that is not given", keys.join(".")), span)),
+            _ => Some(unknown(
+                format!("`{}` depends on a value that is not given", keys.join(".")),
+                span,
+            )),
         }
     }
 }

@@ -19,9 +19,14 @@ impl Template<'_> {
             "AWS::StackName" => self.parameter_hole(name, Kind::Name),
             "AWS::StackId" => {
                 let stack = self.parameter_hole("AWS::StackName", Kind::Name);
-                options.arn("cloudformation", &format!("stack/{stack}/{}", options.hole(Kind::Generated, name)))
+                options.arn(
+                    "cloudformation",
+                    &format!("stack/{stack}/{}", options.hole(Kind::Generated, name)),
+                )
             }
-            "AWS::NotificationARNs" => return Some(Node::unknown(Gap::new("the stack's topics are not known", span))),
+            "AWS::NotificationARNs" => {
+                return Some(Node::unknown(Gap::new("the stack's topics are not known", span)));
+            }
             _ => {
                 return Some(match self.parameters.get(name) {
                     Some(parameter) => self.parameter(name, parameter, span),
@@ -59,7 +64,9 @@ impl Template<'_> {
 
     fn parameter_value(&mut self, name: &str, parameter: &Node, kind: &str) -> Option<String> {
         let is_cluster = naming::is_cluster_name(name);
-        if let Some(given) = self.options.var(name).or(self.options.cluster.as_deref().filter(|_| is_cluster)) {
+        if let Some(given) =
+            self.options.var(name).or(self.options.cluster.as_deref().filter(|_| is_cluster))
+        {
             return Some(given.to_owned());
         }
         let Some(default) = parameter.text_at("Default") else {
@@ -67,7 +74,8 @@ impl Template<'_> {
             return only.text().map(str::to_owned);
         };
         // The default of a Parameter Store type only says where the value is kept.
-        let is_secret = parameter.text_at("NoEcho").is_some_and(|text| text.eq_ignore_ascii_case("true"));
+        let is_secret =
+            parameter.text_at("NoEcho").is_some_and(|text| text.eq_ignore_ascii_case("true"));
         if kind.starts_with("AWS::SSM::Parameter::Value") || (is_cluster && default.is_empty()) {
             return None;
         }
@@ -77,15 +85,27 @@ impl Template<'_> {
 
     pub fn undefined(&mut self, name: &str, span: &Span) -> Node {
         // A transform adds resources that the template does not list.
-        if self.root.get("Transform").is_some() || self.resources.keys().any(|id| id.starts_with("Fn::")) {
+        if self.root.get("Transform").is_some()
+            || self.resources.keys().any(|id| id.starts_with("Fn::"))
+        {
             return Node::string(self.options.hole(Kind::Text, name), span);
         }
-        let mut names: Vec<_> = self.parameters.keys().chain(self.resources.keys()).copied().collect();
+        let mut names: Vec<_> =
+            self.parameters.keys().chain(self.resources.keys()).copied().collect();
         names.sort_unstable();
-        names.extend(["AWS::AccountId", "AWS::Region", "AWS::Partition", "AWS::StackName", "AWS::URLSuffix", "AWS::NoValue"]);
+        names.extend([
+            "AWS::AccountId",
+            "AWS::Region",
+            "AWS::Partition",
+            "AWS::StackName",
+            "AWS::URLSuffix",
+            "AWS::NoValue",
+        ]);
         let is_policy_variable = name.contains(':') && !name.contains("::");
-        let help = is_policy_variable.then(|| format!("write a policy variable under `Fn::Sub` as `${{!{name}}}`"));
-        let error = Error::new("template", format!("the template has no parameter or resource `{name}`"));
+        let help = is_policy_variable
+            .then(|| format!("write a policy variable under `Fn::Sub` as `${{!{name}}}`"));
+        let error =
+            Error::new("template", format!("the template has no parameter or resource `{name}`"));
         self.mistake(error.suggest(help.or_else(|| words::did_you_mean(name, names))), span)
     }
 

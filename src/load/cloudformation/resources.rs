@@ -6,7 +6,8 @@ use super::attributes::type_of;
 use super::conditions::undecided;
 use super::template::{Template, function, members};
 use crate::inventory::{
-    Attached, Attachment, Identity, IdentityKind, NamedPolicy, PodIdentity, ResourcePolicy, Unresolved,
+    Attached, Attachment, Identity, IdentityKind, NamedPolicy, PodIdentity, ResourcePolicy,
+    Unresolved,
 };
 use crate::load::{document, tag_pairs};
 use crate::policy::{Kind, Truth};
@@ -41,11 +42,20 @@ type Doubt = Option<Arc<Gap>>;
 impl Template<'_> {
     pub fn read_resources(&mut self) {
         for resource in self.root.get("Resources").map(Node::entries).unwrap_or_default() {
-            if resource.value.dig(&["Metadata", "aws:cdk:path"]).is_some() || type_of(resource) == "CDK::Metadata" {
+            if resource.value.dig(&["Metadata", "aws:cdk:path"]).is_some()
+                || type_of(resource) == "CDK::Metadata"
+            {
                 resource.key_span.file().mark_read_only("CDK's output");
             }
-            if self.resources.get(&*resource.key).is_some_and(|last| last.key_span != resource.key_span) {
-                let error = Error::new("template", format!("the resource `{}` is defined twice", resource.key));
+            if self
+                .resources
+                .get(&*resource.key)
+                .is_some_and(|last| last.key_span != resource.key_span)
+            {
+                let error = Error::new(
+                    "template",
+                    format!("the resource `{}` is defined twice", resource.key),
+                );
                 self.mistake(error, &resource.key_span);
             }
             self.resource(resource);
@@ -59,13 +69,21 @@ impl Template<'_> {
             "IAM::User" => |this, resource, _| this.identity(resource, IdentityKind::User),
             "IAM::Group" => |this, resource, _| this.identity(resource, IdentityKind::Group),
             "IAM::ManagedPolicy" => Self::managed_policy,
-            "IAM::Policy" | "IAM::RolePolicy" | "IAM::UserPolicy" | "IAM::GroupPolicy" => Self::inline_policy,
+            "IAM::Policy" | "IAM::RolePolicy" | "IAM::UserPolicy" | "IAM::GroupPolicy" => {
+                Self::inline_policy
+            }
             "IAM::UserToGroupAddition" => Self::group_members,
             "Organizations::Policy" => |this, resource, _| this.organization_policy(resource),
             "SSO::PermissionSet" => |this, resource, _| this.permission_set(resource),
-            "IAM::InstanceProfile" | "IAM::OIDCProvider" | "SQS::Queue" | "EKS::Cluster" | "EKS::Nodegroup"
+            "IAM::InstanceProfile"
+            | "IAM::OIDCProvider"
+            | "SQS::Queue"
+            | "EKS::Cluster"
+            | "EKS::Nodegroup"
             | "EKS::PodIdentityAssociation" => |this, resource, _| this.cluster_part(resource),
-            _ if RESOURCE_POLICIES.iter().any(|(known, ..)| *known == kind) => Self::resource_policy,
+            _ if RESOURCE_POLICIES.iter().any(|(known, ..)| *known == kind) => {
+                Self::resource_policy
+            }
             _ => return self.unexpanded(resource),
         };
         let condition = resource.value.get("Condition");
@@ -75,8 +93,14 @@ impl Template<'_> {
             _ => None,
         };
         let properties = resource.value.get("Properties");
-        if properties.is_some_and(|node| function(node).is_some() || node.get("Fn::Transform").is_some()) {
-            return self.not_read(format!("the properties of `{}` are made by a function", resource.key), resource, true);
+        if properties
+            .is_some_and(|node| function(node).is_some() || node.get("Fn::Transform").is_some())
+        {
+            return self.not_read(
+                format!("the properties of `{}` are made by a function", resource.key),
+                resource,
+                true,
+            );
         }
         read(self, resource, &doubt);
     }
@@ -87,8 +111,14 @@ impl Template<'_> {
             "CloudFormation::Stack" | "Serverless::Application" => {
                 self.not_read(format!("the nested stack `{id}` is not followed"), resource, false);
             }
-            "Serverless::Function" | "Serverless::StateMachine" if resource.value.dig(&["Properties", "Policies"]).is_some() => {
-                self.not_read(format!("the role that SAM makes for `{id}` is not read"), resource, false);
+            "Serverless::Function" | "Serverless::StateMachine"
+                if resource.value.dig(&["Properties", "Policies"]).is_some() =>
+            {
+                self.not_read(
+                    format!("the role that SAM makes for `{id}` is not read"),
+                    resource,
+                    false,
+                );
             }
             _ if id.starts_with("Fn::") => {
                 let holds_iam = resource.value.span.text().contains("AWS::IAM::");
@@ -113,7 +143,10 @@ impl Template<'_> {
     /// A property without which CloudFormation refuses the resource.
     fn required(&mut self, resource: &Entry, name: &str) -> Node {
         self.property(resource, name).unwrap_or_else(|| {
-            self.mistake(Error::new("template", format!("`{}` has no `{name}`", resource.key)), &resource.key_span)
+            self.mistake(
+                Error::new("template", format!("`{}` has no `{name}`", resource.key)),
+                &resource.key_span,
+            )
         })
     }
 
@@ -125,7 +158,9 @@ impl Template<'_> {
     /// The texts that a property lists, each with its place and the doubt about whether it is there.
     fn listed(&mut self, resource: &Entry, name: &str) -> Vec<(String, Span, Doubt)> {
         let Some(list) = self.property(resource, name) else { return Vec::new() };
-        let items = members(&list).into_iter().map(|(item, doubt)| (self.text(item), item.span.clone(), doubt));
+        let items = members(&list)
+            .into_iter()
+            .map(|(item, doubt)| (self.text(item), item.span.clone(), doubt));
         items.filter(|(text, ..)| !text.is_empty()).collect()
     }
 
@@ -139,14 +174,21 @@ impl Template<'_> {
             let trust = self.required(resource, "AssumeRolePolicyDocument");
             identity.trust = Some(self.policy("trust".to_owned(), Kind::Trust, trust, resource));
         }
-        identity.tags = self.property(resource, "Tags").map_or(Some(Vec::new()), |tags| tag_pairs(&tags));
+        identity.tags =
+            self.property(resource, "Tags").map_or(Some(Vec::new()), |tags| tag_pairs(&tags));
         for (item, doubt) in self.property(resource, "Policies").iter().flat_map(members) {
-            let name = item.get("PolicyName").map_or_else(|| resource.key.clone(), |name| self.text(name));
+            let name =
+                item.get("PolicyName").map_or_else(|| resource.key.clone(), |name| self.text(name));
             let document = item.get("PolicyDocument").unwrap_or(item).clone();
-            identity.policies.push(with_doubt(self.policy(name, Kind::Inline, document, resource), &doubt));
+            identity
+                .policies
+                .push(with_doubt(self.policy(name, Kind::Inline, document, resource), &doubt));
         }
-        let links: [(&str, fn(String) -> Attached); 3] =
-            [("ManagedPolicyArns", Attached::Managed), ("PermissionsBoundary", Attached::Boundary), ("Groups", Attached::Group)];
+        let links: [(&str, fn(String) -> Attached); 3] = [
+            ("ManagedPolicyArns", Attached::Managed),
+            ("PermissionsBoundary", Attached::Boundary),
+            ("Groups", Attached::Group),
+        ];
         for (property, attached) in links {
             for (text, span, gap) in self.listed(resource, property) {
                 let (identity, attached) = (identity.name.clone(), attached(text));
@@ -160,14 +202,23 @@ impl Template<'_> {
         let (name, arn) = (self.name(resource), self.arn(resource).unwrap_or_default());
         let document = self.required(resource, "PolicyDocument");
         let policy = self.policy(name, Kind::Managed, document, resource);
-        self.inventory.policies.push(NamedPolicy { arn: Some(arn.clone()), span: resource.key_span.clone(), ..policy });
+        self.inventory.policies.push(NamedPolicy {
+            arn: Some(arn.clone()),
+            span: resource.key_span.clone(),
+            ..policy
+        });
         self.attach(resource, &Attached::Managed(arn), doubt);
     }
 
     fn inline_policy(&mut self, resource: &Entry, doubt: &Doubt) {
-        let name = self.located(resource, "PolicyName").map_or_else(|| resource.key.clone(), |name| name.value);
+        let name = self
+            .located(resource, "PolicyName")
+            .map_or_else(|| resource.key.clone(), |name| name.value);
         let document = self.required(resource, "PolicyDocument");
-        let policy = NamedPolicy { span: resource.key_span.clone(), ..self.policy(name, Kind::Inline, document, resource) };
+        let policy = NamedPolicy {
+            span: resource.key_span.clone(),
+            ..self.policy(name, Kind::Inline, document, resource)
+        };
         if !self.attach(resource, &Attached::Inline(policy.clone()), doubt) {
             self.inventory.policies.push(policy);
         }
@@ -177,7 +228,13 @@ impl Template<'_> {
         let Some(group) = self.located(resource, "GroupName") else { return };
         for (identity, span, gap) in self.listed(resource, "Users") {
             let (attached, gap) = (Attached::Group(group.value.clone()), gap.or(doubt.clone()));
-            self.inventory.attachments.push(Attachment { kind: IdentityKind::User, identity, attached, span, gap });
+            self.inventory.attachments.push(Attachment {
+                kind: IdentityKind::User,
+                identity,
+                attached,
+                span,
+                gap,
+            });
         }
     }
 
@@ -185,7 +242,9 @@ impl Template<'_> {
     fn attach(&mut self, resource: &Entry, attached: &Attached, doubt: &Doubt) -> bool {
         let before = self.inventory.attachments.len();
         for (kind, several, one) in HOLDERS {
-            for (identity, span, gap) in [self.listed(resource, several), self.listed(resource, one)].concat() {
+            for (identity, span, gap) in
+                [self.listed(resource, several), self.listed(resource, one)].concat()
+            {
                 let (attached, gap) = (attached.clone(), gap.or(doubt.clone()));
                 self.inventory.attachments.push(Attachment { kind, identity, attached, span, gap });
             }
@@ -194,8 +253,16 @@ impl Template<'_> {
     }
 
     fn resource_policy(&mut self, resource: &Entry, doubt: &Doubt) {
-        let Some(&(_, property, targets, kind)) = RESOURCE_POLICIES.iter().find(|(kind, ..)| *kind == type_of(resource)) else { return };
-        let mut arns: Vec<_> = self.listed(resource, targets).into_iter().map(|(text, ..)| self.target_arn(targets, text)).collect();
+        let Some(&(_, property, targets, kind)) =
+            RESOURCE_POLICIES.iter().find(|(kind, ..)| *kind == type_of(resource))
+        else {
+            return;
+        };
+        let mut arns: Vec<_> = self
+            .listed(resource, targets)
+            .into_iter()
+            .map(|(text, ..)| self.target_arn(targets, text))
+            .collect();
         if targets.is_empty() {
             let arn = self.attribute(&resource.key, "Arn", &resource.key_span);
             arns.push(self.text(&arn));
@@ -203,7 +270,8 @@ impl Template<'_> {
         }
         let Some(document) = self.property(resource, property) else { return };
         let policy = with_doubt(self.policy(resource.key.clone(), kind, document, resource), doubt);
-        let policies = arns.into_iter().map(|resource| ResourcePolicy { resource, policy: policy.clone() });
+        let policies =
+            arns.into_iter().map(|resource| ResourcePolicy { resource, policy: policy.clone() });
         self.inventory.resource_policies.extend(policies);
     }
 
@@ -223,7 +291,8 @@ impl Template<'_> {
             Some("RESOURCE_CONTROL_POLICY") => Kind::Rcp,
             _ => return,
         };
-        let name = self.located(resource, "Name").map_or_else(|| resource.key.clone(), |name| name.value);
+        let name =
+            self.located(resource, "Name").map_or_else(|| resource.key.clone(), |name| name.value);
         let content = self.required(resource, "Content");
         let policy = self.policy(name, kind, content, resource);
         self.inventory.organization_policies.push(policy);
@@ -231,17 +300,31 @@ impl Template<'_> {
 
     /// A permission set becomes a role of this name in each account that it is assigned to.
     fn permission_set(&mut self, resource: &Entry) {
-        let set = self.located(resource, "Name").map_or_else(|| resource.key.clone(), |name| name.value);
-        let name = format!("AWSReservedSSO_{set}_{}", self.options.hole(hole::Kind::Generated, &resource.key));
+        let set =
+            self.located(resource, "Name").map_or_else(|| resource.key.clone(), |name| name.value);
+        let name = format!(
+            "AWSReservedSSO_{set}_{}",
+            self.options.hole(hole::Kind::Generated, &resource.key)
+        );
         let arn = self.options.iam_arn(&format!("role/aws-reserved/sso.amazonaws.com/{name}"));
         let mut role = Identity::new(IdentityKind::Role, name.clone(), arn, &resource.key_span);
         role.addresses = vec![resource.key.clone(), set.clone()];
         if let Some(document) = self.property(resource, "InlinePolicy") {
             role.policies.push(self.policy(set, Kind::Inline, document, resource));
         }
-        let mut attached: Vec<_> = self.listed(resource, "ManagedPolicies").into_iter().map(|(arn, span, gap)| (Attached::Managed(arn), span, gap)).collect();
-        for (item, gap) in self.property(resource, "CustomerManagedPolicyReferences").iter().flat_map(members) {
-            attached.push((Attached::Managed(self.referenced_policy(item)), item.span.clone(), gap));
+        let mut attached: Vec<_> = self
+            .listed(resource, "ManagedPolicies")
+            .into_iter()
+            .map(|(arn, span, gap)| (Attached::Managed(arn), span, gap))
+            .collect();
+        for (item, gap) in
+            self.property(resource, "CustomerManagedPolicyReferences").iter().flat_map(members)
+        {
+            attached.push((
+                Attached::Managed(self.referenced_policy(item)),
+                item.span.clone(),
+                gap,
+            ));
         }
         for (item, gap) in self.property(resource, "PermissionsBoundary").iter().flat_map(members) {
             let arn = match item.get("CustomerManagedPolicyReference") {
@@ -250,7 +333,13 @@ impl Template<'_> {
             };
             attached.push((Attached::Boundary(arn), item.span.clone(), gap));
         }
-        let link = |(attached, span, gap)| Attachment { kind: IdentityKind::Role, identity: name.clone(), attached, span, gap };
+        let link = |(attached, span, gap)| Attachment {
+            kind: IdentityKind::Role,
+            identity: name.clone(),
+            attached,
+            span,
+            gap,
+        };
         self.inventory.attachments.extend(attached.into_iter().map(link));
         self.inventory.identities.push(role);
     }
@@ -268,7 +357,9 @@ impl Template<'_> {
                 let role = self.listed(resource, "Roles").pop().map(|(name, ..)| name);
                 self.inventory.instance_profiles.extend(arn.zip(role));
             }
-            "EKS::Cluster" => self.inventory.cluster.name = Some(Located { value: self.name(resource), span }),
+            "EKS::Cluster" => {
+                self.inventory.cluster.name = Some(Located { value: self.name(resource), span })
+            }
             "EKS::Nodegroup" => {
                 let role = self.located(resource, "NodeRole");
                 self.inventory.cluster.node_roles.extend(role);

@@ -77,9 +77,18 @@ impl<'a> Template<'a> {
     pub fn deeper<T>(&mut self, span: &Span, step: impl FnOnce(&mut Self) -> T) -> Option<T> {
         self.nodes += 1;
         if self.nodes > limits::TEMPLATE_NODES {
-            self.exhaust(format!("the template expands past the limit of {} values", limits::TEMPLATE_NODES), span);
+            self.exhaust(
+                format!("the template expands past the limit of {} values", limits::TEMPLATE_NODES),
+                span,
+            );
         } else if self.depth >= limits::TEMPLATE_DEPTH {
-            self.exhaust(format!("values refer to one another deeper than the limit of {} levels", limits::TEMPLATE_DEPTH), span);
+            self.exhaust(
+                format!(
+                    "values refer to one another deeper than the limit of {} levels",
+                    limits::TEMPLATE_DEPTH
+                ),
+                span,
+            );
         }
         if self.exhausted {
             return None;
@@ -95,7 +104,10 @@ impl<'a> Template<'a> {
         self.bytes = self.bytes.saturating_add(bytes);
         if self.bytes > limits::TEMPLATE_BYTES {
             let megabytes = limits::TEMPLATE_BYTES / (1024 * 1024);
-            self.exhaust(format!("the template expands past the limit of {megabytes} MB of text"), span);
+            self.exhaust(
+                format!("the template expands past the limit of {megabytes} MB of text"),
+                span,
+            );
         }
         !self.exhausted
     }
@@ -107,9 +119,16 @@ impl<'a> Template<'a> {
     }
 
     /// Evaluates something that has a name, unless its value depends on itself.
-    pub fn acyclic<T>(&mut self, name: String, span: &Span, step: impl FnOnce(&mut Self) -> T) -> Result<T, Node> {
+    pub fn acyclic<T>(
+        &mut self,
+        name: String,
+        span: &Span,
+        step: impl FnOnce(&mut Self) -> T,
+    ) -> Result<T, Node> {
         if self.underway.contains(&name) {
-            return Err(self.mistake(Error::new("template", format!("{name} depends on itself")), span));
+            return Err(
+                self.mistake(Error::new("template", format!("{name} depends on itself")), span)
+            );
         }
         self.underway.push(name);
         let result = step(self);
@@ -135,10 +154,17 @@ impl<'a> Template<'a> {
             Value::List(items) => Value::List(self.list(items)),
             Value::Map(entries) => {
                 if let Some(entry) = entries.iter().find(|entry| entry.key.starts_with("Fn::")) {
-                    return Some(Node::unknown(Gap::new(format!("`{}` is not expanded", entry.key), &entry.key_span)));
+                    return Some(Node::unknown(Gap::new(
+                        format!("`{}` is not expanded", entry.key),
+                        &entry.key_span,
+                    )));
                 }
                 let entries = entries.iter().filter_map(|Entry { key, key_span, value }| {
-                    Some(Entry { key: key.clone(), key_span: key_span.clone(), value: self.eval(value)? })
+                    Some(Entry {
+                        key: key.clone(),
+                        key_span: key_span.clone(),
+                        value: self.eval(value)?,
+                    })
                 });
                 Value::Map(entries.collect())
             }
@@ -155,7 +181,8 @@ impl<'a> Template<'a> {
         for item in items {
             match function(item) {
                 Some(("If", argument)) => {
-                    let branches = self.deeper(&item.span, |template| template.branches(argument, &item.span));
+                    let branches =
+                        self.deeper(&item.span, |template| template.branches(argument, &item.span));
                     values.extend(branches.into_iter().flatten());
                 }
                 _ => values.extend(self.eval(item)),
@@ -180,7 +207,9 @@ impl<'a> Template<'a> {
         }
         match self.assembled.get(&span.range()).filter(|known| known.text() == text) {
             Some(known) => mapped.push_slice(known, 0..text.len()),
-            None if text.contains('"') => mapped.push_slice(&MappedText::align(text, span), 0..text.len()),
+            None if text.contains('"') => {
+                mapped.push_slice(&MappedText::align(text, span), 0..text.len())
+            }
             None => mapped.push(text, span),
         }
     }
@@ -209,7 +238,9 @@ pub fn maybe(gap: &Arc<Gap>, node: Node) -> Node {
 /// The items of a list, each with the doubt about whether it is there.
 pub fn members(node: &Node) -> Vec<(&Node, Option<Arc<Gap>>)> {
     match &node.value {
-        Value::Maybe(gap, inner) => members(inner).into_iter().map(|(item, _)| (item, Some(Arc::clone(gap)))).collect(),
+        Value::Maybe(gap, inner) => {
+            members(inner).into_iter().map(|(item, _)| (item, Some(Arc::clone(gap)))).collect()
+        }
         Value::List(items) => items.iter().flat_map(members).collect(),
         Value::Null => Vec::new(),
         _ => vec![(node, None)],

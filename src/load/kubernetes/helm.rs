@@ -10,8 +10,18 @@ const CHARTS: [(&str, &str, &[&str], &str); 5] = [
     ("karpenter", "karpenter", &["serviceAccount"], "karpenter"),
     ("aws-vpc-cni", "vpc-cni", &["serviceAccount"], "aws-node"),
     ("aws-ebs-csi-driver", "ebs-csi", &["controller", "serviceAccount"], "ebs-csi-controller-sa"),
-    ("aws-load-balancer-controller", "load-balancer-controller", &["serviceAccount"], "aws-load-balancer-controller"),
-    ("cluster-autoscaler", "cluster-autoscaler", &["rbac", "serviceAccount"], "aws-cluster-autoscaler"),
+    (
+        "aws-load-balancer-controller",
+        "load-balancer-controller",
+        &["serviceAccount"],
+        "aws-load-balancer-controller",
+    ),
+    (
+        "cluster-autoscaler",
+        "cluster-autoscaler",
+        &["rbac", "serviceAccount"],
+        "aws-cluster-autoscaler",
+    ),
 ];
 
 /// Karpenter's values under `settings`, or before 0.32 under `settings.aws`, and their settings here.
@@ -35,7 +45,11 @@ pub fn helm_release(
     inventory: &mut Inventory,
 ) {
     let chart = chart.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
-    let Some(&(_, workload, account_path, usual_name)) = CHARTS.iter().find(|(known, ..)| *known == chart) else { return };
+    let Some(&(_, workload, account_path, usual_name)) =
+        CHARTS.iter().find(|(known, ..)| *known == chart)
+    else {
+        return;
+    };
     let span = version.as_ref().map_or(&values.span, |version| &version.span).clone();
     let mut facts = WorkloadFacts::new(workload, &span);
     if workload == "karpenter" {
@@ -44,17 +58,28 @@ pub fn helm_release(
         karpenter_settings(values, &mut facts, inventory);
     }
     let account = values.dig(account_path);
-    let name = account.and_then(|account| account.get("name")).filter(|name| name.text() != Some(""));
-    let name = name.map(|name| text_or_hole(name, "service account").value).unwrap_or_else(|| match workload {
-        "vpc-cni" | "ebs-csi" => usual_name.to_owned(),
-        _ => full_name(values, release.unwrap_or(chart), usual_name),
+    let name =
+        account.and_then(|account| account.get("name")).filter(|name| name.text() != Some(""));
+    let name = name.map(|name| text_or_hole(name, "service account").value).unwrap_or_else(|| {
+        match workload {
+            "vpc-cni" | "ebs-csi" => usual_name.to_owned(),
+            _ => full_name(values, release.unwrap_or(chart), usual_name),
+        }
     });
     let namespace = namespace.unwrap_or("default").to_owned();
-    facts.settings.push(("service-account".to_owned(), Located { value: format!("{namespace}/{name}"), span }));
+    facts.settings.push((
+        "service-account".to_owned(),
+        Located { value: format!("{namespace}/{name}"), span },
+    ));
     // A chart that does not annotate the account leaves what eksctl or an add-on has put there.
     if let Some(role) = role_annotation(account.and_then(|account| account.get("annotations"))) {
         let span = role.span.clone();
-        inventory.cluster.service_accounts.push(ServiceAccount { namespace, name, role_arn: Some(role), span });
+        inventory.cluster.service_accounts.push(ServiceAccount {
+            namespace,
+            name,
+            role_arn: Some(role),
+            span,
+        });
     }
     inventory.cluster.workloads.push(facts);
 }
@@ -73,7 +98,8 @@ fn full_name(values: &Node, release: &str, chart: &str) -> String {
 /// `1.8.1` from `v1.8.1`, and `1.8` from `1.8.x` or `~1.8.0`. A wider range names no version.
 fn exact_version(Located { value, span }: Located<String>) -> Option<Located<String>> {
     let text = value.trim().trim_start_matches(['=', '~', 'v', ' ']);
-    let is_number = |part: &&str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
+    let is_number =
+        |part: &&str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
     let most = if value.starts_with('~') { 2 } else { 3 };
     let parts: Vec<_> = text.split(['.', '-', '+']).take_while(is_number).take(most).collect();
     (parts.len() >= 2).then(|| Located { value: parts.join("."), span })
@@ -81,21 +107,30 @@ fn exact_version(Located { value, span }: Located<String>) -> Option<Located<Str
 
 fn karpenter_settings(values: &Node, facts: &mut WorkloadFacts, inventory: &mut Inventory) {
     let find = |key| {
-        let paths: [&[&str]; 4] = [&["settings", key], &["settings", "aws", key], &["aws", key], &[key]];
+        let paths: [&[&str]; 4] =
+            [&["settings", key], &["settings", "aws", key], &["aws", key], &[key]];
         paths.iter().find_map(|path| values.dig(path)).filter(|node| node.text() != Some(""))
     };
     for (key, setting) in KARPENTER_VALUES {
         facts.settings.extend(find(key).map(|node| (setting.to_owned(), text_or_hole(node, key))));
     }
-    if let Some(Located { value, span }) = find("disableDryRun").and_then(Node::located_text).filter(|found| !hole::any_in(&found.value)) {
-        facts.settings.push(("dry-run".to_owned(), Located { value: (value != "true").to_string(), span }));
+    if let Some(Located { value, span }) = find("disableDryRun")
+        .and_then(Node::located_text)
+        .filter(|found| !hole::any_in(&found.value))
+    {
+        facts
+            .settings
+            .push(("dry-run".to_owned(), Located { value: (value != "true").to_string(), span }));
     }
     let cluster = &mut inventory.cluster;
     cluster.name = cluster.name.take().or(find("clusterName").and_then(Node::located_text));
 }
 
 pub fn argo_application_set(object: &Node, inventory: &mut Inventory) {
-    object.dig(&["spec", "template"]).into_iter().for_each(|template| argo_application(template, inventory));
+    object
+        .dig(&["spec", "template"])
+        .into_iter()
+        .for_each(|template| argo_application(template, inventory));
 }
 
 pub fn argo_application(object: &Node, inventory: &mut Inventory) {
@@ -104,7 +139,10 @@ pub fn argo_application(object: &Node, inventory: &mut Inventory) {
         let registry = source.text_at("repoURL").filter(|url| url.starts_with("oci://"));
         let Some(chart) = source.text_at("chart").or(registry) else { continue };
         let helm = source.get("helm").unwrap_or(source);
-        let mut values = helm.get("valuesObject").cloned().or_else(|| embedded_values(helm.get("values")?, inventory));
+        let mut values = helm
+            .get("valuesObject")
+            .cloned()
+            .or_else(|| embedded_values(helm.get("values")?, inventory));
         let values = values.get_or_insert_with(|| Node::new(Value::Map(Vec::new()), &source.span));
         for parameter in helm.items_at("parameters") {
             if let Some((name, value)) = parameter.text_at("name").zip(parameter.get("value")) {
@@ -113,7 +151,14 @@ pub fn argo_application(object: &Node, inventory: &mut Inventory) {
         }
         let version = source.get("targetRevision").and_then(Node::located_text);
         let release = helm.text_at("releaseName").or(text_at(object, &["metadata", "name"]));
-        helm_release(chart, version, text_at(spec, &["destination", "namespace"]), release, values, inventory);
+        helm_release(
+            chart,
+            version,
+            text_at(spec, &["destination", "namespace"]),
+            release,
+            values,
+            inventory,
+        );
     }
 }
 
@@ -121,17 +166,29 @@ pub fn flux_release(object: &Node, inventory: &mut Inventory) {
     let Some(spec) = object.get("spec") else { return };
     let chart = text_at(spec, &["chart", "spec", "chart"]).or(text_at(spec, &["chartRef", "name"]));
     let version = spec.dig(&["chart", "spec", "version"]).and_then(Node::located_text);
-    let (name, target) = (text_at(object, &["metadata", "name"]).unwrap_or_default(), spec.text_at("targetNamespace"));
+    let (name, target) = (
+        text_at(object, &["metadata", "name"]).unwrap_or_default(),
+        spec.text_at("targetNamespace"),
+    );
     let usual = target.map_or_else(|| name.to_owned(), |namespace| format!("{namespace}-{name}"));
     let release = spec.text_at("releaseName").unwrap_or(&usual);
     let namespace = target.or(text_at(object, &["metadata", "namespace"]));
     let none = Node::new(Value::Null, &spec.span);
-    helm_release(chart.unwrap_or_default(), version, namespace, Some(release), spec.get("values").unwrap_or(&none), inventory);
+    helm_release(
+        chart.unwrap_or_default(),
+        version,
+        namespace,
+        Some(release),
+        spec.get("values").unwrap_or(&none),
+        inventory,
+    );
 }
 
 fn embedded_values(text: &Node, inventory: &mut Inventory) -> Option<Node> {
     let parsed = yaml::parse_mapped(&MappedText::align(text.text()?, &text.span));
-    let unread = |message: String| Unresolved::new(Gap::new(format!("the Helm values cannot be read: {message}"), &text.span));
+    let unread = |message: String| {
+        Unresolved::new(Gap::new(format!("the Helm values cannot be read: {message}"), &text.span))
+    };
     parsed.map_err(|error| inventory.unresolved.push(unread(error.message))).ok()?.pop()
 }
 
@@ -140,13 +197,19 @@ pub fn set_value(values: &mut Node, path: &str, value: Node) {
     let span: Span = value.span.clone();
     let escaped = path.replace("\\.", "\0");
     let mut node = values;
-    for key in escaped.split('.').take(crate::source::limits::NESTING).map(|key| key.replace('\0', ".")) {
+    for key in
+        escaped.split('.').take(crate::source::limits::NESTING).map(|key| key.replace('\0', "."))
+    {
         if !matches!(node.value, Value::Map(_)) {
             node.value = Value::Map(Vec::new());
         }
         let Value::Map(entries) = &mut node.value else { return };
         let position = entries.iter().rposition(|entry| entry.key == key).unwrap_or_else(|| {
-            entries.push(Entry { key, key_span: span.clone(), value: Node::new(Value::Null, &span) });
+            entries.push(Entry {
+                key,
+                key_span: span.clone(),
+                value: Node::new(Value::Null, &span),
+            });
             entries.len() - 1
         });
         node = &mut entries[position].value;

@@ -13,8 +13,12 @@ const SPEC_SETTINGS: [(&[&str], &str); 5] = [
     (&["metadataOptions", "httpPutResponseHopLimit"], "hop-limit"),
 ];
 
-const VOLUME_SETTINGS: [(&str, &str); 4] =
-    [("encrypted", "volume-encrypted"), ("volumeType", "volume-type"), ("kmsKeyID", "kms-key"), ("snapshotID", "snapshot")];
+const VOLUME_SETTINGS: [(&str, &str); 4] = [
+    ("encrypted", "volume-encrypted"),
+    ("volumeType", "volume-type"),
+    ("kmsKeyID", "kms-key"),
+    ("snapshotID", "snapshot"),
+];
 
 /// A selector's field without `Terms`, and the type of resource that it selects.
 const SELECTORS: [(&str, &str); 4] = [
@@ -34,7 +38,9 @@ fn copy(facts: &mut WorkloadFacts, name: &str, node: Option<&Node>) {
 
 /// An `EC2NodeClass` or an `AWSNodeTemplate`.
 pub fn node_class(object: &Node, inventory: &mut Inventory) {
-    let Some((name, spec)) = object.dig(&["metadata", "name"]).zip(object.get("spec")) else { return };
+    let Some((name, spec)) = object.dig(&["metadata", "name"]).zip(object.get("spec")) else {
+        return;
+    };
     let mut facts = WorkloadFacts::new("karpenter", &name.span);
     facts.variant = Some(text_or_hole(name, "node-class").value);
     copy(&mut facts, "node-class", Some(name));
@@ -46,24 +52,36 @@ fn launch_settings(spec: &Node, facts: &mut WorkloadFacts) {
     for (path, setting) in SPEC_SETTINGS {
         copy(facts, setting, spec.dig(path));
     }
-    for (field, switch) in [("capacityReservationSelectorTerms", "capacity-reservations"), ("placementGroupSelector", "placement-group")] {
+    for (field, switch) in [
+        ("capacityReservationSelectorTerms", "capacity-reservations"),
+        ("placementGroupSelector", "placement-group"),
+    ] {
         if let Some(selector) = spec.get(field).filter(|selector| !selector.items().is_empty()) {
             set(facts, switch, "true", &selector.span);
         }
     }
     facts.tags = spec.get("tags").map(tags).unwrap_or_default();
-    facts.selected_tags = SELECTORS.iter().filter_map(|(field, kind)| Some(((*kind).to_owned(), selected_tags(spec, field)?))).collect();
+    facts.selected_tags = SELECTORS
+        .iter()
+        .filter_map(|(field, kind)| Some(((*kind).to_owned(), selected_tags(spec, field)?)))
+        .collect();
     images(spec, facts);
     volumes(spec.items_at("blockDeviceMappings"), facts);
 }
 
 fn tags(map: &Node) -> Vec<(String, String)> {
-    map.entries().iter().map(|tag| (tag.key.clone(), text_or_hole(&tag.value, &tag.key).value)).collect()
+    map.entries()
+        .iter()
+        .map(|tag| (tag.key.clone(), text_or_hole(&tag.value, &tag.key).value))
+        .collect()
 }
 
 /// The tags that every term asks for. A wildcard says only that the tag is there.
 fn selected_tags(spec: &Node, field: &str) -> Option<Vec<(String, String)>> {
-    let terms = spec.items_at(&format!("{field}Terms")).iter().map(|term| term.get("tags").map(tags).unwrap_or_default());
+    let terms = spec
+        .items_at(&format!("{field}Terms"))
+        .iter()
+        .map(|term| term.get("tags").map(tags).unwrap_or_default());
     let mut terms = terms.chain(spec.get(field).map(tags));
     let mut shared = terms.next()?;
     terms.for_each(|term| shared.retain(|tag| term.contains(tag)));
@@ -102,7 +120,10 @@ fn images(spec: &Node, facts: &mut WorkloadFacts) {
 /// One volume is simulated, so each setting is taken from the volume that is likeliest to be refused.
 fn volumes(mappings: &[Node], facts: &mut WorkloadFacts) {
     let volumes: Vec<_> = mappings.iter().filter_map(|mapping| mapping.get("ebs")).collect();
-    let plain = volumes.iter().find(|volume| volume.get("kmsKeyID").is_none() && volume.get("encrypted").is_none_or(|flag| flag.text() == Some("false")));
+    let plain = volumes.iter().find(|volume| {
+        volume.get("kmsKeyID").is_none()
+            && volume.get("encrypted").is_none_or(|flag| flag.text() == Some("false"))
+    });
     for (field, setting) in VOLUME_SETTINGS {
         match plain.filter(|_| field == "encrypted") {
             Some(volume) => set(facts, setting, "false", &volume.get(field).unwrap_or(volume).span),
@@ -110,7 +131,10 @@ fn volumes(mappings: &[Node], facts: &mut WorkloadFacts) {
         }
     }
     let sizes = volumes.iter().filter_map(|volume| volume.get("volumeSize"));
-    if let Some((size, node)) = sizes.filter_map(|node| Some((gibibytes(node.text()?)?, node))).max_by_key(|(size, _)| *size) {
+    if let Some((size, node)) = sizes
+        .filter_map(|node| Some((gibibytes(node.text()?)?, node)))
+        .max_by_key(|(size, _)| *size)
+    {
         set(facts, "volume-size", size.to_string(), &node.span);
     }
 }
@@ -131,7 +155,9 @@ fn gibibytes(quantity: &str) -> Option<u64> {
 
 /// A `NodePool` or a `Provisioner`. Its facts are those of the node class that it refers to.
 pub fn node_pool(object: &Node, inventory: &mut Inventory) {
-    let Some((name, outer)) = object.dig(&["metadata", "name"]).zip(object.get("spec")) else { return };
+    let Some((name, outer)) = object.dig(&["metadata", "name"]).zip(object.get("spec")) else {
+        return;
+    };
     let spec = outer.dig(&["template", "spec"]).unwrap_or(outer);
     // EKS Auto Mode has node pools too, but runs no Karpenter of the user's.
     if text_at(spec, &["nodeClassRef", "group"]).is_some_and(|group| group != "karpenter.k8s.aws") {
@@ -153,19 +179,26 @@ fn requirements(spec: &Node, pool: &Span, facts: &mut WorkloadFacts) {
     let all = spec.items_at("requirements");
     let about = |key| all.iter().filter(move |requirement| requirement.text_at("key") == Some(key));
     let is_known = |requirement: &Node| {
-        let is_plain = |value: &Node| value.text().is_some_and(|text| !crate::source::hole::any_in(text));
-        requirement.get("key").is_some_and(is_plain) && requirement.items_at("values").iter().all(is_plain)
+        let is_plain =
+            |value: &Node| value.text().is_some_and(|text| !crate::source::hole::any_in(text));
+        requirement.get("key").is_some_and(is_plain)
+            && requirement.items_at("values").iter().all(is_plain)
     };
     let mut capacity = about("karpenter.sh/capacity-type").peekable();
     let span = capacity.peek().map_or(pool, |requirement| &requirement.span);
     // Without a requirement a Provisioner launches on-demand only, and a NodePool anything.
-    let only_on_demand = capacity.peek().is_none() && facts.settings.iter().any(|(name, _)| name == "api");
+    let only_on_demand =
+        capacity.peek().is_none() && facts.settings.iter().any(|(name, _)| name == "api");
     let mut types = if only_on_demand { vec!["on-demand"] } else { vec!["on-demand", "spot"] };
     for requirement in capacity.filter(|requirement| is_known(requirement)) {
-        let lists = |name: &str| requirement.items_at("values").iter().any(|value| value.text() == Some(name));
+        let lists = |name: &str| {
+            requirement.items_at("values").iter().any(|value| value.text() == Some(name))
+        };
         match requirement.text_at("operator") {
             // Reserved capacity is launched as on-demand.
-            Some("In") => types.retain(|name| lists(name) || (*name == "on-demand" && lists("reserved"))),
+            Some("In") => {
+                types.retain(|name| lists(name) || (*name == "on-demand" && lists("reserved")))
+            }
             Some("NotIn") => types.retain(|name| !lists(name)),
             _ => {}
         }
@@ -173,8 +206,12 @@ fn requirements(spec: &Node, pool: &Span, facts: &mut WorkloadFacts) {
     if !types.is_empty() {
         set(facts, "capacity-types", types.join(","), span);
     }
-    let chosen = about("node.kubernetes.io/instance-type").find(|requirement| requirement.text_at("operator") == Some("In"));
-    if let Some([only]) = chosen.filter(|requirement| is_known(requirement)).map(|requirement| requirement.items_at("values")) {
+    let chosen = about("node.kubernetes.io/instance-type")
+        .find(|requirement| requirement.text_at("operator") == Some("In"));
+    if let Some([only]) = chosen
+        .filter(|requirement| is_known(requirement))
+        .map(|requirement| requirement.items_at("values"))
+    {
         copy(facts, "instance-type", Some(only));
     }
 }

@@ -3,7 +3,7 @@
 mod helm;
 mod karpenter;
 
-pub use helm::helm_release;
+pub use helm::{helm_release, set_value};
 
 use crate::inventory::{Inventory, ServiceAccount};
 use crate::source::Located;
@@ -30,7 +30,9 @@ pub fn manifest(document: &Node, inventory: &mut Inventory) {
 fn listed(document: &Node) -> &[Node] {
     match &document.value {
         Value::List(items) => items,
-        _ if document.text_at("kind").is_some_and(|kind| kind.ends_with("List")) => document.items_at("items"),
+        _ if document.text_at("kind").is_some_and(|kind| kind.ends_with("List")) => {
+            document.items_at("items")
+        }
         _ => &[],
     }
 }
@@ -61,7 +63,8 @@ fn service_account(object: &Node, inventory: &mut Inventory) {
 /// Annotations that are not known may hold a role.
 fn role_annotation(annotations: Option<&Node>) -> Option<Located<String>> {
     let annotations = annotations?;
-    let unknown = matches!(annotations.value, Value::Unknown(_) | Value::Maybe(..)).then_some(annotations);
+    let unknown =
+        matches!(annotations.value, Value::Unknown(_) | Value::Maybe(..)).then_some(annotations);
     let role = text_or_hole(annotations.get(ROLE_ANNOTATION).or(unknown)?, "role-arn");
     Some(role).filter(|role| !role.value.is_empty())
 }
@@ -72,5 +75,8 @@ fn text_at<'a>(node: &'a Node, keys: &[&str]) -> Option<&'a str> {
 
 /// A scalar's text, or a hole called `name` for a value that is not known.
 fn text_or_hole(node: &Node, name: &str) -> Located<String> {
-    node.located_text().unwrap_or_else(|| Located { value: hole::new(hole::Kind::Text, name), span: node.span.clone() })
+    node.located_text().unwrap_or_else(|| Located {
+        value: hole::new(hole::Kind::Text, name),
+        span: node.span.clone(),
+    })
 }
