@@ -1,6 +1,7 @@
-//! Checks AWS IAM policies offline, and explains every deny.
+#![doc = include_str!("../docs/library.md")]
 
 mod analysis;
+mod api;
 mod catalog;
 mod cli;
 mod config;
@@ -19,5 +20,8 @@ mod source;
 mod syntax;
 mod workload;
 
+pub use api::{Cause, Explanation, Policies, Policy, Request};
 #[doc(hidden)]
 pub use cli::main;
+pub use eval::Decision;
+pub use source::{Error, Errors};

@@ -50,7 +50,7 @@ pub fn passes(condition: &Condition, value: &str, variables: Variables<'_>) -> T
         .iter()
         .map(|item| item.limit(compare(test, &item.pattern, value, &parsed, variables)));
     let listed = Truth::any(matches);
-    if condition.operator.negated { !listed & well_typed } else { listed }
+    well_typed & if condition.operator.negated { !listed } else { listed }
 }
 
 fn null_holds(condition: &Condition, value: &KeyValue, variables: Variables<'_>) -> Truth {

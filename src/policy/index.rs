@@ -1,66 +1,77 @@
 //! Finds the statements for an action without reading the others.
 
-use std::collections::HashMap;
-
-use super::{Statement, Token, Truth};
+use super::{Glob, Item, Statement, Token, Truth};
 
 #[derive(Debug, Default)]
 pub struct ActionIndex {
-    /// Statement and entry positions, by the service that the entry names.
-    by_service: HashMap<Box<str>, Vec<(usize, usize)>>,
+    /// Sorted. A literal entry stands under the hash of its whole name, and one with wildcards
+    /// under the hash of its service. Entries are matched when found, so collisions do no harm.
+    entries: Vec<Entry>,
     /// Statements that have to be asked: `*`, `NotAction`, unknown parts.
     open: Vec<usize>,
+}
+
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Entry {
+    hash: u64,
+    statement: usize,
+    item: usize,
 }
 
 impl ActionIndex {
     pub fn new(statements: &[Statement]) -> Self {
         let mut index = Self::default();
         for (position, statement) in statements.iter().enumerate() {
-            let Some(services) = services(statement) else {
-                index.open.push(position);
-                continue;
-            };
-            for (entry, service) in services.into_iter().enumerate() {
-                match index.by_service.get_mut(service) {
-                    Some(entries) => entries.push((position, entry)),
-                    None => drop(index.by_service.insert(service.into(), vec![(position, entry)])),
+            let actions = statement.actions.as_ref().filter(|actions| !actions.negated);
+            let hashes: Option<Vec<_>> =
+                actions.and_then(|actions| actions.items.iter().map(hash_of_item).collect());
+            match hashes {
+                None => index.open.push(position),
+                Some(hashes) => {
+                    let entry = |(item, hash)| Entry { hash, statement: position, item };
+                    index.entries.extend(hashes.into_iter().enumerate().map(entry));
                 }
             }
         }
+        index.entries.sort_unstable();
         index
     }
 
     /// Positions of the statements that may match, in order.
     pub fn find(&self, statements: &[Statement], action: &str) -> Vec<(usize, Truth)> {
         let mut found = Vec::new();
-        let service = action.split(':').next().unwrap_or_default();
-        for &(position, entry) in self.by_service.get(service).into_iter().flatten() {
-            let item =
-                statements[position].actions.as_ref().and_then(|actions| actions.items.get(entry));
-            if found.last() != Some(&(position, Truth::Yes))
-                && item.is_some_and(|item| item.pattern.matches(action) == Truth::Yes)
-            {
-                found.push((position, Truth::Yes));
+        let service = action.bytes().take_while(|&byte| byte != b':');
+        for entry in self.under(hash(action.bytes())).chain(self.under(hash(service))) {
+            let actions = statements[entry.statement].actions.as_ref();
+            let item = actions.and_then(|actions| actions.items.get(entry.item));
+            if item.is_some_and(|item| item.pattern.matches(action) == Truth::Yes) {
+                found.push((entry.statement, Truth::Yes));
             }
         }
-        let open = self
-            .open
-            .iter()
-            .map(|&position| (position, statements[position].matches_action(action)));
+        let open = self.open.iter().map(|&at| (at, statements[at].matches_action(action)));
         found.extend(open.filter(|&(_, truth)| truth != Truth::No));
         found.sort_unstable();
+        found.dedup();
         found
+    }
+
+    fn under(&self, hash: u64) -> impl Iterator<Item = &Entry> {
+        let start = self.entries.partition_point(|entry| entry.hash < hash);
+        self.entries[start..].iter().take_while(move |entry| entry.hash == hash)
     }
 }
 
-/// The service of each entry, if all of them plainly name one.
-fn services(statement: &Statement) -> Option<Vec<&str>> {
-    let actions = statement.actions.as_ref().filter(|actions| !actions.negated)?;
-    let services = actions.items.iter().map(|item| match item.pattern.tokens().first()? {
-        Token::Text(text) if item.gap.is_none() && !item.pattern.has_holes() => {
-            Some(text.split_once(':')?.0)
-        }
+/// `None` unless the entry plainly names a service.
+fn hash_of_item(item: &Item<Glob>) -> Option<u64> {
+    match item.pattern.tokens() {
+        _ if item.gap.is_some() || item.pattern.has_holes() => None,
+        [Token::Text(name)] => Some(hash(name.bytes())),
+        [Token::Text(start), ..] => Some(hash(start.split_once(':')?.0.bytes())),
         _ => None,
-    });
-    services.collect()
+    }
+}
+
+/// The standard hasher would cost more than the rest of the search.
+fn hash(bytes: impl Iterator<Item = u8>) -> u64 {
+    bytes.fold(0, |hash: u64, byte| hash.wrapping_mul(31).wrapping_add(byte.into()))
 }

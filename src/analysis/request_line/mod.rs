@@ -1,5 +1,6 @@
 //! The request format: one check as one line of JSON.
 
+pub mod fields;
 mod holes;
 mod policies;
 mod read;

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{Expect, Holes, RequestLine, policies};
-use crate::eval::{Caller, CallerKind, Context, KeyValue, Request};
-use crate::policy::Arn;
-use crate::source::{Error, Errors, SourceFile, Span, hole, words};
+use super::fields::{account, action, caller, expect, invalid, resource, set_creator};
+use super::{Holes, RequestLine, policies};
+use crate::eval::{Context, KeyValue, Request};
+use crate::source::{Error, Errors, SourceFile, Span, words};
 use crate::syntax::{Entry, Node, Value, json};
 
 const FIELDS: [&str; 10] = [
@@ -134,60 +134,4 @@ impl Reader<'_> {
     fn refuse(&mut self, message: impl Into<String>, span: &Span, help: Option<String>) {
         self.errors.push(invalid(message).at(span).suggest(help));
     }
-}
-
-fn invalid(message: impl Into<String>) -> Error {
-    Error::new("invalid-request", message)
-}
-
-fn caller(text: String) -> Result<Caller, Error> {
-    Caller::parse(&text).ok_or_else(|| {
-        invalid(format!("`{text}` is not a principal")).with_help(
-            "give the ARN of a user, role, session, federated user, root user or identity \
-             provider, a service's name, or `anonymous`",
-        )
-    })
-}
-
-fn set_creator(caller: Option<&mut Caller>, user: &str) -> Result<(), Error> {
-    let federated = caller.filter(|caller| caller.kind == CallerKind::FederatedUser);
-    let federated =
-        federated.ok_or_else(|| invalid("`federated_by` needs a federated user as `principal`"))?;
-    let creator = Caller::parse(user).filter(|creator| creator.kind == CallerKind::User);
-    let creator = creator.ok_or_else(|| invalid(format!("`{user}` is not the ARN of a user")))?;
-    federated.creator = Some(creator.arn);
-    Ok(())
-}
-
-fn action(text: String) -> Result<String, Error> {
-    let is_name = |part: &str| {
-        !part.is_empty() && !part.bytes().any(|byte| matches!(byte, b':' | b'*' | b'?' | b' '))
-    };
-    if text.split_once(':').is_some_and(|(service, name)| is_name(service) && is_name(name)) {
-        return Ok(text);
-    }
-    Err(invalid(format!("`{text}` is not one action"))
-        .with_help("write `service:Action`, with no wildcard"))
-}
-
-fn resource(text: String) -> Result<String, Error> {
-    if text == "*" || Arn::parse(&text).is_some() || hole::any_in(&text) {
-        return Ok(text);
-    }
-    Err(invalid(format!("`{text}` is not an ARN"))
-        .with_help("write `arn:partition:service:region:account:resource`, or `*`"))
-}
-
-fn account(text: String) -> Result<String, Error> {
-    if text.len() == 12 && text.bytes().all(|byte| byte.is_ascii_digit()) || hole::any_in(&text) {
-        return Ok(text);
-    }
-    Err(invalid(format!("`{text}` is not an account id")).with_help("an account id is 12 digits"))
-}
-
-fn expect(text: String) -> Result<Expect, Error> {
-    Expect::ALL.into_iter().find(|expect| expect.name() == text).ok_or_else(|| {
-        invalid(format!("`{text}` cannot be expected"))
-            .with_help(words::suggest_or_list(&text, &Expect::ALL.map(Expect::name)))
-    })
 }
