@@ -50,6 +50,9 @@ impl Place {
         if !service_of(action).eq_ignore_ascii_case("iam") {
             request.context.set_one("aws:RequestedRegion", &self.region);
         }
+        if let Some(key) = create_action_key(action) {
+            request.context.set(key, KeyValue::Absent);
+        }
         request
     }
 }
@@ -147,8 +150,7 @@ impl Check {
     pub(super) fn tagging(&self, place: &Place, tag_action: &str, tags: &Tags) -> Self {
         let mut request = place.request(tag_action, self.request.resource.clone(), true);
         request.context.set_request_tags(tags);
-        let key = format!("{}:CreateAction", service_of(tag_action));
-        if catalog::knows_key(&key.to_lowercase()) {
+        if let Some(key) = create_action_key(tag_action) {
             request.context.set_one(key, bare_name(&self.request.action));
         }
         let noun = match self.resource_type().unwrap_or("resource") {
@@ -166,6 +168,8 @@ impl Check {
         match context.get(key) {
             _ if key.starts_with("aws:") && !is_tag => true,
             Some(stated) => *stated != KeyValue::Absent,
+            // What does not exist yet has no tags.
+            None if key.contains(":resourcetag/") && resource.ends_with("/*") => false,
             None => catalog::may_send(&action.to_lowercase(), resource, key),
         }
     }
@@ -181,11 +185,21 @@ pub(super) fn add_context(checks: &mut [Check], given: &Context) -> Vec<String> 
         for check in checks.iter_mut().filter(|check| !listed || check.has_key(&lookup)) {
             check.request.context.set(key, value.clone());
         }
-        if !listed && *value != KeyValue::Absent {
+        if !listed && *value != KeyValue::Absent && !lookup.ends_with(":createaction") {
             notes.push(format!("AWS lists `{key}` for none of these checks; it was given to all"));
         }
     }
     notes
+}
+
+/// The key by which a tagging action tells a tagged create from a direct call, which lacks it.
+fn create_action_key(action: &str) -> Option<&'static str> {
+    match action {
+        "ec2:CreateTags" => Some("ec2:CreateAction"),
+        "elasticloadbalancing:AddTags" => Some("elasticloadbalancing:CreateAction"),
+        "ecs:TagResource" => Some("ecs:CreateAction"),
+        _ => None,
+    }
 }
 
 pub(super) fn service_of(action: &str) -> &str {

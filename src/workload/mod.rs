@@ -1,5 +1,6 @@
 //! Workload files and their settings → requests; one API call → its checks.
 
+mod call;
 mod check;
 mod format;
 mod infer;
@@ -12,6 +13,7 @@ mod validate;
 mod version;
 mod when;
 
+pub use call::Call;
 pub use check::{Check, Effect, Place, Purpose, Tags};
 pub use format::{Change, Operation, RunsAs, Symptom, Workload};
 pub use infer::Inferred;
