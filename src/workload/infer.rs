@@ -21,6 +21,9 @@ pub struct Inferred {
     pub settings: Vec<(String, Vec<Located<String>>)>,
 }
 
+/// `k8s.io/cluster-autoscaler/enabled` has the shape of a key that names a cluster.
+const NOT_CLUSTERS: [&str; 2] = ["*", "enabled"];
+
 type Found<'a> = (&'a str, &'a Span);
 
 impl Workload {
@@ -39,7 +42,7 @@ impl Workload {
             self.settings.iter().map(|it| (it.name().to_owned(), candidates(it, &statements)));
         let clusters = self.cluster_hints.iter().flat_map(|hint| hinted(hint, &statements));
         Inferred {
-            clusters: ranked(clusters.filter(|(name, _)| *name != "*"), "cluster"),
+            clusters: ranked(clusters.filter(|(name, _)| !NOT_CLUSTERS.contains(name)), "cluster"),
             partitions: ranked(field(1).filter(is_exact), "partition"),
             regions: ranked(field(3).chain(regions.flat_map(wanted)).filter(is_exact), "region"),
             accounts: ranked(field(4).filter(|(text, _)| is_account(text)), "account"),

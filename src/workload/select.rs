@@ -7,9 +7,13 @@ use super::version::{self, Range};
 use super::{Version, Workload, validate};
 use crate::source::{Error, Files, SourceFile, hole, words};
 
-const BUILT_IN: [(&str, &str); 2] = [
+const BUILT_IN: [(&str, &str); 6] = [
     ("karpenter", include_str!("../../workloads/karpenter.toml")),
     ("node", include_str!("../../workloads/node.toml")),
+    ("vpc-cni", include_str!("../../workloads/vpc-cni.toml")),
+    ("ebs-csi", include_str!("../../workloads/ebs-csi.toml")),
+    ("load-balancer-controller", include_str!("../../workloads/load-balancer-controller.toml")),
+    ("cluster-autoscaler", include_str!("../../workloads/cluster-autoscaler.toml")),
 ];
 
 static PARSED: [OnceLock<Result<Arc<Workload>, Error>>; BUILT_IN.len()] =
