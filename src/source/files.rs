@@ -15,9 +15,16 @@ pub struct Files {
     replaced: HashMap<PathBuf, (String, Encoding)>,
     /// A pipe can be read only once, but inputs may be loaded again.
     streams: Arc<Mutex<HashMap<PathBuf, Arc<SourceFile>>>>,
+    /// Stands before each file's name.
+    label: String,
 }
 
 impl Files {
+    /// Names each file `{label}{path}`, for a tree that stands in for another.
+    pub fn labelled(label: String) -> Self {
+        Self { label, ..Self::default() }
+    }
+
     /// Makes later reads of `file` give `text`.
     pub fn replace(&mut self, file: &SourceFile, text: String) {
         if let Some(path) = file.path().and_then(|path| fs::canonicalize(path).ok()) {
@@ -60,7 +67,7 @@ impl Files {
                 decode(path, file, metadata.len())?
             }
         };
-        let name = path.strip_prefix(".").unwrap_or(path).display().to_string();
+        let name = format!("{}{}", self.label, path.strip_prefix(".").unwrap_or(path).display());
         Ok(SourceFile::new(name, Some(path.to_owned()), text, encoding))
     }
 
