@@ -1,5 +1,6 @@
 //! What the inputs say about the EKS cluster and what runs on it.
 
+use super::NamedPolicy;
 use crate::source::{Located, Span};
 
 #[derive(Clone, Debug, Default)]
@@ -11,6 +12,8 @@ pub struct Cluster {
     /// The ARNs of roles that the inputs give to node groups.
     pub node_roles: Vec<Located<String>>,
     pub pod_identities: Vec<PodIdentity>,
+    /// The policies that narrow Pod Identity sessions, each after the ARN of its association's role.
+    pub session_policies: Vec<(String, NamedPolicy)>,
     /// A later entry for the same account overrides an earlier one: manifests come after eksctl.
     pub service_accounts: Vec<ServiceAccount>,
     pub workloads: Vec<WorkloadFacts>,
@@ -87,6 +90,7 @@ impl Cluster {
         self.account = self.account.take().or(other.account);
         self.node_roles.extend(other.node_roles);
         self.pod_identities.extend(other.pod_identities);
+        self.session_policies.extend(other.session_policies);
         self.service_accounts.extend(other.service_accounts);
         self.workloads.extend(other.workloads);
     }

@@ -228,6 +228,7 @@ impl Inventory {
         let all = self.policies.iter().chain(held).chain(waiting).chain(on_resources);
         let mut seen = HashSet::new();
         all.chain(&self.organization_policies)
+            .chain(self.cluster.session_policies.iter().map(|(_, named)| named))
             .filter(move |named| seen.insert((named.key(), &named.scope, &named.address)))
     }
 }

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+use super::aws_cli::{self, Fragment};
 use super::discover::{self, Discovery, Input, Selection, Source};
+use super::file::Contents;
 use super::{Options, file, loose, terraform, unify, var_file};
 use crate::inventory::{self, Inventory, NamedPolicy, Scope};
 use crate::policy::Kind;
@@ -73,6 +75,13 @@ pub fn policy_file(path: &Path, kind: Kind, options: &Options) -> Result<Vec<Nam
 pub struct Unit {
     pub input: Input,
     pub inventory: Inventory,
+    fragments: Vec<Fragment>,
+}
+
+impl Unit {
+    fn new(input: Input, Contents { inventory, fragments }: Contents) -> Self {
+        Self { input, inventory, fragments }
+    }
 }
 
 struct Run<'a> {
@@ -103,9 +112,9 @@ impl<'a> Run<'a> {
         let reread = in_order(&changes, |change| {
             self.read(&units[change.unit].input, &change.options(&self.options))
         });
-        for (change, mut inventory) in changes.into_iter().zip(reread) {
-            inventory.assumptions.extend(change.assumptions);
-            units[change.unit].inventory = inventory;
+        for (change, mut unit) in changes.into_iter().zip(reread) {
+            unit.inventory.assumptions.extend(change.assumptions);
+            units[change.unit] = unit;
         }
         let mut scopes = self.gather(units);
         inventory::link(&mut scopes);
@@ -114,10 +123,7 @@ impl<'a> Run<'a> {
 
     /// Terraform comes first, since the files that it reads are not loose files.
     fn read_all(&self, found: Discovery) -> Vec<Unit> {
-        let read = |input: &Input| Unit {
-            input: input.clone(),
-            inventory: self.read(input, &self.options),
-        };
+        let read = |input: &Input| self.read(input, &self.options);
         let files_of = |unit: &Unit| {
             discover::canonical(unit.inventory.files.iter().filter_map(|file| file.path()))
         };
@@ -146,9 +152,9 @@ impl<'a> Run<'a> {
         };
         files.retain(|(_, input)| input.named || !is_state_of_root(input.source.path()));
         units.extend(in_order(&files, |(_, input)| read(input)));
-        units.extend(found.refused.into_iter().map(|(path, error)| Unit {
-            inventory: file::not_read(&path, error.message, error.help),
-            input: Input { source: Source::File(path), named: false },
+        units.extend(found.refused.into_iter().map(|(path, error)| {
+            let contents = file::not_read(&path, error.message, error.help).into();
+            Unit::new(Input { source: Source::File(path), named: false }, contents)
         }));
         units.retain(|unit| !unit.inventory.scope.is_empty());
         if !self.together {
@@ -157,27 +163,32 @@ impl<'a> Run<'a> {
         units
     }
 
-    fn read(&self, input: &Input, options: &Options) -> Inventory {
-        match &input.source {
+    fn read(&self, input: &Input, options: &Options) -> Unit {
+        let contents = match &input.source {
             Source::Root(folder, var_file) => {
                 let mut options = options.clone();
                 options.var_files.splice(0..0, var_file.clone());
                 let variant = var_file.as_ref().map(|file| format!(" with {}", file.display()));
                 let scope = format!("{}{}", folder.display(), variant.unwrap_or_default());
-                Inventory { scope, ..terraform::load_root(folder, &options) }
+                Inventory { scope, ..terraform::load_root(folder, &options) }.into()
             }
             Source::File(path) => {
                 let must_be_known = input.named && !self.selection.skip_unrelated;
                 let options =
                     Options { vars: self.values.clone(), trees: Vec::new(), ..options.clone() };
-                let mut inventory = file::read(path, &options, input.named, must_be_known);
+                let mut contents = file::read(path, &options, input.named, must_be_known);
                 let is_the_subject = must_be_known && self.paths.len() == 1;
                 if !is_the_subject {
-                    loose::set_aside_organization_policies(path, &mut inventory, must_be_known);
+                    loose::set_aside_organization_policies(
+                        path,
+                        &mut contents.inventory,
+                        must_be_known,
+                    );
                 }
-                inventory
+                contents
             }
-        }
+        };
+        Unit::new(input.clone(), contents)
     }
 
     /// Puts the loose files of each folder into one scope.
@@ -186,29 +197,36 @@ impl<'a> Run<'a> {
         let roots: HashSet<_> =
             units.iter().filter(is_root).map(|unit| unit.inventory.scope.clone()).collect();
         let mut positions = HashMap::new();
-        let mut scopes: Vec<(Inventory, bool)> = Vec::new();
-        for Unit { input, mut inventory } in units {
-            if matches!(input.source, Source::File(_)) {
-                if roots.contains(&inventory.scope) {
-                    inventory.scope.push_str("/*");
+        let mut scopes: Vec<Unit> = Vec::new();
+        for mut unit in units {
+            if matches!(unit.input.source, Source::File(_)) {
+                if roots.contains(&unit.inventory.scope) {
+                    unit.inventory.scope.push_str("/*");
                 }
-                if input.named && self.together {
-                    inventory
+                if unit.input.named && self.together {
+                    let of_file = unit
+                        .inventory
                         .policies
                         .iter_mut()
-                        .for_each(|named| COMMAND_LINE.clone_into(&mut named.group));
+                        .filter(|named| named.group == named.span.file().name());
+                    of_file.for_each(|named| COMMAND_LINE.clone_into(&mut named.group));
                 }
             }
-            let position = *positions.entry(inventory.scope.clone()).or_insert(scopes.len());
+            let position = *positions.entry(unit.inventory.scope.clone()).or_insert(scopes.len());
             match scopes.get_mut(position) {
-                Some((scope, named)) => {
-                    scope.absorb(inventory);
-                    *named |= input.named;
+                Some(scope) => {
+                    scope.inventory.absorb(unit.inventory);
+                    scope.fragments.extend(unit.fragments);
+                    scope.input.named |= unit.input.named;
                 }
-                None => scopes.push((inventory, input.named)),
+                None => scopes.push(unit),
             }
         }
-        scopes.into_iter().map(|(inventory, named)| Scope::new(inventory, named)).collect()
+        let finish = |Unit { input, mut inventory, fragments }| {
+            aws_cli::assemble(fragments, &mut inventory);
+            Scope::new(inventory, input.named)
+        };
+        scopes.into_iter().map(finish).collect()
     }
 }
 

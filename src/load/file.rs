@@ -3,25 +3,43 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::aws_cli::{self, Fragment};
 use super::confine::parent_of;
 use super::format::{self, Format};
 use super::{
-    Options, cloudformation, document, heredoc, kubernetes, loose, placeholder, terraform, walk,
+    Options, cloudformation, document, eksctl, heredoc, kubernetes, loose, placeholder, terraform,
+    walk,
 };
 use crate::inventory::{Inventory, Unresolved};
 use crate::source::{Error, Gap, MappedText, SourceFile, Span};
 use crate::syntax::{Node, Value, json, yaml};
 
-/// What the file holds. The scope is empty if that is nothing that matters.
-pub fn read(path: &Path, options: &Options, named: bool, must_be_known: bool) -> Inventory {
+/// What a file holds. The scope is empty if that is nothing that matters.
+#[derive(Default)]
+pub struct Contents {
+    pub inventory: Inventory,
+    /// What makes sense only with the other files of its scope.
+    pub fragments: Vec<Fragment>,
+}
+
+impl From<Inventory> for Contents {
+    fn from(inventory: Inventory) -> Self {
+        Self { inventory, fragments: Vec::new() }
+    }
+}
+
+pub fn read(path: &Path, options: &Options, named: bool, must_be_known: bool) -> Contents {
     if walk::is_terragrunt(path) && path.is_file() {
         let remedy = "give the output of `terragrunt show -json`, or the module that it calls";
-        return not_read(path, "Terragrunt files are not read".to_owned(), Some(remedy.to_owned()));
+        return not_read(path, "Terragrunt files are not read".to_owned(), Some(remedy.to_owned()))
+            .into();
     }
-    let failed = |error| Inventory {
-        scope: path.display().to_string(),
-        errors: vec![error],
-        ..Inventory::default()
+    let failed = |error| {
+        Contents::from(Inventory {
+            scope: path.display().to_string(),
+            errors: vec![error],
+            ..Inventory::default()
+        })
     };
     let file =
         match if named { options.files.read_argument(path) } else { options.files.read(path) } {
@@ -29,17 +47,17 @@ pub fn read(path: &Path, options: &Options, named: bool, must_be_known: bool) ->
             Err(error) if must_be_known || is_refusal_of_text(path, &error) => {
                 return failed(error);
             }
-            Err(_) => return Inventory::default(),
+            Err(_) => return Contents::default(),
         };
     if !must_be_known && !format::may_matter(file.text()) {
-        return Inventory::default();
+        return Contents::default();
     }
     let mut reader =
-        Reader { options, must_be_known, formats: Vec::new(), inventory: Inventory::default() };
+        Reader { options, must_be_known, formats: Vec::new(), contents: Contents::default() };
     reader.file(&file);
-    let Reader { formats, mut inventory, .. } = reader;
+    let Reader { formats, contents: Contents { mut inventory, fragments }, .. } = reader;
     if formats.is_empty() && inventory.errors.is_empty() && inventory.unresolved.is_empty() {
-        return if must_be_known { failed(unrecognised(&file)) } else { Inventory::default() };
+        return if must_be_known { failed(unrecognised(&file)) } else { Contents::default() };
     }
     let is_scope = file.path().is_none() || formats.iter().any(|format| format.is_scope());
     inventory.scope =
@@ -47,7 +65,7 @@ pub fn read(path: &Path, options: &Options, named: bool, must_be_known: bool) ->
     if !inventory.files.iter().any(|known| Arc::ptr_eq(known, &file)) {
         inventory.files.push(file);
     }
-    inventory
+    Contents { inventory, fragments }
 }
 
 /// A file that could hold IAM, and that is left unread on purpose.
@@ -88,7 +106,7 @@ struct Reader<'a> {
     must_be_known: bool,
     /// Of the documents that were recognised.
     formats: Vec<Format>,
-    inventory: Inventory,
+    contents: Contents,
 }
 
 impl Reader<'_> {
@@ -142,17 +160,19 @@ impl Reader<'_> {
         let advice = "render the template first, or give the Terraform module that reads it";
         match &error.span {
             _ if self.must_be_known && is_template && (is_ours || must_parse) => {
-                self.inventory.errors.push(error.with_help(advice))
+                self.contents.inventory.errors.push(error.with_help(advice))
             }
             // A Helm chart's manifests hold no policy.
             Some(span) if is_template && is_ours && text.contains("Statement") => {
                 let gap = Gap::new("this template's loops and conditions are not expanded", span);
-                self.inventory.unresolved.push(Unresolved {
+                self.contents.inventory.unresolved.push(Unresolved {
                     holds_iam: true,
                     ..Unresolved::new(gap.with_remedy(advice))
                 });
             }
-            _ if must_parse || (is_ours && !is_template) => self.inventory.errors.push(error),
+            _ if must_parse || (is_ours && !is_template) => {
+                self.contents.inventory.errors.push(error)
+            }
             _ => {}
         }
     }
@@ -162,11 +182,15 @@ impl Reader<'_> {
         if format.takes_placeholders() && !filled {
             placeholder::fill_tree(&mut document, self.options);
         }
-        let (options, inventory) = (self.options, &mut self.inventory);
+        let (options, inventory) = (self.options, &mut self.contents.inventory);
         match format {
             Format::Policy => loose::read(document, name, inventory),
             Format::CloudFormation => cloudformation::read(&document, options, inventory),
             Format::TerraformExport => inventory.absorb(terraform::load_export(&document, options)),
+            Format::Eksctl => eksctl::read(&document, options, inventory),
+            Format::Account | Format::CliOutput => {
+                aws_cli::read(document, name, inventory, &mut self.contents.fragments)
+            }
             Format::Manifest => kubernetes::manifest(&document, inventory),
         }
         self.formats.push(format);

@@ -1,6 +1,6 @@
 //! Tells formats apart by their content.
 
-use super::{cloudformation, document, kubernetes, loose, terraform};
+use super::{aws_cli, cloudformation, document, eksctl, kubernetes, loose, terraform};
 use crate::syntax::Node;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -8,33 +8,40 @@ pub enum Format {
     Policy,
     CloudFormation,
     TerraformExport,
+    Eksctl,
     Manifest,
+    /// `get-account-authorization-details`.
+    Account,
+    CliOutput,
 }
 
 impl Format {
     pub fn of(document: &Node) -> Option<Self> {
-        let tests: [(Self, fn(&Node) -> bool); 4] = [
+        let tests: [(Self, fn(&Node) -> bool); 7] = [
             (Self::TerraformExport, terraform::is_export),
             (Self::CloudFormation, cloudformation::is_template),
+            (Self::Eksctl, eksctl::is_config),
             (Self::Manifest, kubernetes::is_manifest),
             (Self::Policy, loose::holds_policies),
+            (Self::Account, aws_cli::is_account),
+            (Self::CliOutput, aws_cli::is_output),
         ];
         tests.into_iter().find(|(_, test)| test(document)).map(|(format, _)| format)
     }
 
     /// Whether a file of this format is a scope, rather than one of its folder's loose files.
     pub fn is_scope(self) -> bool {
-        matches!(self, Self::CloudFormation | Self::TerraformExport)
+        matches!(self, Self::CloudFormation | Self::TerraformExport | Self::Eksctl | Self::Account)
     }
 
     /// Whether `${NAME}` in it stands for something to be filled in.
     pub fn takes_placeholders(self) -> bool {
-        matches!(self, Self::Policy | Self::Manifest)
+        matches!(self, Self::Policy | Self::Manifest | Self::Eksctl)
     }
 }
 
 /// Words of which every file that matters has one, so that others need not be parsed.
-const MARKS: [&str; 14] = [
+const MARKS: [&str; 18] = [
     "Statement",
     "Effect",
     "2012-10-17",
@@ -46,7 +53,11 @@ const MARKS: [&str; 14] = [
     "UserName",
     "GroupName",
     "PolicyName",
-    "PolicyNames",
+    "associationArn",
+    "AttachedPolicies",
+    "DetailList",
+    "HelmRelease",
+    "argoproj.io",
     "terraform_version",
     "amazonaws.com/role-arn",
 ];

@@ -1,10 +1,12 @@
 //! One module per input format, each giving an `Inventory`, and the driver that joins them.
 
+mod aws_cli;
 mod cloudformation;
 pub mod confine;
 mod discover;
 pub mod document;
 mod driver;
+mod eksctl;
 mod file;
 mod format;
 mod heredoc;

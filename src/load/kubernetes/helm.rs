@@ -96,7 +96,7 @@ fn full_name(values: &Node, release: &str, chart: &str) -> String {
 }
 
 /// `1.8.1` from `v1.8.1`, and `1.8` from `1.8.x` or `~1.8.0`. A wider range names no version.
-fn exact_version(Located { value, span }: Located<String>) -> Option<Located<String>> {
+pub fn exact_version(Located { value, span }: Located<String>) -> Option<Located<String>> {
     let text = value.trim().trim_start_matches(['=', '~', 'v', ' ']);
     let is_number =
         |part: &&str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
