@@ -1,11 +1,145 @@
 //! `iamcheck check`
 
-use super::{Console, Exit};
-use crate::source::{Error, Errors};
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+
+use super::inputs::{self, InputArgs};
+use super::{Console, Exit, ReviewFormat};
+use crate::config::{Baseline, Config};
+use crate::lint::{Finding, Job, Report};
+use crate::report::findings::{github, json, markdown, sarif, text};
+use crate::source::{Error, Errors, Severity};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Files and folders to check; `-` is standard input [default: .]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// The configuration [default: the nearest iamcheck.toml]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Use no configuration file
+    #[arg(long, conflicts_with = "config")]
+    no_config: bool,
+    /// Check only this environment of the configuration
+    #[arg(long, value_name = "NAME")]
+    environment: Option<String>,
+    /// Check only the files that match; repeatable
+    #[arg(long, value_name = "GLOB")]
+    include: Vec<String>,
+    /// Leave out the files that match, even if they are named; repeatable
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String>,
+    /// What makes the exit code 1
+    #[arg(long, value_enum, value_name = "LEVEL", default_value_t)]
+    fail_on: FailOn,
+    /// Findings to excuse [default: iamcheck-baseline.toml, if it exists]
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Also report the findings that are in the baseline
+    #[arg(long, conflicts_with = "baseline")]
+    no_baseline: bool,
+    /// Record the present findings as the baseline
+    #[arg(long, conflicts_with = "no_baseline")]
+    write_baseline: bool,
+    /// What to print on standard output
+    #[arg(long, value_enum, default_value_t, help_heading = "Output")]
+    format: ReviewFormat,
+    /// Also write a report to a file; repeatable
+    #[arg(long = "output", value_name = "FORMAT=FILE", value_parser = output, help_heading = "Output")]
+    outputs: Vec<(ReviewFormat, PathBuf)>,
+    /// Also list the workloads that ran, and what was assumed
+    #[arg(long, short, help_heading = "Output")]
+    verbose: bool,
+    #[command(flatten)]
+    inputs: InputArgs,
+}
 
-pub fn run(_args: Args, _console: &mut Console) -> Result<Exit, Errors> {
-    Err(Error::usage("`check` is not built yet").into())
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum FailOn {
+    /// Errors
+    #[default]
+    Error,
+    /// Errors and warnings
+    Warning,
+    /// Errors, and whatever could not be decided
+    Unknown,
+    /// Nothing
+    Never,
+}
+
+impl FailOn {
+    fn fails(self, finding: &Finding) -> bool {
+        match self {
+            Self::Error => finding.severity == Severity::Error,
+            Self::Warning => finding.severity >= Severity::Warning,
+            Self::Unknown => finding.severity == Severity::Error || finding.undecided,
+            Self::Never => false,
+        }
+    }
+}
+
+fn output(text: &str) -> Result<(ReviewFormat, PathBuf), String> {
+    let (format, path) = inputs::pair(text).map_err(|_| "write it as FORMAT=FILE")?;
+    let formats = "the formats are text, json, markdown, sarif and github";
+    Ok((ReviewFormat::from_str(&format, false).map_err(|_| formats)?, path.into()))
+}
+
+pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
+    let report = match check(&args, console) {
+        Ok(report) => report,
+        Err(errors) if args.format == ReviewFormat::Text && args.outputs.is_empty() => return Err(errors),
+        // Whatever reads the output still gets a document, which says what went wrong.
+        Err(errors) => Report::of_errors(&errors),
+    };
+    console.print(&render(&report, args.format, args.verbose));
+    for (format, path) in &args.outputs {
+        let text = render(&report, *format, args.verbose);
+        std::fs::write(path, anstream::adapter::strip_str(&text).to_string()).map_err(|error| {
+            Error::new("output", format!("cannot write `{}`: {error}", path.display()))
+        })?;
+    }
+    let fails = report.findings.iter().any(|finding| args.fail_on.fails(finding));
+    Ok(match (report.has_bad_input(), fails) {
+        (true, _) => Exit::BadInput,
+        (false, true) => Exit::Found,
+        (false, false) => Exit::Clean,
+    })
+}
+
+fn check(args: &Args, console: &Console) -> Result<Report, Errors> {
+    let options = args.inputs.options();
+    let mut config = match args.no_config {
+        true => Config::default(),
+        false => Config::find(args.config.as_deref(), &options.files)?,
+    };
+    config.baseline = args.baseline.clone().or(config.baseline);
+    let job = Job {
+        environment: args.environment.as_deref(),
+        include: &args.include,
+        exclude: &args.exclude,
+        use_baseline: !args.no_baseline && !args.write_baseline,
+        ..Job::new(&args.paths, &options, &config)
+    };
+    let mut report = job.run()?;
+    // A baseline that was made without some input would lose that input's entries.
+    if args.write_baseline && !report.has_bad_input() {
+        let path = config.baseline_path();
+        let old = path.exists().then(|| Baseline::parse(&options.files.read(&path)?));
+        report.take_baseline(old.transpose()?, &config).write(&path)?;
+        console.tell(&format!("wrote `{}`\n", path.display()));
+    }
+    Ok(report)
+}
+
+fn render(report: &Report, format: ReviewFormat, verbose: bool) -> String {
+    use crate::report::json::document;
+    match format {
+        ReviewFormat::Text => text::render(report, verbose),
+        ReviewFormat::Json => document(&json::document(report)),
+        ReviewFormat::Markdown => markdown::render(report),
+        ReviewFormat::Sarif => document(&sarif::document(&report.findings, !report.has_bad_input())),
+        ReviewFormat::Github => github::render(report),
+    }
 }

@@ -6,3 +6,4 @@ pub mod json;
 pub mod markdown;
 pub mod snippet;
 pub mod workloads;
+pub mod rules;

@@ -1,0 +1,138 @@
+//! Applies the rules to one inventory.
+
+use rayon::prelude::*;
+
+use super::levels::Levels;
+use super::rules::{self, not_analysed, partly_analysed, unreadable_input};
+use super::{Check, Document, Finding, Findings, Holder, Rule};
+use crate::inventory::{Inventory, Unresolved};
+use crate::policy::{Policy, arn};
+use crate::source::{Error, Severity, hole};
+use crate::syntax::Value;
+use crate::load;
+
+/// Below this many documents or roles, threads cost more than they save.
+const PARALLEL_FROM: usize = 16;
+
+/// The findings, and how many policies were looked at.
+pub fn apply(inventory: &Inventory, options: &load::Options, levels: &Levels) -> (Vec<Finding>, usize) {
+    let enabled: Vec<_> = rules::ALL.iter().copied().filter(|rule| levels.is_on(rule)).collect();
+    let documents = Document::all_in(inventory, partition(inventory, options));
+    let mut list: Vec<_> = inventory.errors.iter().map(unreadable).collect();
+    list.extend(inventory.unresolved.iter().map(unresolved));
+    list.extend(inventory.traps.iter().map(problem));
+    list.extend(each(&documents, |document| on_document(document, &enabled)));
+    list.extend(each(&Holder::all_in(inventory), |holder| on_holder(holder, &enabled)));
+    for &rule in &enabled {
+        if let Check::Scope(check) = rule.check {
+            check(inventory, &mut Findings { rule, list: &mut list });
+        }
+    }
+    let was_reported = |finding: &Finding| {
+        let errors = inventory.errors.iter().map(|error| &error.message);
+        errors.chain(inventory.unresolved.iter().map(|it| &it.gap.reason)).any(|it| finding.message.contains(it))
+    };
+    let (unknown, read): (Vec<_>, Vec<_>) = documents.iter().map(unknown_text).partition(Option::is_some);
+    list.extend(unknown.into_iter().flatten().filter(|finding| !was_reported(finding)));
+    (list, read.len())
+}
+
+/// Maps in order, and in parallel if there is much to do.
+pub fn each<T: Sync, R: Send>(items: &[T], map: impl Fn(&T) -> Vec<R> + Sync + Send) -> Vec<R> {
+    if items.len() < PARALLEL_FROM {
+        items.iter().flat_map(map).collect()
+    } else {
+        items.par_iter().flat_map_iter(map).collect()
+    }
+}
+
+pub fn unreadable(error: &Error) -> Finding {
+    Finding::from_error(&unreadable_input::RULE, error)
+}
+
+fn unresolved(Unresolved { gap, holds_iam, module }: &Unresolved) -> Finding {
+    let rule = if *holds_iam { &not_analysed::RULE } else { &partly_analysed::RULE };
+    let mut finding = Finding::from_gap(rule, gap);
+    if module.is_some() && !holds_iam {
+        finding.demote(Severity::Note);
+    }
+    finding
+}
+
+fn unknown_text(document: &Document<'_>) -> Option<Finding> {
+    let Value::Unknown(gap) = &document.policy.tree.value else { return None };
+    let mut finding = Finding::from_gap(&partly_analysed::RULE, gap);
+    finding.message = format!("a policy was not checked, because {}", gap.reason);
+    if document.is_defined_elsewhere() {
+        finding.demote(Severity::Note);
+    }
+    Some(finding)
+}
+
+/// The partition, if a flag or a literal region settles it.
+fn partition<'a>(inventory: &Inventory, options: &'a load::Options) -> Option<&'a str> {
+    let own = inventory.cluster.region.as_ref().filter(|_| inventory.parts.is_empty());
+    let region = options.region.as_ref().or(own.map(|region| &region.value));
+    let of_region = region.filter(|region| !hole::any_in(region)).map(|it| arn::partition_of(it));
+    options.partition.as_deref().or(of_region)
+}
+
+fn on_document(document: &Document<'_>, rules: &[&'static Rule]) -> Vec<Finding> {
+    let mut list = problems(document);
+    for &rule in rules {
+        if let Check::Document(check) = rule.check {
+            check(document, &mut Findings { rule, list: &mut list });
+        }
+    }
+    for statement in &document.policy.statements {
+        let before = list.len();
+        for &rule in rules {
+            if let Check::Statement(check) = rule.check {
+                check(document, statement, &mut Findings { rule, list: &mut list });
+            }
+        }
+        for finding in list.iter_mut().skip(before) {
+            finding.in_statement(statement);
+        }
+    }
+    list
+}
+
+fn on_holder(holder: &Holder<'_>, rules: &[&'static Rule]) -> Vec<Finding> {
+    let mut list = Vec::new();
+    for &rule in rules {
+        if let Check::Holder(check) = rule.check {
+            check(holder, &mut Findings { rule, list: &mut list });
+        }
+    }
+    for finding in &mut list {
+        finding.holders.extend(holder.identity.map(|identity| identity.label().to_owned()));
+    }
+    list
+}
+
+/// What the policy parser found.
+fn problems(document: &Document<'_>) -> Vec<Finding> {
+    let Policy { statements, .. } = document.policy;
+    let errors = document.policy.problems_as(document.kind);
+    let findings = errors.iter().map(|error| {
+        let mut finding = problem(error);
+        let span = error.span.as_ref();
+        if let Some(statement) = span.and_then(|span| statements.iter().find(|it| it.span.contains(span))) {
+            finding.in_statement(statement);
+        }
+        finding
+    });
+    findings.collect()
+}
+
+/// The parser gives its suggestion only in words, for the string or key at the error's place.
+fn problem(error: &Error) -> Finding {
+    let mut finding = Finding::from_error(rules::for_code(error.code), error);
+    let suggested = error.help.as_deref().and_then(|it| it.strip_prefix("did you mean `")?.strip_suffix("`?"));
+    if let Some((new, old)) = suggested.zip(error.message.split('`').nth(1)) {
+        finding.helps.clear();
+        finding.correct(old, new);
+    }
+    finding
+}

@@ -1,0 +1,76 @@
+//! Whether an ARN pattern can name a resource of some type in the catalogue.
+
+use crate::catalog::{self, Action, ResourceType};
+use crate::policy::{Arn, ArnPattern, Glob, Item, Token, Truth};
+use crate::source::hole::{self, Kind};
+
+/// A `Resource` entry whose six fields are all written out.
+pub struct WrittenArn<'a> {
+    pub item: &'a Item<ArnPattern>,
+    pub arn: Arn<'a>,
+    service: &'a Glob,
+    resource: &'a Glob,
+}
+
+impl<'a> WrittenArn<'a> {
+    pub fn new(item: &'a Item<ArnPattern>) -> Option<Self> {
+        let [_, _, service, _, _, resource] = item.pattern.fields()? else { return None };
+        let arn = Arn::parse(&item.text)?;
+        // The colon in `${aws:PrincipalAccount}` would shift the fields.
+        let shifted = arn.fields().iter().take(5).any(|field| field.contains("${"));
+        (!shifted).then_some(Self { item, arn, service, resource })
+    }
+
+    /// The formats of `resource_type` that it may fit, whatever its region and account.
+    pub fn formats_in(&self, resource_type: &ResourceType) -> impl Iterator<Item = Arn<'static>> {
+        resource_type.formats().filter_map(Arn::parse).filter(|format| {
+            may_match(self.service, format.service) && may_match(self.resource, format.resource)
+        })
+    }
+
+    pub fn fits(&self, action: &Action) -> bool {
+        action.resources().any(|entry| self.formats_in(entry.resource_type).next().is_some())
+    }
+
+    /// The types that its own service defines.
+    pub fn service_types(&self) -> &'static [ResourceType] {
+        catalog::service(self.arn.service).map_or(&[], |service| service.resource_types())
+    }
+
+    /// The formats that it may fit, among those of its service and of `actions`.
+    pub fn formats(&self, actions: &[&Action]) -> Vec<Arn<'static>> {
+        let own: Vec<_> = self.service_types().iter().flat_map(|it| self.formats_in(it)).collect();
+        if !own.is_empty() {
+            return own;
+        }
+        let listed = actions.iter().flat_map(|action| action.resources());
+        listed.flat_map(|entry| self.formats_in(entry.resource_type)).collect()
+    }
+
+    /// The entry with one of its six fields replaced.
+    pub fn with_field(&self, index: usize, text: &str) -> String {
+        let fields = self.arn.fields().into_iter().enumerate();
+        fields.map(|(at, field)| if at == index { text } else { field }).collect::<Vec<_>>().join(":")
+    }
+}
+
+/// Each placeholder of the format becomes a hole, so that the ordinary matcher can answer.
+fn may_match(pattern: &Glob, format: &str) -> bool {
+    let fixed = format.split(['$', '*']).next().unwrap_or_default();
+    if let Some(Token::Text(start)) = pattern.tokens().first() {
+        let mut pairs = start.bytes().take_while(u8::is_ascii).zip(fixed.bytes());
+        if !pairs.all(|(ours, theirs)| ours == theirs) {
+            return false;
+        }
+    }
+    let anything = || hole::new(Kind::Text, "");
+    let mut parts = format.split("${");
+    let mut text = parts.next().unwrap_or_default().to_owned();
+    for (name, after) in parts.map(|part| part.split_once('}').unwrap_or((part, ""))) {
+        // A slash is all that tells an object from a bucket.
+        text += &if name == "BucketName" { hole::new(Kind::Name, "") } else { anything() };
+        text += after;
+    }
+    let resolved = pattern.resolve(&|key| Some(hole::new(Kind::Text, key)));
+    resolved.is_none_or(|pattern| pattern.matches(&text.replace('*', &anything())) != Truth::No)
+}

@@ -1,0 +1,155 @@
+//! One run of `check`, from paths to the findings that are left to show.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::levels::Levels;
+use super::rules::unreadable_input;
+use super::select::{self, Unit};
+use super::suppress::{self, Checked};
+use super::{Finding, apply};
+use crate::config::{Baseline, Config};
+use crate::load;
+use crate::source::{Errors, Severity};
+
+/// What to check.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    /// None is the working directory.
+    pub paths: &'a [PathBuf],
+    pub options: &'a load::Options,
+    pub config: &'a Config,
+    /// The only environment to check.
+    pub environment: Option<&'a str>,
+    /// Globs that replace the configuration's `include`, and globs that add to its `exclude`.
+    pub include: &'a [String],
+    pub exclude: &'a [String],
+    pub use_baseline: bool,
+}
+
+/// What one run of `check` found.
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    /// How many files and policies were checked.
+    pub files: usize,
+    pub policies: usize,
+    /// By file and position.
+    pub findings: Vec<Finding>,
+    /// How many findings comments and `[[ignore]]` tables removed, and how many the baseline did.
+    pub suppressed: usize,
+    pub in_baseline: usize,
+    /// What ran besides the rules: "Karpenter 1.8 as `KarpenterController`".
+    pub workloads: Vec<String>,
+    pub expectations: usize,
+    pub assumptions: Vec<String>,
+    /// The files that were checked, for a baseline that is rewritten in part. `None` is all.
+    covered: Option<Vec<String>>,
+}
+
+impl<'a> Job<'a> {
+    pub fn new(paths: &'a [PathBuf], options: &'a load::Options, config: &'a Config) -> Self {
+        Self { paths, options, config, environment: None, include: &[], exclude: &[], use_baseline: true }
+    }
+
+    /// Fails only on the configuration and the flags. An input that cannot be read is a finding.
+    pub fn run(&self) -> Result<Report, Errors> {
+        let (config, levels) = (self.config, Levels::new(self.config)?);
+        let (units, is_whole) = select::units(self)?;
+        let mut checked = Checked { files: Default::default(), is_whole };
+        let mut report = Report::default();
+        let outcomes = apply::each(&units, |unit| vec![judge(unit, &levels)]);
+        for (unit, outcome) in units.iter().zip(outcomes) {
+            let files = unit.inventory.files.iter();
+            checked.files.extend(files.map(|file| (config.root.key(file), Arc::clone(file))));
+            report.absorb(outcome);
+        }
+        report.files = checked.files.len();
+        let findings = &mut report.findings;
+        levels.adjust(findings);
+        merge(findings);
+        report.suppressed = suppress::suppress(findings, &checked, config, &levels);
+        let path = config.baseline_path();
+        if self.use_baseline && (config.baseline.is_some() || path.exists()) {
+            let file = self.options.files.read(&path)?;
+            let baseline = Baseline::parse(&file)?;
+            report.in_baseline = suppress::apply_baseline(findings, &file, baseline, &checked, &config.root);
+        }
+        levels.adjust(findings);
+        findings.sort_by(|a, b| order(a).cmp(&order(b)));
+        report.covered = (!is_whole).then(|| checked.files.into_keys().collect());
+        Ok(report)
+    }
+}
+
+impl Report {
+    /// The report of a run that could not start.
+    pub fn of_errors(errors: &Errors) -> Self {
+        Self { findings: errors.0.iter().map(apply::unreadable).collect(), ..Self::default() }
+    }
+
+    /// Whether some input could not be read.
+    pub fn has_bad_input(&self) -> bool {
+        let mut errors = self.findings.iter().filter(|it| it.severity == Severity::Error);
+        errors.any(|finding| finding.rule.id == unreadable_input::RULE.id)
+    }
+
+    /// Moves the findings into a baseline. `old` keeps its entries for files that were not checked.
+    pub fn take_baseline(&mut self, old: Option<Baseline>, config: &Config) -> Baseline {
+        let mut entries = Vec::new();
+        self.findings.retain(|it| suppress::baseline_entry(it, &config.root).map(|it| entries.push(it)).is_none());
+        self.in_baseline = entries.len();
+        if let Some((old, covered)) = old.zip(self.covered.as_ref()) {
+            entries.extend(old.entries.into_iter().filter(|it| covered.binary_search(&it.file).is_err()));
+        }
+        Baseline::new(entries)
+    }
+
+    fn absorb(&mut self, other: Self) {
+        self.policies += other.policies;
+        self.expectations += other.expectations;
+        self.findings.extend(other.findings);
+        self.workloads.extend(other.workloads);
+        self.assumptions.extend(other.assumptions);
+    }
+}
+
+fn judge(unit: &Unit<'_>, levels: &Levels) -> Report {
+    let (findings, policies) = apply::apply(&unit.inventory, &unit.options, levels);
+    let assumptions = unit.inventory.assumptions.clone();
+    let mut report = Report { findings, policies, assumptions, ..Report::default() };
+    let scope = unit.environment.map_or(&unit.inventory.scope, |environment| &environment.name.value);
+    for finding in report.findings.iter_mut().filter(|finding| finding.scope.is_empty()) {
+        finding.scope.clone_from(scope);
+    }
+    report
+}
+
+fn order(finding: &Finding) -> impl Ord + '_ {
+    let place = finding.span().map(|span| (span.file().name(), span.range().start));
+    (place, finding.rule.id, &finding.scope, &finding.message)
+}
+
+/// A policy that many roles hold, or a module that is called many times, is reported once.
+fn merge(findings: &mut Vec<Finding>) {
+    let mut positions = HashMap::new();
+    for finding in std::mem::take(findings) {
+        let place = finding.span().map(|span| (span.file().name().to_owned(), span.range()));
+        let key = (finding.rule.id, place, finding.severity.name(), finding.message.clone(), finding.subject.clone());
+        match positions.entry(key) {
+            Entry::Occupied(first) => {
+                let first: &mut Finding = &mut findings[*first.get()];
+                first.holders.extend(finding.holders);
+            }
+            Entry::Vacant(vacant) => {
+                vacant.insert(findings.len());
+                findings.push(finding);
+            }
+        }
+    }
+    for finding in findings {
+        finding.holders.sort_unstable();
+        finding.holders.dedup();
+    }
+}
