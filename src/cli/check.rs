@@ -89,7 +89,9 @@ fn output(text: &str) -> Result<(ReviewFormat, PathBuf), String> {
 pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
     let report = match check(&args, console) {
         Ok(report) => report,
-        Err(errors) if args.format == ReviewFormat::Text && args.outputs.is_empty() => return Err(errors),
+        Err(errors) if args.format == ReviewFormat::Text && args.outputs.is_empty() => {
+            return Err(errors);
+        }
         // Whatever reads the output still gets a document, which says what went wrong.
         Err(errors) => Report::of_errors(&errors),
     };
@@ -139,7 +141,9 @@ fn render(report: &Report, format: ReviewFormat, verbose: bool) -> String {
         ReviewFormat::Text => text::render(report, verbose),
         ReviewFormat::Json => document(&json::document(report)),
         ReviewFormat::Markdown => markdown::render(report),
-        ReviewFormat::Sarif => document(&sarif::document(&report.findings, !report.has_bad_input())),
+        ReviewFormat::Sarif => {
+            document(&sarif::document(&report.findings, !report.has_bad_input()))
+        }
         ReviewFormat::Github => github::render(report),
     }
 }

@@ -49,7 +49,9 @@ impl Baseline {
         let write = || -> Result<(), Box<dyn std::error::Error>> {
             let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
             let mut draft = tempfile::Builder::new()
-                .make_in(folder.unwrap_or(Path::new(".")), |path| std::fs::File::create_new(path))?;
+                .make_in(folder.unwrap_or(Path::new(".")), |path| {
+                    std::fs::File::create_new(path)
+                })?;
             draft.write_all(toml::to_string(self)?.as_bytes())?;
             draft.persist(path)?;
             Ok(())

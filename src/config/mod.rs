@@ -136,9 +136,9 @@ impl Environment {
 impl Ignore {
     /// `file` is as [`Root::key`] gives it.
     pub fn covers_file(&self, file: &str) -> bool {
-        self.file.as_ref().is_none_or(|(text, glob)| {
-            Path::new(file).starts_with(text) || glob.is_match(file)
-        })
+        self.file
+            .as_ref()
+            .is_none_or(|(text, glob)| Path::new(file).starts_with(text) || glob.is_match(file))
     }
 }
 

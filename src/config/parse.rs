@@ -221,7 +221,12 @@ impl Reader<'_> {
         });
         let tags = raw.tags.iter().map(|(key, value)| (key.clone(), plain(value.get_ref())));
         let (settings, tags) = (settings.collect(), tags.collect());
-        WorkloadRun { name, settings, tags, subject: self.subject(raw.role.as_ref(), &raw.policies) }
+        WorkloadRun {
+            name,
+            settings,
+            tags,
+            subject: self.subject(raw.role.as_ref(), &raw.policies),
+        }
     }
 
     fn expectations(&mut self, table: &Spanned<RawExpectation>) -> Vec<Expectation> {

@@ -51,10 +51,14 @@ impl Root {
         tidy(&self.working.join(path))
     }
 
+    /// A path from the working directory, as reached from the root.
+    pub fn relative(&self, path: &Path) -> PathBuf {
+        relative(&self.absolute(path), &self.absolute)
+    }
+
     /// How a file is stored: relative to the root, with forward slashes.
     pub fn key(&self, file: &SourceFile) -> String {
-        let Some(path) = file.path() else { return file.name().to_owned() };
-        let path = relative(&self.absolute(path), &self.absolute);
+        let path = self.relative(file.path().unwrap_or(Path::new(file.name())));
         path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
     }
 }

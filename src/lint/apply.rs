@@ -6,16 +6,20 @@ use super::levels::Levels;
 use super::rules::{self, not_analysed, partly_analysed, unreadable_input};
 use super::{Check, Document, Finding, Findings, Holder, Rule};
 use crate::inventory::{Inventory, Unresolved};
+use crate::load;
 use crate::policy::{Policy, arn};
 use crate::source::{Error, Severity, hole};
 use crate::syntax::Value;
-use crate::load;
 
 /// Below this many documents or roles, threads cost more than they save.
 const PARALLEL_FROM: usize = 16;
 
 /// The findings, and how many policies were looked at.
-pub fn apply(inventory: &Inventory, options: &load::Options, levels: &Levels) -> (Vec<Finding>, usize) {
+pub fn apply(
+    inventory: &Inventory,
+    options: &load::Options,
+    levels: &Levels,
+) -> (Vec<Finding>, usize) {
     let enabled: Vec<_> = rules::ALL.iter().copied().filter(|rule| levels.is_on(rule)).collect();
     let documents = Document::all_in(inventory, partition(inventory, options));
     let mut list: Vec<_> = inventory.errors.iter().map(unreadable).collect();
@@ -30,9 +34,12 @@ pub fn apply(inventory: &Inventory, options: &load::Options, levels: &Levels) ->
     }
     let was_reported = |finding: &Finding| {
         let errors = inventory.errors.iter().map(|error| &error.message);
-        errors.chain(inventory.unresolved.iter().map(|it| &it.gap.reason)).any(|it| finding.message.contains(it))
+        errors
+            .chain(inventory.unresolved.iter().map(|it| &it.gap.reason))
+            .any(|it| finding.message.contains(it))
     };
-    let (unknown, read): (Vec<_>, Vec<_>) = documents.iter().map(unknown_text).partition(Option::is_some);
+    let (unknown, read): (Vec<_>, Vec<_>) =
+        documents.iter().map(unknown_text).partition(Option::is_some);
     list.extend(unknown.into_iter().flatten().filter(|finding| !was_reported(finding)));
     (list, read.len())
 }
@@ -118,7 +125,9 @@ fn problems(document: &Document<'_>) -> Vec<Finding> {
     let findings = errors.iter().map(|error| {
         let mut finding = problem(error);
         let span = error.span.as_ref();
-        if let Some(statement) = span.and_then(|span| statements.iter().find(|it| it.span.contains(span))) {
+        if let Some(statement) =
+            span.and_then(|span| statements.iter().find(|it| it.span.contains(span)))
+        {
             finding.in_statement(statement);
         }
         finding
@@ -129,7 +138,8 @@ fn problems(document: &Document<'_>) -> Vec<Finding> {
 /// The parser gives its suggestion only in words, for the string or key at the error's place.
 fn problem(error: &Error) -> Finding {
     let mut finding = Finding::from_error(rules::for_code(error.code), error);
-    let suggested = error.help.as_deref().and_then(|it| it.strip_prefix("did you mean `")?.strip_suffix("`?"));
+    let suggested =
+        error.help.as_deref().and_then(|it| it.strip_prefix("did you mean `")?.strip_suffix("`?"));
     if let Some((new, old)) = suggested.zip(error.message.split('`').nth(1)) {
         finding.helps.clear();
         finding.correct(old, new);

@@ -50,7 +50,10 @@ impl<'a> WrittenArn<'a> {
     /// The entry with one of its six fields replaced.
     pub fn with_field(&self, index: usize, text: &str) -> String {
         let fields = self.arn.fields().into_iter().enumerate();
-        fields.map(|(at, field)| if at == index { text } else { field }).collect::<Vec<_>>().join(":")
+        fields
+            .map(|(at, field)| if at == index { text } else { field })
+            .collect::<Vec<_>>()
+            .join(":")
     }
 }
 

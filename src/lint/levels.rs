@@ -16,7 +16,10 @@ impl Levels {
         let named = config.rules.iter().map(|(id, _)| id).chain(ignored);
         let unknown = named.filter_map(|id| Some(rules::find(&id.value).err()?.at(&id.span)));
         Errors::check(unknown.collect())?;
-        let levels = config.rules.iter().filter_map(|(id, level)| Some((rules::find(&id.value).ok()?.id, *level)));
+        let levels = config
+            .rules
+            .iter()
+            .filter_map(|(id, level)| Some((rules::find(&id.value).ok()?.id, *level)));
         Ok(Self(levels.collect()))
     }
 
@@ -28,7 +31,8 @@ impl Levels {
     pub fn adjust(&self, findings: &mut Vec<Finding>) {
         findings.retain(|finding| self.is_on(finding.rule));
         for finding in findings {
-            finding.severity = self.0.get(finding.rule.id).copied().flatten().unwrap_or(finding.severity);
+            finding.severity =
+                self.0.get(finding.rule.id).copied().flatten().unwrap_or(finding.severity);
         }
     }
 }

@@ -69,7 +69,12 @@ impl<'a> Holder<'a> {
         grants
     }
 
-    fn confirm(&self, granted: Granted<'a>, target: Target, stated: &Context) -> Option<Granted<'a>> {
+    fn confirm(
+        &self,
+        granted: Granted<'a>,
+        target: Target,
+        stated: &Context,
+    ) -> Option<Granted<'a>> {
         let Granted { statement, action, .. } = granted;
         let clause = statement.resources.as_ref()?;
         let hints = listed(&statement.resources).iter().map(Some);
@@ -85,20 +90,30 @@ impl<'a> Holder<'a> {
             choose(&mut request.context, statement, |key| INCIDENTAL_KEYS.contains(&key));
             request.context.overlay(stated);
             let check = Check::new(&self.layers, &request);
-            passes(&check, statement, Layer::Identity).then_some(Granted { resource: hint, ..granted })
+            passes(&check, statement, Layer::Identity)
+                .then_some(Granted { resource: hint, ..granted })
         })
     }
 
     /// A request in the place that `hint`, an entry of the statement, speaks of.
-    fn request(&self, action: &str, target: Target, hint: Option<&Item<ArnPattern>>) -> Option<Request> {
+    fn request(
+        &self,
+        action: &str,
+        target: Target,
+        hint: Option<&Item<ArnPattern>>,
+    ) -> Option<Request> {
         let own = self.identity.and_then(|identity| Arn::parse(&identity.arn));
         let own_account = own.map(|arn| arn.account).filter(|account| !hole::any_in(account));
         let place = Place::of(hint, own);
         let place = Place { account: own_account.unwrap_or(place.account), ..place };
         let resource = match target {
-            Target::Any(kind) => place.arn(action.split(':').next()?, &(kind.to_owned() + &any_name())),
+            Target::Any(kind) => {
+                place.arn(action.split(':').next()?, &(kind.to_owned() + &any_name()))
+            }
             Target::AnyIn(service, kind) => place.arn(service, &(kind.to_owned() + &any_name())),
-            Target::Itself(kind) => place.arn("iam", own.filter(|it| it.resource_type() == kind)?.resource),
+            Target::Itself(kind) => {
+                place.arn("iam", own.filter(|it| it.resource_type() == kind)?.resource)
+            }
             Target::Star => "*".to_owned(),
         };
         let caller = own.map_or("role/caller", |arn| arn.resource);
@@ -125,7 +140,11 @@ impl<'a> Place<'a> {
             let known = [fixed, fallback.map(|arn| arn.fields()[index])].into_iter().flatten();
             known.into_iter().find(|text| !text.is_empty()).unwrap_or(default)
         };
-        Self { partition: field(1, "aws"), region: field(3, "us-east-1"), account: field(4, ACCOUNT) }
+        Self {
+            partition: field(1, "aws"),
+            region: field(3, "us-east-1"),
+            account: field(4, ACCOUNT),
+        }
     }
 
     pub fn arn(&self, service: &str, resource: &str) -> String {
@@ -155,7 +174,12 @@ impl Granted<'_> {
     }
 
     /// Reports `what` is allowed at `span`, which is one of this grant's.
-    pub fn report<'f>(&self, findings: &'f mut Findings<'_>, span: &Span, what: &str) -> &'f mut Finding {
+    pub fn report<'f>(
+        &self,
+        findings: &'f mut Findings<'_>,
+        span: &Span,
+        what: &str,
+    ) -> &'f mut Finding {
         if self.named.aws_managed {
             let finding = findings.add(span, format!("`{}` allows {what}", self.named.name));
             finding.subject = Some(self.named.name.clone());
@@ -202,7 +226,8 @@ impl Document<'_> {
 
 /// States each key that is `free` with a value that the statement's Allow asks for.
 fn choose(context: &mut Context, statement: &Statement, free: impl Fn(&str) -> bool) {
-    let wanted = statement.conditions.iter().filter(|it| is_allow(statement) && !it.operator.negated);
+    let wanted =
+        statement.conditions.iter().filter(|it| is_allow(statement) && !it.operator.negated);
     for condition in wanted.filter(|condition| free(&condition.lookup)) {
         if let Some(value) = condition.values.first().filter(|value| !value.text.contains("${")) {
             context.set_one(&condition.key, &value.text);

@@ -112,7 +112,11 @@ impl Example {
             }
             Self::File { name, bad, good, beside } => {
                 let files = [(name, if is_bad { bad } else { good })];
-                files.iter().chain(beside).map(|&(name, text)| (name, format!("{text}\n"))).collect()
+                files
+                    .iter()
+                    .chain(beside)
+                    .map(|&(name, text)| (name, format!("{text}\n")))
+                    .collect()
             }
             Self::None => Vec::new(),
         }
@@ -123,19 +127,47 @@ impl Example {
 pub static LEFT_OUT: &[(&str, &[&str])] = &[
     (
         "AWS does not publish what they need",
-        &["MISSING_ACTION_FOR_CONDITION_KEY", "WILDCARD_USAGE_TOO_PERMISSIVE", "VARIABLE_USAGE_TOO_PERMISSIVE", "IRRELEVANT_CONDITION_KEY_IN_POLICY", "USE_CONDITION_KEY_ONLY_WITH_SUPPORTED_SERVICES", "CONFIRM_AUDIENCE_CLAIM_TYPE"],
+        &[
+            "MISSING_ACTION_FOR_CONDITION_KEY",
+            "WILDCARD_USAGE_TOO_PERMISSIVE",
+            "VARIABLE_USAGE_TOO_PERMISSIVE",
+            "IRRELEVANT_CONDITION_KEY_IN_POLICY",
+            "USE_CONDITION_KEY_ONLY_WITH_SUPPORTED_SERVICES",
+            "CONFIRM_AUDIENCE_CLAIM_TYPE",
+        ],
     ),
     ("AWS's pages disagree on whether it is an error", &["SCP_SYNTAX_ERROR_ACTION_WILDCARD"]),
     (
         "They hold for nearly every `NotAction` with a tag condition",
-        &["DENY_NOTACTION_WITH_UNSUPPORTED_TAG_CONDITION_KEY_FOR_SERVICE", "ALLOW_NOTACTION_WITH_UNSUPPORTED_TAG_CONDITION_KEY_FOR_SERVICE"],
+        &[
+            "DENY_NOTACTION_WITH_UNSUPPORTED_TAG_CONDITION_KEY_FOR_SERVICE",
+            "ALLOW_NOTACTION_WITH_UNSUPPORTED_TAG_CONDITION_KEY_FOR_SERVICE",
+        ],
     ),
     (
         "They are advice on policies that work as written",
-        &["STRING_LIKE_OPERATOR_WITH_ARN_CONDITION_KEYS", "SPECIFIC_GITHUB_REPO_AND_BRANCH_RECOMMENDED", "INVALID_CONDITION_DATA_TYPE", "INVALID_CONDITION_MULTIPLE_BOOLEAN", "EMPTY_OBJECT_CONDITION", "EMPTY_SID_VALUE", "EQUIVALENT_TO_NULL_FALSE", "EQUIVALENT_TO_NULL_TRUE", "REDUNDANT_KEY_DUE_TO_WILDCARD_IN_CONDITION", "REDUNDANT_STATEMENT_DUE_TO_WILDCARD_IN_CONDITION", "REDUNDANT_CONDITION_VALUE_NUM", "REDUNDANT_PRINCIPAL_IN_ROLE_TRUST_POLICY"],
+        &[
+            "STRING_LIKE_OPERATOR_WITH_ARN_CONDITION_KEYS",
+            "SPECIFIC_GITHUB_REPO_AND_BRANCH_RECOMMENDED",
+            "INVALID_CONDITION_DATA_TYPE",
+            "INVALID_CONDITION_MULTIPLE_BOOLEAN",
+            "EMPTY_OBJECT_CONDITION",
+            "EMPTY_SID_VALUE",
+            "EQUIVALENT_TO_NULL_FALSE",
+            "EQUIVALENT_TO_NULL_TRUE",
+            "REDUNDANT_KEY_DUE_TO_WILDCARD_IN_CONDITION",
+            "REDUNDANT_STATEMENT_DUE_TO_WILDCARD_IN_CONDITION",
+            "REDUNDANT_CONDITION_VALUE_NUM",
+            "REDUNDANT_PRINCIPAL_IN_ROLE_TRUST_POLICY",
+        ],
     ),
     (
         "They are not built",
-        &["DYNAMODB_ATTRIBUTES_WITHOUT_SELECT", "RCP_MISSING_RELATED_PRINCIPAL_CONDITION_KEY", "RCP_MISSING_RELATED_SERVICE_PRINCIPAL_CONDITION_KEY", "RCP_MISSING_SERVICE_CONDITION_KEY_NULL_CHECK"],
+        &[
+            "DYNAMODB_ATTRIBUTES_WITHOUT_SELECT",
+            "RCP_MISSING_RELATED_PRINCIPAL_CONDITION_KEY",
+            "RCP_MISSING_RELATED_SERVICE_PRINCIPAL_CONDITION_KEY",
+            "RCP_MISSING_SERVICE_CONDITION_KEY_NULL_CHECK",
+        ],
     ),
 ];

@@ -50,7 +50,15 @@ pub struct Report {
 
 impl<'a> Job<'a> {
     pub fn new(paths: &'a [PathBuf], options: &'a load::Options, config: &'a Config) -> Self {
-        Self { paths, options, config, environment: None, include: &[], exclude: &[], use_baseline: true }
+        Self {
+            paths,
+            options,
+            config,
+            environment: None,
+            include: &[],
+            exclude: &[],
+            use_baseline: true,
+        }
     }
 
     /// Fails only on the configuration and the flags. An input that cannot be read is a finding.
@@ -74,7 +82,8 @@ impl<'a> Job<'a> {
         if self.use_baseline && (config.baseline.is_some() || path.exists()) {
             let file = self.options.files.read(&path)?;
             let baseline = Baseline::parse(&file)?;
-            report.in_baseline = suppress::apply_baseline(findings, &file, baseline, &checked, &config.root);
+            report.in_baseline =
+                suppress::apply_baseline(findings, &file, baseline, &checked, &config.root);
         }
         levels.adjust(findings);
         findings.sort_by(|a, b| order(a).cmp(&order(b)));
@@ -98,10 +107,14 @@ impl Report {
     /// Moves the findings into a baseline. `old` keeps its entries for files that were not checked.
     pub fn take_baseline(&mut self, old: Option<Baseline>, config: &Config) -> Baseline {
         let mut entries = Vec::new();
-        self.findings.retain(|it| suppress::baseline_entry(it, &config.root).map(|it| entries.push(it)).is_none());
+        self.findings.retain(|it| {
+            suppress::baseline_entry(it, &config.root).map(|it| entries.push(it)).is_none()
+        });
         self.in_baseline = entries.len();
         if let Some((old, covered)) = old.zip(self.covered.as_ref()) {
-            entries.extend(old.entries.into_iter().filter(|it| covered.binary_search(&it.file).is_err()));
+            entries.extend(
+                old.entries.into_iter().filter(|it| covered.binary_search(&it.file).is_err()),
+            );
         }
         Baseline::new(entries)
     }
@@ -119,7 +132,8 @@ fn judge(unit: &Unit<'_>, levels: &Levels) -> Report {
     let (findings, policies) = apply::apply(&unit.inventory, &unit.options, levels);
     let assumptions = unit.inventory.assumptions.clone();
     let mut report = Report { findings, policies, assumptions, ..Report::default() };
-    let scope = unit.environment.map_or(&unit.inventory.scope, |environment| &environment.name.value);
+    let scope =
+        unit.environment.map_or(&unit.inventory.scope, |environment| &environment.name.value);
     for finding in report.findings.iter_mut().filter(|finding| finding.scope.is_empty()) {
         finding.scope.clone_from(scope);
     }
@@ -136,7 +150,13 @@ fn merge(findings: &mut Vec<Finding>) {
     let mut positions = HashMap::new();
     for finding in std::mem::take(findings) {
         let place = finding.span().map(|span| (span.file().name().to_owned(), span.range()));
-        let key = (finding.rule.id, place, finding.severity.name(), finding.message.clone(), finding.subject.clone());
+        let key = (
+            finding.rule.id,
+            place,
+            finding.severity.name(),
+            finding.message.clone(),
+            finding.subject.clone(),
+        );
         match positions.entry(key) {
             Entry::Occupied(first) => {
                 let first: &mut Finding = &mut findings[*first.get()];

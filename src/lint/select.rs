@@ -39,7 +39,11 @@ pub fn units<'a>(job: &Job<'a>) -> Result<(Vec<Unit<'a>>, bool), Errors> {
     let mut claimed = HashSet::new();
     for environment in environments {
         let options = environment.options(job.options);
-        let inventory = load::environment(&environment.paths, &options, &selection);
+        let inventory = load::environment(
+            &environment.paths,
+            &options,
+            &load::Selection { skip_unrelated: false, ..selection },
+        );
         let inputs = inputs(environment, &inventory, root);
         let touches = |path: &&PathBuf| {
             let path = root.absolute(path);
@@ -54,7 +58,11 @@ pub fn units<'a>(job: &Job<'a>) -> Result<(Vec<Unit<'a>>, bool), Errors> {
     paths.retain(|path| !claimed.contains(path) && job.environment.is_none());
     if !paths.is_empty() {
         let scopes = load::scopes(&paths, job.options, &selection).into_iter();
-        units.extend(scopes.map(|inventory| Unit { environment: None, options: job.options.clone(), inventory }));
+        units.extend(scopes.map(|inventory| Unit {
+            environment: None,
+            options: job.options.clone(),
+            inventory,
+        }));
     }
     Ok((units, is_whole))
 }
@@ -69,7 +77,9 @@ fn paths(job: &Job<'_>) -> Vec<PathBuf> {
         job.paths.iter().cloned().partition(|path| settings.contains(&root.absolute(path)));
     if !named.is_empty() {
         let project = root.absolute(root.folder());
-        paths.retain(|path| !job.config.environments.is_empty() || !root.absolute(path).starts_with(&project));
+        paths.retain(|path| {
+            !job.config.environments.is_empty() || !root.absolute(path).starts_with(&project)
+        });
         paths.insert(0, root.folder().to_owned());
     }
     if paths.is_empty() { vec![".".into()] } else { paths }
@@ -78,10 +88,12 @@ fn paths(job: &Job<'_>) -> Vec<PathBuf> {
 /// Every file and folder that bears on an environment, as absolute paths.
 fn inputs(environment: &Environment, inventory: &Inventory, root: &Root) -> Vec<PathBuf> {
     let Environment { paths, var_files, scp, rcp, workloads, expectations, .. } = environment;
-    let subjects = workloads.iter().map(|it| &it.subject).chain(expectations.iter().map(|it| &it.subject));
+    let subjects =
+        workloads.iter().map(|it| &it.subject).chain(expectations.iter().map(|it| &it.subject));
     let named = paths.iter().chain(var_files).chain(scp.iter().chain(rcp).flatten());
     let named = named.chain(subjects.flat_map(|subject| &subject.policies)).map(PathBuf::as_path);
-    let own_workloads = workloads.iter().map(|it| Path::new(&it.name.value)).filter(|it| it.is_file());
+    let own_workloads =
+        workloads.iter().map(|it| Path::new(&it.name.value)).filter(|it| it.is_file());
     let read = inventory.files.iter().filter_map(|file| file.path());
     named.chain(own_workloads).chain(read).map(|path| root.absolute(path)).collect()
 }

@@ -1,7 +1,7 @@
 //! Whether a trust or resource policy lets in someone from an account that it has never heard of.
 
-use super::parts::{is_allow, listed};
 use super::Document;
+use super::parts::{is_allow, listed};
 use crate::eval::{Caller, Context};
 use crate::policy::{Arn, PrincipalPattern, Statement};
 use crate::source::Span;

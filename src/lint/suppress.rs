@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 
+use super::Finding;
 use super::levels::Levels;
 use super::rules::{self, unreadable_input, unused_suppression};
-use super::Finding;
 use crate::config::{Baseline, BaselineEntry, Config, Ignore, IgnoreComment, Root};
 use crate::source::{Severity, SourceFile, Span, hole, words};
 
@@ -20,7 +20,12 @@ pub struct Checked {
 }
 
 /// Returns how many findings were removed.
-pub fn suppress(findings: &mut Vec<Finding>, checked: &Checked, config: &Config, levels: &Levels) -> usize {
+pub fn suppress(
+    findings: &mut Vec<Finding>,
+    checked: &Checked,
+    config: &Config,
+    levels: &Levels,
+) -> usize {
     let mut comments: HashMap<&str, Vec<IgnoreComment>> = HashMap::new();
     for (key, file) in &checked.files {
         comments.insert(key, IgnoreComment::all_in(file));
@@ -35,7 +40,9 @@ pub fn suppress(findings: &mut Vec<Finding>, checked: &Checked, config: &Config,
                 (*used, is_kept) = (true, false);
             }
         }
-        for comment in comments.get(file.as_str()).into_iter().flatten().filter(|it| covers(it, finding)) {
+        for comment in
+            comments.get(file.as_str()).into_iter().flatten().filter(|it| covers(it, finding))
+        {
             used_comments.push((file.clone(), comment.span.range().start, finding.rule.id));
             is_kept = false;
         }
@@ -43,11 +50,19 @@ pub fn suppress(findings: &mut Vec<Finding>, checked: &Checked, config: &Config,
     });
     let removed = before - findings.len();
     used_comments.sort_unstable();
-    for (file, comment) in comments.iter().flat_map(|(file, all)| all.iter().map(move |it| (file, it))) {
-        let is_used = |id| used_comments.binary_search(&((*file).to_owned(), comment.span.range().start, id)).is_ok();
+    for (file, comment) in
+        comments.iter().flat_map(|(file, all)| all.iter().map(move |it| (file, it)))
+    {
+        let is_used = |id| {
+            used_comments
+                .binary_search(&((*file).to_owned(), comment.span.range().start, id))
+                .is_ok()
+        };
         // A module's comment may be needed by a caller that this run did not reach.
         let is_downloaded = file.split('/').any(|folder| folder == ".terraform");
-        findings.extend(unused_comment(comment, levels, is_used).into_iter().filter(|_| !is_downloaded));
+        findings.extend(
+            unused_comment(comment, levels, is_used).into_iter().filter(|_| !is_downloaded),
+        );
     }
     let unused = config.ignores.iter().zip(used_ignores).filter(|(_, used)| !used);
     findings.extend(unused.filter_map(|(ignore, _)| unused_ignore(ignore, checked, levels)));
@@ -61,7 +76,10 @@ fn file_key(finding: &Finding, root: &Root) -> String {
 fn ignores(ignore: &Ignore, finding: &Finding, file: &str) -> bool {
     ignore.rule.value == finding.rule.id
         && ignore.covers_file(file)
-        && ignore.sid.as_ref().is_none_or(|sid| finding.sid.as_deref().is_some_and(|it| hole::show(it) == *sid))
+        && ignore
+            .sid
+            .as_ref()
+            .is_none_or(|sid| finding.sid.as_deref().is_some_and(|it| hole::show(it) == *sid))
 }
 
 fn covers(comment: &IgnoreComment, finding: &Finding) -> bool {
@@ -75,7 +93,11 @@ fn unused(span: &Span, message: String, help: Option<String>) -> Finding {
     finding
 }
 
-fn unused_comment(comment: &IgnoreComment, levels: &Levels, is_used: impl Fn(&'static str) -> bool) -> Vec<Finding> {
+fn unused_comment(
+    comment: &IgnoreComment,
+    levels: &Levels,
+    is_used: impl Fn(&'static str) -> bool,
+) -> Vec<Finding> {
     if comment.rules.is_empty() {
         let help = "write `iamcheck:ignore RULE[,RULE] reason`".to_owned();
         return vec![unused(&comment.span, "this comment names no rule".to_owned(), Some(help))];
@@ -85,7 +107,11 @@ fn unused_comment(comment: &IgnoreComment, levels: &Levels, is_used: impl Fn(&'s
         Ok(rule) if is_used(rule.id) || !levels.is_on(rule) => None,
         Ok(_) => {
             let help = "remove it, or move it to the line or block that it is for".to_owned();
-            Some(unused(&comment.span, format!("there is no `{id}` finding to suppress here"), Some(help)))
+            Some(unused(
+                &comment.span,
+                format!("there is no `{id}` finding to suppress here"),
+                Some(help),
+            ))
         }
     });
     findings.collect()
@@ -93,7 +119,8 @@ fn unused_comment(comment: &IgnoreComment, levels: &Levels, is_used: impl Fn(&'s
 
 fn unused_ignore(ignore: &Ignore, checked: &Checked, levels: &Levels) -> Option<Finding> {
     let rule = rules::find(&ignore.rule.value).ok().filter(|rule| levels.is_on(rule))?;
-    let was_checked = ignore.file.as_ref().is_some_and(|(file, _)| checked.files.contains_key(file));
+    let was_checked =
+        ignore.file.as_ref().is_some_and(|(file, _)| checked.files.contains_key(file));
     let message = format!("this `[[ignore]]` matches no `{}` finding", rule.id);
     let help = "remove it, or correct its `file` or `sid`".to_owned();
     (checked.is_whole || was_checked).then(|| unused(&ignore.rule.span, message, Some(help)))
@@ -118,7 +145,13 @@ pub fn baseline_entry(finding: &Finding, root: &Root) -> Option<BaselineEntry> {
 }
 
 /// Returns how many findings were removed.
-pub fn apply_baseline(findings: &mut Vec<Finding>, file: &Arc<SourceFile>, baseline: Baseline, checked: &Checked, root: &Root) -> usize {
+pub fn apply_baseline(
+    findings: &mut Vec<Finding>,
+    file: &Arc<SourceFile>,
+    baseline: Baseline,
+    checked: &Checked,
+    root: &Root,
+) -> usize {
     let identity = |entry| BaselineEntry { message: String::new(), ..entry };
     let mut left: BTreeMap<_, usize> = BTreeMap::new();
     for entry in baseline.entries {
@@ -130,12 +163,17 @@ pub fn apply_baseline(findings: &mut Vec<Finding>, file: &Arc<SourceFile>, basel
         count.filter(|count| **count > 0).map(|count| *count -= 1).is_none()
     });
     let removed = before - findings.len();
-    let gone = left.iter().filter(|(entry, _)| checked.is_whole || checked.files.contains_key(&entry.file));
+    let gone = left
+        .iter()
+        .filter(|(entry, _)| checked.is_whole || checked.files.contains_key(&entry.file));
     let gone: usize = gone.map(|(_, count)| count).sum();
     if gone > 0 {
-        let message = format!("the baseline lists {} that no longer occurred", words::count(gone, "finding"));
+        let message =
+            format!("the baseline lists {} that no longer occurred", words::count(gone, "finding"));
         let help = "run `iamcheck check --write-baseline`, so that they cannot come back unseen";
-        findings.push_mut(unused(&Span::new(file, 0..0), message, Some(help.to_owned()))).demote(Severity::Note);
+        findings
+            .push_mut(unused(&Span::new(file, 0..0), message, Some(help.to_owned())))
+            .demote(Severity::Note);
     }
     removed
 }

@@ -39,10 +39,19 @@ impl<'a> Document<'a> {
         on_resources
             .chain(others.map(|named| (named, None)))
             .filter(|(named, _)| !named.aws_managed && seen.insert(Arc::as_ptr(&named.policy)))
-            .map(|(named, resource)| {
-                Self { named, policy: &named.policy, kind: named.kind, resource, partition }
+            .map(|(named, resource)| Self {
+                named,
+                policy: &named.policy,
+                kind: named.kind,
+                resource,
+                partition,
             })
             .collect()
+    }
+
+    /// Whether the inputs only attach it, by an ARN that none of them defines.
+    pub fn is_defined_elsewhere(&self) -> bool {
+        self.named.address.is_none() && self.kind == Kind::Managed
     }
 
     /// Whether IAM or Organizations stores it, rather than the service of some resource.
@@ -56,6 +65,7 @@ impl<'a> Holder<'a> {
     pub(super) fn all_in(inventory: &'a Inventory) -> Vec<Self> {
         let grants = |named: &&NamedPolicy| {
             matches!(named.kind, Kind::Managed | Kind::Inline | Kind::Identity)
+                && !is_named_as_limit(named)
         };
         let loose = inventory.unattached().filter(grants);
         let loose = loose.map(|named| Self::new(None, std::slice::from_ref(named)));
@@ -75,4 +85,12 @@ impl<'a> Holder<'a> {
         };
         Self { identity, policies, layers }
     }
+}
+
+/// Only its name or its folder's tells a boundary that is attached elsewhere from a grant.
+fn is_named_as_limit(named: &NamedPolicy) -> bool {
+    let path = named.span.file().path().filter(|_| named.kind == Kind::Identity);
+    let folder = path.and_then(|path| path.parent()?.file_name()?.to_str());
+    let names = [Some(named.name.as_str()), named.address.as_deref(), folder].into_iter().flatten();
+    names.map(str::to_lowercase).any(|name| name.contains("boundar") || name.contains("guardrail"))
 }

@@ -18,7 +18,12 @@ const COMMAND_LINE: &str = "the command line";
 
 /// The paths as one inventory. A named file that is of no known format is an error.
 pub fn joined(paths: &[PathBuf], options: &Options) -> Inventory {
-    let mut run = Run::new(paths, options, &Selection::ALL);
+    environment(paths, options, &Selection::ALL)
+}
+
+/// The selected files under the paths, as one inventory.
+pub fn environment(paths: &[PathBuf], options: &Options, selection: &Selection<'_>) -> Inventory {
+    let mut run = Run::new(paths, options, selection);
     run.together = true;
     let mut inventory = Inventory::join(run.linked_scopes());
     inventory.errors.splice(0..0, run.errors);

@@ -21,7 +21,7 @@ mod var_file;
 mod walk;
 
 pub use discover::Selection;
-pub use driver::{joined, policy_file, scopes};
+pub use driver::{environment, joined, policy_file, scopes};
 pub use options::Options;
 
 use crate::syntax::{Node, Value};

@@ -26,6 +26,11 @@ impl<'a> Place<'a> {
     }
 }
 
+/// A whole document, ready to print or to write to a file.
+pub fn document(value: &impl Serialize) -> String {
+    printable(serde_json::to_string_pretty(value).unwrap_or_default()) + "\n"
+}
+
 /// Serialised JSON with holes written as `{{name}}`, and with the characters escaped that JSON
 /// allows but a terminal would obey.
 pub fn printable(json: String) -> String {

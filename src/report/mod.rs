@@ -4,6 +4,6 @@ pub mod findings;
 pub mod inventory;
 pub mod json;
 pub mod markdown;
+pub mod rules;
 pub mod snippet;
 pub mod workloads;
-pub mod rules;

@@ -59,9 +59,17 @@ fn wrap(paragraph: &str) -> String {
 
 /// Each file to show, under its heading.
 fn examples(rule: &Rule) -> Vec<(String, String)> {
-    let bad = rule.example.files(true).into_iter().enumerate().rev().map(|(index, (name, text))| {
-        (if index == 0 { format!("Reported, in `{name}`:") } else { format!("With `{name}`:") }, text)
-    });
+    let bad =
+        rule.example.files(true).into_iter().enumerate().rev().map(|(index, (name, text))| {
+            (
+                if index == 0 {
+                    format!("Reported, in `{name}`:")
+                } else {
+                    format!("With `{name}`:")
+                },
+                text,
+            )
+        });
     let good = rule.example.files(false).into_iter().take(1);
     bad.chain(good.map(|(_, text)| ("Not reported:".to_owned(), text))).collect()
 }
@@ -86,7 +94,10 @@ pub fn json(rules: &[&Rule]) -> Value {
 /// One rule's section.
 pub fn section(rule: &Rule) -> String {
     let Rule { id, summary, explanation, .. } = rule;
-    let mut text = format!("### {id}\n\nDefault level: {}. It finds that {summary}.\n\n{explanation}\n", level(rule));
+    let mut text = format!(
+        "### {id}\n\nDefault level: {}. It finds that {summary}.\n\n{explanation}\n",
+        level(rule)
+    );
     for (heading, content) in examples(rule) {
         text += &format!("\n{heading}\n\n{}", block("", &content));
     }
@@ -120,6 +131,8 @@ fn aws_codes(rules: &[&Rule]) -> String {
     );
     text.extend(pairs.iter().map(|(code, id)| format!("| `{code}` | [{id}](#{id}) |\n")));
     text += "\nThese are left out:\n\n| Why | AWS's codes |\n| --- | --- |\n";
-    text.extend(LEFT_OUT.iter().map(|(why, codes)| format!("| {why} | `{}` |\n", codes.join("`, `"))));
+    text.extend(
+        LEFT_OUT.iter().map(|(why, codes)| format!("| {why} | `{}` |\n", codes.join("`, `"))),
+    );
     text
 }

@@ -1,7 +1,7 @@
-use crate::lint::{Check, Example, Findings, Group, Holder, Rule};
-use crate::source::{Severity};
 use crate::eval::Context;
 use crate::lint::probe::Target;
+use crate::lint::{Check, Example, Findings, Group, Holder, Rule};
+use crate::source::Severity;
 
 pub static RULE: Rule = Rule {
     id: "any-service-linked-role",
@@ -11,7 +11,14 @@ pub static RULE: Rule = Rule {
     explanation: "\
         The holder can switch on any service's access to the account. Name the role's ARN, or \
         the service in `iam:AWSServiceName`.",
-    aws_codes: &["CREATE_SLR_WITH_STAR_IN_RESOURCE", "CREATE_SLR_WITH_STAR_IN_ACTION_AND_RESOURCE", "CREATE_SLR_WITH_STAR_IN_RESOURCE_AND_NOT_ACTION", "CREATE_SLR_WITH_NOT_RESOURCE", "CREATE_SLR_WITH_STAR_IN_ACTION_AND_NOT_RESOURCE", "CREATE_SLR_WITH_NOT_ACTION_AND_NOT_RESOURCE"],
+    aws_codes: &[
+        "CREATE_SLR_WITH_STAR_IN_RESOURCE",
+        "CREATE_SLR_WITH_STAR_IN_ACTION_AND_RESOURCE",
+        "CREATE_SLR_WITH_STAR_IN_RESOURCE_AND_NOT_ACTION",
+        "CREATE_SLR_WITH_NOT_RESOURCE",
+        "CREATE_SLR_WITH_STAR_IN_ACTION_AND_NOT_RESOURCE",
+        "CREATE_SLR_WITH_NOT_ACTION_AND_NOT_RESOURCE",
+    ],
     example: Example::Statements {
         bad: r#"{"Effect": "Allow", "Action": "iam:CreateServiceLinkedRole", "Resource": "*"}"#,
         good: r#"{"Effect": "Allow", "Action": "iam:CreateServiceLinkedRole", "Resource": "*",

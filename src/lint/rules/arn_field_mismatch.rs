@@ -1,11 +1,11 @@
 use std::collections::HashSet;
 
-use crate::lint::{Check, Document, Example, Findings, Group, Rule};
-use crate::source::{Severity};
 use crate::lint::formats::WrittenArn;
 use crate::lint::parts::{arns, named_actions};
-use crate::policy::{Arn, Statement, Truth};
+use crate::lint::{Check, Document, Example, Findings, Group, Rule};
 use crate::policy::arn::FIELD_NAMES;
+use crate::policy::{Arn, Statement, Truth};
+use crate::source::Severity;
 
 pub static RULE: Rule = Rule {
     id: "arn-field-mismatch",
@@ -16,7 +16,12 @@ pub static RULE: Rule = Rule {
         Images, snapshots and AWS's public parameters have no account in their ARNs, and buckets \
         and IAM's resources have no region. A pattern that fills such a field matches nothing. \
         Nor does one that leaves empty a field that the resource has. `*` matches either way.",
-    aws_codes: &["ARN_ACCOUNT_NOT_ALLOWED", "ARN_REGION_NOT_ALLOWED", "MISSING_ARN_ACCOUNT", "MISSING_ARN_REGION"],
+    aws_codes: &[
+        "ARN_ACCOUNT_NOT_ALLOWED",
+        "ARN_REGION_NOT_ALLOWED",
+        "MISSING_ARN_ACCOUNT",
+        "MISSING_ARN_REGION",
+    ],
     example: Example::Statements {
         bad: r#"{"Effect": "Allow", "Action": "ec2:RunInstances",
  "Resource": "arn:aws:ec2:eu-west-1:111122223333:image/*"}"#,
@@ -41,13 +46,15 @@ fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
             let pattern = item.pattern.fields().and_then(|fields| fields.get(field));
             let emptied = written.with_field(field, "");
             if is_filled && written.arn.fields()[field].is_empty() {
-                let message = format!("`{}` matches nothing, because its {name} is empty", item.text);
+                let message =
+                    format!("`{}` matches nothing, because its {name} is empty", item.text);
                 findings.add(&item.span, message).help(format!("write the {name}, or `*`"));
             } else if !is_filled
                 && pattern.is_some_and(|pattern| pattern.matches("") == Truth::No)
                 && !texts.contains(emptied.as_str())
             {
-                let message = format!("`{}` matches nothing, because such ARNs have no {name}", item.text);
+                let message =
+                    format!("`{}` matches nothing, because such ARNs have no {name}", item.text);
                 findings.add(&item.span, message).correct(&item.text, emptied);
             }
         }

@@ -1,7 +1,7 @@
-use crate::lint::{Check, Document, Example, Findings, Group, Rule};
-use crate::source::{Severity};
 use crate::lint::parts::{is_allow, listed};
+use crate::lint::{Check, Document, Example, Findings, Group, Rule};
 use crate::policy::{Kind, PrincipalPattern, Statement};
+use crate::source::Severity;
 
 pub static RULE: Rule = Rule {
     id: "confused-deputy",
@@ -12,7 +12,10 @@ pub static RULE: Rule = Rule {
         Without a condition on `aws:SourceArn`, `aws:SourceAccount` or `aws:SourceOrgID`, \
         another customer may be able to point the service at the resource. Not every service \
         sends those keys.",
-    aws_codes: &["RESTRICT_ACCESS_TO_SERVICE_PRINCIPAL", "RECOMMENDED_CONDITION_KEY_FOR_SERVICE_PRINCIPAL"],
+    aws_codes: &[
+        "RESTRICT_ACCESS_TO_SERVICE_PRINCIPAL",
+        "RECOMMENDED_CONDITION_KEY_FOR_SERVICE_PRINCIPAL",
+    ],
     example: Example::Statements {
         bad: r#"{"Effect": "Allow", "Action": "sqs:SendMessage",
  "Principal": {"Service": "sns.amazonaws.com"},
@@ -25,7 +28,8 @@ pub static RULE: Rule = Rule {
     check: Check::Statement(check),
 };
 
-const SOURCE_KEYS: [&str; 4] = ["aws:sourcearn", "aws:sourceaccount", "aws:sourceorgid", "aws:sourceorgpaths"];
+const SOURCE_KEYS: [&str; 4] =
+    ["aws:sourcearn", "aws:sourceaccount", "aws:sourceorgid", "aws:sourceorgpaths"];
 
 fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
     let is_guarded = statement.gap.is_some()

@@ -1,9 +1,9 @@
-use crate::lint::{Check, Document, Example, Findings, Group, Rule};
-use crate::source::{Severity, words};
 use crate::eval::{self, KeyValue, Layer, Layers};
 use crate::lint::parts::listed;
 use crate::lint::probe::{Place, any_name, may_send, open_request};
+use crate::lint::{Check, Document, Example, Findings, Group, Rule};
 use crate::policy::{Condition, Effect, Statement, Truth};
+use crate::source::{Severity, words};
 
 pub static RULE: Rule = Rule {
     id: "deny-blocks-every-launch",
@@ -40,14 +40,27 @@ fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
     let place = Place::of(listed(&statement.resources).first(), None);
     let arn = |kind: &str| place.arn("ec2", &format!("{kind}/{}", any_name()));
     for condition in &statement.conditions {
-        let carriers: Vec<_> = CREATED.into_iter().filter(|kind| may_send(action, &arn(kind), &condition.lookup)).collect();
-        let hit: Vec<_> = EXISTING.into_iter().filter(|kind| fires(statement, condition, action, &arn(kind))).collect();
+        let carriers: Vec<_> = CREATED
+            .into_iter()
+            .filter(|kind| may_send(action, &arn(kind), &condition.lookup))
+            .collect();
+        let hit: Vec<_> = EXISTING
+            .into_iter()
+            .filter(|kind| fires(statement, condition, action, &arn(kind)))
+            .collect();
         if let Some(carrier) = carriers.first().filter(|_| !hit.is_empty()) {
             let (key, hit) = (&condition.key, words::join(hit, "and"));
             findings
-                .add(&resources.key_span, format!("this denies every launch, because `{key}` is never sent for the {hit}"))
+                .add(
+                    &resources.key_span,
+                    format!(
+                        "this denies every launch, because `{key}` is never sent for the {hit}"
+                    ),
+                )
                 .label(&condition.key_span, "this holds when the key is missing")
-                .help(format!("limit the Deny to what carries the key, such as `arn:*:ec2:*:*:{carrier}/*`"));
+                .help(format!(
+                    "limit the Deny to what carries the key, such as `arn:*:ec2:*:*:{carrier}/*`"
+                ));
             return;
         }
     }
@@ -57,7 +70,9 @@ fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
 fn fires(statement: &Statement, condition: &Condition, action: &str, arn: &str) -> bool {
     let (layers, request) = (Layers::default(), open_request(action, arn));
     let check = eval::Check::new(&layers, &request);
-    let is_about_caller = |other: &Condition| other.lookup.starts_with("aws:") && !other.lookup.starts_with("aws:resourcetag/");
+    let is_about_caller = |other: &Condition| {
+        other.lookup.starts_with("aws:") && !other.lookup.starts_with("aws:resourcetag/")
+    };
     *check.key(&condition.lookup) == KeyValue::Absent
         && check.holds(condition) == Truth::Yes
         && check.resource_matches(statement, Layer::Identity) == Truth::Yes

@@ -1,8 +1,8 @@
 use std::collections::HashMap;
 
 use crate::lint::{Check, Document, Example, Findings, Group, Rule};
-use crate::source::{Severity};
 use crate::policy::Statement;
+use crate::source::Severity;
 
 pub static RULE: Rule = Rule {
     id: "duplicate-key",

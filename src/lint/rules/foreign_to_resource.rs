@@ -1,8 +1,8 @@
-use crate::lint::{Check, Document, Example, Findings, Group, Rule};
-use crate::source::{Severity, hole};
 use crate::lint::formats::WrittenArn;
 use crate::lint::parts::listed;
+use crate::lint::{Check, Document, Example, Findings, Group, Rule};
 use crate::policy::{Arn, Glob, Kind, Statement, Truth};
+use crate::source::{Severity, hole};
 
 pub static RULE: Rule = Rule {
     id: "foreign-to-resource",
@@ -47,22 +47,38 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
-    let own = document.resource.and_then(Arn::parse).filter(|_| matches!(document.kind, Kind::Resource | Kind::Key));
+    let own = document
+        .resource
+        .and_then(Arn::parse)
+        .filter(|_| matches!(document.kind, Kind::Resource | Kind::Key));
     let Some(own) = own.filter(|arn| ["s3", "sqs", "sns", "kms"].contains(&arn.service)) else {
         return;
     };
     for entry in listed(&statement.actions).iter().filter(|entry| !entry.pattern.has_holes()) {
-        if entry.text.split_once(':').is_some_and(|(prefix, _)| !prefix.eq_ignore_ascii_case(own.service)) {
-            let message = format!("`{}` has no effect in the policy of an `{}` resource", entry.text, own.service);
+        if entry
+            .text
+            .split_once(':')
+            .is_some_and(|(prefix, _)| !prefix.eq_ignore_ascii_case(own.service))
+        {
+            let message = format!(
+                "`{}` has no effect in the policy of an `{}` resource",
+                entry.text, own.service
+            );
             findings.add(&entry.span, message);
         }
     }
     // One document may be on several queues or topics, so only a bucket's name is compared.
     for written in listed(&statement.resources).iter().filter_map(WrittenArn::new) {
-        let differs = |theirs: &str, ours| !theirs.contains('$') && Glob::new(theirs).matches(ours) == Truth::No;
-        let is_bucket = own.service == "s3" && own.account.is_empty() && !hole::any_in(own.resource);
-        if differs(written.arn.service, own.service) || (is_bucket && differs(written.arn.resource_type(), own.resource)) {
-            let message = format!("`{}` is not the resource that this policy is on", written.item.text);
+        let differs = |theirs: &str, ours| {
+            !theirs.contains('$') && Glob::new(theirs).matches(ours) == Truth::No
+        };
+        let is_bucket =
+            own.service == "s3" && own.account.is_empty() && !hole::any_in(own.resource);
+        if differs(written.arn.service, own.service)
+            || (is_bucket && differs(written.arn.resource_type(), own.resource))
+        {
+            let message =
+                format!("`{}` is not the resource that this policy is on", written.item.text);
             findings.add(&written.item.span, message);
         }
     }

@@ -1,8 +1,8 @@
-use crate::lint::{Check, Example, Findings, Group, Holder, Rule};
-use crate::source::{Severity};
 use crate::eval::Context;
 use crate::lint::probe::{Granted, Target};
+use crate::lint::{Check, Example, Findings, Group, Holder, Rule};
 use crate::policy::Effect;
+use crate::source::Severity;
 
 pub static RULE: Rule = Rule {
     id: "full-access",
@@ -40,11 +40,16 @@ fn check(holder: &Holder<'_>, findings: &mut Findings<'_>) {
     let mut statements = holder.layers.identity.iter().flat_map(|policy| &policy.statements);
     let grants = grants(holder);
     let is_narrowed = !grants.is_empty()
-        && (!holder.layers.boundary.is_empty() || statements.any(|it| it.effect == Some(Effect::Deny)));
+        && (!holder.layers.boundary.is_empty()
+            || statements.any(|it| it.effect == Some(Effect::Deny)));
     for granted in &grants {
         let has_exceptions = granted.statement.actions.as_ref().is_some_and(|it| it.negated);
         let is_plain = !is_narrowed && !has_exceptions && granted.statement.conditions.is_empty();
-        let what = if is_plain { "every action on every resource" } else { "nearly every action on every resource" };
+        let what = if is_plain {
+            "every action on every resource"
+        } else {
+            "nearly every action on every resource"
+        };
         let finding = granted.report(findings, granted.action_span(), what);
         if granted.named.aws_managed || !is_plain {
             finding.demote(Severity::Warning);
@@ -62,7 +67,10 @@ pub(super) fn grants<'a>(holder: &Holder<'a>) -> Vec<Granted<'a>> {
     let mut grants = holder.grants(ANY_ACTION, Target::Star, &context);
     grants.retain(|granted| {
         TELLING.iter().all(|&(action, target)| {
-            holder.grants(action, target, &context).iter().any(|it| std::ptr::eq(it.statement, granted.statement))
+            holder
+                .grants(action, target, &context)
+                .iter()
+                .any(|it| std::ptr::eq(it.statement, granted.statement))
         })
     });
     grants

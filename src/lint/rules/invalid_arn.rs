@@ -1,10 +1,10 @@
-use crate::lint::{Check, Document, Example, Finding, Findings, Group, Rule};
-use crate::source::{Severity, hole, words};
 use crate::catalog;
 use crate::lint::formats::WrittenArn;
 use crate::lint::parts::entries;
 use crate::lint::places;
+use crate::lint::{Check, Document, Example, Finding, Findings, Group, Rule};
 use crate::policy::{ArnPattern, Item, Kind, Statement};
+use crate::source::{Severity, hole, words};
 
 pub static RULE: Rule = Rule {
     id: "invalid-arn",
@@ -15,7 +15,15 @@ pub static RULE: Rule = Rule {
         A resource is `*` or `arn:partition:service:region:account:resource`, with a real \
         partition, the service in lower case, and an account of 12 digits. A region that is not \
         known, and an ARN that stops short and is padded with `*`, are warnings.",
-    aws_codes: &["INVALID_ARN_PREFIX", "MISSING_ARN_FIELD", "INVALID_ARN_SERVICE_CASE", "INVALID_ARN_ACCOUNT", "INVALID_PARTITION", "INVALID_ARN_REGION", "WILDCARD_IN_SERVICE_NAME"],
+    aws_codes: &[
+        "INVALID_ARN_PREFIX",
+        "MISSING_ARN_FIELD",
+        "INVALID_ARN_SERVICE_CASE",
+        "INVALID_ARN_ACCOUNT",
+        "INVALID_PARTITION",
+        "INVALID_ARN_REGION",
+        "WILDCARD_IN_SERVICE_NAME",
+    ],
     example: Example::Statements {
         bad: r#"{"Effect": "Allow", "Action": "sqs:SendMessage",
  "Resource": "arn:aws:sqs:eu-west-1:1111222233:jobs"}"#,

@@ -1,8 +1,8 @@
-use crate::lint::{Check, Document, Example, Findings, Group, Rule};
-use crate::source::{Severity};
 use crate::lint::parts::plain_values;
 use crate::lint::places;
+use crate::lint::{Check, Document, Example, Findings, Group, Rule};
 use crate::policy::{Condition, Item, Operand, Statement, Test};
+use crate::source::Severity;
 
 pub static RULE: Rule = Rule {
     id: "invalid-condition-value",
@@ -14,7 +14,23 @@ pub static RULE: Rule = Rule {
         range or base64) matches nothing. So does a value that its key never has: a malformed \
         VPC id, an unknown region, or a private range under `aws:SourceIp`, which holds only \
         public addresses.",
-    aws_codes: &["TYPE_MISMATCH_IP_RANGE", "TYPE_MISMATCH_BOOLEAN", "TYPE_MISMATCH_DATE", "TYPE_MISMATCH_NUMBER", "TYPE_MISMATCH_STRING", "INVALID_DATE_VALUE", "INVALID_VPC_FORMAT", "INVALID_VPCE_FORMAT", "INVALID_REGION", "INVALID_KMS_KEY_VALUE", "PRIVATE_IP_ADDRESS", "PRIVATE_NOT_IP_ADDRESS", "PRIVATE_IP_ADDRESS_SUBSET", "PRIVATE_NOT_IP_ADDRESS_SUBSET", "IMPROVE_IP_RANGE"],
+    aws_codes: &[
+        "TYPE_MISMATCH_IP_RANGE",
+        "TYPE_MISMATCH_BOOLEAN",
+        "TYPE_MISMATCH_DATE",
+        "TYPE_MISMATCH_NUMBER",
+        "TYPE_MISMATCH_STRING",
+        "INVALID_DATE_VALUE",
+        "INVALID_VPC_FORMAT",
+        "INVALID_VPCE_FORMAT",
+        "INVALID_REGION",
+        "INVALID_KMS_KEY_VALUE",
+        "PRIVATE_IP_ADDRESS",
+        "PRIVATE_NOT_IP_ADDRESS",
+        "PRIVATE_IP_ADDRESS_SUBSET",
+        "PRIVATE_NOT_IP_ADDRESS_SUBSET",
+        "IMPROVE_IP_RANGE",
+    ],
     example: Example::Statements {
         bad: r#"{"Effect": "Allow", "Action": "ec2:DescribeSubnets", "Resource": "*",
  "Condition": {"IpAddress": {"aws:SourceIp": "203.0.113.0/33"}}}"#,
@@ -37,10 +53,13 @@ fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
                 findings.add(span, message).demote(Severity::Warning).help("write `YYYY-MM-DD`");
             }
             (Operand::Arn(_), _) if !text.starts_with(['*', '?']) && !text.starts_with("arn:") => {
-                let message = format!("`{text}` is not an ARN, so `{}` never matches it", condition.operator);
+                let message =
+                    format!("`{text}` is not an ARN, so `{}` never matches it", condition.operator);
                 findings.add(span, message).demote(Severity::Warning);
             }
-            (Operand::Text(_), _) if !text.contains(['*', '?']) => for_key(condition, value, findings),
+            (Operand::Text(_), _) if !text.contains(['*', '?']) => {
+                for_key(condition, value, findings)
+            }
             _ => {}
         }
     }
@@ -79,8 +98,14 @@ fn for_key(condition: &Condition, value: &Item<Operand>, findings: &mut Findings
     let expected = match condition.lookup.as_str() {
         "aws:sourcevpc" if !is_id("vpc-") => "the id of a VPC",
         "aws:sourcevpce" if !is_id("vpce-") => "the id of a VPC endpoint",
-        "aws:requestedregion" | "ec2:region" if !places::is_region(text) && text != "unspecified" => "a known region",
-        "s3:x-amz-server-side-encryption-aws-kms-key-id" if !text.starts_with("arn:") => "the ARN of a key",
+        "aws:requestedregion" | "ec2:region"
+            if !places::is_region(text) && text != "unspecified" =>
+        {
+            "a known region"
+        }
+        "s3:x-amz-server-side-encryption-aws-kms-key-id" if !text.starts_with("arn:") => {
+            "the ARN of a key"
+        }
         _ => return,
     };
     let message = format!("`{}` holds {expected}, which `{text}` is not", condition.key);

@@ -1,8 +1,8 @@
-use crate::lint::{Check, Document, Example, Findings, Group, Rule};
-use crate::source::{Severity, hole};
 use crate::eval::{Caller, CallerKind};
 use crate::lint::parts::entries;
+use crate::lint::{Check, Document, Example, Findings, Group, Rule};
 use crate::policy::{Arn, Item, Kind, PrincipalPattern, Statement};
+use crate::source::{Severity, hole};
 
 pub static RULE: Rule = Rule {
     id: "invalid-principal",
@@ -15,7 +15,16 @@ pub static RULE: Rule = Rule {
         provider belongs only in a trust policy.\n\n\
         A unique id (`AROA…`) is a warning: it is what remains of a user or role that was \
         deleted.",
-    aws_codes: &["INVALID_PRINCIPAL_FORMAT", "FEDERATED_PRINCIPAL_NOT_SUPPORTED", "UNSUPPORTED_WILDCARD_IN_PRINCIPAL", "INVALID_SERVICE_PRINCIPAL_FORMAT", "ROLE_TRUST_POLICY_UNSUPPORTED_WILDCARD_IN_PRINCIPAL", "INVALID_FEDERATED_PRINCIPAL_SYNTAX_IN_ROLE_TRUST_POLICY", "INVALID_ROLE_REFERENCE", "INVALID_USER_REFERENCE"],
+    aws_codes: &[
+        "INVALID_PRINCIPAL_FORMAT",
+        "FEDERATED_PRINCIPAL_NOT_SUPPORTED",
+        "UNSUPPORTED_WILDCARD_IN_PRINCIPAL",
+        "INVALID_SERVICE_PRINCIPAL_FORMAT",
+        "ROLE_TRUST_POLICY_UNSUPPORTED_WILDCARD_IN_PRINCIPAL",
+        "INVALID_FEDERATED_PRINCIPAL_SYNTAX_IN_ROLE_TRUST_POLICY",
+        "INVALID_ROLE_REFERENCE",
+        "INVALID_USER_REFERENCE",
+    ],
     example: Example::Statements {
         bad: r#"{"Effect": "Allow", "Action": "sts:AssumeRole",
  "Principal": {"AWS": "arn:aws:iam::111122223333:role/ci-*"}}"#,
@@ -28,7 +37,8 @@ pub static RULE: Rule = Rule {
 fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
     for entry in entries(&statement.principals).filter(|entry| !hole::any_in(&entry.text)) {
         let is_bare = statement.principals.as_ref().is_some_and(|it| it.value_span == entry.span)
-            && !entry.span.text().contains(['{', '[']) && entry.span.text().len() <= 3;
+            && !entry.span.text().contains(['{', '['])
+            && entry.span.text().len() <= 3;
         if is_bare && document.kind == Kind::Trust {
             findings.add(&entry.span, "a trust policy cannot have a bare `*` as its principal");
         } else if let PrincipalPattern::UniqueId(id) = &entry.pattern {
@@ -50,16 +60,19 @@ fn fault(entry: &Item<PrincipalPattern>, kind: Kind) -> Option<&'static str> {
         _ if entry.text.contains(['*', '?']) => {
             (false, "wildcards do not work here; narrow an account with `aws:PrincipalArn`")
         }
-        PrincipalPattern::Account(id) => {
-            (id.len() == 12 && id.bytes().all(|it| it.is_ascii_digit()), "an account id is 12 digits")
-        }
+        PrincipalPattern::Account(id) => (
+            id.len() == 12 && id.bytes().all(|it| it.is_ascii_digit()),
+            "an account id is 12 digits",
+        ),
         PrincipalPattern::Arn(_) => (
             matches!(caller, Some(CallerKind::User | CallerKind::Role | CallerKind::FederatedUser))
                 && arn.is_some_and(|arn| arn.region.is_empty()),
             "`AWS` takes an account id, or the ARN of a user, role or session",
         ),
         PrincipalPattern::Service(name) => (
-            arn.is_none() && caller.is_some() && (name.contains(".amazon") || name.contains(".aws") || name.contains(".gov")),
+            arn.is_none()
+                && caller.is_some()
+                && (name.contains(".amazon") || name.contains(".aws") || name.contains(".gov")),
             "`Service` takes a name such as `ec2.amazonaws.com`",
         ),
         PrincipalPattern::Federated(_) if !matches!(kind, Kind::Trust | Kind::Resource) => {

@@ -1,8 +1,8 @@
-use crate::lint::{Check, Document, Example, Findings, Group, Rule};
-use crate::source::{Severity, Span, hole};
 use crate::catalog;
 use crate::lint::parts::{entries, is_allow, listed};
+use crate::lint::{Check, Document, Example, Findings, Group, Rule};
 use crate::policy::{Kind, PrincipalPattern, Statement};
+use crate::source::{Severity, Span, hole};
 
 pub static RULE: Rule = Rule {
     id: "invalid-rcp",
@@ -13,7 +13,12 @@ pub static RULE: Rule = Rule {
         A resource control policy has version `2012-10-17` and only Deny statements. Their \
         principal is `*`, and they name actions of the services that support RCPs, with neither \
         `NotAction` nor a bare `*`.",
-    aws_codes: &["RCP_SYNTAX_ERROR_PRINCIPAL", "RCP_SYNTAX_ERROR_ALLOW", "RCP_SYNTAX_ERROR_NOTACTION", "RCP_SYNTAX_ERROR_ACTION"],
+    aws_codes: &[
+        "RCP_SYNTAX_ERROR_PRINCIPAL",
+        "RCP_SYNTAX_ERROR_ALLOW",
+        "RCP_SYNTAX_ERROR_NOTACTION",
+        "RCP_SYNTAX_ERROR_ACTION",
+    ],
     example: Example::File {
         name: "rcp.yaml",
         bad: r#"Resources:
@@ -71,7 +76,10 @@ fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings
     }
     for entry in listed(&statement.actions).iter().filter(|entry| !entry.pattern.has_holes()) {
         if !catalog::supports_rcp(entry.text.split(':').next().unwrap_or_default()) {
-            refuse(&entry.span, &format!("`{}`, which names no service that supports RCPs", entry.text));
+            refuse(
+                &entry.span,
+                &format!("`{}`, which names no service that supports RCPs", entry.text),
+            );
         }
     }
 }

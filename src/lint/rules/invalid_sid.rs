@@ -1,8 +1,8 @@
 use std::collections::HashMap;
 
 use crate::lint::{Check, Document, Example, Findings, Group, Rule};
-use crate::source::{Severity, hole};
 use crate::policy::Kind;
+use crate::source::{Severity, hole};
 
 pub static RULE: Rule = Rule {
     id: "invalid-sid",

@@ -1,8 +1,8 @@
-use crate::lint::{Check, Document, Example, Findings, Group, Rule};
-use crate::source::{Severity, Span, hole};
 use crate::catalog;
 use crate::lint::parts::entries;
+use crate::lint::{Check, Document, Example, Findings, Group, Rule};
 use crate::policy::{Glob, Statement, Test};
+use crate::source::{Severity, Span, hole};
 
 pub static RULE: Rule = Rule {
     id: "invalid-variable",
@@ -15,7 +15,15 @@ pub static RULE: Rule = Rule {
         plain text or matches nothing.\n\n\
         A name that is no condition key is a warning: it is often a template's placeholder that \
         nothing fills.",
-    aws_codes: &["MISSING_BRACE_IN_VARIABLE", "MISSING_QUOTE_IN_VARIABLE", "UNSUPPORTED_SPACE_IN_VARIABLE", "EMPTY_VARIABLE", "VARIABLE_UNSUPPORTED_IN_ELEMENT", "VARIABLE_UNSUPPORTED_IN_VERSION", "INVALID_VARIABLE_FOR_OPERATOR"],
+    aws_codes: &[
+        "MISSING_BRACE_IN_VARIABLE",
+        "MISSING_QUOTE_IN_VARIABLE",
+        "UNSUPPORTED_SPACE_IN_VARIABLE",
+        "EMPTY_VARIABLE",
+        "VARIABLE_UNSUPPORTED_IN_ELEMENT",
+        "VARIABLE_UNSUPPORTED_IN_VERSION",
+        "INVALID_VARIABLE_FOR_OPERATOR",
+    ],
     example: Example::Statements {
         bad: r#"{"Effect": "Allow", "Action": "s3:GetObject",
  "Resource": "arn:aws:s3:::home/${aws:username/*"}"#,
@@ -71,14 +79,16 @@ fn misplaced(text: &str, span: &Span, place: &str, findings: &mut Findings<'_>) 
 }
 
 fn valueless(key: &str, span: &Span, findings: &mut Findings<'_>) {
-    let is_claim = key.split(':').next().is_some_and(|prefix| prefix.contains('.')) && key.contains(':');
+    let is_claim =
+        key.split(':').next().is_some_and(|prefix| prefix.contains('.')) && key.contains(':');
     if hole::any_in(key) || is_claim {
         return;
     }
     if catalog::is_multivalued(key) {
         findings.add(span, format!("`{key}` has several values, so it cannot be a variable"));
     } else if !catalog::knows_key(key) {
-        let message = format!("the variable `{key}` is not a condition key, so this matches nothing");
+        let message =
+            format!("the variable `{key}` is not a condition key, so this matches nothing");
         let finding = findings.add(span, message).demote(Severity::Warning);
         finding.helps.extend(catalog::suggest_key(key).map(|key| format!("did you mean `{key}`?")));
     }

@@ -1,7 +1,7 @@
-use crate::lint::{Check, Document, Example, Findings, Group, Rule};
-use crate::source::{Severity};
 use crate::lint::parts::known_key;
+use crate::lint::{Check, Document, Example, Findings, Group, Rule};
 use crate::policy::{Condition, Statement, Test};
+use crate::source::Severity;
 
 pub static RULE: Rule = Rule {
     id: "missing-set-operator",
@@ -31,7 +31,10 @@ fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
             // The catalogue calls many a service's key a set that holds one value in practice.
             let is_sure = condition.lookup.starts_with("aws:");
             findings
-                .add(&condition.key_span, format!("`{key}` holds a set, but `{operator}` tests one value"))
+                .add(
+                    &condition.key_span,
+                    format!("`{key}` holds a set, but `{operator}` tests one value"),
+                )
                 .demote(if is_sure { Severity::Warning } else { Severity::Note })
                 .help(format!("write `ForAllValues:{operator}` or `ForAnyValue:{operator}`"));
         }

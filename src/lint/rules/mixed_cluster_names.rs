@@ -1,9 +1,9 @@
 use std::collections::{HashMap, HashSet};
 
-use crate::lint::{Check, Document, Example, Findings, Group, Rule};
-use crate::source::{Severity, Span};
 use crate::lint::parts::{is_allow, listed};
+use crate::lint::{Check, Document, Example, Findings, Group, Rule};
 use crate::policy::{Condition, Statement, Test, Truth, same_text};
+use crate::source::{Severity, Span};
 
 pub static RULE: Rule = Rule {
     id: "mixed-cluster-names",
@@ -38,19 +38,24 @@ struct Mention<'a> {
 
 fn check(document: &Document<'_>, findings: &mut Findings<'_>) {
     let allows = document.policy.statements.iter().filter(|statement| is_allow(statement));
-    let mentions: Vec<_> =
-        allows.flat_map(|it| it.conditions.iter().filter_map(move |condition| mention(it, condition))).collect();
+    let mentions: Vec<_> = allows
+        .flat_map(|it| it.conditions.iter().filter_map(move |condition| mention(it, condition)))
+        .collect();
     let mut counts = HashMap::new();
     for mention in &mentions {
         *counts.entry(mention.name).or_insert(0) += 1;
     }
     let Some(usual) = mentions.iter().rev().max_by_key(|it| counts.get(it.name)) else { return };
     let is_odd = |mention: &&Mention<'_>| same_text(mention.name, usual.name) == Truth::No;
-    let mixed: HashSet<_> = mentions.iter().filter(is_odd).map(|it| std::ptr::from_ref(it.statement)).collect();
+    let mixed: HashSet<_> =
+        mentions.iter().filter(is_odd).map(|it| std::ptr::from_ref(it.statement)).collect();
     let others = mentions.iter().filter(|it| !mixed.contains(&std::ptr::from_ref(it.statement)));
     let repeated: HashSet<_> = others.map(purpose).collect();
     for odd in mentions.iter().filter(is_odd).filter(|odd| !repeated.contains(&purpose(odd))) {
-        let message = format!("this names the cluster `{}`, but the policy is for `{}`", odd.name, usual.name);
+        let message = format!(
+            "this names the cluster `{}`, but the policy is for `{}`",
+            odd.name, usual.name
+        );
         let stem = odd.text.strip_suffix(odd.name).unwrap_or_default();
         findings
             .add(odd.span, message)
@@ -61,17 +66,23 @@ fn check(document: &Document<'_>, findings: &mut Findings<'_>) {
 }
 
 fn mention<'a>(statement: &'a Statement, condition: &'a Condition) -> Option<Mention<'a>> {
-    if condition.operator.negated || condition.operator.test == Test::Null && condition.values.iter().any(|it| it.text == "true") {
+    if condition.operator.negated
+        || condition.operator.test == Test::Null
+            && condition.values.iter().any(|it| it.text == "true")
+    {
         return None;
     }
     let (_, tag) = condition.key.split_once('/')?;
-    let (name, text, span) = match (tag.strip_prefix("kubernetes.io/cluster/"), condition.values.as_slice()) {
-        (Some(name), _) => (name, &condition.key, &condition.key_span),
-        (None, [value]) if tag == "eks:eks-cluster-name" && condition.operator.test != Test::Null => {
-            (value.text.as_str(), &value.text, &value.span)
-        }
-        _ => return None,
-    };
+    let (name, text, span) =
+        match (tag.strip_prefix("kubernetes.io/cluster/"), condition.values.as_slice()) {
+            (Some(name), _) => (name, &condition.key, &condition.key_span),
+            (None, [value])
+                if tag == "eks:eks-cluster-name" && condition.operator.test != Test::Null =>
+            {
+                (value.text.as_str(), &value.text, &value.span)
+            }
+            _ => return None,
+        };
     (!name.contains(['*', '?', '$'])).then_some(Mention { name, statement, text, span })
 }
 

@@ -1,7 +1,7 @@
-use crate::lint::{Check, Document, Example, Findings, Group, Rule};
-use crate::source::{Severity};
 use crate::lint::parts::is_allow;
+use crate::lint::{Check, Document, Example, Findings, Group, Rule};
 use crate::policy::{Kind, Statement};
+use crate::source::Severity;
 
 pub static RULE: Rule = Rule {
     id: "not-principal",
@@ -25,7 +25,8 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
-    let Some(principals) = statement.principals.as_ref().filter(|principals| principals.negated) else {
+    let Some(principals) = statement.principals.as_ref().filter(|principals| principals.negated)
+    else {
         return;
     };
     // In the other kinds it is not valid at all.
@@ -40,7 +41,10 @@ fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings
         }
     } else {
         findings
-            .add(&principals.key_span, "a Deny with `NotPrincipal` can also hit those that it lists")
+            .add(
+                &principals.key_span,
+                "a Deny with `NotPrincipal` can also hit those that it lists",
+            )
             .demote(Severity::Note)
             .help("deny `*`, with `ArnNotEquals` on `aws:PrincipalArn`");
     }

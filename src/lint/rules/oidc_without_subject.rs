@@ -1,9 +1,9 @@
-use crate::lint::{Check, Document, Example, Findings, Group, Rule};
-use crate::source::{Severity, hole};
 use crate::eval::{Caller, CallerKind, Context};
 use crate::lint::parts::{is_allow, listed};
 use crate::lint::probe::any_name;
+use crate::lint::{Check, Document, Example, Findings, Group, Rule};
 use crate::policy::{Kind, PrincipalPattern, Statement, Truth};
+use crate::source::{Severity, hole};
 
 pub static RULE: Rule = Rule {
     id: "oidc-without-subject",
@@ -27,10 +27,18 @@ pub static RULE: Rule = Rule {
 };
 
 /// Issuers that give tokens to anyone who signs up.
-const SHARED_ISSUERS: [&str; 4] = ["token.actions.githubusercontent.com", "gitlab.com", "app.terraform.io", "agent.buildkite.com"];
+const SHARED_ISSUERS: [&str; 4] = [
+    "token.actions.githubusercontent.com",
+    "gitlab.com",
+    "app.terraform.io",
+    "agent.buildkite.com",
+];
 
 fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
-    if document.kind != Kind::Trust || !is_allow(statement) || statement.matches_action("sts:assumerolewithwebidentity") != Truth::Yes {
+    if document.kind != Kind::Trust
+        || !is_allow(statement)
+        || statement.matches_action("sts:assumerolewithwebidentity") != Truth::Yes
+    {
         return;
     }
     for entry in listed(&statement.principals) {
@@ -40,7 +48,8 @@ fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings
             continue;
         }
         let subject = statement.conditions.iter().find(|it| it.lookup.ends_with(":sub"));
-        let finding = findings.add(&entry.span, "every subject of this OIDC provider can assume the role");
+        let finding =
+            findings.add(&entry.span, "every subject of this OIDC provider can assume the role");
         if let Some(subject) = subject {
             finding.label(&subject.values_span, "any subject meets this");
         }
@@ -55,7 +64,10 @@ fn admits_anyone(document: &Document<'_>, statement: &Statement, provider: &str)
     let Some(anonymous) = Caller::parse("anonymous") else { return false };
     let caller = Caller { kind: CallerKind::Provider, arn: provider.to_owned(), ..anonymous };
     let name = any_name();
-    let subjects = [format!("system:serviceaccount:{name}:{name}"), format!("repo:{name}/{name}:ref:refs/heads/main")];
+    let subjects = [
+        format!("system:serviceaccount:{name}:{name}"),
+        format!("repo:{name}/{name}:ref:refs/heads/main"),
+    ];
     subjects.iter().any(|subject| {
         let mut context = Context::default();
         let conditions = document.policy.statements.iter().flat_map(|it| &it.conditions);

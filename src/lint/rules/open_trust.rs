@@ -1,7 +1,7 @@
-use crate::lint::{Check, Document, Example, Findings, Group, Rule};
-use crate::source::{Severity};
 use crate::lint::strangers;
+use crate::lint::{Check, Document, Example, Findings, Group, Rule};
 use crate::policy::{Kind, Statement};
+use crate::source::Severity;
 
 pub static RULE: Rule = Rule {
     id: "open-trust",
@@ -30,7 +30,9 @@ fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings
         let finding = findings.add(span, "any AWS account can assume this role");
         finding.help("name the principals, or require `aws:PrincipalOrgID`");
         if let Some(condition) = statement.conditions.first() {
-            finding.demote(Severity::Warning).label(&condition.key_span, "a stranger can meet this");
+            finding
+                .demote(Severity::Warning)
+                .label(&condition.key_span, "a stranger can meet this");
         }
     }
 }

@@ -1,8 +1,8 @@
-use crate::lint::{Check, Document, Example, Findings, Group, Rule};
-use crate::source::{Severity};
 use crate::catalog::KeyType;
 use crate::lint::parts::known_key;
+use crate::lint::{Check, Document, Example, Findings, Group, Rule};
 use crate::policy::{Condition, Statement, Test};
+use crate::source::Severity;
 
 pub static RULE: Rule = Rule {
     id: "operator-type-mismatch",
@@ -45,11 +45,16 @@ fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
 
 fn suits(condition: &Condition, key_type: KeyType) -> bool {
     match (condition.operator.test, key_type) {
-        (Test::StringEquals | Test::StringEqualsIgnoreCase | Test::StringLike, KeyType::IpAddress) => {
-            !condition.values.iter().any(|value| value.text.contains('/'))
-        }
+        (
+            Test::StringEquals | Test::StringEqualsIgnoreCase | Test::StringLike,
+            KeyType::IpAddress,
+        ) => !condition.values.iter().any(|value| value.text.contains('/')),
         // A service's text keys often hold ARNs, numbers or Booleans, and so may any tag.
-        (_, KeyType::String) if !condition.lookup.starts_with("aws:") || condition.lookup.contains('/') => true,
+        (_, KeyType::String)
+            if !condition.lookup.starts_with("aws:") || condition.lookup.contains('/') =>
+        {
+            true
+        }
         (Test::StringEquals | Test::StringEqualsIgnoreCase | Test::StringLike | Test::Null, _)
         | (Test::Arn, KeyType::Arn)
         | (Test::Numeric(_), KeyType::Numeric | KeyType::Date)

@@ -1,5 +1,5 @@
 use crate::lint::{Check, Example, Group, Rule};
-use crate::source::{Severity};
+use crate::source::Severity;
 
 pub static RULE: Rule = Rule {
     id: "partly-analysed",
@@ -24,9 +24,12 @@ resource "aws_iam_policy" "subnets" {
         good: r#"resource "aws_iam_policy" "subnets" {
   policy = file("subnets.json")
 }"#,
-        beside: &[("subnets.json", r#"{"Version": "2012-10-17", "Statement": [
+        beside: &[(
+            "subnets.json",
+            r#"{"Version": "2012-10-17", "Statement": [
   {"Effect": "Allow", "Action": "ec2:DescribeSubnets", "Resource": "*"}
-]}"#)],
+]}"#,
+        )],
     },
     check: Check::Elsewhere,
 };

@@ -1,7 +1,7 @@
-use crate::lint::{Check, Example, Findings, Group, Holder, Rule};
-use crate::source::{Severity, hole};
 use crate::eval::Context;
 use crate::lint::probe::{Granted, Target};
+use crate::lint::{Check, Example, Findings, Group, Holder, Rule};
+use crate::source::{Severity, hole};
 
 pub static RULE: Rule = Rule {
     id: "pass-any-role",
@@ -13,7 +13,14 @@ pub static RULE: Rule = Rule {
         trusts that service. `iam:PassedToService` does not prevent this, so it does not clear \
         the finding, but for a service that runs no code of the caller's the finding is a note. \
         Conditions, Denies and the boundary are taken into account.",
-    aws_codes: &["PASS_ROLE_WITH_STAR_IN_RESOURCE", "PASS_ROLE_WITH_STAR_IN_ACTION_AND_RESOURCE", "PASS_ROLE_WITH_STAR_IN_RESOURCE_AND_NOT_ACTION", "PASS_ROLE_WITH_NOT_RESOURCE", "PASS_ROLE_WITH_STAR_IN_ACTION_AND_NOT_RESOURCE", "PASS_ROLE_WITH_NOT_ACTION_AND_NOT_RESOURCE"],
+    aws_codes: &[
+        "PASS_ROLE_WITH_STAR_IN_RESOURCE",
+        "PASS_ROLE_WITH_STAR_IN_ACTION_AND_RESOURCE",
+        "PASS_ROLE_WITH_STAR_IN_RESOURCE_AND_NOT_ACTION",
+        "PASS_ROLE_WITH_NOT_RESOURCE",
+        "PASS_ROLE_WITH_STAR_IN_ACTION_AND_NOT_RESOURCE",
+        "PASS_ROLE_WITH_NOT_ACTION_AND_NOT_RESOURCE",
+    ],
     example: Example::Statements {
         bad: r#"{"Effect": "Allow", "Action": "iam:PassRole",
  "Resource": "arn:aws:iam::111122223333:role/*",
@@ -27,12 +34,27 @@ pub static RULE: Rule = Rule {
 
 /// Services that run the caller's code, or make any call that it asks for, as the passed role.
 const RUNNERS: [&str; 16] = [
-    "ec2", "lambda", "ecs-tasks", "pods.eks", "cloudformation", "codebuild", "glue", "sagemaker", "states", "ssm",
-    "batch", "datapipeline", "tasks.apprunner", "elasticmapreduce", "scheduler", "bedrock-agentcore",
+    "ec2",
+    "lambda",
+    "ecs-tasks",
+    "pods.eks",
+    "cloudformation",
+    "codebuild",
+    "glue",
+    "sagemaker",
+    "states",
+    "ssm",
+    "batch",
+    "datapipeline",
+    "tasks.apprunner",
+    "elasticmapreduce",
+    "scheduler",
+    "bedrock-agentcore",
 ];
 
 fn check(holder: &Holder<'_>, findings: &mut Findings<'_>) {
-    let mut has_statement = holder.layers.identity.iter().flat_map(|it| it.statements_for("iam:passrole"));
+    let mut has_statement =
+        holder.layers.identity.iter().flat_map(|it| it.statements_for("iam:passrole"));
     if has_statement.next().is_none() || !super::full_access::grants(holder).is_empty() {
         return;
     }
@@ -53,8 +75,12 @@ pub(super) fn grants<'a>(holder: &Holder<'a>, service: Option<&str>) -> Vec<Gran
     let mut context = Context::default();
     if let Some(service) = service {
         let is_in_china = holder.identity.is_some_and(|it| it.arn.starts_with("arn:aws-cn:"));
-        let names = [".amazonaws.com", ".amazonaws.com.cn"].map(|suffix| format!("{service}{suffix}"));
-        context.set("iam:PassedToService", crate::eval::KeyValue::Present(names[..1 + usize::from(is_in_china)].to_vec()));
+        let names =
+            [".amazonaws.com", ".amazonaws.com.cn"].map(|suffix| format!("{service}{suffix}"));
+        context.set(
+            "iam:PassedToService",
+            crate::eval::KeyValue::Present(names[..1 + usize::from(is_in_china)].to_vec()),
+        );
     }
     holder.grants("iam:PassRole", Target::Any("role/"), &context)
 }
@@ -69,7 +95,9 @@ fn report(granted: &Granted<'_>, runner: Option<&str>, findings: &mut Findings<'
     let is_open = service.is_some_and(|it| it.values.iter().any(|value| hole::any_in(&value.text)));
     match runner {
         Some(runner) if service.is_some() => {
-            finding.note(format!("`iam:PassedToService` still lets it act as any role that trusts `{runner}`"));
+            finding.note(format!(
+                "`iam:PassedToService` still lets it act as any role that trusts `{runner}`"
+            ));
         }
         None if !is_open => {
             finding.demote(Severity::Note);

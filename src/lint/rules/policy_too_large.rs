@@ -1,7 +1,7 @@
-use crate::lint::{Check, Document, Example, Findings, Group, Rule};
-use crate::source::{Severity, hole};
 use crate::inventory::{Identity, IdentityKind, Inventory};
+use crate::lint::{Check, Document, Example, Findings, Group, Rule};
 use crate::policy::Kind;
+use crate::source::{Severity, hole};
 use crate::syntax::{Node, Value};
 
 pub static RULE: Rule = Rule {
@@ -17,7 +17,13 @@ pub static RULE: Rule = Rule {
         shortest.\n\n\
         It is a warning where there is a way out: a trust policy's quota can be raised to 8,192, \
         and a loose file may be meant as a role's inline policy.",
-    aws_codes: &["POLICY_SIZE_EXCEEDS_SCP_QUOTA", "POLICY_SIZE_EXCEEDS_RCP_QUOTA", "POLICY_SIZE_EXCEEDS_IDENTITY_POLICY_QUOTA", "POLICY_SIZE_EXCEEDS_RESOURCE_POLICY_QUOTA", "POLICY_SIZE_EXCEEDS_ROLE_TRUST_POLICY_QUOTA"],
+    aws_codes: &[
+        "POLICY_SIZE_EXCEEDS_SCP_QUOTA",
+        "POLICY_SIZE_EXCEEDS_RCP_QUOTA",
+        "POLICY_SIZE_EXCEEDS_IDENTITY_POLICY_QUOTA",
+        "POLICY_SIZE_EXCEEDS_RESOURCE_POLICY_QUOTA",
+        "POLICY_SIZE_EXCEEDS_ROLE_TRUST_POLICY_QUOTA",
+    ],
     example: Example::None,
     check: Check::Scope(check),
 };
@@ -46,7 +52,8 @@ fn one_policy(document: &Document<'_>, findings: &mut Findings<'_>) {
     };
     let size = size(&document.policy.tree);
     if size > quota {
-        let message = format!("the policy has {size} characters, and {} may have {quota}", what.describe());
+        let message =
+            format!("the policy has {size} characters, and {} may have {quota}", what.describe());
         findings
             .add(&document.named.span, message)
             .demote(if size > most { Severity::Error } else { Severity::Warning })
@@ -62,12 +69,19 @@ fn inline_policies(identity: &Identity, findings: &mut Findings<'_>) {
     };
     let inline = || identity.policies.iter().filter(|named| named.kind == Kind::Inline);
     let total: usize = inline().map(|named| size(&named.policy.tree)).sum();
-    if let Some(largest) = inline().filter(|_| total > quota).max_by_key(|it| size(&it.policy.tree)) {
+    if let Some(largest) = inline().filter(|_| total > quota).max_by_key(|it| size(&it.policy.tree))
+    {
         let name = identity.label();
-        let message = format!("the inline policies of `{name}` have {total} characters, and a {noun} may have {quota}");
+        let message = format!(
+            "the inline policies of `{name}` have {total} characters, and a {noun} may have {quota}"
+        );
         // A user's policies include those of its groups, which have their own quota.
-        let severity = if identity.kind == IdentityKind::User { Severity::Warning } else { Severity::Error };
-        findings.add(&largest.span, message).demote(severity).help("move statements to a managed policy");
+        let severity =
+            if identity.kind == IdentityKind::User { Severity::Warning } else { Severity::Error };
+        findings
+            .add(&largest.span, message)
+            .demote(severity)
+            .help("move statements to a managed policy");
     }
 }
 

@@ -1,8 +1,8 @@
-use crate::lint::{Check, Example, Findings, Group, Holder, Rule};
-use crate::source::{Severity, words};
 use crate::eval::Context;
 use crate::lint::escalations::{PATHS, Path, Way};
 use crate::lint::probe::Granted;
+use crate::lint::{Check, Example, Findings, Group, Holder, Rule};
+use crate::source::{Severity, words};
 
 pub static RULE: Rule = Rule {
     id: "privilege-escalation",
@@ -24,13 +24,16 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(holder: &Holder<'_>, findings: &mut Findings<'_>) {
-    let mut open: Vec<_> = PATHS.iter().filter_map(|path| Some((path, steps(holder, path)?))).collect();
+    let mut open: Vec<_> =
+        PATHS.iter().filter_map(|path| Some((path, steps(holder, path)?))).collect();
     if open.is_empty() || !super::full_access::grants(holder).is_empty() {
         return;
     }
     // One finding for each statement that leads somewhere, or for each AWS managed policy.
     let place = |steps: &[Granted<'_>]| {
-        steps.first().map(|it| if it.named.aws_managed { it.named.span.clone() } else { it.statement.anchor() })
+        steps.first().map(|it| {
+            if it.named.aws_managed { it.named.span.clone() } else { it.statement.anchor() }
+        })
     };
     while let Some(first) = open.first().map(|(_, steps)| place(steps)) {
         let group: Vec<_> = open.extract_if(.., |(_, steps)| place(steps) == first).collect();
@@ -41,7 +44,10 @@ fn check(holder: &Holder<'_>, findings: &mut Findings<'_>) {
 /// A grant for each step of the path, the user's own first.
 fn steps<'a>(holder: &Holder<'a>, path: &Path) -> Option<Vec<Granted<'a>>> {
     let context = Context::default();
-    let actions = path.steps.iter().map(|&(action, target)| holder.grants(action, target, &context).into_iter().next());
+    let actions = path
+        .steps
+        .iter()
+        .map(|&(action, target)| holder.grants(action, target, &context).into_iter().next());
     let mut steps: Vec<_> = actions.collect::<Option<_>>()?;
     if let Way::Passing(service) = path.way {
         steps.push(super::pass_any_role::grants(holder, Some(service)).into_iter().next()?);
@@ -59,14 +65,17 @@ fn report(group: &[(&Path, Vec<Granted<'_>>)], findings: &mut Findings<'_>) {
     for step in rest.iter().filter(|step| step.action_span() != first.action_span()) {
         finding.label(step.action_span(), format!("`{}`", step.action));
     }
-    let mut more: Vec<_> = others.iter().filter_map(|(_, steps)| Some(steps.first()?.action)).collect();
+    let mut more: Vec<_> =
+        others.iter().filter_map(|(_, steps)| Some(steps.first()?.action)).collect();
     more.retain(|action| *action != first.action);
     more.dedup();
     if !more.is_empty() {
-        finding.note(format!("there are other ways through {}", words::quoted_some(more, 4, "and")));
+        finding
+            .note(format!("there are other ways through {}", words::quoted_some(more, 4, "and")));
     }
     if first.named.aws_managed && group.iter().all(|(path, _)| matches!(path.way, Way::Entering)) {
         finding.demote(Severity::Note);
     }
-    finding.help("limit these actions to the resources that need them, or set a permissions boundary");
+    finding
+        .help("limit these actions to the resources that need them, or set a permissions boundary");
 }

@@ -1,8 +1,8 @@
-use crate::lint::{Check, Document, Example, Findings, Group, Rule};
-use crate::source::{Severity, words};
 use crate::lint::parts::{described, listed};
 use crate::lint::strangers;
+use crate::lint::{Check, Document, Example, Findings, Group, Rule};
 use crate::policy::{Kind, Statement};
+use crate::source::{Severity, words};
 
 pub static RULE: Rule = Rule {
     id: "public-resource-policy",
@@ -40,12 +40,18 @@ fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings
     let finding = findings.add(span, format!("anyone is allowed {names}"));
     finding.help("name the principals, or require `aws:PrincipalOrgID` or `aws:SourceArn`");
     let can_write = actions.is_empty()
-        || actions.iter().any(|it| it.pattern.is_any() || described(it).any(|action| action.access().write));
+        || actions
+            .iter()
+            .any(|it| it.pattern.is_any() || described(it).any(|action| action.access().write));
     // A loose document that names no resource may be a VPC endpoint's, which grants nothing.
-    let is_placed = document.resource.is_some() || listed(&statement.resources).iter().any(|it| it.text != "*");
+    let is_placed =
+        document.resource.is_some() || listed(&statement.resources).iter().any(|it| it.text != "*");
     if let Some(condition) = statement.conditions.first() {
         finding.demote(Severity::Warning).label(&condition.key_span, "a stranger can meet this");
-    } else if !can_write || !is_placed || actions.iter().all(|it| it.text.starts_with("execute-api:")) {
+    } else if !can_write
+        || !is_placed
+        || actions.iter().all(|it| it.text.starts_with("execute-api:"))
+    {
         finding.demote(Severity::Warning);
     }
 }

@@ -1,8 +1,8 @@
 use std::collections::HashMap;
 
 use crate::lint::{Check, Document, Example, Findings, Group, Rule};
-use crate::source::{Severity};
 use crate::policy::{Arn, Clause, Item, Statement, Truth};
+use crate::source::Severity;
 
 pub static RULE: Rule = Rule {
     id: "redundant-entry",
@@ -32,14 +32,22 @@ fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
 }
 
 /// A pattern without `?` that matches another's text matches all that the other does.
-fn covered<T>(clause: &Clause<T>, findings: &mut Findings<'_>, matches: impl Fn(&T, &str) -> Truth) {
+fn covered<T>(
+    clause: &Clause<T>,
+    findings: &mut Findings<'_>,
+    matches: impl Fn(&T, &str) -> Truth,
+) {
     let sure = || clause.items.iter().filter(|item| item.gap.is_none());
-    let wide: Vec<_> = sure().filter(|it| it.text.contains('*') && !it.text.contains('?')).collect();
+    let wide: Vec<_> =
+        sure().filter(|it| it.text.contains('*') && !it.text.contains('?')).collect();
     let mut seen = HashMap::new();
     for item @ Item { text, .. } in sure() {
-        let covers = |wide: &&Item<T>| wide.text != *text && matches(&wide.pattern, text) == Truth::Yes;
+        let covers =
+            |wide: &&Item<T>| wide.text != *text && matches(&wide.pattern, text) == Truth::Yes;
         if let Some(other) = seen.insert(text, item).or_else(|| wide.iter().copied().find(covers)) {
-            findings.add(&item.span, format!("`{text}` adds nothing")).label(&other.span, "this covers it");
+            findings
+                .add(&item.span, format!("`{text}` adds nothing"))
+                .label(&other.span, "this covers it");
         }
     }
 }

@@ -1,9 +1,9 @@
-use crate::lint::{Check, Document, Example, Findings, Group, Rule};
-use crate::source::{Severity, words};
 use crate::catalog::Action;
 use crate::lint::formats::WrittenArn;
 use crate::lint::parts::{described, listed, named_actions, verb};
+use crate::lint::{Check, Document, Example, Findings, Group, Rule};
 use crate::policy::{Glob, Item, Statement};
+use crate::source::{Severity, words};
 
 pub static RULE: Rule = Rule {
     id: "resource-mismatch",
@@ -28,11 +28,20 @@ pub static RULE: Rule = Rule {
 
 /// Services that check an action without resource types on `*` and nothing else.
 const STRICT_SERVICES: [&str; 9] = [
-    "autoscaling", "ec2", "ecr", "elasticloadbalancing", "kms", "pricing", "route53", "secretsmanager", "sts",
+    "autoscaling",
+    "ec2",
+    "ecr",
+    "elasticloadbalancing",
+    "kms",
+    "pricing",
+    "route53",
+    "secretsmanager",
+    "sts",
 ];
 
 fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
-    let written: Option<Vec<_>> = listed(&statement.resources).iter().map(WrittenArn::new).collect();
+    let written: Option<Vec<_>> =
+        listed(&statement.resources).iter().map(WrittenArn::new).collect();
     let Some(arns) = written.filter(|arns| !arns.is_empty()) else { return };
     let unmatched = listed(&statement.actions).iter().filter_map(|entry| {
         let mut actions = described(entry).peekable();
@@ -45,14 +54,17 @@ fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
     if unmatched.is_empty() || arns.iter().any(is_unknown) {
         return;
     }
-    let (sure, doubtful): (Vec<_>, Vec<_>) = unmatched.iter().partition(|(_, it)| is_sure(it, &arns));
+    let (sure, doubtful): (Vec<_>, Vec<_>) =
+        unmatched.iter().partition(|(_, it)| is_sure(it, &arns));
     report(statement, &sure, Severity::Warning, findings);
     report(statement, &doubtful, Severity::Note, findings);
 }
 
 fn takes_any(action: &Action, arns: &[WrittenArn<'_>]) -> bool {
     let is_whole_service = |it: &WrittenArn<'_>| {
-        it.arn.resource == "*" && it.arn.service == action.service() && !STRICT_SERVICES.contains(&it.arn.service)
+        it.arn.resource == "*"
+            && it.arn.service == action.service()
+            && !STRICT_SERVICES.contains(&it.arn.service)
     };
     arns.iter().any(|arn| is_whole_service(arn) || arn.fits(action))
 }
@@ -63,15 +75,28 @@ fn is_sure(action: &Action, arns: &[WrittenArn<'_>]) -> bool {
         || arns.iter().all(|it| it.arn.service != action.service())
 }
 
-fn report(statement: &Statement, unmatched: &[(&Item<Glob>, &Action)], severity: Severity, findings: &mut Findings<'_>) {
-    let (Some(&(entry, action)), Some(resources)) = (unmatched.first(), &statement.resources) else {
+fn report(
+    statement: &Statement,
+    unmatched: &[(&Item<Glob>, &Action)],
+    severity: Severity,
+    findings: &mut Findings<'_>,
+) {
+    let (Some(&(entry, action)), Some(resources)) = (unmatched.first(), &statement.resources)
+    else {
         return;
     };
     let names = words::quoted_some(unmatched.iter().map(|(entry, _)| &entry.text), 3, "or");
-    let message = format!("the statement never {} {names}: no resource in it fits", verb(statement));
+    let message =
+        format!("the statement never {} {names}: no resource in it fits", verb(statement));
     let formats: Vec<_> = action.resources().flat_map(|it| it.resource_type.formats()).collect();
-    let needed = if formats.is_empty() { "`*` alone".to_owned() } else { words::quoted_some(formats, 2, "or") };
+    let needed = if formats.is_empty() {
+        "`*` alone".to_owned()
+    } else {
+        words::quoted_some(formats, 2, "or")
+    };
     let finding = findings.add(&entry.span, message).demote(severity);
-    finding.label(&resources.key_span, "").help(format!("`{}` is checked on {needed}", action.name));
+    finding
+        .label(&resources.key_span, "")
+        .help(format!("`{}` is checked on {needed}", action.name));
     finding.subject = Some(unmatched.iter().map(|(entry, _)| entry.text.as_str()).collect());
 }

@@ -1,7 +1,7 @@
-use crate::lint::{Check, Document, Example, Findings, Group, Rule};
-use crate::source::{Severity};
 use crate::lint::parts::{is_allow, listed};
+use crate::lint::{Check, Document, Example, Findings, Group, Rule};
 use crate::policy::{Kind, Statement};
+use crate::source::Severity;
 
 pub static RULE: Rule = Rule {
     id: "service-wildcard",
@@ -22,9 +22,11 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
-    if matches!(document.kind, Kind::Managed | Kind::Inline | Kind::Identity) && is_allow(statement) {
+    if matches!(document.kind, Kind::Managed | Kind::Inline | Kind::Identity) && is_allow(statement)
+    {
         for entry in listed(&statement.actions).iter().filter(|entry| entry.text.ends_with(":*")) {
-            findings.add(&entry.span, format!("`{}` allows every action of the service", entry.text));
+            findings
+                .add(&entry.span, format!("`{}` allows every action of the service", entry.text));
         }
     }
 }

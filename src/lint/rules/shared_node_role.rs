@@ -1,7 +1,7 @@
-use crate::lint::{Check, Example, Findings, Group, Holder, Rule};
-use crate::source::{Severity, Span, hole};
 use crate::lint::parts::{is_allow, listed};
+use crate::lint::{Check, Example, Findings, Group, Holder, Rule};
 use crate::policy::{PrincipalPattern, Truth};
+use crate::source::{Severity, Span, hole};
 
 pub static RULE: Rule = Rule {
     id: "shared-node-role",
@@ -41,7 +41,8 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(holder: &Holder<'_>, findings: &mut Findings<'_>) {
-    let Some((role, trust)) = holder.identity.and_then(|role| Some((role, role.trust.as_ref()?))) else {
+    let Some((role, trust)) = holder.identity.and_then(|role| Some((role, role.trust.as_ref()?)))
+    else {
         return;
     };
     let trusted = |is_wanted: fn(&PrincipalPattern) -> bool| {
@@ -51,12 +52,19 @@ fn check(holder: &Holder<'_>, findings: &mut Findings<'_>) {
     };
     let Some(nodes) = trusted(is_ec2) else { return };
     let pods = trusted(is_pods).map(|span| (span, "pods assume it"));
-    let Some((controller, label)) = pods.or_else(|| Some((launching(holder)?, "it launches nodes"))) else {
+    let Some((controller, label)) =
+        pods.or_else(|| Some((launching(holder)?, "it launches nodes")))
+    else {
         return;
     };
-    let message = format!("the nodes hold a controller's permissions, because both use the role `{}`", role.label());
+    let message = format!(
+        "the nodes hold a controller's permissions, because both use the role `{}`",
+        role.label()
+    );
     let finding = findings.add(controller, message).label(nodes, "EC2 instances assume it");
-    finding.note(format!("{label}, and any pod that reaches instance metadata gets the same credentials"));
+    finding.note(format!(
+        "{label}, and any pod that reaches instance metadata gets the same credentials"
+    ));
     finding.help("give the controller a role of its own");
 }
 
@@ -67,10 +75,12 @@ fn is_ec2(principal: &PrincipalPattern) -> bool {
 fn is_pods(principal: &PrincipalPattern) -> bool {
     match principal {
         PrincipalPattern::Service(name) => name.starts_with("pods.eks."),
-        PrincipalPattern::Federated(provider) => provider.split_once(":oidc-provider/").map_or_else(
-            || hole::any_in(provider) && !provider.contains(":saml-provider/"),
-            |(_, issuer)| issuer.starts_with("oidc.eks.") || hole::any_in(issuer),
-        ),
+        PrincipalPattern::Federated(provider) => {
+            provider.split_once(":oidc-provider/").map_or_else(
+                || hole::any_in(provider) && !provider.contains(":saml-provider/"),
+                |(_, issuer)| issuer.starts_with("oidc.eks.") || hole::any_in(issuer),
+            )
+        }
         _ => false,
     }
 }
@@ -80,7 +90,10 @@ fn launching<'a>(holder: &Holder<'a>) -> Option<&'a Span> {
     holder.policies.iter().find(|named| named.name.starts_with("AmazonEKSWorkerNode"))?;
     let own = holder.policies.iter().filter(|named| !named.aws_managed);
     let statements = own.flat_map(|named| named.policy.statements_for("ec2:createfleet"));
-    let allows = statements.filter(|(_, it, matched)| *matched == Truth::Yes && is_allow(it) && it.gap.is_none());
+    let allows = statements
+        .filter(|(_, it, matched)| *matched == Truth::Yes && is_allow(it) && it.gap.is_none());
     let mut entries = allows.flat_map(|(_, statement, _)| listed(&statement.actions));
-    entries.find(|entry| entry.pattern.as_literal() == Some("ec2:createfleet")).map(|entry| &entry.span)
+    entries
+        .find(|entry| entry.pattern.as_literal() == Some("ec2:createfleet"))
+        .map(|entry| &entry.span)
 }

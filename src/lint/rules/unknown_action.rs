@@ -1,8 +1,8 @@
-use crate::lint::{Check, Document, Example, Findings, Group, Rule};
-use crate::source::{Severity, words};
 use crate::catalog;
 use crate::lint::parts::entries;
+use crate::lint::{Check, Document, Example, Findings, Group, Rule};
 use crate::policy::{Glob, Item, Statement};
+use crate::source::{Severity, words};
 
 pub static RULE: Rule = Rule {
     id: "unknown-action",
@@ -33,7 +33,9 @@ fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
         let finding = findings.add(&entry.span, message);
         match suggestion(entry) {
             Some(action) if is_slip(text, &action) => finding.correct(text, action),
-            Some(action) => finding.demote(Severity::Warning).help(format!("did you mean `{action}`?")),
+            Some(action) => {
+                finding.demote(Severity::Warning).help(format!("did you mean `{action}`?"))
+            }
             None => finding.demote(Severity::Warning),
         };
         finding.note(format!("the catalogue of actions is from {}", catalog::actions_date()));
@@ -43,7 +45,11 @@ fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
 /// A malformed action is the parser's to report.
 fn is_unknown(entry: &Item<Glob>) -> bool {
     let Some((prefix, name)) = entry.text.split_once(':') else { return false };
-    if entry.pattern.has_holes() || prefix.is_empty() || prefix.contains(['*', '?']) || name.contains([':', '$']) {
+    if entry.pattern.has_holes()
+        || prefix.is_empty()
+        || prefix.contains(['*', '?'])
+        || name.contains([':', '$'])
+    {
         return false;
     }
     match entry.pattern.as_literal() {
@@ -60,7 +66,8 @@ fn suggestion(entry: &Item<Glob>) -> Option<String> {
     let (prefix, name) = trimmed.split_once(':')?;
     let prefix = words::closest(prefix, catalog::services().iter().map(|service| service.prefix))?;
     let pattern = format!("{prefix}:{name}");
-    let exists = catalog::actions_matching(&Glob::new(&pattern.to_ascii_lowercase())).next().is_some();
+    let exists =
+        catalog::actions_matching(&Glob::new(&pattern.to_ascii_lowercase())).next().is_some();
     exists.then_some(pattern)
 }
 

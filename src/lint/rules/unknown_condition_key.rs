@@ -1,7 +1,7 @@
-use crate::lint::{Check, Document, Example, Findings, Group, Rule};
-use crate::source::{Severity, hole};
 use crate::catalog;
+use crate::lint::{Check, Document, Example, Findings, Group, Rule};
 use crate::policy::{Condition, Statement};
+use crate::source::{Severity, hole};
 
 pub static RULE: Rule = Rule {
     id: "unknown-condition-key",
@@ -13,7 +13,15 @@ pub static RULE: Rule = Rule {
         a Deny that tests it fires always or never. A key that is malformed or close to a real \
         one is an error. Any other is a warning, because the built-in catalogue may be older \
         than the key.",
-    aws_codes: &["INVALID_SERVICE", "INVALID_CONDITION_KEY_FORMAT", "MISSING_TAG_KEY_IN_CONDITION", "INVALID_GLOBAL_CONDITION_KEY", "UNSUPPORTED_GLOBAL_CONDITION_KEY", "DEPRECATED_GLOBAL_CONDITION_KEY", "INVALID_SERVICE_CONDITION_KEY"],
+    aws_codes: &[
+        "INVALID_SERVICE",
+        "INVALID_CONDITION_KEY_FORMAT",
+        "MISSING_TAG_KEY_IN_CONDITION",
+        "INVALID_GLOBAL_CONDITION_KEY",
+        "UNSUPPORTED_GLOBAL_CONDITION_KEY",
+        "DEPRECATED_GLOBAL_CONDITION_KEY",
+        "INVALID_SERVICE_CONDITION_KEY",
+    ],
     example: Example::Statements {
         bad: r#"{"Effect": "Allow", "Action": "ec2:DescribeSubnets", "Resource": "*",
  "Condition": {"StringEquals": {"aws:RequestRegion": "eu-west-1"}}}"#,
@@ -32,13 +40,16 @@ fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
         }
         let stem = key.split('/').next().unwrap_or_default();
         // A provider may send claims of its own.
-        let is_claim = key.contains(':') && stem.split(':').next().is_some_and(|it| it.contains('.'));
+        let is_claim =
+            key.contains(':') && stem.split(':').next().is_some_and(|it| it.contains('.'));
         if hole::any_in(stem) || stem.contains("${") || is_claim || catalog::knows_key(key) {
             continue;
         }
         let finding = findings.add(key_span, format!("`{key}` is not a known condition key"));
         match catalog::suggest_key(key) {
-            Some(known) if known.contains("${") => finding.help(format!("the key's form is `{known}`")),
+            Some(known) if known.contains("${") => {
+                finding.help(format!("the key's form is `{known}`"))
+            }
             Some(known) => finding.correct(key, known),
             None if !key.contains(':') => finding.help("a key's form is `service:name`"),
             None => finding

@@ -1,9 +1,9 @@
-use crate::lint::{Check, Document, Example, Findings, Group, Rule};
-use crate::source::{Severity, hole, words};
 use crate::catalog::{self, Action};
 use crate::lint::formats::WrittenArn;
 use crate::lint::parts::{arns, named_actions};
+use crate::lint::{Check, Document, Example, Findings, Group, Rule};
 use crate::policy::{Arn, Statement};
+use crate::source::{Severity, hole, words};
 
 pub static RULE: Rule = Rule {
     id: "unknown-resource-type",
@@ -53,7 +53,8 @@ pub(super) fn is_unknown(written: &WrittenArn<'_>, actions: &[&Action]) -> bool 
 
 /// Many ARNs name a service that has no actions of its own, so only the statement's are tried.
 fn similar_service(written: &WrittenArn<'_>, actions: &[&Action]) -> Option<&'static str> {
-    let service = Some(written.arn.service).filter(|it| !it.contains(['*', '?']) && !hole::any_in(it))?;
+    let service =
+        Some(written.arn.service).filter(|it| !it.contains(['*', '?']) && !hole::any_in(it))?;
     words::closest(service, actions.iter().map(|action| action.service()))
         .filter(|known| !known.eq_ignore_ascii_case(service))
 }

@@ -1,5 +1,5 @@
 use crate::lint::{Check, Example, Group, Rule};
-use crate::source::{Severity};
+use crate::source::Severity;
 
 pub static RULE: Rule = Rule {
     id: "unmet-expectation",
@@ -20,14 +20,17 @@ pub static RULE: Rule = Rule {
   {"Effect": "Allow", "Action": "s3:GetObject",
    "Resource": "arn:aws:s3:::reports/*"}
 ]}"#,
-        beside: &[("iamcheck.toml", r#"version = 1
+        beside: &[(
+            "iamcheck.toml",
+            r#"version = 1
 
 [[environment]]
 name = "prod"
 paths = ["policy.json"]
 
 [[environment.expect]]
-cannot = { action = "s3:Delete*" }"#)],
+cannot = { action = "s3:Delete*" }"#,
+        )],
     },
     check: Check::Elsewhere,
 };

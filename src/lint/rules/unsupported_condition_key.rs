@@ -1,10 +1,10 @@
-use crate::lint::{Check, Document, Example, Findings, Group, Rule};
-use crate::source::{Severity, words};
 use crate::catalog::Action;
 use crate::eval::{self, KeyValue};
 use crate::lint::parts::{described, known_key, listed, verb};
 use crate::lint::probe::may_send;
+use crate::lint::{Check, Document, Example, Findings, Group, Rule};
 use crate::policy::{Condition, Statement, Truth};
+use crate::source::{Severity, words};
 
 pub static RULE: Rule = Rule {
     id: "unsupported-condition-key",
@@ -16,7 +16,11 @@ pub static RULE: Rule = Rule {
         resources. A condition that fails without its key therefore makes the statement skip the \
         other actions: a tag condition on `ec2:DescribeInstances` allows nothing.\n\n\
         It is a note where the key does come with another action of the statement, outside EC2.",
-    aws_codes: &["UNSUPPORTED_ACTION_FOR_CONDITION_KEY", "ALLOW_WITH_UNSUPPORTED_TAG_CONDITION_KEY_FOR_SERVICE", "DENY_WITH_UNSUPPORTED_TAG_CONDITION_KEY_FOR_SERVICE"],
+    aws_codes: &[
+        "UNSUPPORTED_ACTION_FOR_CONDITION_KEY",
+        "ALLOW_WITH_UNSUPPORTED_TAG_CONDITION_KEY_FOR_SERVICE",
+        "DENY_WITH_UNSUPPORTED_TAG_CONDITION_KEY_FOR_SERVICE",
+    ],
     example: Example::Statements {
         bad: r#"{"Effect": "Allow", "Action": "ec2:DescribeInstances", "Resource": "*",
  "Condition": {"StringEquals": {"aws:ResourceTag/team": "data"}}}"#,
@@ -31,7 +35,9 @@ fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
         let mut skipped = Vec::new();
         for entry in listed(&statement.actions) {
             let mut actions = described(entry).peekable();
-            if actions.peek().is_some() && !actions.any(|action| sends(action, statement, condition)) {
+            if actions.peek().is_some()
+                && !actions.any(|action| sends(action, statement, condition))
+            {
                 skipped.push(entry);
             }
         }
@@ -41,7 +47,10 @@ fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
         let is_sure = skipped.len() == listed(&statement.actions).len()
             || skipped.iter().any(|entry| entry.text.starts_with("ec2:"));
         findings
-            .add(&condition.key_span, format!("the statement never {verb} {names}: `{key}` is not sent"))
+            .add(
+                &condition.key_span,
+                format!("the statement never {verb} {names}: `{key}` is not sent"),
+            )
             .label(&first.span, "")
             .demote(if is_sure { Severity::Warning } else { Severity::Note })
             .help("move what lacks the key to a statement without this condition");
@@ -51,7 +60,9 @@ fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
 /// Whether the condition fails without a key that the catalogue lists by action.
 fn needs_listed_key(condition: &Condition) -> bool {
     let is_listed = match condition.lookup.strip_prefix("aws:") {
-        Some(name) => ["requesttag/", "resourcetag/", "tagkeys"].iter().any(|it| name.starts_with(it)),
+        Some(name) => {
+            ["requesttag/", "resourcetag/", "tagkeys"].iter().any(|it| name.starts_with(it))
+        }
         None => true,
     };
     is_listed
@@ -66,6 +77,7 @@ fn sends(action: &Action, statement: &Statement, condition: &Condition) -> bool 
         return resources.iter().any(|entry| on(&entry.text));
     }
     // A request that creates a resource may be judged by the tags that it is about to have.
-    let is_new_tag = condition.lookup.contains(":resourcetag/") && may_send(action.name, "*", "aws:tagkeys");
+    let is_new_tag =
+        condition.lookup.contains(":resourcetag/") && may_send(action.name, "*", "aws:tagkeys");
     on("*") || is_new_tag
 }

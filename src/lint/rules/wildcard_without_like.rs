@@ -1,7 +1,7 @@
-use crate::lint::{Check, Document, Example, Findings, Group, Rule};
-use crate::source::{Severity};
 use crate::lint::Correction;
+use crate::lint::{Check, Document, Example, Findings, Group, Rule};
 use crate::policy::{Condition, Operator, Statement, Test};
+use crate::source::Severity;
 
 pub static RULE: Rule = Rule {
     id: "wildcard-without-like",
@@ -22,7 +22,9 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
-    let is_literal = |it: &&Condition| matches!(it.operator.test, Test::StringEquals | Test::StringEqualsIgnoreCase);
+    let is_literal = |it: &&Condition| {
+        matches!(it.operator.test, Test::StringEquals | Test::StringEqualsIgnoreCase)
+    };
     for condition in statement.conditions.iter().filter(is_literal) {
         let operator = condition.operator;
         let Some(value) = condition.values.iter().find(|value| has_wildcard(&value.text)) else {
@@ -30,14 +32,17 @@ fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
         };
         let base = if operator.negated { "StringNotLike" } else { "StringLike" };
         let like = Operator { base, test: Test::StringLike, ..operator };
-        let message = format!("`{operator}` reads the wildcard in `{}` as a plain character", value.text);
+        let message =
+            format!("`{operator}` reads the wildcard in `{}` as a plain character", value.text);
         let finding = findings.add(&value.span, message).label(&condition.operator_span, "");
         finding.help(format!("test `{}` with `{like}`", condition.key));
         // Renaming must neither change another key's test nor repeat an operator.
-        let affected = statement.conditions.iter().filter(|it| [operator, like].contains(&it.operator));
+        let affected =
+            statement.conditions.iter().filter(|it| [operator, like].contains(&it.operator));
         if affected.count() == 1 && operator.test == Test::StringEquals {
             let span = condition.operator_span.clone();
-            finding.correction = Some(Correction { span, old: operator.to_string(), new: like.to_string() });
+            finding.correction =
+                Some(Correction { span, old: operator.to_string(), new: like.to_string() });
         }
     }
 }

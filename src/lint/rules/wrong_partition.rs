@@ -1,11 +1,11 @@
 use std::collections::{BTreeMap, HashSet};
 
-use crate::lint::{Check, Document, Example, Findings, Group, Rule};
-use crate::source::{Severity, Span};
 use crate::catalog;
 use crate::lint::parts::entries;
 use crate::lint::places;
+use crate::lint::{Check, Document, Example, Findings, Group, Rule};
 use crate::policy::{Arn, Statement, arn};
+use crate::source::{Severity, Span};
 
 pub static RULE: Rule = Rule {
     id: "wrong-partition",
@@ -37,12 +37,18 @@ struct Mention<'a> {
 fn check(document: &Document<'_>, findings: &mut Findings<'_>) {
     let mut mentions: Vec<_> = document.policy.statements.iter().flat_map(mentions).collect();
     // Where the partition is not known, one that comes from an expression is only a default.
-    mentions.retain(|it| document.partition.is_some() || it.span.text().contains(&format!("arn:{}:", it.arn.partition)));
+    mentions.retain(|it| {
+        document.partition.is_some()
+            || it.span.text().contains(&format!("arn:{}:", it.arn.partition))
+    });
     let usual = document.partition.or_else(|| commonest(&mentions));
     let texts: HashSet<_> = mentions.iter().map(|mention| mention.text).collect();
     for Mention { statement, text, span, arn } in &mentions {
         let (right, reason) = match (usual, document.partition) {
-            _ if arn.region.contains('-') && places::is_region(arn.region) && document.partition.is_none() => {
+            _ if arn.region.contains('-')
+                && places::is_region(arn.region)
+                && document.partition.is_none() =>
+            {
                 (arn::partition_of(arn.region), format!("`{}` is", arn.region))
             }
             (_, Some(known)) => (known, "this is deployed".to_owned()),
@@ -50,8 +56,14 @@ fn check(document: &Document<'_>, findings: &mut Findings<'_>) {
             (None, None) => continue,
         };
         let corrected = text.replacen(arn.partition, right, 1);
-        if right != arn.partition && !texts.contains(corrected.as_str()) && catalog::dns_suffix(arn.partition).is_some() {
-            let message = format!("`{text}` is in the partition `{}`, but {reason} in `{right}`", arn.partition);
+        if right != arn.partition
+            && !texts.contains(corrected.as_str())
+            && catalog::dns_suffix(arn.partition).is_some()
+        {
+            let message = format!(
+                "`{text}` is in the partition `{}`, but {reason} in `{right}`",
+                arn.partition
+            );
             findings.add(span, message).in_statement(statement).correct(text, corrected);
         }
     }
@@ -60,9 +72,11 @@ fn check(document: &Document<'_>, findings: &mut Findings<'_>) {
 fn mentions(statement: &Statement) -> impl Iterator<Item = Mention<'_>> {
     let resources = entries(&statement.resources).map(|it| (&it.text, &it.span));
     let principals = entries(&statement.principals).map(|it| (&it.text, &it.span));
-    let values = statement.conditions.iter().flat_map(|it| &it.values).map(|it| (&it.text, &it.span));
+    let values =
+        statement.conditions.iter().flat_map(|it| &it.values).map(|it| (&it.text, &it.span));
     resources.chain(principals).chain(values).filter_map(move |(text, span)| {
-        let arn = Arn::parse(text).filter(|arn| arn.partition.starts_with("aws") && !arn.partition.contains('*'))?;
+        let arn = Arn::parse(text)
+            .filter(|arn| arn.partition.starts_with("aws") && !arn.partition.contains('*'))?;
         Some(Mention { statement, text, span, arn })
     })
 }

@@ -47,7 +47,8 @@ fn plain_text(finding: &Finding) -> String {
 fn summary(report: &Report) -> String {
     let files = words::count(report.files, "file");
     let mut checked = vec![format!("{} in {files}", words::count(report.policies, "policy"))];
-    for (number, noun) in [(report.workloads.len(), "workload"), (report.expectations, "expectation")]
+    for (number, noun) in
+        [(report.workloads.len(), "workload"), (report.expectations, "expectation")]
     {
         checked.extend((number > 0).then(|| words::count(number, noun)));
     }
@@ -60,7 +61,8 @@ fn summary(report: &Report) -> String {
         let outcome = if report.policies == 0 { "nothing to check" } else { "no findings" };
         found.push(outcome.to_owned());
     }
-    for (number, how) in [(report.suppressed, "suppressed"), (report.in_baseline, "in the baseline")]
+    for (number, how) in
+        [(report.suppressed, "suppressed"), (report.in_baseline, "in the baseline")]
     {
         found.extend((number > 0).then(|| format!("{number} {how}")));
     }
