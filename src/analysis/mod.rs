@@ -1,3 +1,24 @@
 //! The choice of role and inferred settings; runs requests and gathers results.
 
+mod binding;
+mod call;
+mod choice;
+mod credentials;
+mod deployment;
+mod place;
 pub mod request_line;
+mod result;
+mod setup;
+mod stack;
+mod subject;
+mod trouble;
+mod workload;
+
+pub use call::run_call;
+pub use choice::{choose, recognised};
+pub use result::{CheckResult, Simulation, Verdict, WorkloadCheck, push_once};
+pub use setup::{LayerFiles, Setup};
+pub use stack::Stack;
+pub use subject::Subject;
+pub use trouble::{Trouble, distinct, subject, troubles};
+pub use workload::{WorkloadRun, run_workload};

@@ -1,11 +1,60 @@
 //! `iamcheck simulate`
 
-use super::{Console, Exit};
-use crate::source::{Error, Errors};
+use std::path::PathBuf;
+
+use super::question::QuestionArgs;
+use super::setup::SetupArgs;
+use super::{Console, Exit, Format};
+use crate::analysis::{Simulation, Verdict};
+use crate::report::simulation::{json, markdown, text};
+use crate::source::Errors;
+
+const EXAMPLES: &str = "\
+Examples:
+  iamcheck simulate cloudformation.yaml --workload karpenter@1.8
+  iamcheck simulate ./infra --workload karpenter@0.37..1.14 --scp scp.json
+  iamcheck simulate policy.json --action ec2:RunInstances --tag team=a
+  iamcheck simulate policy.json --requests requests.jsonl";
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+#[command(group(clap::ArgGroup::new("question").required(true).args(["workload", "action"])))]
+pub struct Args {
+    /// Policies, templates, manifests or folders; `-` is standard input
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    question: QuestionArgs,
+    #[command(flatten)]
+    setup: SetupArgs,
+    /// The output format
+    #[arg(long, value_enum, default_value_t, help_heading = "Output")]
+    format: Format,
+    /// List every check, with the statement that allows it
+    #[arg(long, short, help_heading = "Output")]
+    verbose: bool,
+}
 
-pub fn run(_args: Args, _console: &mut Console) -> Result<Exit, Errors> {
-    Err(Error::usage("`simulate` is not built yet").into())
+pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
+    let simulation = args.question.ask(&args.setup.invocation(&args.paths)?)?;
+    print(&simulation, args.format, args.verbose, console);
+    Ok(simulation.verdict().into())
+}
+
+pub fn print(simulation: &Simulation, format: Format, verbose: bool, console: &mut Console) {
+    match format {
+        Format::Text => console.print(&text::render(simulation, verbose)),
+        Format::Json => console.print_json(&json::Document::new(simulation)),
+        Format::Markdown => console.print(&markdown::render(simulation, verbose)),
+    }
+}
+
+impl From<Verdict> for Exit {
+    fn from(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Allow => Self::Clean,
+            Verdict::Deny => Self::Found,
+            Verdict::Unknown => Self::Unknown,
+        }
+    }
 }

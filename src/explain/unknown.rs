@@ -274,7 +274,7 @@ fn flag_for_hole(hole: Hole<'_>) -> Option<String> {
         (Kind::Account, _) => "--account ID".to_owned(),
         (Kind::Generated, _) | (_, "unknown") => return None,
         (_, "cluster") => "--cluster NAME".to_owned(),
-        (_, "session") => "--principal ARN".to_owned(),
+        (_, "session" | "caller") => "--principal ARN".to_owned(),
         (_, key) if key.contains(':') && !key.contains(' ') => format!("--context {key}=VALUE"),
         (_, name) => format!(
             "--var {}=VALUE",

@@ -5,5 +5,6 @@ pub mod inventory;
 pub mod json;
 pub mod markdown;
 pub mod rules;
+pub mod simulation;
 pub mod snippet;
 pub mod workloads;

@@ -1,0 +1,84 @@
+//! The partition, region and account of a run: from flags, else the inputs, else the policy itself.
+
+use super::{Setup, Simulation, Subject};
+use crate::policy::{Arn, arn};
+use crate::source::{Located, hole, words};
+use crate::workload::{Inferred, Place};
+
+/// Values that only the policy under test gave, with the flag for each.
+#[derive(Default)]
+pub struct FromPolicy(Vec<(String, String, String)>);
+
+impl FromPolicy {
+    pub fn record(&mut self, name: &str, value: &str, flag: &str) {
+        // A hole is no guess: the answer holds whatever it is.
+        if hole::whole(value).is_none() {
+            self.0.push((name.to_owned(), value.to_owned(), flag.to_owned()));
+        }
+    }
+
+    /// The stated value, else the inputs' literal one, else the policy's, else what the inputs leave open.
+    pub fn pick(
+        &mut self,
+        name: &str,
+        stated: Option<&str>,
+        inputs: Option<&str>,
+        policy: &[Located<String>],
+    ) -> Option<String> {
+        let known = stated.or(inputs.filter(|value| !hole::any_in(value)));
+        let taken = policy.first().map(|first| first.value.as_str()).filter(|_| known.is_none());
+        if let Some(value) = taken.filter(|value| Some(*value) != inputs) {
+            self.record(name, value, &format!("--{name}"));
+        }
+        known.or(taken).or(inputs).map(str::to_owned)
+    }
+
+    pub fn disclose(self, simulation: &mut Simulation) {
+        let values = self.0.iter().map(|(name, value, flag)| format!("{name} `{value}` ({flag})"));
+        if !self.0.is_empty() {
+            simulation.assume(format!(
+                "taken from the policy itself, so a mistake in them cannot be found there: {}",
+                words::join(values, "and")
+            ));
+        }
+    }
+}
+
+pub fn place(
+    subject: &Subject<'_>,
+    setup: &Setup,
+    inferred: &Inferred,
+    from_policy: &mut FromPolicy,
+) -> Place {
+    let cluster = &subject.inventory.cluster;
+    let own = subject.identity.as_ref().and_then(|identity| Arn::parse(&identity.arn));
+    let caller = setup.principal.as_ref().filter(|caller| caller.is_in_an_account());
+    let value = |located: &'_ Option<Located<String>>| {
+        located.as_ref().map(|located| located.value.clone())
+    };
+
+    let region = from_policy.pick(
+        "region",
+        setup.region.as_deref(),
+        value(&cluster.region).as_deref(),
+        &inferred.regions,
+    );
+    let stated = setup.account.as_deref().or(caller.map(|caller| caller.account.as_str()));
+    let inputs = value(&cluster.account).or(own.map(|arn| arn.account.to_owned()));
+    let account = from_policy.pick("account", stated, inputs.as_deref(), &inferred.accounts);
+
+    let of_region = region.as_deref().filter(|region| !hole::any_in(region)).map(arn::partition_of);
+    let stated =
+        setup.partition.as_deref().or(of_region).or(caller.map(|caller| caller.partition()));
+    let unusual = inferred
+        .partitions
+        .first()
+        .filter(|first| first.value != "aws")
+        .map_or(&[][..], std::slice::from_ref);
+    let partition = from_policy.pick("partition", stated, None, unusual);
+    Place {
+        partition: partition.unwrap_or_else(|| "aws".to_owned()),
+        region: region.unwrap_or_else(hole::region),
+        account: account.unwrap_or_else(hole::account),
+    }
+}

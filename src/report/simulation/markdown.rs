@@ -1,0 +1,74 @@
+//! `simulate` and `explain` for a pull request or a ticket.
+
+use super::{grid, summary, trouble};
+use crate::analysis::{Simulation, Trouble, troubles};
+use crate::explain;
+use crate::report::markdown::{block, code, text};
+
+/// With `verbose`, a table lists every check with the statements that allow it.
+pub fn render(simulation: &Simulation, verbose: bool) -> String {
+    let heading =
+        format!("## iamcheck: {}\n\n{}\n", simulation.verdict().name(), text(&summary(simulation)));
+    let mut sections = vec![heading];
+    sections.extend(findings(simulation, verbose));
+    sections.join("\n")
+}
+
+/// Every section but the heading, each ending in a line break.
+pub fn findings(simulation: &Simulation, verbose: bool) -> Vec<String> {
+    let grid = grid::rows(&simulation.results);
+    let mut sections =
+        vec![table(grid.iter().map(|row| row.iter().map(|cell| text(cell)).collect()))];
+    sections.extend(troubles(&simulation.results).iter().map(section));
+    if verbose || simulation.results.iter().all(|result| result.workload.is_none()) {
+        sections.push(checks(simulation));
+    }
+    sections.push(list("Assumed", &simulation.assumptions));
+    sections.push(list("Notes", &simulation.notes));
+    sections.retain(|section| !section.is_empty());
+    sections
+}
+
+fn section(found: &Trouble<'_>) -> String {
+    let drawn = trouble::drawing(found).draw();
+    let drawn = anstream::adapter::strip_str(&drawn).to_string();
+    let body = drawn.split_once('\n').map_or("", |(_, body)| body);
+    format!("### {}\n\n{}", text(&found.title()), block("text", body))
+}
+
+fn checks(simulation: &Simulation) -> String {
+    let rows = simulation.results.iter().map(|result| {
+        let allowed_by =
+            explain::allowed_by(&result.check()).into_iter().filter(|_| result.causes.is_empty());
+        let names: Vec<_> = allowed_by.map(|(_, found)| text(&found.name())).collect();
+        vec![
+            result.decision.name().to_owned(),
+            code(&result.request.action),
+            code(&result.request.resource),
+            names.join(", "),
+        ]
+    });
+    let header = ["Decision", "Action", "Resource", "Allowed by"].map(str::to_owned).to_vec();
+    if simulation.results.is_empty() {
+        String::new()
+    } else {
+        table(std::iter::once(header).chain(rows))
+    }
+}
+
+fn table(rows: impl Iterator<Item = Vec<String>>) -> String {
+    let lines = rows.enumerate().map(|(number, cells)| {
+        let rule = if number == 0 {
+            format!("|{}\n", " --- |".repeat(cells.len()))
+        } else {
+            String::new()
+        };
+        format!("| {} |\n{rule}", cells.join(" | "))
+    });
+    lines.collect()
+}
+
+fn list(heading: &str, items: &[String]) -> String {
+    let bullets: String = items.iter().map(|item| format!("- {}\n", text(item))).collect();
+    if items.is_empty() { bullets } else { format!("### {heading}\n\n{bullets}") }
+}

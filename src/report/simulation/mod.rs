@@ -1,0 +1,33 @@
+//! The results of `simulate` and `explain`, in each format.
+
+mod grid;
+pub mod json;
+pub mod markdown;
+pub mod text;
+pub mod trouble;
+
+use crate::analysis::{Simulation, Verdict, distinct, subject};
+use crate::source::words;
+
+/// "2 of 74 checks denied for Karpenter 1.0, as role `controller`".
+pub fn summary(simulation: &Simulation) -> String {
+    let results = &simulation.results;
+    let count =
+        |verdict| results.iter().filter(|result| Verdict::from(result.decision) == verdict).count();
+    let checks = words::count(results.len(), "check");
+    let mut summary = match (count(Verdict::Deny), count(Verdict::Unknown)) {
+        (0, 0) if results.len() < 2 => format!("{checks} allowed"),
+        (0, 0) => format!("all {checks} allowed"),
+        (0, unknown) => format!("{unknown} of {checks} unknown, none denied"),
+        (denied, 0) => format!("{denied} of {checks} denied"),
+        (denied, unknown) => format!("{denied} of {checks} denied and {unknown} unknown"),
+    };
+    let workloads: Vec<_> = results.iter().filter_map(|result| result.workload.as_ref()).collect();
+    if !workloads.is_empty() {
+        summary = format!("{summary} for {}", subject(&workloads));
+    }
+    match distinct(results.iter().filter_map(|result| result.role.as_deref())).as_slice() {
+        [] => summary,
+        roles => format!("{summary}, as {}", words::quoted_some(roles, 3, "and")),
+    }
+}

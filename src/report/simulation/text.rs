@@ -1,0 +1,104 @@
+//! `simulate` and `explain` for a terminal.
+
+use anstyle::{AnsiColor, Style};
+
+use super::{grid, summary, trouble};
+use crate::analysis::{CheckResult, Simulation, Verdict, troubles};
+use crate::explain;
+use crate::source::words;
+
+const BOLD: Style = Style::new().bold();
+
+/// With `verbose`, every check is listed with the statements that allow it.
+pub fn render(simulation: &Simulation, verbose: bool) -> String {
+    let verdict = simulation.verdict();
+    let style = style(verdict);
+    let last_line =
+        format!("{style}{}{style:#}: {}\n", verdict.name(), words::printable(&summary(simulation)));
+    let mut sections = findings(simulation, verbose);
+    sections.push(last_line);
+    sections.join("\n")
+}
+
+/// Every section but the last line, each ending in a line break.
+pub fn findings(simulation: &Simulation, verbose: bool) -> Vec<String> {
+    let mut sections = vec![table(&grid::rows(&simulation.results))];
+    // One call's checks are the answer to "what does this call need", so they are always shown.
+    if verbose || simulation.results.iter().all(|result| result.workload.is_none()) {
+        sections
+            .push(simulation.results.iter().map(|result| check_line(result, verbose)).collect());
+    }
+    sections
+        .extend(troubles(&simulation.results).iter().map(|found| trouble::drawing(found).draw()));
+    sections.push(list("assumed", &simulation.assumptions));
+    sections.push(list("notes", &simulation.notes));
+    sections.retain(|section| !section.is_empty());
+    sections
+}
+
+fn style(verdict: Verdict) -> Style {
+    let colour = match verdict {
+        Verdict::Allow => AnsiColor::Green,
+        Verdict::Unknown => AnsiColor::Yellow,
+        Verdict::Deny => AnsiColor::Red,
+    };
+    colour.on_default().bold()
+}
+
+fn check_line(result: &CheckResult, verbose: bool) -> String {
+    let style = style(result.decision.into());
+    let operation = result.workload.as_ref().map(|check| match &check.version {
+        Some(version) => format!("  [{version} {}]", check.operation),
+        None => format!("  [{}]", check.operation),
+    });
+    let check = format!(
+        "{} on {}{}",
+        result.request.action,
+        result.request.resource,
+        operation.unwrap_or_default()
+    );
+    let mut lines =
+        format!("{style}{:<13}{style:#} {}\n", result.decision.name(), one_line(&check));
+    if verbose && Verdict::from(result.decision) == Verdict::Allow {
+        for (layer, found) in explain::allowed_by(&result.check()) {
+            let by =
+                format!("by {} ({}, {})", found.name(), layer.name(), found.statement().anchor());
+            lines.push_str(&format!("{:<13} {}\n", "", one_line(&by)));
+        }
+    }
+    lines
+}
+
+fn one_line(text: &str) -> String {
+    words::printable(text).replace('\n', "\\n")
+}
+
+/// A heading with its bullets, or nothing if there are none.
+pub fn list(heading: &str, items: &[String]) -> String {
+    let bullets: String = items
+        .iter()
+        .map(|item| format!("  - {}\n", words::printable(item).replace('\n', "\n    ")))
+        .collect();
+    if items.is_empty() { bullets } else { format!("{BOLD}{heading}:{BOLD:#}\n{bullets}") }
+}
+
+fn table(rows: &[Vec<String>]) -> String {
+    let width = |column: usize| {
+        rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max()
+    };
+    let lines = rows.iter().enumerate().map(|(number, row)| {
+        let cells = row.iter().enumerate().map(|(column, cell)| {
+            let style = match cell.as_str() {
+                _ if number == 0 => BOLD,
+                _ if column == 0 => Style::new(),
+                "ok" | "-" => Style::new(),
+                "unknown" | "degraded" => style(Verdict::Unknown),
+                _ => style(Verdict::Deny),
+            };
+            let width = if column + 1 == row.len() { 0 } else { width(column).unwrap_or(0) };
+            format!("{style}{:<width$}{style:#}", one_line(cell))
+        });
+        cells.collect::<Vec<_>>().join("  ") + "\n"
+    });
+    lines.collect()
+}
