@@ -9,6 +9,7 @@ mod diff;
 mod eval;
 mod explain;
 mod fix;
+mod generate;
 mod incident;
 mod inventory;
 mod lint;

@@ -1,5 +1,7 @@
 //! One check that a workload or an API call causes.
 
+use std::sync::Arc;
+
 use serde::Deserialize;
 
 use super::Version;
@@ -112,6 +114,23 @@ pub struct Purpose {
     pub managed_policy: Option<String>,
     /// The version that first made this check.
     pub since: Option<Version>,
+    /// The resource that a policy should name, where that is wider than the check's.
+    pub granted_on: Option<String>,
+    /// Whether a generated policy allows it.
+    pub is_granted: bool,
+    pub bounds: Arc<Bounds>,
+}
+
+/// What a policy for one deployment can be limited to.
+#[derive(Debug, Default)]
+pub struct Bounds {
+    /// The tags that mark a resource as the deployment's own. A value may be `*`.
+    pub owner_tags: Tags,
+    /// The usual value of each setting that has one and was not given.
+    pub usual: Vec<(String, String)>,
+    /// The place, the cluster and the given settings, whose holes a policy can name.
+    pub given: Vec<String>,
+    pub region: String,
 }
 
 impl Check {

@@ -31,7 +31,7 @@ pub struct Workload {
     #[serde(default)]
     pub(super) cluster_hints: Vec<Hint>,
     #[serde(default)]
-    pub(super) owner_tags: Vec<Spanned<String>>,
+    pub(super) owner_tags: BTreeMap<String, Spanned<String>>,
     #[serde(default)]
     pub(super) recognise: Recognition,
     #[serde(default, rename = "setting")]
@@ -155,6 +155,8 @@ pub(super) struct CheckEntry {
     pub tag_action: Option<String>,
     pub context: BTreeMap<String, Spanned<String>>,
     pub absent: Vec<String>,
+    /// The resource that a generated policy names instead, or `none` to leave the check out of it.
+    pub grant: Option<Spanned<String>>,
 }
 
 #[derive(Debug, Deserialize)]

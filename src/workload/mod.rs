@@ -14,7 +14,7 @@ mod version;
 mod when;
 
 pub use call::Call;
-pub use check::{Check, Effect, Place, Purpose, Tags};
+pub use check::{Bounds, Check, Effect, Place, Purpose, Tags};
 pub use format::{Change, Operation, RunsAs, Symptom, Workload};
 pub use infer::Inferred;
 pub use plan::{Deployment, Plan};

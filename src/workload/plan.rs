@@ -1,12 +1,15 @@
 //! A workload and a deployment → every check that it causes.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::check::add_context;
 use super::format::CheckEntry;
 use super::scope::Scope;
 use super::setting::SERVICE_ACCOUNT;
-use super::{Check, Operation, Place, Purpose, SettingKind, Tags, Version, Workload};
+use super::{
+    Bounds, Check, Operation, Place, Purpose, Setting, SettingKind, Tags, Version, Workload,
+};
 use crate::eval::{Context, KeyValue, Request};
 use crate::policy::Arn;
 use crate::source::Error;
@@ -58,8 +61,7 @@ pub struct Plan {
     pub defaults: Vec<(String, String)>,
     /// `NAMESPACE/NAME`: the one given, or else the version's default.
     pub service_account: Option<String>,
-    /// The tag keys that mark a resource as this deployment's own.
-    pub owner_tags: Vec<String>,
+    pub bounds: Arc<Bounds>,
 }
 
 impl Workload {
@@ -69,9 +71,10 @@ impl Workload {
         let mut notes = Vec::new();
         let given = self.given_settings(deployment, &mut notes)?;
         let scope = Scope::new(self, deployment, given.clone());
+        let bounds = Arc::new(self.bounds(deployment, &scope));
         let operations = self.operations.iter().filter(|it| scope.may_hold(&it.when));
         let mut checks: Vec<_> = operations
-            .flat_map(|operation| Planner::new(self, deployment, &scope, operation).checks())
+            .flat_map(|operation| Planner::new(self, deployment, &scope, operation).checks(&bounds))
             .collect();
         notes.extend(add_context(&mut checks, &deployment.context));
         let own_notes = self.notes.iter().filter(|note| scope.may_hold(&note.when));
@@ -86,11 +89,7 @@ impl Workload {
             notes,
             defaults: defaults.map(|(name, value)| ((*name).to_owned(), value.clone())).collect(),
             service_account: given.get(SERVICE_ACCOUNT).cloned().or_else(usual_account),
-            owner_tags: self
-                .owner_tags
-                .iter()
-                .filter_map(|key| scope.render(key.get_ref()))
-                .collect(),
+            bounds,
         })
     }
 
@@ -100,6 +99,24 @@ impl Workload {
         let scope = Scope::new(self, &deployment, BTreeMap::new());
         let all = self.service_account.iter().flat_map(|choice| &choice.get_ref().0);
         all.filter(|it| scope.may_hold(&it.when)).map(|it| it.value.as_str()).collect()
+    }
+
+    fn bounds(&self, deployment: &Deployment, scope: &Scope<'_>) -> Bounds {
+        let Deployment { place, cluster, settings, .. } = deployment;
+        let owner_tags = self.owner_tags.iter();
+        let unset = self.settings.iter().filter(|it| !scope.settings.contains_key(it.name()));
+        let usual = |it: &Setting| {
+            Some((it.name().to_owned(), scope.render(it.usual.as_ref()?.get_ref())?))
+        };
+        let given = [&place.region, &place.account, cluster].into_iter();
+        Bounds {
+            owner_tags: owner_tags
+                .filter_map(|(key, value)| scope.render(key).zip(scope.render(value.get_ref())))
+                .collect(),
+            usual: unset.filter_map(usual).collect(),
+            given: given.chain(settings.iter().map(|(_, value)| value)).cloned().collect(),
+            region: place.region.clone(),
+        }
     }
 
     fn given_settings<'a>(
@@ -146,13 +163,13 @@ impl<'a> Planner<'a> {
         Self { workload, deployment, operation, scope }
     }
 
-    fn checks(&self) -> Vec<Check> {
+    fn checks(&self, bounds: &Arc<Bounds>) -> Vec<Check> {
         let mut checks: Vec<Check> = Vec::new();
         for (outer, entry) in self.workload.entries(self.operation) {
             if !self.scope.may_hold(&outer.when) || !self.scope.may_hold(&entry.when) {
                 continue;
             }
-            let purpose = self.purpose(outer, entry);
+            let purpose = self.purpose(outer, entry, bounds);
             let call = outer.call.as_deref().or(entry.call.as_deref());
             for mut check in self.checks_of(entry, call) {
                 check.name = format!("{}: {}", purpose.operation, check.name);
@@ -169,11 +186,12 @@ impl<'a> Planner<'a> {
         checks
     }
 
-    fn purpose(&self, outer: &CheckEntry, entry: &CheckEntry) -> Purpose {
+    fn purpose(&self, outer: &CheckEntry, entry: &CheckEntry, bounds: &Arc<Bounds>) -> Purpose {
         let Self { workload, operation, scope, .. } = self;
         let effects = [entry, outer].into_iter().flat_map(|it| &it.effect).flat_map(|it| &it.0);
         let effect = effects.into_iter().find(|effect| scope.may_hold(&effect.when));
         let managed_policy = operation.managed_policy.as_ref().or(workload.managed_policy.as_ref());
+        let grant = entry.grant.as_ref().and_then(|grant| scope.render(grant.get_ref()));
         Purpose {
             operation: operation.id().to_owned(),
             phrase: operation.phrase.clone(),
@@ -181,6 +199,9 @@ impl<'a> Planner<'a> {
             symptom: entry.symptom.as_ref().or(operation.symptom.as_ref()).cloned(),
             managed_policy: managed_policy.filter(|name| *name != "none").cloned(),
             since: operation.when.since().max(outer.when.since()).max(entry.when.since()),
+            is_granted: grant.as_deref() != Some("none"),
+            granted_on: grant.filter(|it| it != "none").map(|it| self.deployment.place.arn(&it)),
+            bounds: Arc::clone(bounds),
         }
     }
 

@@ -5,6 +5,7 @@ use toml::Spanned;
 
 use super::Workload;
 use super::format::Hint;
+use super::version::{Range, Version};
 use super::when::Choice;
 use crate::source::hole::{self, Kind};
 use crate::source::{Error, words};
@@ -26,6 +27,10 @@ pub struct Setting {
     pub(super) default: Option<Spanned<Choice<String>>>,
     /// What stands before a bare name to make it an ARN.
     pub(super) arn: Option<Spanned<String>>,
+    /// The value that a new policy is written for when none is given.
+    pub(super) usual: Option<Spanned<String>>,
+    /// A switch that is on during an upgrade from one of these versions.
+    pub(super) on_after: Option<Range>,
     #[serde(default)]
     pub(super) hints: Vec<Hint>,
 }
@@ -46,6 +51,11 @@ pub enum SettingKind {
 impl Setting {
     pub fn name(&self) -> &str {
         self.name.get_ref()
+    }
+
+    /// Whether an upgrade that starts at `version` turns this switch on.
+    pub fn is_on_after(&self, version: Version) -> bool {
+        self.on_after.is_some_and(|range| range.contains(version))
     }
 
     /// The values that it can take, where there are only a few.

@@ -73,10 +73,10 @@ impl Validator<'_> {
         names.inserted.extend(workload.values.keys().map(String::as_str));
 
         workload.service_account.iter().try_for_each(|choice| self.choice(choice, &names))?;
-        workload
-            .owner_tags
-            .iter()
-            .try_for_each(|key| self.template(key.get_ref(), key.span(), &names))?;
+        for (key, value) in &workload.owner_tags {
+            self.template(key, value.span(), &names)?;
+            self.template(value.get_ref(), value.span(), &names)?;
+        }
         workload.tags.values().flatten().try_for_each(|entry| self.tag(entry, &names))?;
         workload.groups.values().flatten().try_for_each(|entry| self.check(entry, &[], &names))?;
         workload.operations.iter().try_for_each(|operation| self.operation(operation, &names))?;
@@ -141,7 +141,8 @@ impl Validator<'_> {
             let message = "a setting has `values` exactly when its `kind` is `choice` or `list`";
             return Err(self.error(message, setting.name.span()));
         }
-        setting.arn.iter().try_for_each(|arn| self.template(arn.get_ref(), arn.span(), names))?;
+        let mut templates = setting.arn.iter().chain(&setting.usual);
+        templates.try_for_each(|it| self.template(it.get_ref(), it.span(), names))?;
         let Some(default) = &setting.default else { return Ok(()) };
         self.choice(default, names)?;
         for alternative in default.get_ref().0.iter().filter(|it| !it.value.contains('{')) {
@@ -241,7 +242,8 @@ impl Validator<'_> {
         }
         let mut sets = entry.request_tags.iter().chain(&entry.resource_tags);
         sets.try_for_each(|set| self.tag_set(set.get_ref(), set.span()))?;
-        entry.context.values().try_for_each(|it| self.template(it.get_ref(), it.span(), names))
+        let mut templates = entry.context.values().chain(&entry.grant);
+        templates.try_for_each(|it| self.template(it.get_ref(), it.span(), names))
     }
 
     fn action(&self, action: &str, at: Range<usize>) -> Outcome {

@@ -1,0 +1,117 @@
+//! Many one-check statements → a few that allow nothing more of use.
+
+use std::collections::BTreeSet;
+
+use super::{Document, Grant};
+use crate::catalog;
+use crate::policy::{Arn, Glob, Truth};
+
+/// Joins the statements that can be joined, keeping the order in which they first came.
+pub fn merged(grants: impl Iterator<Item = Grant>) -> Vec<Grant> {
+    let by_action = joined(grants, |left, right| {
+        left.actions == right.actions && left.conditions == right.conditions
+    });
+    let by_action = joined(by_action.into_iter(), |left, right| {
+        left.actions == right.actions && alike(left, right)
+    });
+    let by_action = by_action.into_iter().map(without_covered_resources);
+    let by_resource = joined(by_action, |left, right| {
+        left.resources == right.resources && left.conditions == right.conditions
+    });
+    joined(by_resource.into_iter(), |left, right| {
+        left.conditions == right.conditions
+            && adds_nothing(left, right)
+            && adds_nothing(right, left)
+    })
+}
+
+fn joined(
+    grants: impl Iterator<Item = Grant>,
+    can_join: impl Fn(&Grant, &Grant) -> bool,
+) -> Vec<Grant> {
+    let mut result: Vec<Grant> = Vec::new();
+    for grant in grants {
+        let Some(earlier) = result.iter_mut().find(|earlier| can_join(earlier, &grant)) else {
+            result.push(grant);
+            continue;
+        };
+        earlier.actions.extend(grant.actions);
+        earlier.resources.extend(grant.resources);
+        for (key, values) in grant.conditions {
+            earlier.conditions.entry(key).or_default().extend(values);
+        }
+    }
+    result
+}
+
+/// Whether the conditions differ only in which creates may tag, or which keys may be written.
+fn alike(left: &Grant, right: &Grant) -> bool {
+    let is_list = |key: &str| key.ends_with(":CreateAction") || key == "aws:TagKeys";
+    let mut pairs = left.conditions.iter().zip(&right.conditions);
+    left.conditions.len() == right.conditions.len()
+        && pairs.all(|(left, right)| left.0 == right.0 && (left.1 == right.1 || is_list(&left.0.1)))
+}
+
+fn without_covered_resources(mut grant: Grant) -> Grant {
+    let all = grant.resources.clone();
+    let covers = |wide: &String, narrow: &String| {
+        wide != narrow && Glob::new(wide).matches(narrow) == Truth::Yes
+    };
+    grant
+        .resources
+        .retain(|narrow| !all.iter().any(|wide| covers(wide, narrow) && !covers(narrow, wide)));
+    grant
+}
+
+/// Whether `own`'s actions can never be checked on the resources that `other` would bring.
+fn adds_nothing(own: &Grant, other: &Grant) -> bool {
+    let mut brought = other.resources.difference(&own.resources);
+    brought.all(|resource| {
+        let service = Arn::parse(resource).map(|arn| arn.service);
+        let known_type = catalog::resource_type_of(resource).is_some();
+        own.actions.iter().all(|action| {
+            let action = catalog::action(action).filter(|it| it.resources().next().is_some());
+            action.is_some_and(|it| {
+                known_type && Some(it.service()) == service && it.resource_for(resource).is_none()
+            })
+        })
+    })
+}
+
+/// Gives each statement a Sid of its own.
+pub fn named(grants: Vec<Grant>) -> Document {
+    let mut taken = BTreeSet::new();
+    let name = |grant: Grant| {
+        let stem = sid(&grant);
+        let numbered = (2..).map(|number| format!("{stem}{number}"));
+        let free =
+            std::iter::once(stem.clone()).chain(numbered).find(|it| taken.insert(it.clone()));
+        (free.unwrap_or_default(), grant)
+    };
+    grants.into_iter().map(name).collect()
+}
+
+/// The verbs, then what they apply to: `DeleteTerminateOwn`, `CreateTagsAtCreation`.
+fn sid(grant: &Grant) -> String {
+    let names: Vec<_> =
+        grant.actions.iter().filter_map(|action| action.split(':').nth(1)).collect();
+    let verb = |name: &&str| {
+        let mut letters = name.chars();
+        letters.next().into_iter().chain(letters.take_while(char::is_ascii_lowercase)).collect()
+    };
+    let verbs: BTreeSet<String> = names.iter().map(verb).collect();
+    let what = match names.as_slice() {
+        [only] => (*only).to_owned(),
+        _ if verbs.len() > 3 => "Manage".to_owned(),
+        _ => verbs.into_iter().collect::<Vec<_>>().join("And"),
+    };
+    let has = |part: &str| grant.conditions.keys().any(|(_, key)| key.contains(part));
+    let limits = [
+        (":CreateAction", "AtCreation"),
+        (":ResourceTag/", "Own"),
+        (":RequestTag/", "Tagged"),
+        (":RequestedRegion", "InRegion"),
+    ];
+    let limit = limits.iter().find(|(part, _)| has(part)).map_or("", |(_, limit)| limit);
+    what.chars().filter(char::is_ascii_alphanumeric).chain(limit.chars()).collect()
+}
