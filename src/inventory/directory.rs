@@ -122,7 +122,10 @@ impl Directory {
         let own = all.iter().skip(all.partition_point(|(place, _)| place.scope < from));
         let own: Vec<_> =
             own.take_while(|(place, _)| place.scope == from).filter_map(fitting).collect();
-        if !own.is_empty() || !reference.crosses_scopes() {
+        // A made-up name can have come only from the scope that made it up, by an import.
+        let is_imported =
+            hole::whole(reference.name()).is_some_and(|hole| hole.kind == hole::Kind::Generated);
+        if !own.is_empty() || !(reference.crosses_scopes() || is_imported) {
             return own;
         }
         nearest(self.scope(from), all.iter().filter_map(fitting), |place| self.scope(place.scope))

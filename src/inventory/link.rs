@@ -115,12 +115,18 @@ impl Linker<'_> {
 
     fn holders(&mut self, scope: usize, attachment: &Attachment) -> Vec<Place> {
         let reference = Reference::identity(attachment.kind, &attachment.identity);
-        let found = self.find(scope, reference);
+        let key = (scope, attachment.kind, reference.name().to_lowercase());
+        // What one command's output says about a role is no news to a dump of the same account.
+        let has_trust =
+            |place: &Place| self.inventories[scope].identities[place.index].trust.is_some();
+        let found = match self.undefined.get(&key).copied().filter(has_trust) {
+            Some(place) => vec![place],
+            None => self.find(scope, reference),
+        };
         if !found.is_empty() {
             return found;
         }
         let inventory = &mut *self.inventories[scope];
-        let key = (scope, attachment.kind, reference.name().to_lowercase());
         let place = self.undefined.entry(key).or_insert_with(|| {
             inventory.identities.push(undefined_identity(inventory, attachment, reference));
             Place { scope, index: inventory.identities.len() - 1 }

@@ -53,20 +53,23 @@ pub fn is_percent_encoded(text: &str) -> bool {
 
 fn percent_decoded(encoded: &MappedText) -> MappedText {
     let (text, mut decoded) = (encoded.text(), MappedText::new(encoded.whole()));
+    // An encoder that leaves a plus as it is leaves colons too; the others write a space as one.
+    let plus_is_space = !text.contains("%20") && !text.contains(':');
     let is_escape = |at: usize| matches!(text.as_bytes().get(at..at + 3), Some([b'%', high, low]) if high.is_ascii_hexdigit() && low.is_ascii_hexdigit());
     let is_continuation = |at: usize| is_escape(at) && b"89abAB".contains(&text.as_bytes()[at + 1]);
     let mut copied = 0;
-    for (start, _) in text.match_indices('%').filter(|&(at, _)| is_escape(at)) {
-        if start < copied {
+    for (start, mark) in text.match_indices(['%', '+']) {
+        let is_space = mark == "+" && plus_is_space;
+        if start < copied || !(is_space || is_escape(start)) {
             continue;
         }
-        let mut end = start + 3;
-        while is_continuation(end) {
+        let mut end = start + if is_space { 1 } else { 3 };
+        while !is_space && is_continuation(end) {
             end += 3;
         }
         decoded.push_slice(encoded, copied..start);
         let character = percent_encoding::percent_decode_str(&text[start..end]).decode_utf8_lossy();
-        decoded.push(&character, &encoded.span(start..end));
+        decoded.push(if is_space { " " } else { &character }, &encoded.span(start..end));
         copied = end;
     }
     decoded.push_slice(encoded, copied..text.len());

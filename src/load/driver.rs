@@ -5,13 +5,12 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::aws_cli::{self, Fragment};
 use super::discover::{self, Discovery, Input, Selection, Source};
 use super::file::Contents;
-use super::{Options, file, loose, terraform, unify, var_file};
+use super::{Options, aws_cli, file, imports, loose, terraform, unify, var_file};
 use crate::inventory::{self, Inventory, NamedPolicy, Scope};
 use crate::policy::Kind;
-use crate::source::{Error, Errors, words};
+use crate::source::{Error, Errors, SourceFile, Span, words};
 
 /// The group of the policies that are named one by one.
 const COMMAND_LINE: &str = "the command line";
@@ -40,8 +39,13 @@ pub fn scopes(paths: &[PathBuf], options: &Options, selection: &Selection<'_>) -
     inventories
 }
 
-/// The policies of a file that is given for one layer. Of a template, those that are of that kind.
+/// The policies of a file, or of an AWS managed policy's ARN, that is given for one layer.
+/// Of a template, those that are of that kind.
 pub fn policy_file(path: &Path, kind: Kind, options: &Options) -> Result<Vec<NamedPolicy>, Errors> {
+    if let Some(arn) = path.to_str().filter(|text| text.starts_with("arn:") && !path.exists()) {
+        let span = Span::whole(&SourceFile::in_memory(COMMAND_LINE, arn));
+        return Ok(vec![NamedPolicy { kind, ..NamedPolicy::aws_managed(arn, &span)? }]);
+    }
     let inventory = joined(&[path.to_owned()], options);
     let is_loose = |named: &NamedPolicy| named.address.is_none() && named.arn.is_none();
     let fits = |named: &&NamedPolicy| match kind {
@@ -79,13 +83,31 @@ pub fn policy_file(path: &Path, kind: Kind, options: &Options) -> Result<Vec<Nam
 /// A Terraform root or a file, and what it holds.
 pub struct Unit {
     pub input: Input,
-    pub inventory: Inventory,
-    fragments: Vec<Fragment>,
+    pub contents: Contents,
+    /// What it was read with, if that is more than the user gave.
+    options: Option<Box<Options>>,
+    assumptions: Vec<String>,
 }
 
 impl Unit {
-    fn new(input: Input, Contents { inventory, fragments }: Contents) -> Self {
-        Self { input, inventory, fragments }
+    fn new(input: Input, contents: Contents) -> Self {
+        Self { input, contents, options: None, assumptions: Vec::new() }
+    }
+}
+
+/// What the other inputs have shown about a unit, which is then read again.
+#[derive(Default)]
+pub struct Change {
+    pub unit: usize,
+    pub filled: Vec<(String, String)>,
+    pub region: Option<String>,
+    pub account: Option<String>,
+    pub assumptions: Vec<String>,
+}
+
+impl Change {
+    pub fn of(unit: usize) -> Self {
+        Self { unit, ..Self::default() }
     }
 }
 
@@ -114,23 +136,37 @@ impl<'a> Run<'a> {
         self.errors.append(&mut found.errors);
         let mut units = self.read_all(found);
         let changes = unify::changes(&units, &self.options, self.together);
-        let reread = in_order(&changes, |change| {
-            self.read(&units[change.unit].input, &change.options(&self.options))
-        });
-        for (change, mut unit) in changes.into_iter().zip(reread) {
-            unit.inventory.assumptions.extend(change.assumptions);
-            units[change.unit] = unit;
-        }
+        self.read_again(&mut units, &changes);
+        let changes = imports::changes(&units);
+        self.read_again(&mut units, &changes);
         let mut scopes = self.gather(units);
         inventory::link(&mut scopes);
         scopes
+    }
+
+    fn read_again(&self, units: &mut [Unit], changes: &[Change]) {
+        let read = in_order(changes, |change| {
+            let old = &units[change.unit];
+            let mut options = old.options.as_deref().unwrap_or(&self.options).clone();
+            options.filled.extend(change.filled.iter().cloned());
+            options.region = options.region.or(change.region.clone());
+            options.account = options.account.or(change.account.clone());
+            let assumptions = [&*old.assumptions, &change.assumptions].concat();
+            Unit {
+                contents: self.read(&old.input, &options).contents,
+                input: old.input.clone(),
+                options: Some(Box::new(options)),
+                assumptions,
+            }
+        });
+        changes.iter().zip(read).for_each(|(change, unit)| units[change.unit] = unit);
     }
 
     /// Terraform comes first, since the files that it reads are not loose files.
     fn read_all(&self, found: Discovery) -> Vec<Unit> {
         let read = |input: &Input| self.read(input, &self.options);
         let files_of = |unit: &Unit| {
-            discover::canonical(unit.inventory.files.iter().filter_map(|file| file.path()))
+            discover::canonical(unit.contents.inventory.files.iter().filter_map(|file| file.path()))
         };
         let mut units = in_order(&found.roots, read);
         let mut files: Vec<_> = found
@@ -161,7 +197,7 @@ impl<'a> Run<'a> {
             let contents = file::not_read(&path, error.message, error.help).into();
             Unit::new(Input { source: Source::File(path), named: false }, contents)
         }));
-        units.retain(|unit| !unit.inventory.scope.is_empty());
+        units.retain(|unit| !unit.contents.inventory.scope.is_empty());
         if !self.together {
             units.sort_by(|left, right| left.input.source.path().cmp(right.input.source.path()));
         }
@@ -199,17 +235,22 @@ impl<'a> Run<'a> {
     /// Puts the loose files of each folder into one scope.
     fn gather(&self, units: Vec<Unit>) -> Vec<Scope> {
         let is_root = |unit: &&Unit| matches!(unit.input.source, Source::Root(..));
-        let roots: HashSet<_> =
-            units.iter().filter(is_root).map(|unit| unit.inventory.scope.clone()).collect();
+        let roots: HashSet<_> = units
+            .iter()
+            .filter(is_root)
+            .map(|unit| unit.contents.inventory.scope.clone())
+            .collect();
         let mut positions = HashMap::new();
         let mut scopes: Vec<Unit> = Vec::new();
         for mut unit in units {
+            unit.contents.inventory.assumptions.append(&mut unit.assumptions);
             if matches!(unit.input.source, Source::File(_)) {
-                if roots.contains(&unit.inventory.scope) {
-                    unit.inventory.scope.push_str("/*");
+                if roots.contains(&unit.contents.inventory.scope) {
+                    unit.contents.inventory.scope.push_str("/*");
                 }
                 if unit.input.named && self.together {
                     let of_file = unit
+                        .contents
                         .inventory
                         .policies
                         .iter_mut()
@@ -217,20 +258,22 @@ impl<'a> Run<'a> {
                     of_file.for_each(|named| COMMAND_LINE.clone_into(&mut named.group));
                 }
             }
-            let position = *positions.entry(unit.inventory.scope.clone()).or_insert(scopes.len());
+            let position =
+                *positions.entry(unit.contents.inventory.scope.clone()).or_insert(scopes.len());
             match scopes.get_mut(position) {
                 Some(scope) => {
-                    scope.inventory.absorb(unit.inventory);
-                    scope.fragments.extend(unit.fragments);
+                    scope.contents.inventory.absorb(unit.contents.inventory);
+                    scope.contents.fragments.extend(unit.contents.fragments);
                     scope.input.named |= unit.input.named;
                 }
                 None => scopes.push(unit),
             }
         }
-        let finish = |Unit { input, mut inventory, fragments }| {
-            aws_cli::assemble(fragments, &mut inventory);
-            Scope::new(inventory, input.named)
-        };
+        let finish =
+            |Unit { input, contents: Contents { mut inventory, fragments, .. }, .. }| {
+                aws_cli::assemble(fragments, &mut inventory);
+                Scope::new(inventory, input.named)
+            };
         scopes.into_iter().map(finish).collect()
     }
 }

@@ -41,7 +41,7 @@ impl Format {
 }
 
 /// Words of which every file that matters has one, so that others need not be parsed.
-const MARKS: [&str; 18] = [
+const MARKS: [&str; 19] = [
     "Statement",
     "Effect",
     "2012-10-17",
@@ -58,6 +58,7 @@ const MARKS: [&str; 18] = [
     "DetailList",
     "HelmRelease",
     "argoproj.io",
+    "clusterName",
     "terraform_version",
     "amazonaws.com/role-arn",
 ];

@@ -1,4 +1,4 @@
-//! Documents inside shell scripts: heredocs, and JSON in single quotes.
+//! Documents inside shell scripts and Markdown: heredocs, JSON in single quotes, and code blocks.
 
 use std::sync::Arc;
 
@@ -15,6 +15,13 @@ pub fn is_script(file: &SourceFile) -> bool {
         || [".sh", ".bash", ".zsh"].iter().any(|ending| file.name().ends_with(ending))
 }
 
+/// Whether it is Markdown, or text that was copied with its code fence.
+pub fn is_page(file: &SourceFile) -> bool {
+    file.name().ends_with(".md") || file.text().trim_start().starts_with(FENCE)
+}
+
+const FENCE: &str = "```";
+
 /// The embedded documents, in order.
 pub fn all_in(file: &Arc<SourceFile>) -> Vec<Heredoc> {
     let (text, mut found, mut at) = (file.text(), Vec::new(), 0);
@@ -23,12 +30,30 @@ pub fn all_in(file: &Arc<SourceFile>) -> Vec<Heredoc> {
         let read = if is_comment {
             None
         } else {
-            heredoc(file, at, line).or_else(|| quoted(file, at, line))
+            heredoc(file, at, line)
+                .or_else(|| quoted(file, at, line))
+                .or_else(|| fenced(file, at, line))
         };
         at = read.as_ref().map_or(at + line.len(), |(_, end)| *end);
         found.extend(read.map(|(heredoc, _)| heredoc));
     }
     found
+}
+
+/// The block of JSON or YAML that the line at `start` opens, and where it ends.
+fn fenced(file: &Arc<SourceFile>, start: usize, opening: &str) -> Option<(Heredoc, usize)> {
+    let language = opening.trim().strip_prefix(FENCE)?.trim().to_lowercase();
+    let body = start + opening.len();
+    let rest = &file.text()[body..];
+    if !(["json", "yaml", "yml"].contains(&&*language)
+        || (language.is_empty() && rest.starts_with('{')))
+    {
+        return None;
+    }
+    let span = Span::new(file, body..body + rest.find(FENCE).unwrap_or(rest.len()));
+    let mut text = MappedText::new(&span);
+    text.push_verbatim(&span);
+    Some((Heredoc { text, target: None }, span.range().end))
 }
 
 /// The heredoc that the line at `start` opens, and where it ends.

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::naming;
 use crate::catalog;
 use crate::policy::arn;
 use crate::source::{Files, hole};
@@ -29,6 +30,23 @@ impl Options {
     pub fn hole(&self, kind: hole::Kind, name: &str) -> String {
         let filled = self.filled.iter().rfind(|(hole, _)| hole == name);
         filled.map_or_else(|| hole::new(kind, name), |(_, value)| value.clone())
+    }
+
+    /// What stands for a parameter or placeholder that has no value: a hole of the kind that its
+    /// name suggests. An OIDC provider's ARN keeps its shape, since templates take it apart.
+    pub fn open_value(&self, name: &str) -> String {
+        match naming::hole_kind(name) {
+            hole::Kind::Arn
+                if naming::plain(name).contains("oidc")
+                    && !naming::plain(name).contains("role") =>
+            {
+                self.iam_arn(&format!(
+                    "oidc-provider/{}",
+                    self.hole(hole::Kind::Path, &format!("{name}.issuer"))
+                ))
+            }
+            kind => self.hole(kind, name),
+        }
     }
 
     pub fn var(&self, name: &str) -> Option<&str> {

@@ -152,6 +152,6 @@ fn value(name: &str, options: &Options) -> String {
         Some(Pseudo::Account) => options.account(),
         Some(Pseudo::Region) => options.region(),
         Some(Pseudo::Partition) => options.partition(&options.region()).to_owned(),
-        None => options.hole(naming::hole_kind(name), name),
+        None => options.open_value(name),
     }
 }

@@ -2,32 +2,12 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::driver::Unit;
+use super::driver::{Change, Unit};
 use super::{Options, naming};
 use crate::inventory::{self, Inventory, Reference};
 use crate::policy::Arn;
-use crate::source::hole::{self, Kind};
-use crate::source::{Located, words};
-
-/// What to read a unit again with.
-#[derive(Default)]
-pub struct Change {
-    pub unit: usize,
-    filled: Vec<(String, String)>,
-    region: Option<String>,
-    account: Option<String>,
-    pub assumptions: Vec<String>,
-}
-
-impl Change {
-    pub fn options(&self, given: &Options) -> Options {
-        let mut options = given.clone();
-        options.filled.extend(self.filled.iter().cloned());
-        options.region = options.region.or(self.region.clone());
-        options.account = options.account.or(self.account.clone());
-        options
-    }
-}
+use crate::source::Located;
+use crate::source::hole;
 
 /// How one unit spells the cluster's name, and what it leaves open.
 struct Spelling {
@@ -41,7 +21,8 @@ pub fn changes(units: &[Unit], options: &Options, together: bool) -> Vec<Change>
     if units.len() < 2 && options.cluster.is_none() {
         return Vec::new();
     }
-    let spellings: Vec<_> = units.iter().map(|unit| Spelling::of(&unit.inventory)).collect();
+    let spellings: Vec<_> =
+        units.iter().map(|unit| Spelling::of(&unit.contents.inventory)).collect();
     let names: BTreeSet<_> = spellings.iter().flat_map(|spelling| &spelling.names).collect();
     let groups = if together && names.len() < 2 {
         vec![Vec::from_iter(0..units.len())]
@@ -70,15 +51,19 @@ fn neighbours(units: &[Unit], spellings: &[Spelling]) -> Vec<(usize, usize)> {
     let (mut pairs, mut first_of_scope) = (Vec::new(), HashMap::new());
     let mut definers: HashMap<_, Vec<usize>> = HashMap::new();
     for (position, (unit, spelling)) in units.iter().zip(spellings).enumerate() {
-        pairs.push((position, *first_of_scope.entry(&unit.inventory.scope).or_insert(position)));
+        pairs.push((
+            position,
+            *first_of_scope.entry(&unit.contents.inventory.scope).or_insert(position),
+        ));
         for (_, defined) in
-            unit.inventory.definitions().filter(|(_, defined)| defined.crosses_scopes())
+            unit.contents.inventory.definitions().filter(|(_, defined)| defined.crosses_scopes())
         {
             definers.entry(key(defined, spelling)).or_default().push(position);
         }
     }
     for (position, (unit, spelling)) in units.iter().zip(spellings).enumerate() {
         let found = unit
+            .contents
             .inventory
             .references()
             .filter_map(|reference| definers.get(&key(reference, spelling)));
@@ -89,9 +74,9 @@ fn neighbours(units: &[Unit], spellings: &[Spelling]) -> Vec<(usize, usize)> {
                     || spelling.names.is_empty()
                     || !theirs.is_disjoint(&spelling.names)
             };
-            let scope = |other: &usize| units[*other].inventory.scope.as_str();
+            let scope = |other: &usize| units[*other].contents.inventory.scope.as_str();
             let nearest = inventory::nearest(
-                &unit.inventory.scope,
+                &unit.contents.inventory.scope,
                 definers.iter().copied().filter(agrees),
                 scope,
             );
@@ -113,8 +98,7 @@ impl<'a> Group<'a> {
         let region = self.only(|inventory| inventory.cluster.region.as_ref());
         let account = self.only(|inventory| inventory.cluster.account.as_ref());
         let change = |&unit: &usize| {
-            let (spelling, mut change) =
-                (&self.spellings[unit], Change { unit, ..Change::default() });
+            let (spelling, mut change) = (&self.spellings[unit], Change::of(unit));
             let name_of =
                 |hole: &String| hole::whole(hole).map(|hole| hole.name()).unwrap_or_default();
             if let Some(given) = &options.cluster {
@@ -163,14 +147,15 @@ impl<'a> Group<'a> {
         &self,
         field: impl Fn(&'a Inventory) -> Option<&'a Located<String>>,
     ) -> Option<&'a Located<String>> {
-        let values = self.members.iter().filter_map(|&unit| field(&self.units[unit].inventory));
+        let values =
+            self.members.iter().filter_map(|&unit| field(&self.units[unit].contents.inventory));
         let mut values = values.filter(|found| !hole::any_in(&found.value));
         let first = values.next()?;
         values.all(|other| other.value == first.value).then_some(first)
     }
 
     fn describe(&self, unit: usize) -> String {
-        words::quoted([self.units[unit].input.source.path().display().to_string()], "")
+        format!("`{}`", self.units[unit].input.source.path().display())
     }
 }
 
@@ -206,12 +191,8 @@ impl Spelling {
         Self {
             names: used.into_iter().filter(is_name).map(str::to_owned).collect(),
             holes: holes.iter().map(|hole| hole.text.to_owned()).collect(),
-            open_region: all
-                .iter()
-                .any(|hole| hole.kind == Kind::Region && hole.text == hole::region()),
-            open_account: all
-                .iter()
-                .any(|hole| hole.kind == Kind::Account && hole.text == hole::account()),
+            open_region: all.iter().any(|hole| hole.text == hole::region()),
+            open_account: all.iter().any(|hole| hole.text == hole::account()),
         }
     }
 

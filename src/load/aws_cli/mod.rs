@@ -16,7 +16,7 @@ use crate::inventory::{
     ResourcePolicy, Unresolved,
 };
 use crate::policy::{Arn, Kind, Policy};
-use crate::source::{Gap, Located, Span};
+use crate::source::{Gap, Located};
 use crate::syntax::{Node, Value};
 
 /// `name` is for a document that the output does not name.
@@ -285,7 +285,7 @@ fn managed(policy: NamedPolicy, Located { value: arn, span }: Located<String>) -
 
 fn pod_identity(node: &Node) -> PodIdentity {
     let owned = |key| text(node, key).map(str::to_owned);
-    let span: &Span = field(node, "roleArn").map_or(&node.span, |role| &role.span);
+    let span = field(node, "roleArn").map_or(&node.span, |role| &role.span);
     PodIdentity {
         namespace: owned("namespace").unwrap_or_default(),
         service_account: owned("serviceAccount").unwrap_or_default(),

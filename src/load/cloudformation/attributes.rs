@@ -1,7 +1,7 @@
 //! The names and ARNs that resources will have.
 
 use super::template::Template;
-use crate::load::naming;
+use crate::load::{document, naming};
 use crate::source::Span;
 use crate::source::hole::{self, Kind};
 use crate::syntax::{Entry, Node, Value};
@@ -140,7 +140,7 @@ impl Template<'_> {
     /// As `parse_assembled`, for JSON text that no function made, too.
     fn parse_json(&mut self, node: Node) -> Node {
         let node = self.parse_assembled(node);
-        match node.text().map(|text| crate::load::document::decode(text, &node.span)) {
+        match node.text().map(|text| document::decode(text, &node.span)) {
             Some(parsed) => parsed.unwrap_or_else(|error| self.mistake(error, &node.span)),
             None => node,
         }

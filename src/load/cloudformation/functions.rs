@@ -1,7 +1,8 @@
 //! The intrinsic functions.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use super::template::Template;
-use crate::load::naming;
 use crate::source::hole::{self, Kind};
 use crate::source::{Error, Gap, MappedText, Span};
 use crate::syntax::{Node, Value};
@@ -35,8 +36,7 @@ impl Template<'_> {
             },
             "ImportValue" => {
                 let export = evaluated(self);
-                let export = hole::show(&self.text(&export)).into_owned();
-                Node::string(self.parameter_hole(&export, naming::hole_kind(&export)), span)
+                self.import(self.text(&export), span)
             }
             // A policy in JSON text reads the same as the value itself.
             "ToJsonString" => evaluated(self),
@@ -59,13 +59,19 @@ impl Template<'_> {
         node.text().map_or_else(|| self.expression_hole(&node.span), str::to_owned)
     }
 
+    /// The same expression gives the same hole, wherever it stands and however it is laid out.
     fn expression_hole(&self, span: &Span) -> String {
-        let words: Vec<_> = span.text().split_whitespace().take(24).collect();
-        let name = words.join(" ");
-        match name.floor_char_boundary(60) {
-            end if end == name.len() && words.len() < 24 => self.options.hole(Kind::Text, &name),
-            end => self.options.hole(Kind::Text, &format!("{}… at {}", &name[..end], span)),
-        }
+        let characters =
+            || span.text().chars().filter(|c| !c.is_whitespace() && !matches!(c, '"' | '\''));
+        let words = span
+            .text()
+            .split(|c: char| !c.is_alphanumeric())
+            .filter(|word| !matches!(*word, "" | "Fn" | "Ref"));
+        let start: Vec<_> = words.take(4).collect();
+        let mut hasher = DefaultHasher::new();
+        characters().take(4096).for_each(|character| character.hash(&mut hasher));
+        self.options
+            .hole(Kind::Text, &format!("{} #{:04x}", start.join(" "), hasher.finish() >> 40))
     }
 
     fn substitute(&mut self, argument: &Node, span: &Span) -> Node {

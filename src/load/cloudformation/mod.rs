@@ -2,10 +2,16 @@
 
 mod attributes;
 mod conditions;
+mod exports;
+mod for_each;
 mod functions;
+mod identities;
 mod parameters;
 mod resources;
 mod template;
+
+pub use exports::Crossings;
+use template::Template;
 
 use super::Options;
 use crate::inventory::Inventory;
@@ -15,11 +21,20 @@ pub fn is_template(document: &Node) -> bool {
     let is_resource = |node: &Node| node.text_at("Type").is_some_and(|name| name.contains("::"));
     let resources = document.get("Resources").map(Node::entries).unwrap_or_default();
     document.get("AWSTemplateFormatVersion").is_some()
+        || for_each::has_loops(document)
         || resources.iter().any(|entry| is_resource(&entry.value))
 }
 
-pub fn read(document: &Node, options: &Options, inventory: &mut Inventory) {
-    let mut template = template::Template::new(document, options, inventory);
+pub fn read(document: &Node, options: &Options, inventory: &mut Inventory) -> Crossings {
+    let unroll = |inventory| {
+        let mut template = Template::new(document, options, inventory);
+        (template.without_loops(), template.defaults)
+    };
+    let unrolled = for_each::has_loops(document).then(|| unroll(&mut *inventory));
+    let (root, defaults) = unrolled.unzip();
+    let mut template = Template::new(root.as_ref().unwrap_or(document), options, inventory);
+    template.defaults = defaults.unwrap_or_default();
     template.read_resources();
-    template.finish();
+    template.record_defaults();
+    template.crossings()
 }

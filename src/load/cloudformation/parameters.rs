@@ -54,7 +54,7 @@ impl Template<'_> {
                 self.afford(items.len() * size_of::<Node>(), span);
                 Node::new(Value::List(items), span)
             }
-            (None, false) => Node::string(self.options.hole(naming::hole_kind(name), name), span),
+            (None, false) => Node::string(self.options.open_value(name), span),
             (None, true) => {
                 let gap = Gap::new(format!("the parameter `{name}` has no value"), span);
                 Node::unknown(gap.with_remedy(format!("pass `--var {name}=A,B`")))
@@ -84,11 +84,18 @@ impl Template<'_> {
     }
 
     pub fn undefined(&mut self, name: &str, span: &Span) -> Node {
-        // A transform adds resources that the template does not list.
-        if self.root.get("Transform").is_some()
-            || self.resources.keys().any(|id| id.starts_with("Fn::"))
-        {
-            return Node::string(self.options.hole(Kind::Text, name), span);
+        // A transform adds resources, and so does a framework that includes this file as a part.
+        let is_part = self
+            .root
+            .entries()
+            .iter()
+            .all(|section| matches!(&*section.key, "Resources" | "Outputs"));
+        let is_expanded = self.root.get("Transform").is_some()
+            || self.resources.keys().any(|id| id.starts_with("Fn::"));
+        let is_misspelt =
+            || words::closest(name, self.resources.keys().copied()).is_some() || name.contains(':');
+        if is_expanded || (is_part && !is_misspelt()) {
+            return Node::string(self.parameter_hole(name, Kind::Text), span);
         }
         let mut names: Vec<_> =
             self.parameters.keys().chain(self.resources.keys()).copied().collect();
@@ -109,8 +116,7 @@ impl Template<'_> {
         self.mistake(error.suggest(help.or_else(|| words::did_you_mean(name, names))), span)
     }
 
-    /// Records the defaults that were used.
-    pub fn finish(self) {
+    pub fn record_defaults(&mut self) {
         if self.defaults.is_empty() {
             return;
         }

@@ -1,17 +1,14 @@
-//! The resources that define, attach or use roles and policies.
+//! Finds the resources that matter, and reads those that are not identities.
 
 use std::sync::Arc;
 
 use super::attributes::type_of;
 use super::conditions::undecided;
 use super::template::{Template, function, members};
-use crate::inventory::{
-    Attached, Attachment, Identity, IdentityKind, NamedPolicy, PodIdentity, ResourcePolicy,
-    Unresolved,
-};
-use crate::load::{document, tag_pairs};
+use crate::inventory::{IdentityKind, NamedPolicy, PodIdentity, ResourcePolicy, Unresolved};
+use crate::load::document;
 use crate::policy::{Kind, Truth};
-use crate::source::{Error, Gap, Located, Span, hole};
+use crate::source::{Error, Gap, Located, Span};
 use crate::syntax::{Entry, Node};
 
 /// A type, the property that holds its policy, the one that lists what the policy is on (or none,
@@ -30,14 +27,8 @@ const RESOURCE_POLICIES: [(&str, &str, &str, Kind); 11] = [
     ("Events::EventBus", "Policy", "", Kind::Resource),
 ];
 
-/// The properties that name who holds a policy.
-const HOLDERS: [(IdentityKind, &str, &str); 3] = [
-    (IdentityKind::Role, "Roles", "RoleName"),
-    (IdentityKind::User, "Users", "UserName"),
-    (IdentityKind::Group, "Groups", "GroupName"),
-];
-
-type Doubt = Option<Arc<Gap>>;
+/// Set if something may not exist.
+pub type Doubt = Option<Arc<Gap>>;
 
 impl Template<'_> {
     pub fn read_resources(&mut self) {
@@ -134,14 +125,20 @@ impl Template<'_> {
         self.inventory.unresolved.push(Unresolved { holds_iam, ..Unresolved::new(gap) });
     }
 
-    fn policy(&mut self, name: String, kind: Kind, node: Node, resource: &Entry) -> NamedPolicy {
+    pub fn policy(
+        &mut self,
+        name: String,
+        kind: Kind,
+        node: Node,
+        resource: &Entry,
+    ) -> NamedPolicy {
         let node = self.parse_assembled(node);
         let named = document::named(name, kind, node, &mut self.inventory.errors);
         NamedPolicy { address: Some(resource.key.clone()), ..named }
     }
 
     /// A property without which CloudFormation refuses the resource.
-    fn required(&mut self, resource: &Entry, name: &str) -> Node {
+    pub fn required(&mut self, resource: &Entry, name: &str) -> Node {
         self.property(resource, name).unwrap_or_else(|| {
             self.mistake(
                 Error::new("template", format!("`{}` has no `{name}`", resource.key)),
@@ -150,106 +147,18 @@ impl Template<'_> {
         })
     }
 
-    fn located(&mut self, resource: &Entry, name: &str) -> Option<Located<String>> {
+    pub fn located(&mut self, resource: &Entry, name: &str) -> Option<Located<String>> {
         let node = self.property(resource, name)?;
         Some(Located { value: self.text(&node), span: node.span })
     }
 
     /// The texts that a property lists, each with its place and the doubt about whether it is there.
-    fn listed(&mut self, resource: &Entry, name: &str) -> Vec<(String, Span, Doubt)> {
+    pub fn listed(&mut self, resource: &Entry, name: &str) -> Vec<(String, Span, Doubt)> {
         let Some(list) = self.property(resource, name) else { return Vec::new() };
         let items = members(&list)
             .into_iter()
             .map(|(item, doubt)| (self.text(item), item.span.clone(), doubt));
         items.filter(|(text, ..)| !text.is_empty()).collect()
-    }
-
-    fn identity(&mut self, resource: &Entry, kind: IdentityKind) {
-        let (name, arn) = (self.name(resource), self.arn(resource).unwrap_or_default());
-        let mut identity = Identity::new(kind, name, arn, &resource.key_span);
-        let path = resource.value.dig(&["Metadata", "aws:cdk:path"]).and_then(Node::text);
-        let path = path.map(|path| path.strip_suffix("/Resource").unwrap_or(path));
-        identity.addresses = path.into_iter().chain([&*resource.key]).map(str::to_owned).collect();
-        if kind == IdentityKind::Role {
-            let trust = self.required(resource, "AssumeRolePolicyDocument");
-            identity.trust = Some(self.policy("trust".to_owned(), Kind::Trust, trust, resource));
-        }
-        identity.tags =
-            self.property(resource, "Tags").map_or(Some(Vec::new()), |tags| tag_pairs(&tags));
-        for (item, doubt) in self.property(resource, "Policies").iter().flat_map(members) {
-            let name =
-                item.get("PolicyName").map_or_else(|| resource.key.clone(), |name| self.text(name));
-            let document = item.get("PolicyDocument").unwrap_or(item).clone();
-            identity
-                .policies
-                .push(with_doubt(self.policy(name, Kind::Inline, document, resource), &doubt));
-        }
-        let links: [(&str, fn(String) -> Attached); 3] = [
-            ("ManagedPolicyArns", Attached::Managed),
-            ("PermissionsBoundary", Attached::Boundary),
-            ("Groups", Attached::Group),
-        ];
-        for (property, attached) in links {
-            for (text, span, gap) in self.listed(resource, property) {
-                let (identity, attached) = (identity.name.clone(), attached(text));
-                self.inventory.attachments.push(Attachment { kind, identity, attached, span, gap });
-            }
-        }
-        self.inventory.identities.push(identity);
-    }
-
-    fn managed_policy(&mut self, resource: &Entry, doubt: &Doubt) {
-        let (name, arn) = (self.name(resource), self.arn(resource).unwrap_or_default());
-        let document = self.required(resource, "PolicyDocument");
-        let policy = self.policy(name, Kind::Managed, document, resource);
-        self.inventory.policies.push(NamedPolicy {
-            arn: Some(arn.clone()),
-            span: resource.key_span.clone(),
-            ..policy
-        });
-        self.attach(resource, &Attached::Managed(arn), doubt);
-    }
-
-    fn inline_policy(&mut self, resource: &Entry, doubt: &Doubt) {
-        let name = self
-            .located(resource, "PolicyName")
-            .map_or_else(|| resource.key.clone(), |name| name.value);
-        let document = self.required(resource, "PolicyDocument");
-        let policy = NamedPolicy {
-            span: resource.key_span.clone(),
-            ..self.policy(name, Kind::Inline, document, resource)
-        };
-        if !self.attach(resource, &Attached::Inline(policy.clone()), doubt) {
-            self.inventory.policies.push(policy);
-        }
-    }
-
-    fn group_members(&mut self, resource: &Entry, doubt: &Doubt) {
-        let Some(group) = self.located(resource, "GroupName") else { return };
-        for (identity, span, gap) in self.listed(resource, "Users") {
-            let (attached, gap) = (Attached::Group(group.value.clone()), gap.or(doubt.clone()));
-            self.inventory.attachments.push(Attachment {
-                kind: IdentityKind::User,
-                identity,
-                attached,
-                span,
-                gap,
-            });
-        }
-    }
-
-    /// Attaches to all that the resource names, and says whether it names any.
-    fn attach(&mut self, resource: &Entry, attached: &Attached, doubt: &Doubt) -> bool {
-        let before = self.inventory.attachments.len();
-        for (kind, several, one) in HOLDERS {
-            for (identity, span, gap) in
-                [self.listed(resource, several), self.listed(resource, one)].concat()
-            {
-                let (attached, gap) = (attached.clone(), gap.or(doubt.clone()));
-                self.inventory.attachments.push(Attachment { kind, identity, attached, span, gap });
-            }
-        }
-        self.inventory.attachments.len() > before
     }
 
     fn resource_policy(&mut self, resource: &Entry, doubt: &Doubt) {
@@ -298,57 +207,6 @@ impl Template<'_> {
         self.inventory.organization_policies.push(policy);
     }
 
-    /// A permission set becomes a role of this name in each account that it is assigned to.
-    fn permission_set(&mut self, resource: &Entry) {
-        let set =
-            self.located(resource, "Name").map_or_else(|| resource.key.clone(), |name| name.value);
-        let name = format!(
-            "AWSReservedSSO_{set}_{}",
-            self.options.hole(hole::Kind::Generated, &resource.key)
-        );
-        let arn = self.options.iam_arn(&format!("role/aws-reserved/sso.amazonaws.com/{name}"));
-        let mut role = Identity::new(IdentityKind::Role, name.clone(), arn, &resource.key_span);
-        role.addresses = vec![resource.key.clone(), set.clone()];
-        if let Some(document) = self.property(resource, "InlinePolicy") {
-            role.policies.push(self.policy(set, Kind::Inline, document, resource));
-        }
-        let mut attached: Vec<_> = self
-            .listed(resource, "ManagedPolicies")
-            .into_iter()
-            .map(|(arn, span, gap)| (Attached::Managed(arn), span, gap))
-            .collect();
-        for (item, gap) in
-            self.property(resource, "CustomerManagedPolicyReferences").iter().flat_map(members)
-        {
-            attached.push((
-                Attached::Managed(self.referenced_policy(item)),
-                item.span.clone(),
-                gap,
-            ));
-        }
-        for (item, gap) in self.property(resource, "PermissionsBoundary").iter().flat_map(members) {
-            let arn = match item.get("CustomerManagedPolicyReference") {
-                Some(reference) => self.referenced_policy(reference),
-                None => self.text(item.get("ManagedPolicyArn").unwrap_or(item)),
-            };
-            attached.push((Attached::Boundary(arn), item.span.clone(), gap));
-        }
-        let link = |(attached, span, gap)| Attachment {
-            kind: IdentityKind::Role,
-            identity: name.clone(),
-            attached,
-            span,
-            gap,
-        };
-        self.inventory.attachments.extend(attached.into_iter().map(link));
-        self.inventory.identities.push(role);
-    }
-
-    fn referenced_policy(&self, reference: &Node) -> String {
-        let name = self.text(reference.get("Name").unwrap_or(reference));
-        self.options.iam_arn(&format!("policy{}{name}", reference.text_at("Path").unwrap_or("/")))
-    }
-
     fn cluster_part(&mut self, resource: &Entry) {
         let span = resource.key_span.clone();
         let arn = self.arn(resource).map(|value| Located { value, span: span.clone() });
@@ -374,6 +232,14 @@ impl Template<'_> {
                     session_tags: text("DisableSessionTags").as_deref() != Some("true"),
                     span,
                 };
+                if let Some(document) = self.property(resource, "Policy") {
+                    let policy =
+                        self.policy(resource.key.clone(), Kind::Session, document, resource);
+                    self.inventory
+                        .cluster
+                        .session_policies
+                        .push((association.role_arn.clone(), policy));
+                }
                 self.inventory.cluster.pod_identities.push(association);
             }
             _ => self.inventory.resources.extend(arn),
@@ -381,7 +247,7 @@ impl Template<'_> {
     }
 }
 
-fn with_doubt(policy: NamedPolicy, doubt: &Doubt) -> NamedPolicy {
+pub fn with_doubt(policy: NamedPolicy, doubt: &Doubt) -> NamedPolicy {
     match doubt {
         Some(gap) => policy.doubted(gap),
         None => policy,

@@ -19,6 +19,8 @@ pub struct Template<'a> {
     pub conditions: HashMap<String, Truth>,
     /// The parameters whose defaults were used, with those defaults.
     pub defaults: BTreeMap<String, String>,
+    /// The names of the imports that have no value.
+    pub imports: Vec<String>,
     /// Where the parts of assembled JSON came from, by the place of the function that made it.
     assembled: HashMap<Range<usize>, MappedText>,
     /// The resources and conditions that are being evaluated, outermost first.
@@ -53,6 +55,7 @@ impl<'a> Template<'a> {
             resources: section("Resources").map(|entry| (&*entry.key, entry)).collect(),
             conditions: HashMap::new(),
             defaults: BTreeMap::new(),
+            imports: Vec::new(),
             assembled: HashMap::new(),
             underway: Vec::new(),
             depth: 0,
@@ -113,7 +116,8 @@ impl<'a> Template<'a> {
     }
 
     fn exhaust(&mut self, message: String, span: &Span) {
-        if !std::mem::replace(&mut self.exhausted, true) {
+        let is_told = self.inventory.errors.iter().any(|error| error.code == "limit");
+        if !std::mem::replace(&mut self.exhausted, true) && !is_told {
             self.inventory.errors.push(Error::new("limit", message).at(span));
         }
     }

@@ -3,7 +3,9 @@
 use super::generated::{self, allow};
 use super::roles::{self, Trust};
 use super::{Config, is_on};
-use crate::inventory::{Identity, PodIdentity, WorkloadFacts};
+use crate::inventory::{Attached, Identity, PodIdentity, WorkloadFacts};
+use crate::load::kubernetes::exact_version;
+use crate::policy::Kind;
 use crate::source::{Gap, Located, Span};
 use crate::syntax::{Node, Value};
 
@@ -107,7 +109,7 @@ impl Config<'_> {
         let late = [allow("ec2:DescribeSecurityGroups", "*")];
         role.policies.push(
             self.generator
-                .policy("IPv6 since 0.231", crate::policy::Kind::Inline, &late, &span)
+                .policy("IPv6 since 0.231", Kind::Inline, &late, &span)
                 .doubted(&gap.into()),
         );
     }
@@ -143,10 +145,7 @@ impl Config<'_> {
 
         let located = |value: String| Located { value, span: span.clone() };
         let mut facts = WorkloadFacts::new("karpenter", span);
-        facts.version = block
-            .get("version")
-            .and_then(Node::located_text)
-            .and_then(crate::load::kubernetes::exact_version);
+        facts.version = block.get("version").and_then(Node::located_text).and_then(exact_version);
         facts.settings = vec![
             (
                 "queue".to_owned(),
@@ -173,7 +172,7 @@ impl Config<'_> {
         if let Some(arn) =
             self.root.dig(&["iam", "serviceRolePermissionsBoundary"]).and_then(Node::located_text)
         {
-            self.attach(&role, crate::inventory::Attached::Boundary(arn.value), &arn.span);
+            self.attach(&role, Attached::Boundary(arn.value), &arn.span);
         }
         self.add(role)
     }

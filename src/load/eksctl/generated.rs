@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 
 use crate::inventory::NamedPolicy;
 use crate::policy::{Kind, Policy};
-use crate::source::{Gap, MappedText, SourceFile, Span};
+use crate::source::{Gap, MappedText, SourceFile, Span, hole};
 use crate::syntax::{Node, Value, json};
 
 /// What a switch of `wellKnownPolicies` or `withAddonPolicies` adds.
@@ -87,10 +87,11 @@ impl Generator {
 
     /// A policy that denies nothing, and may allow any action of `services`, or of all if none.
     pub fn unknown(&self, name: &str, services: &str, gap: &Gap) -> NamedPolicy {
-        let open = crate::source::hole::new(crate::source::hole::Kind::Text, name);
+        let open = hole::new(hole::Kind::Name, name);
         let actions: Vec<_> =
             services.split_whitespace().map(|service| format!("{service}:{open}")).collect();
-        let actions = if actions.is_empty() { open.clone() } else { actions.join(" ") };
+        let actions =
+            if actions.is_empty() { hole::new(hole::Kind::Text, name) } else { actions.join(" ") };
         self.policy(name, Kind::Inline, &[allow(&actions, "*")], &gap.span)
             .doubted(&Arc::new(gap.clone()))
     }

@@ -8,10 +8,10 @@ use generated::Generator;
 use roles::Trust;
 
 use super::{Options, document};
-use crate::inventory::{Inventory, PodIdentity, ServiceAccount, Unresolved};
+use crate::inventory::{Cluster, Inventory, PodIdentity, ServiceAccount, Unresolved};
 use crate::policy::{Arn, Kind};
 use crate::source::{Error, Gap, Located, Span, hole};
-use crate::syntax::Node;
+use crate::syntax::{Node, Value};
 
 pub fn is_config(document: &Node) -> bool {
     document.text_at("kind") == Some("ClusterConfig")
@@ -28,12 +28,7 @@ pub fn read(root: &Node, options: &Options, inventory: &mut Inventory) {
     let cluster = name
         .as_ref()
         .map_or_else(|| options.hole(hole::Kind::Name, "cluster"), |name| name.value.clone());
-    inventory.cluster.absorb(crate::inventory::Cluster {
-        name,
-        region,
-        account,
-        ..Default::default()
-    });
+    inventory.cluster.absorb(Cluster { name, region, account, ..Default::default() });
     let with_oidc = is_on(root.dig(&["iam", "withOIDC"]));
     let generator = Generator::new(root.span.file());
     let mut config = Config { root, options: &options, inventory, generator, cluster, with_oidc };
@@ -101,7 +96,7 @@ impl<'a> Config<'a> {
 
     fn node_role(&mut self, group: &Node, address: &str, managed: bool) -> Located<String> {
         let span = &group.get("name").unwrap_or(group).span;
-        let none = Node::new(crate::syntax::Value::Null, span);
+        let none = Node::new(Value::Null, span);
         let iam = group.get("iam").unwrap_or(&none);
         if let Some(arn) = iam.get("instanceRoleARN").and_then(Node::located_text) {
             return arn;

@@ -8,7 +8,7 @@ use crate::inventory::{Attached, Attachment, Identity, IdentityKind, NamedPolicy
 use crate::load::{document, tag_pairs};
 use crate::policy::Kind;
 use crate::source::{Gap, Located, Span, hole};
-use crate::syntax::Node;
+use crate::syntax::{Entry, Node};
 
 /// Who may assume a role.
 pub enum Trust<'a> {
@@ -31,7 +31,7 @@ pub fn has_policies(entry: &Node) -> bool {
         || switches(entry).next().is_some()
 }
 
-fn switches(entry: &Node) -> impl Iterator<Item = &crate::syntax::Entry> {
+fn switches(entry: &Node) -> impl Iterator<Item = &Entry> {
     let all = SWITCHES.iter().filter_map(|key| entry.get(key)).flat_map(Node::entries);
     all.filter(|switch| super::is_on(Some(&switch.value)))
 }

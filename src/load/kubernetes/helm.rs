@@ -1,8 +1,8 @@
 //! Helm releases, whether Terraform, Argo CD or Flux installs them.
 
-use super::{role_annotation, text_at, text_or_hole};
+use super::{role_annotation, setting, text_at, text_or_hole};
 use crate::inventory::{Inventory, ServiceAccount, Unresolved, WorkloadFacts};
-use crate::source::{Gap, Located, MappedText, Span, hole};
+use crate::source::{Gap, Located, MappedText, hole, limits};
 use crate::syntax::{Entry, Node, Value, yaml};
 
 /// A chart, its workload, where its values describe the service account, and that account's usual name.
@@ -25,7 +25,8 @@ const CHARTS: [(&str, &str, &[&str], &str); 5] = [
 ];
 
 /// Karpenter's values under `settings`, or before 0.32 under `settings.aws`, and their settings here.
-const KARPENTER_VALUES: [(&str, &str); 7] = [
+const KARPENTER_VALUES: [(&str, &str); 8] = [
+    ("assumeRoleARN", "assume-role"),
     ("interruptionQueue", "queue"),
     ("interruptionQueueName", "queue"),
     ("clusterEndpoint", "cluster-endpoint"),
@@ -111,8 +112,8 @@ fn karpenter_settings(values: &Node, facts: &mut WorkloadFacts, inventory: &mut 
             [&["settings", key], &["settings", "aws", key], &["aws", key], &[key]];
         paths.iter().find_map(|path| values.dig(path)).filter(|node| node.text() != Some(""))
     };
-    for (key, setting) in KARPENTER_VALUES {
-        facts.settings.extend(find(key).map(|node| (setting.to_owned(), text_or_hole(node, key))));
+    for (key, name) in KARPENTER_VALUES {
+        facts.settings.extend(find(key).and_then(|node| setting(name, node)));
     }
     if let Some(Located { value, span }) = find("disableDryRun")
         .and_then(Node::located_text)
@@ -124,6 +125,34 @@ fn karpenter_settings(values: &Node, facts: &mut WorkloadFacts, inventory: &mut 
     }
     let cluster = &mut inventory.cluster;
     cluster.name = cluster.name.take().or(find("clusterName").and_then(Node::located_text));
+}
+
+/// A values file does not name its chart, but only Karpenter's has these keys.
+pub fn is_karpenter_values(values: &Node) -> bool {
+    let settings = values.get("settings").map(|settings| settings.get("aws").unwrap_or(settings));
+    settings.is_some_and(|settings| {
+        settings.get("clusterName").is_some()
+            && KARPENTER_VALUES.iter().any(|(key, _)| settings.entry(key).is_some())
+    })
+}
+
+/// Nor does it name its namespace, so it says nothing about the service account.
+pub fn karpenter_values(values: &Node, inventory: &mut Inventory) {
+    let mut facts = WorkloadFacts::new("karpenter", &values.span);
+    karpenter_settings(values, &mut facts, inventory);
+    inventory.cluster.workloads.push(facts);
+}
+
+/// Where Flux keeps the version of a chart that a release names by `chartRef`.
+pub fn flux_oci_repository(object: &Node, inventory: &mut Inventory) {
+    let is_karpenter =
+        text_at(object, &["spec", "url"]).is_some_and(|url| url.ends_with("/karpenter/karpenter"));
+    let version =
+        ["tag", "semver"].iter().find_map(|key| object.dig(&["spec", "ref", key])?.located_text());
+    if let Some(version) = version.and_then(exact_version).filter(|_| is_karpenter) {
+        let facts = WorkloadFacts::new("karpenter", &version.span);
+        inventory.cluster.workloads.push(WorkloadFacts { version: Some(version), ..facts });
+    }
 }
 
 pub fn argo_application_set(object: &Node, inventory: &mut Inventory) {
@@ -194,12 +223,10 @@ fn embedded_values(text: &Node, inventory: &mut Inventory) -> Option<Node> {
 
 /// Does what `--set PATH=VALUE` does. `\.` in the path is a dot inside a key.
 pub fn set_value(values: &mut Node, path: &str, value: Node) {
-    let span: Span = value.span.clone();
+    let span = value.span.clone();
     let escaped = path.replace("\\.", "\0");
     let mut node = values;
-    for key in
-        escaped.split('.').take(crate::source::limits::NESTING).map(|key| key.replace('\0', "."))
-    {
+    for key in escaped.split('.').take(limits::NESTING).map(|key| key.replace('\0', ".")) {
         if !matches!(node.value, Value::Map(_)) {
             node.value = Value::Map(Vec::new());
         }

@@ -1,8 +1,8 @@
 //! Karpenter's node classes and node pools, in every API version.
 
-use super::{text_at, text_or_hole};
+use super::{setting, text_at, text_or_hole};
 use crate::inventory::{Inventory, WorkloadFacts};
-use crate::source::{Located, Span};
+use crate::source::{Located, Span, hole};
 use crate::syntax::{Node, Value};
 
 const SPEC_SETTINGS: [(&[&str], &str); 5] = [
@@ -33,7 +33,7 @@ fn set(facts: &mut WorkloadFacts, name: &str, value: impl Into<String>, span: &S
 }
 
 fn copy(facts: &mut WorkloadFacts, name: &str, node: Option<&Node>) {
-    facts.settings.extend(node.map(|node| (name.to_owned(), text_or_hole(node, name))));
+    facts.settings.extend(node.and_then(|node| setting(name, node)));
 }
 
 /// An `EC2NodeClass` or an `AWSNodeTemplate`.
@@ -87,7 +87,7 @@ fn selected_tags(spec: &Node, field: &str) -> Option<Vec<(String, String)>> {
     terms.for_each(|term| shared.retain(|tag| term.contains(tag)));
     shared.retain(|(key, _)| !key.starts_with("aws::") && key != "aws-ids");
     for (key, value) in shared.iter_mut().filter(|(_, value)| value.contains('*')) {
-        *value = crate::source::hole::new(crate::source::hole::Kind::Name, key);
+        *value = hole::new(hole::Kind::Name, key);
     }
     Some(shared).filter(|shared| !shared.is_empty())
 }
@@ -179,8 +179,7 @@ fn requirements(spec: &Node, pool: &Span, facts: &mut WorkloadFacts) {
     let all = spec.items_at("requirements");
     let about = |key| all.iter().filter(move |requirement| requirement.text_at("key") == Some(key));
     let is_known = |requirement: &Node| {
-        let is_plain =
-            |value: &Node| value.text().is_some_and(|text| !crate::source::hole::any_in(text));
+        let is_plain = |value: &Node| value.text().is_some_and(|text| !hole::any_in(text));
         requirement.get("key").is_some_and(is_plain)
             && requirement.items_at("values").iter().all(is_plain)
     };

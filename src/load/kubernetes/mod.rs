@@ -38,6 +38,9 @@ fn listed(document: &Node) -> &[Node] {
 }
 
 fn reader(object: &Node) -> Option<Read> {
+    if helm::is_karpenter_values(object) {
+        return Some(helm::karpenter_values);
+    }
     let group = object.text_at("apiVersion")?.split('/').next()?;
     Some(match (group, object.text_at("kind")?) {
         ("v1", "ServiceAccount") => service_account,
@@ -46,6 +49,7 @@ fn reader(object: &Node) -> Option<Read> {
         ("argoproj.io", "Application") => helm::argo_application,
         ("argoproj.io", "ApplicationSet") => helm::argo_application_set,
         ("helm.toolkit.fluxcd.io", "HelmRelease") => helm::flux_release,
+        ("source.toolkit.fluxcd.io", "OCIRepository") => helm::flux_oci_repository,
         _ => return None,
     })
 }
@@ -71,6 +75,21 @@ fn role_annotation(annotations: Option<&Node>) -> Option<Located<String>> {
 
 fn text_at<'a>(node: &'a Node, keys: &[&str]) -> Option<&'a str> {
     node.dig(keys)?.text()
+}
+
+/// A workload's setting. Only those that name something can be a hole; the others keep their default.
+fn setting(name: &str, node: &Node) -> Option<(String, Located<String>)> {
+    const CHOICES: [&str; 7] = [
+        "ami-family",
+        "http-tokens",
+        "volume-encrypted",
+        "eks-control-plane",
+        "isolated-vpc",
+        "zonal-shift",
+        "hop-limit",
+    ];
+    let value = text_or_hole(node, name);
+    (!CHOICES.contains(&name) || !hole::any_in(&value.value)).then(|| (name.to_owned(), value))
 }
 
 /// A scalar's text, or a hole called `name` for a value that is not known.
