@@ -132,7 +132,6 @@ fn resource_pattern(check: &Check, bounds: &Bounds) -> String {
             }
             format!("{kind}/*")
         }
-        Some((start, rest)) if rest.chars().all(|it| "*/".contains(it)) => format!("{start}*"),
         _ => arn.resource.to_owned(),
     };
     Arn { resource: &resource, ..arn }.fields().join(":")

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::render::pascal_case;
 use super::{Document, Grant};
 use crate::catalog;
 use crate::policy::{Arn, Glob, Truth};
@@ -91,10 +92,15 @@ pub fn named(grants: Vec<Grant>) -> Document {
     grants.into_iter().map(name).collect()
 }
 
-/// The verbs, then what they apply to: `DeleteTerminateOwn`, `CreateTagsAtCreation`.
+/// What is done to what: `TerminateInstancesIfOwned`, `CreateAndRunEc2IfTagged`.
 fn sid(grant: &Grant) -> String {
-    let names: Vec<_> =
-        grant.actions.iter().filter_map(|action| action.split(':').nth(1)).collect();
+    const LIMITS: [(&str, &str); 4] = [
+        (":CreateAction", "AtCreation"),
+        (":ResourceTag/", "IfOwned"),
+        (":RequestTag/", "IfTagged"),
+        (":RequestedRegion", "InRegion"),
+    ];
+    let names: Vec<_> = grant.actions.iter().filter_map(|it| it.split(':').nth(1)).collect();
     let verb = |name: &&str| {
         let mut letters = name.chars();
         letters.next().into_iter().chain(letters.take_while(char::is_ascii_lowercase)).collect()
@@ -102,16 +108,21 @@ fn sid(grant: &Grant) -> String {
     let verbs: BTreeSet<String> = names.iter().map(verb).collect();
     let what = match names.as_slice() {
         [only] => (*only).to_owned(),
-        _ if verbs.len() > 3 => "Manage".to_owned(),
-        _ => verbs.into_iter().collect::<Vec<_>>().join("And"),
+        _ if verbs.len() > 2 => format!("Use-{}", noun(grant)),
+        _ => format!("{}-{}", Vec::from_iter(verbs).join("And"), noun(grant)),
     };
     let has = |part: &str| grant.conditions.keys().any(|(_, key)| key.contains(part));
-    let limits = [
-        (":CreateAction", "AtCreation"),
-        (":ResourceTag/", "Own"),
-        (":RequestTag/", "Tagged"),
-        (":RequestedRegion", "InRegion"),
-    ];
-    let limit = limits.iter().find(|(part, _)| has(part)).map_or("", |(_, limit)| limit);
-    what.chars().filter(char::is_ascii_alphanumeric).chain(limit.chars()).collect()
+    let limit = LIMITS.iter().find(|(part, _)| has(part)).map_or("", |(_, limit)| limit);
+    pascal_case(&what) + limit
+}
+
+/// The one type of the resources, or else the one service of the actions.
+fn noun(grant: &Grant) -> &str {
+    fn only<'a>(all: impl Iterator<Item = Option<&'a str>>) -> Option<&'a str> {
+        let all: BTreeSet<_> = all.collect();
+        all.first().copied().filter(|_| all.len() == 1)?
+    }
+    let types = grant.resources.iter().map(|it| Some(catalog::resource_type_of(it)?.name));
+    let services = grant.actions.iter().map(|action| action.split(':').next());
+    only(types).or_else(|| only(services)).unwrap_or("resources")
 }

@@ -9,7 +9,7 @@ use crate::source::hole::{self, Kind};
 use crate::workload::Deployment;
 
 /// Room that is left for a cluster's name that is not known yet.
-const LONG_CLUSTER_NAME: usize = 40;
+const LONG_CLUSTER_NAME: usize = 32;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Form {
@@ -68,6 +68,16 @@ impl Spelling {
         };
         hole::fill(&text, |hole| Some(spelt(hole).to_owned())).into_owned()
     }
+}
+
+/// `LaunchTemplate` for `launch-template`.
+pub(super) fn pascal_case(text: &str) -> String {
+    let words = text.split(|it: char| !it.is_ascii_alphanumeric());
+    let capitalised = words.flat_map(|word| {
+        let mut letters = word.chars();
+        letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters)
+    });
+    capitalised.collect()
 }
 
 pub(super) fn with_placeholders(text: &str) -> String {
@@ -130,11 +140,7 @@ impl Generated {
     fn cloudformation(&self, cluster: &str) -> String {
         let mut resources = String::new();
         for (name, statements) in self.named_documents() {
-            let capitalised = name.split('-').flat_map(|word| {
-                let mut letters = word.chars();
-                letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters)
-            });
-            let id: String = capitalised.collect();
+            let id = pascal_case(&name);
             let policy_name = CLOUDFORMATION.write(&format!("{name}-{cluster}"));
             // A condition key can hold the cluster's name only inside a JSON string.
             let body = CLOUDFORMATION.write(&format!("{:#}", document(statements)));
