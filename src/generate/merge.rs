@@ -15,7 +15,9 @@ pub fn merged(grants: impl Iterator<Item = Grant>) -> Vec<Grant> {
     let by_action = joined(by_action.into_iter(), |left, right| {
         left.actions == right.actions && alike(left, right)
     });
-    let by_action = by_action.into_iter().map(without_covered_resources);
+    let by_action: Vec<_> = by_action.into_iter().map(without_covered_resources).collect();
+    let needed = |grant: &&Grant| !by_action.iter().any(|other| other != *grant && covers(other, grant));
+    let by_action = by_action.iter().filter(needed).cloned();
     let by_resource = joined(by_action, |left, right| {
         left.resources == right.resources && left.conditions == right.conditions
     });
@@ -51,6 +53,12 @@ fn alike(left: &Grant, right: &Grant) -> bool {
     let mut pairs = left.conditions.iter().zip(&right.conditions);
     left.conditions.len() == right.conditions.len()
         && pairs.all(|(left, right)| left.0 == right.0 && (left.1 == right.1 || is_list(&left.0.1)))
+}
+
+fn covers(wide: &Grant, narrow: &Grant) -> bool {
+    wide.actions.is_superset(&narrow.actions)
+        && wide.resources.is_superset(&narrow.resources)
+        && wide.conditions.iter().all(|(key, values)| narrow.conditions.get(key) == Some(values))
 }
 
 fn without_covered_resources(mut grant: Grant) -> Grant {
