@@ -40,6 +40,10 @@ impl<'a> Stack<'a> {
         let mut base = setup.layers.clone();
         base.identity.splice(..0, subject.documents());
         base.boundary.extend(boundary.map(|named| Arc::clone(&named.policy)));
+        let narrowing = subject.inventory.cluster.session_policies.iter();
+        let narrowing =
+            narrowing.filter(|(role, _)| identity.is_some_and(|identity| identity.arn == *role));
+        base.session.extend(narrowing.map(|(_, named)| Arc::clone(&named.policy)));
         let mut floating = std::mem::take(&mut base.resource);
         floating.extend(loose.iter().map(|named| Arc::clone(&named.policy)));
         let (caller, resource_account) =

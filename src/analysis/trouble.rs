@@ -21,8 +21,12 @@ pub struct Trouble<'a> {
 /// What makes two causes the same one.
 #[derive(PartialEq, Eq, Hash)]
 enum Root<'a> {
-    /// Missing actions are one trouble if they do the same harm from the same version on.
-    Missing(Layer, Option<Effect>, Option<&'a str>),
+    /// Missing actions are one trouble if they are missed from the same version on.
+    Missing(Layer, Option<&'a str>),
+    /// A wrong region, say, is usually wrong in every ARN. The resource field is left out of this.
+    Fields(Layer, &'a [usize]),
+    /// ARNs of one statement that name other resources.
+    Names(&'a str, usize),
     /// A tag that is not sent fails in every statement that asks for it.
     Tag(Layer, &'a str),
     Place(&'static str, &'a str, usize),
@@ -56,8 +60,7 @@ fn gather(results: &[CheckResult], verdict: Verdict) -> Vec<Trouble<'_>> {
         let version = result.workload.as_ref().and_then(|workload| workload.version.as_deref());
         let since = *first_version.entry(&result.request.action).or_insert(version);
         for cause in result.main_causes() {
-            let other =
-                *first_with_root.entry((&result.role, root(cause, result, since))).or_insert(index);
+            let other = *first_with_root.entry((&result.role, root(cause, since))).or_insert(index);
             let (one, another) = (lead(&leaders, index), lead(&leaders, other));
             leaders[one.max(another)] = one.min(another);
         }
@@ -73,10 +76,18 @@ fn gather(results: &[CheckResult], verdict: Verdict) -> Vec<Trouble<'_>> {
     troubles.collect()
 }
 
-fn root<'a>(cause: &'a Cause, result: &CheckResult, since: Option<&'a str>) -> Root<'a> {
+fn root<'a>(cause: &'a Cause, since: Option<&'a str>) -> Root<'a> {
     let tag = cause.key.as_deref().and_then(|key| key.split_once("Tag/"));
     match (&cause.fault, tag, cause.span()) {
-        (Fault::ActionMissing, ..) => Root::Missing(cause.layer, result.effect(), since),
+        (Fault::ActionMissing, ..) => Root::Missing(cause.layer, since),
+        (Fault::ResourceDiffers { fields, .. }, _, Some(span)) => {
+            match (fields.as_slice(), &cause.statement) {
+                ([.., 5], Some(found)) => {
+                    Root::Names(span.file().name(), found.statement().span.range().start)
+                }
+                (fields, _) => Root::Fields(cause.layer, fields),
+            }
+        }
         (Fault::KeyAbsent { .. } | Fault::WildcardIsLiteral { .. }, Some((_, tag)), _) => {
             Root::Tag(cause.layer, tag)
         }

@@ -50,7 +50,7 @@ pub(super) fn miss(check: &Check<'_>, statement: &Statement, layer: Layer) -> Op
     let listed = words::quoted_some(actions.items.iter().map(|entry| &entry.text), 4, "and");
     let predicate = format!("allows {listed}, not `{action}`");
     let miss = Miss::new(
-        Fault::ActionMissing,
+        Fault::ActionNotListed,
         6,
         &actions.key_span,
         predicate,
@@ -77,8 +77,15 @@ fn about_action(check: &Check<'_>) -> Option<&'static str> {
 pub(super) fn missing(check: &Check<'_>, group: Group<'_>) -> Cause {
     let action = &check.request.action;
     let title = group.title();
+    let related = most_related(check, group);
     let message = match group.layer {
-        _ if !group.policies.is_empty() => format!("nothing in {title} allows `{action}`"),
+        _ if !group.policies.is_empty() => {
+            let instead = related
+                .as_ref()
+                .and_then(|found| allowed_instead(check, found))
+                .unwrap_or_default();
+            format!("nothing in {title} allows `{action}` on `{}`{instead}", check.request.resource)
+        }
         Layer::Identity => format!("there is no identity policy, so nothing allows `{action}`"),
         Layer::Session if check.caller_kind() == Some(CallerKind::FederatedUser) => {
             "a federated user has no permissions without a session policy".to_owned()
@@ -93,13 +100,26 @@ pub(super) fn missing(check: &Check<'_>, group: Group<'_>) -> Cause {
     };
     let mut cause = Cause::new(group.layer, Fault::ActionMissing, message);
     cause.notes.extend(about_action(check).or(about_layer(group.layer)).map(str::to_owned));
-    cause.statement = most_related(check, group);
+    cause.statement = related;
     let span = match &cause.statement {
         Some(found) => found.statement().actions.as_ref().map(|actions| actions.key_span.clone()),
         None => group.policies.first().map(|policy| policy.span().clone()),
     };
-    cause.labels.extend(span.map(|span| (span, format!("nothing in {title} allows `{action}`"))));
+    cause.labels.extend(span.map(|span| (span, format!("nothing in {title} allows this"))));
     cause
+}
+
+/// What the most closely related statement allows in the same service.
+fn allowed_instead(check: &Check<'_>, found: &StatementRef) -> Option<String> {
+    let actions = found.statement().actions.as_ref().filter(|actions| !actions.negated)?;
+    let of_service = |text: &&str| {
+        text.split(':').next().is_some_and(|service| service.eq_ignore_ascii_case(check.service()))
+    };
+    let mut listed: Vec<_> =
+        actions.items.iter().map(|entry| entry.text.as_str()).filter(of_service).take(64).collect();
+    listed.sort_by_cached_key(|text| strsim::levenshtein(text, &check.request.action));
+    (!listed.is_empty())
+        .then(|| format!("; {} allows {}", found.name(), words::quoted_some(listed, 3, "and")))
 }
 
 fn about_layer(layer: Layer) -> Option<&'static str> {

@@ -29,6 +29,8 @@ pub struct Cause {
 pub enum Fault {
     /// No Allow covers the action. The cause's statement, if any, is the most closely related.
     ActionMissing,
+    /// A statement in a resource's policy names the caller, but not the action.
+    ActionNotListed,
     ActionMisspelt {
         item: usize,
     },
@@ -75,6 +77,7 @@ impl Fault {
     pub fn name(&self) -> &'static str {
         match self {
             Self::ActionMissing => "action-missing",
+            Self::ActionNotListed => "action-not-listed",
             Self::ActionMisspelt { .. } => "action-misspelt",
             Self::ActionExcluded { .. } => "action-excluded",
             Self::ResourceMissing => "resource-missing",

@@ -92,7 +92,7 @@ fn describe(candidate: Candidate, group: Group<'_>, rank: usize) -> impl Iterato
             _ => format!("{name} also {predicate}"),
         };
         let label = match (position, &fault) {
-            (0, Fault::ResourceMissing | Fault::ActionMissing) => {
+            (0, Fault::ResourceMissing | Fault::ActionNotListed) => {
                 format!("{name} comes closest, but {label}")
             }
             _ => format!("{name}: {label}"),

@@ -258,6 +258,7 @@ fn flag_for_key(key: &str) -> String {
         Some((family, tag)) if family.ends_with(":resourcetag") => {
             format!("pass `--resource-tag {tag}=VALUE`")
         }
+        _ if key.eq_ignore_ascii_case("aws:PrincipalArn") => "pass `--principal ARN`".to_owned(),
         _ => format!("pass `--context {key}=VALUE`, or `--context {key}` if it is absent"),
     }
 }

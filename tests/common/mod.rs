@@ -15,12 +15,17 @@ pub struct Run {
 
 impl Run {
     pub fn json(&self) -> serde_json::Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}:\n{}", self.screen()))
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|error| panic!("{error}:\n{}", self.screen()))
     }
 
     /// All that the user sees.
     pub fn screen(&self) -> String {
-        let stderr = if self.stderr.is_empty() { String::new() } else { format!("--- stderr\n{}", self.stderr) };
+        let stderr = if self.stderr.is_empty() {
+            String::new()
+        } else {
+            format!("--- stderr\n{}", self.stderr)
+        };
         format!("exit {}\n{}{stderr}", self.code, self.stdout)
     }
 
@@ -59,7 +64,8 @@ pub fn root() -> &'static Path {
 
 /// Other projects' files, which are not in the repository. Tests that need them are `#[ignore]`d.
 pub fn corpus(path: &str) -> String {
-    let folder = std::env::var_os("IAMCHECK_CORPUS").map_or_else(|| root().join("../shared/corpus"), PathBuf::from);
+    let folder = std::env::var_os("IAMCHECK_CORPUS")
+        .map_or_else(|| root().join("../shared/corpus"), PathBuf::from);
     folder.join(path).display().to_string()
 }
 
@@ -71,7 +77,12 @@ pub fn iamcheck(arguments: &[&str]) -> Run {
 pub fn run_in(folder: &Path, arguments: &[&str], input: &str) -> Run {
     let mut command = Command::new(env!("CARGO_BIN_EXE_iamcheck"));
     command.args(arguments).current_dir(folder).env_remove("CLICOLOR_FORCE").env("NO_COLOR", "1");
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     let mut stdin = child.stdin.take().unwrap();
     let output = std::thread::scope(|scope| {
         // The binary may exit without reading its input.
@@ -79,7 +90,11 @@ pub fn run_in(folder: &Path, arguments: &[&str], input: &str) -> Run {
         child.wait_with_output().unwrap()
     });
     let text = |bytes| String::from_utf8(bytes).unwrap();
-    Run { code: output.status.code().unwrap_or(-1), stdout: text(output.stdout), stderr: text(output.stderr) }
+    Run {
+        code: output.status.code().unwrap_or(-1),
+        stdout: text(output.stdout),
+        stderr: text(output.stderr),
+    }
 }
 
 /// A folder that is removed when the test ends.

@@ -1,5 +1,7 @@
 //! One trouble as a drawing: what fails, where, why, and what to do.
 
+use std::collections::BTreeSet;
+
 use crate::analysis::{CheckResult, Trouble, Verdict, distinct, push_once};
 use crate::explain::{Cause, Fault};
 use crate::policy::Arn;
@@ -7,7 +9,8 @@ use crate::report::snippet::{Drawing, Severity};
 use crate::source::{Span, words};
 use crate::workload::Effect;
 
-const MOST_ACTIONS: usize = 8;
+const ACTIONS_A_LINE: usize = 4;
+const MOST_ALIKE: usize = 2;
 const MOST_LABELS: usize = 8;
 const MOST_NOTES: usize = 5;
 
@@ -19,7 +22,7 @@ pub fn drawing(trouble: &Trouble<'_>) -> Drawing {
     let mut drawing = Drawing::new(severity, id, trouble.title());
     drawing.details = checks(&trouble.results);
     let (missing, others): (Vec<_>, Vec<_>) =
-        trouble.causes().partition(|cause| is_plainly_missing(cause));
+        trouble.causes().partition(|cause| cause.fault == Fault::ActionMissing);
     for cause in others.iter().chain(&missing) {
         cause.notes.iter().for_each(|note| push_once(&mut drawing.notes, note.clone()));
         cause.help.iter().for_each(|help| push_once(&mut drawing.helps, help.clone()));
@@ -30,58 +33,61 @@ pub fn drawing(trouble: &Trouble<'_>) -> Drawing {
     add_missing(&mut drawing, &missing);
     if trouble.verdict == Verdict::Deny {
         drawing.notes.extend(runners_up(trouble));
-        drawing.notes.extend(consequence(trouble));
+        drawing.notes.extend(consequences(trouble));
     }
     drawing
 }
 
-/// No statement is about the action, so one label can stand for many such causes.
-fn is_plainly_missing(cause: &Cause) -> bool {
-    cause.fault == Fault::ActionMissing && cause.message.starts_with("nothing in")
-}
-
 fn add_labels(drawing: &mut Drawing, causes: &[&Cause]) {
     let mut left_out: Vec<&Span> = Vec::new();
-    for cause in causes {
-        if cause.labels.is_empty() {
+    let mut drawn: Vec<&Cause> = Vec::new();
+    for &cause in causes {
+        let Some((span, label)) = cause.labels.first() else {
             push_once(&mut drawing.notes, cause.message.clone());
-        }
-        for (span, label) in &cause.labels {
-            let here = drawing.labels.iter().filter(|(other, _)| other == span);
-            let here: Vec<_> = here.map(|(_, label)| label).collect();
-            if here.is_empty() && drawing.labels.len() >= MOST_LABELS {
-                push_once(&mut left_out, span);
-            } else if here.is_empty()
-                || (here.len() < 3
-                    && cause.fault == Fault::ResourceMissing
-                    && !here.contains(&label))
-            {
-                drawing.labels.push((span.clone(), label.clone()));
-            }
+            continue;
+        };
+        let here: Vec<_> = drawing
+            .labels
+            .iter()
+            .filter(|(other, _)| other == span)
+            .map(|(_, label)| label)
+            .collect();
+        let alike = drawn.iter().filter(|other| is_same_slip(other, cause)).count();
+        if here.is_empty() && (drawn.len() >= MOST_LABELS || alike >= MOST_ALIKE) {
+            push_once(&mut left_out, span);
+        } else if here.is_empty()
+            || (here.len() < 3 && cause.fault == Fault::ResourceMissing && !here.contains(&label))
+        {
+            drawing.labels.extend(cause.labels.iter().cloned());
+            drawn.push(cause);
         }
     }
-    if !left_out.is_empty() {
-        let places = left_out.iter().take(MOST_LABELS).map(ToString::to_string);
-        drawing.notes.push(format!(
-            "also at {}; `--format json` has every cause",
-            words::join(places, "and")
-        ));
+    for file in distinct(left_out.iter().map(|span| span.file().name())) {
+        let lines =
+            left_out.iter().filter(|span| span.file().name() == file).map(|span| span.start().line);
+        let lines: Vec<_> = lines.collect::<BTreeSet<_>>().iter().map(usize::to_string).collect();
+        let noun = if lines.len() == 1 { "line" } else { "lines" };
+        drawing.notes.push(format!("also at {noun} {} of {file}", words::join(lines, "and")));
     }
 }
 
+/// The same ARN fields are wrong in both, so that one label shows the way for the other.
+fn is_same_slip(one: &Cause, other: &Cause) -> bool {
+    match (&one.fault, &other.fault) {
+        (Fault::ResourceDiffers { fields, .. }, Fault::ResourceDiffers { fields: others, .. }) => {
+            fields == others
+        }
+        _ => false,
+    }
+}
+
+/// No statement is about these actions, so one label in each layer stands for them all.
 fn add_missing(drawing: &mut Drawing, causes: &[&Cause]) {
     for layer in distinct(causes.iter().map(|cause| cause.layer)) {
-        let of_layer: Vec<_> = causes.iter().filter(|cause| cause.layer == layer).collect();
-        let Some(first) = of_layer.first() else { continue };
-        let text = match first.message.split_once(" allows ") {
-            Some((subject, _)) if of_layer.iter().any(|cause| cause.message != first.message) => {
-                format!("{subject} allows these actions")
-            }
-            _ => first.message.clone(),
-        };
-        match first.span() {
-            Some(span) => drawing.labels.push((span.clone(), text)),
-            None => drawing.notes.insert(0, text),
+        let Some(first) = causes.iter().find(|cause| cause.layer == layer) else { continue };
+        match first.labels.first() {
+            Some(label) => drawing.labels.push(label.clone()),
+            None => drawing.notes.insert(0, first.message.clone()),
         }
     }
 }
@@ -100,25 +106,35 @@ fn checks(results: &[&CheckResult]) -> Vec<String> {
         });
         return lines.flatten().collect();
     }
-    let actions = distinct(pairs.iter().map(|(action, _)| *action));
-    let lines = actions.iter().take(MOST_ACTIONS).map(|&action| {
-        let resources: Vec<_> = pairs
+    let on = |action: &String| {
+        let resources = pairs
             .iter()
             .filter(|(other, _)| *other == action)
-            .map(|(_, resource)| resource.as_str())
+            .map(|(_, resource)| resource.as_str());
+        words::join(distinct(resources.map(short_resource)), "and")
+    };
+    let actions: Vec<_> = distinct(pairs.iter().map(|(action, _)| *action))
+        .into_iter()
+        .map(|action| (action, on(action)))
+        .collect();
+    let lines = distinct(actions.iter().map(|(_, on)| on)).into_iter().flat_map(|on| {
+        let same: Vec<_> = actions
+            .iter()
+            .filter(|(_, other)| other == on)
+            .map(|(action, _)| action.as_str())
             .collect();
-        let types = distinct(
-            resources
-                .iter()
-                .map(|resource| Arn::parse(resource).map_or(*resource, |arn| arn.resource_type())),
-        );
-        format!(
-            "{action} on {}",
-            if resources.len() == 1 { resources.concat() } else { words::join(types, "and") }
-        )
+        same.chunks(ACTIONS_A_LINE)
+            .map(|chunk| format!("{} on {on}", chunk.join(", ")))
+            .collect::<Vec<_>>()
     });
-    let rest = actions.get(MOST_ACTIONS..).filter(|rest| !rest.is_empty());
-    lines.chain(rest.map(|rest| format!("and {}", words::join(rest, "and")))).collect()
+    lines.collect()
+}
+
+/// A resource's type, or all of it if its ARN has none.
+fn short_resource(resource: &str) -> &str {
+    let typed = Arn::parse(resource)
+        .filter(|arn| arn.resource_type() != arn.resource && arn.service != "s3");
+    typed.map_or(resource, |arn| arn.resource_type())
 }
 
 /// For one check, the other statements that a reader might have expected to allow it.
@@ -142,13 +158,19 @@ fn runners_up(trouble: &Trouble<'_>) -> Vec<String> {
     }
 }
 
-fn consequence(trouble: &Trouble<'_>) -> Option<String> {
-    let worst = trouble.results.first()?.workload.as_ref()?;
-    let usual = match worst.effect {
-        Effect::Crash => "the process exits",
-        Effect::Blocks => "this cannot be done at all",
-        Effect::Stuck => "the deletion never finishes",
-        Effect::Degraded => "an error is logged, and the rest goes on",
-    };
-    Some(format!("effect ({}): {}", worst.effect.name(), worst.symptom.as_deref().unwrap_or(usual)))
+/// What the user would see, once for each kind of effect.
+fn consequences(trouble: &Trouble<'_>) -> Vec<String> {
+    let mut checks: Vec<_> =
+        trouble.results.iter().filter_map(|result| result.workload.as_ref()).collect();
+    checks.dedup_by_key(|check| check.effect);
+    let lines = checks.iter().map(|check| {
+        let usual = match check.effect {
+            Effect::Crash => "the process exits",
+            Effect::Blocks => "its main job is not done",
+            Effect::Stuck => "the deletion never finishes",
+            Effect::Degraded => "an error is logged, and the rest goes on",
+        };
+        format!("effect ({}): {}", check.effect.name(), check.symptom.as_deref().unwrap_or(usual))
+    });
+    lines.collect()
 }
