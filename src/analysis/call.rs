@@ -5,11 +5,12 @@ use std::sync::Arc;
 use super::place::{FromPolicy, place};
 use super::{CheckResult, Setup, Simulation, Stack, Subject, distinct};
 use crate::catalog;
-use crate::eval::{KeyValue, Unstated};
-use crate::explain::{Fault, NoBackground};
+use crate::eval::{Decision, KeyValue, Unstated};
+use crate::explain::{Background, Fault};
 use crate::policy::{Arn, Policy};
+use crate::source::hole::{self, Hole, Kind};
 use crate::source::{Error, Errors, Located, words};
-use crate::workload::{Call, Check, Inferred};
+use crate::workload::{Call, Check, Inferred, passed_roles};
 
 pub fn run_call(
     subject: &Subject<'_>,
@@ -27,24 +28,32 @@ pub fn run_call(
     );
     let stated = resource.and_then(Arn::parse);
     // Without a word on the caller, it is in the resource's own account.
-    if let Some(arn) = stated
-        .filter(|_| crate::source::hole::any_in(&place.account) && setup.resource_account.is_none())
+    if let Some(arn) =
+        stated.filter(|_| hole::any_in(&place.account) && setup.resource_account.is_none())
     {
         let is_id =
             arn.account.len() == 12 && arn.account.bytes().all(|byte| byte.is_ascii_digit());
         place.account = if is_id { arn.account.to_owned() } else { place.account };
     }
-    let owner_differs =
-        setup.resource_account.is_some() && !crate::source::hole::any_in(&place.account);
+    let owner_differs = setup.resource_account.is_some() && !hole::any_in(&place.account);
     let account = (subject.identity.is_some() || owner_differs).then_some(place.account.as_str());
     let stack = Stack::new(subject, setup, account)?;
-    let call = Call {
+    let mut call = Call {
         action: action.to_owned(),
         place: place.clone(),
         tags: setup.tags.clone(),
         resource_tags: setup.resource_tags.clone(),
         context: setup.context.clone(),
+        role: setup.settings.last().map(|(_, role)| role.clone()),
     };
+    let passes_a_role =
+        call.checks().0.iter().any(|check| {
+            check.request.action == "iam:PassRole" && check.call != check.request.action
+        });
+    if passes_a_role && call.role.is_none() && resource.is_none() {
+        call.role = passed_roles(&subject.documents()).into_iter().next().map(|role| role.value);
+        call.role.iter().for_each(|role| from_policy.record("role", role, "--set role=…"));
+    }
     let (all, notes) = call.checks();
     let stack =
         if resource.is_none() && all.len() > 1 { stack.over_many_resources() } else { stack };
@@ -66,13 +75,34 @@ pub fn run_call(
             all
         }
     };
-    for Check { name, mut request, why, .. } in checks {
+    for Check { name, mut request, why, uncertain, .. } in checks {
         state_principal_tags(subject, &mut request.context);
-        let mut result = stack.judge(request, &NoBackground, &mut simulation);
+        let background = Unnamed { resource: request.resource.clone() };
+        let mut result = stack.judge(request, &background, &mut simulation);
+        if let Some(reason) = uncertain.filter(|_| result.decision != Decision::Allow) {
+            let verdict = if result.decision.is_deny() { "would be" } else { "may be" };
+            simulation.note(format!("`{}` {verdict} denied, but {reason}", result.request.action));
+            continue;
+        }
         mention_flags(&mut result);
         simulation.results.push(CheckResult { name, why, ..result });
     }
     Ok(simulation)
+}
+
+/// Knows how to name a resource that the call left open.
+struct Unnamed {
+    resource: String,
+}
+
+impl Background for Unnamed {
+    fn remedy(&self, hole: Hole<'_>) -> Option<String> {
+        match hole.kind {
+            Kind::Region | Kind::Account => None,
+            _ if Call::ROLE_SETTINGS.contains(&&*hole.name()) => Some("--set role=NAME".to_owned()),
+            _ => self.resource.contains(hole.text).then(|| "--resource ARN".to_owned()),
+        }
+    }
 }
 
 fn service_of(action: &str) -> Result<&str, Error> {

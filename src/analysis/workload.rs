@@ -256,7 +256,13 @@ impl WorkloadRun<'_> {
                 }
                 _ => continue,
             };
-            cause.notes.extend(self.about_key(about));
+            let since = purpose
+                .and_then(|purpose| purpose.since)
+                .filter(|_| cause.fault == Fault::ActionMissing);
+            let since = since.map(|version| {
+                format!("{} has needed this since {version}", self.workload.title())
+            });
+            cause.notes.extend(self.about_key(about).or(since));
             let cure = purpose
                 .and_then(|purpose| catalog::managed_policy(purpose.managed_policy.as_ref()?));
             let cure = cure.filter(|cure| {

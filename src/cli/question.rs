@@ -7,6 +7,7 @@ use crate::load;
 use crate::policy::Arn;
 use crate::source::{Error, Errors, hole};
 use crate::workload;
+use crate::workload::Call;
 
 #[derive(clap::Args, Clone)]
 pub struct QuestionArgs {
@@ -66,7 +67,9 @@ fn run_call(
         return Err(Error::usage(format!("`{text}` is not an ARN")).with_help(help).into());
     }
     let mut setup = invocation.setup(None)?;
-    if let Some((name, _)) = setup.settings.first() {
+    if let Some((name, _)) =
+        setup.settings.iter().find(|(name, _)| !Call::ROLE_SETTINGS.contains(&&**name))
+    {
         return Err(Error::usage(format!("`--set {name}=…` needs `--workload`"))
             .with_help("give a context key with `--context`")
             .into());

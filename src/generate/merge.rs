@@ -16,7 +16,8 @@ pub fn merged(grants: impl Iterator<Item = Grant>) -> Vec<Grant> {
         left.actions == right.actions && alike(left, right)
     });
     let by_action: Vec<_> = by_action.into_iter().map(without_covered_resources).collect();
-    let needed = |grant: &&Grant| !by_action.iter().any(|other| other != *grant && covers(other, grant));
+    let needed =
+        |grant: &&Grant| !by_action.iter().any(|other| other != *grant && covers(other, grant));
     let by_action = by_action.iter().filter(needed).cloned();
     let by_resource = joined(by_action, |left, right| {
         left.resources == right.resources && left.conditions == right.conditions

@@ -24,9 +24,14 @@ pub struct Call {
     pub resource_tags: Tags,
     /// The user's context keys.
     pub context: Context,
+    /// The role that the call hands over, by name or ARN, if it surely hands one over.
+    pub role: Option<String>,
 }
 
 impl Call {
+    /// The names under which `--set` gives the role.
+    pub const ROLE_SETTINGS: [&str; 2] = ["role", "node-role"];
+
     /// Exactly one check, with all the tags and keys that were given.
     pub fn on(&self, resource: &str) -> Check {
         let mut check = self.check(self.name(), resource.to_owned());
@@ -131,7 +136,11 @@ impl Call {
     }
 
     fn pass_role(&self) -> Check {
-        let role = self.place.arn(&format!("iam:role/{}", hole::new(Kind::Path, "role name")));
+        let role =
+            self.role.clone().unwrap_or_else(|| hole::new(Kind::Path, Self::ROLE_SETTINGS[0]));
+        let is_arn =
+            role.starts_with("arn:") || hole::whole(&role).is_some_and(|it| it.kind == Kind::Arn);
+        let role = if is_arn { role } else { self.place.arn(&format!("iam:role/{role}")) };
         let mut check = self.check("iam:PassRole", role);
         let service = service_of(self.name());
         let in_china = service == "ec2" && self.place.partition == "aws-cn";
@@ -140,8 +149,11 @@ impl Call {
         if matches!(service, "ec2" | "lambda") {
             check.request.context.set_one("iam:PassedToService", format!("{service}.{suffix}"));
         }
-        if self.given("ec2:instanceprofile").or(self.given("iam:passedtoservice")).is_none() {
-            check.uncertain = Some("it is checked only if the call hands over a role".to_owned());
+        let hint = self.given("ec2:instanceprofile").or(self.given("iam:passedtoservice"));
+        if self.role.is_none() && hint.is_none() {
+            check.uncertain = Some(
+                "it is checked only if the call hands over a role (`--set role=NAME`)".to_owned(),
+            );
         }
         check
     }

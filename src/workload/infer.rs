@@ -66,6 +66,12 @@ impl Workload {
     }
 }
 
+/// The roles that the policies allow to be passed, the most frequent first.
+pub fn passed_roles(policies: &[Arc<Policy>]) -> Vec<Located<String>> {
+    let statements: Vec<_> = allows(policies).collect();
+    ranked(hinted(&Hint::ResourceOf("iam:PassRole".to_owned()), &statements).into_iter(), "role")
+}
+
 pub(super) fn allows(policies: &[Arc<Policy>]) -> impl Iterator<Item = &Statement> {
     let statements = policies.iter().flat_map(|policy| &policy.statements);
     statements.filter(|statement| statement.effect == Some(Effect::Allow))

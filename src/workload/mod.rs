@@ -16,7 +16,7 @@ mod when;
 pub use call::Call;
 pub use check::{Bounds, Check, Effect, Place, Purpose, Tags};
 pub use format::{Change, Operation, RunsAs, Symptom, Workload};
-pub use infer::Inferred;
+pub use infer::{Inferred, passed_roles};
 pub use plan::{Deployment, Plan};
 pub use select::{Selection, built_in, built_in_names, built_ins, select};
 pub use setting::{Setting, SettingKind};
