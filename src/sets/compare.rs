@@ -24,7 +24,7 @@ pub enum Direction {
 pub struct Difference<'a> {
     pub direction: Direction,
     /// The statement, on the side that allows. `None` if the search ended before it was known.
-    pub granted_by: Option<(Layer, &'a Statement)>,
+    pub granted_by: Option<&'a Statement>,
     /// Empty for all the services that no policy names.
     pub service: String,
     pub actions: Vec<String>,
@@ -75,6 +75,9 @@ impl<'a> Comparison<'a, '_> {
     fn compare(&mut self, service: &str, class: &Class) {
         let specimen = self.requests.blank(class.specimen());
         let (old, new) = (Check::new(self.old, &specimen), Check::new(self.new, &specimen));
+        if self.question.outline(class, &old) == self.question.outline(class, &new) {
+            return;
+        }
         let within = self.question.applies(0, class, &new, Effect::Allow);
         if within == Formula::FALSE {
             return;
@@ -158,7 +161,7 @@ impl<'a> Comparison<'a, '_> {
         };
         let mut statements =
             wider.identity.iter().chain(&wider.resource).flat_map(|p| &p.statements);
-        let granted_by = statements.find(|each| ptr::eq(*each, granting)).map(|each| (layer, each));
+        let granted_by = statements.find(|each| ptr::eq(*each, granting));
         Some(Difference {
             direction,
             granted_by,

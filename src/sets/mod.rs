@@ -30,12 +30,13 @@ use std::sync::Arc;
 
 use budget::{Budget, Exhausted, SEARCH_STEPS};
 pub use compare::{Difference, Direction, differences};
-pub use cover::is_covered;
+pub use cover::cover;
 use formula::Formula;
 use question::{Member, Question};
 pub use requests::Requests;
 use unknown::Unknowns;
-pub use witness::weight;
+pub use unknown::fingerprint;
+pub use witness::{is_plausible, weight};
 
 use crate::eval::{Check, Decision, Layer, Layers, Request};
 use crate::policy::{Effect, Item, Policy, Statement, Truth};
@@ -156,14 +157,7 @@ fn question_about<'a>(
     sides: &[&'a Layers],
     unknowns: Unknowns<'a>,
 ) -> Question<'a> {
-    let policies = sides.iter().flat_map(|layers| {
-        let Layers { identity, boundary, session, endpoint, scp, rcp, resource, .. } = layers;
-        [identity, boundary, session, endpoint, resource]
-            .into_iter()
-            .chain(scp)
-            .chain(rcp)
-            .flatten()
-    });
+    let policies = sides.iter().flat_map(|layers| layers.policies());
     let mut seen = HashSet::new();
     let policies = policies.filter(|policy| seen.insert(Arc::as_ptr(policy))).map(|each| &**each);
     let members = [scope].into_iter().chain(policies).flat_map(Member::all_of).collect();

@@ -38,6 +38,8 @@ pub struct Question<'a> {
     twin_services: BTreeSet<&'a str>,
     /// Resources and conditions, by member and by the service whose tag keys are merged.
     bodies: HashMap<(usize, &'a str), Formula>,
+    wordings: HashMap<usize, usize>,
+    first_to_say: HashMap<String, usize>,
 }
 
 /// The requests in which a statement names the caller directly, by its issuer, and by its account.
@@ -55,7 +57,16 @@ impl<'a> Question<'a> {
             known: HashMap::new(),
         };
         let actions = Actions::new(members.iter().map(|member| member.statement), &twin_services);
-        Self { members, actions: actions.into(), translator, twin_services, bodies: HashMap::new() }
+        let (bodies, wordings, first_to_say) = Default::default();
+        Self {
+            members,
+            actions: actions.into(),
+            translator,
+            twin_services,
+            bodies,
+            wordings,
+            first_to_say,
+        }
     }
 
     /// The members that may apply to the actions of `class`, in order.
@@ -68,6 +79,37 @@ impl<'a> Question<'a> {
     pub fn candidates_in(&self, class: &Class, policy: &Policy) -> Vec<usize> {
         let candidates = self.candidates(class).into_iter();
         candidates.filter(|&number| ptr::eq(self.members[number].policy, policy)).collect()
+    }
+
+    /// Equal for two sides that treat `class` alike because they say the same about it.
+    pub fn outline(
+        &mut self,
+        class: &Class,
+        check: &Check<'_>,
+    ) -> Vec<(Layer, BTreeSet<(usize, Formula)>)> {
+        let groups = check.groups().map(|(layer, _, policies)| {
+            let numbers = policies.iter().flat_map(|policy| self.candidates_in(class, policy));
+            let numbers: Vec<_> = numbers.collect();
+            (
+                layer,
+                numbers
+                    .into_iter()
+                    .map(|number| (self.wording(number), self.action(number, class)))
+                    .collect(),
+            )
+        });
+        groups.collect()
+    }
+
+    /// The first member seen that differs from this one only in its actions.
+    fn wording(&mut self, number: usize) -> usize {
+        *self.wordings.entry(number).or_insert_with(|| {
+            let Member { policy, position, .. } = self.members[number];
+            *self
+                .first_to_say
+                .entry(self.translator.unknowns.all_but_actions(policy, position))
+                .or_insert(number)
+        })
     }
 
     /// The requests that a member applies to as `effect`, whoever the caller is.
@@ -127,7 +169,9 @@ impl<'a> Question<'a> {
 
     fn body(&mut self, number: usize, check: &Check<'_>) -> Formula {
         let statement = self.members[number].statement;
-        let service = self.twin_services.get(check.service()).copied().unwrap_or_default();
+        // The resource of an `sts:` action is a role.
+        let service = if check.service() == "sts" { "iam" } else { check.service() };
+        let service = self.twin_services.get(service).copied().unwrap_or_default();
         let body = self.bodies.entry((number, service)).or_insert_with(|| {
             let mut parts: Vec<_> =
                 statement.resources.iter().map(|each| self.translator.resources(each)).collect();

@@ -12,7 +12,7 @@ use super::strings::UNNAMED;
 use super::{Answer, Doubt, Requests, pattern, value};
 use crate::catalog;
 use crate::eval::{Caller, Context, KeyValue, Request};
-use crate::policy::{Arn, ArnPattern, Glob};
+use crate::policy::{Arn, ArnPattern, Glob, Truth};
 use crate::source::{hole, words};
 
 /// How many ways to satisfy a formula are replayed before it is left undecided.
@@ -168,6 +168,19 @@ impl Question<'_> {
     }
 }
 
+/// Whether the request's resource is of a type that its action is checked on, as far as is known.
+pub fn is_plausible(request: &Request) -> bool {
+    let arn = Arn::parse(&request.resource);
+    let mut formats = resource_formats(&request.action).into_iter().map(ArnPattern::new);
+    let is_described = catalog::action(&request.action).is_some_and(catalog::Action::is_described);
+    !is_described
+        || catalog::action(&request.action)
+            .and_then(|it| it.resource_for(&request.resource))
+            .is_some()
+        || formats
+            .any(|format| format.matches(&request.resource, arn.as_ref(), &|_| None) != Truth::No)
+}
+
 /// The ARNs that an action is checked on, as patterns, and `*` itself if there are none.
 fn resource_formats(action: &str) -> Vec<Glob> {
     let Some(action) = catalog::action(action).filter(|action| action.is_described()) else {
@@ -202,6 +215,11 @@ fn simplify(mut request: Request, replay: Replay<'_>) -> Request {
         attempt(&mut request, &|changed| changed.context = without(&changed.context, key));
     }
     attempt(&mut request, &list_tags_in_tag_keys);
+    let named_owner = Arn::parse(&request.resource).map(|arn| arn.account);
+    let own = request.caller.as_ref().map(|caller| caller.account.as_str());
+    if request.resource_account.as_deref() == named_owner.filter(|id| !id.is_empty()).or(own) {
+        attempt(&mut request, &|changed| changed.resource_account = None);
+    }
     request
 }
 

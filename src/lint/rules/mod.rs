@@ -7,6 +7,7 @@ mod any_service_linked_role;
 mod arn_field_mismatch;
 mod confused_deputy;
 mod constant_condition;
+mod denied_statement;
 mod deny_blocks_every_launch;
 mod dropped_condition;
 mod duplicate_key;
@@ -35,6 +36,7 @@ mod policy_too_large;
 mod privilege_escalation;
 mod public_resource_policy;
 mod redundant_entry;
+mod redundant_statement;
 mod resource_mismatch;
 mod service_wildcard;
 mod shared_node_role;
@@ -55,6 +57,7 @@ pub static ALL: &[&Rule] = &[
     &arn_field_mismatch::RULE,
     &confused_deputy::RULE,
     &constant_condition::RULE,
+    &denied_statement::RULE,
     &deny_blocks_every_launch::RULE,
     &dropped_condition::RULE,
     &duplicate_key::RULE,
@@ -83,6 +86,7 @@ pub static ALL: &[&Rule] = &[
     &privilege_escalation::RULE,
     &public_resource_policy::RULE,
     &redundant_entry::RULE,
+    &redundant_statement::RULE,
     &resource_mismatch::RULE,
     &service_wildcard::RULE,
     &shared_node_role::RULE,
