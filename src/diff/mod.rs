@@ -1,1 +1,180 @@
 //! Two inventories → changes in access.
+
+mod base;
+mod callers;
+mod change;
+mod git;
+mod holes;
+mod lines;
+mod pairing;
+mod settings;
+mod side;
+mod snapshot;
+mod subject;
+mod unknowns;
+mod view;
+
+use std::path::Path;
+
+pub use base::against_base;
+pub use change::Change;
+use pairing::Pair;
+use rayon::prelude::*;
+pub use settings::SettingChange;
+use side::Side;
+pub use subject::Name;
+use subject::Subject;
+
+use crate::analysis::push_once;
+use crate::load::Options;
+use crate::sets::{Direction, Doubt};
+use crate::source::{Errors, Span, hole};
+
+/// Starting threads costs more than comparing this many subjects.
+const FEW_SUBJECTS: usize = 8;
+
+#[derive(Default)]
+pub struct Comparison {
+    /// Gains before losses, and in each what matters most first.
+    pub changes: Vec<Change>,
+    pub undecided: Vec<Undecided>,
+    /// The old and the new name of each subject that was added, removed or renamed.
+    pub roster: Vec<[Option<Name>; 2]>,
+    pub settings: Vec<SettingChange>,
+    pub assumptions: Vec<String>,
+    /// How many roles and policies were compared.
+    pub subjects: usize,
+}
+
+/// A part that was neither proved equal nor shown to differ.
+#[derive(Clone, Debug)]
+pub struct Undecided {
+    pub subject: Option<Name>,
+    /// `None` if it could go either way.
+    pub direction: Option<Direction>,
+    pub actions: Vec<String>,
+    /// The statement that may allow more than the other side does.
+    pub source: Option<Span>,
+    pub doubt: Doubt,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Equal,
+    Wider,
+    Narrower,
+    Both,
+    Unknown,
+}
+
+impl Verdict {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Equal => "equal",
+            Self::Wider => "wider",
+            Self::Narrower => "narrower",
+            Self::Both => "both",
+            Self::Unknown => "unknown",
+        }
+    }
+}
+
+impl Undecided {
+    fn whole(subject: Option<Name>, doubt: Doubt) -> Self {
+        Self { subject, direction: None, actions: Vec::new(), source: None, doubt }
+    }
+}
+
+/// Compares two files or trees.
+pub fn of_paths(old_path: &Path, new_path: &Path, options: &Options) -> Result<Comparison, Errors> {
+    let (mut old, new) = (Side::of_path(old_path, options)?, Side::of_path(new_path, options)?);
+    let errors = [&old, &new].map(|side| side.check().err());
+    Errors::check(errors.into_iter().flatten().flat_map(|errors| errors.0).collect())?;
+    let filled = holes::counterparts(&old, &new);
+    if !filled.is_empty() {
+        old = Side::of_path(old_path, &Options { filled: filled.clone(), ..options.clone() })?;
+    }
+    Ok(Comparison::between(&old, &new, &filled))
+}
+
+impl Comparison {
+    /// `paired` lists the old side's holes that were given the new side's names.
+    fn between(old: &Side, new: &Side, paired: &[(String, String)]) -> Self {
+        let mut comparison = Self { settings: settings::changes(old, new), ..Self::default() };
+        for (old, new) in paired {
+            let (old, new) = (hole::new(hole::Kind::Text, old), new);
+            comparison
+                .assume(format!("the old `{old}` is the new `{new}` (`--var` gives each a value)"));
+        }
+        let subjects = [Subject::all_in(old, new), Subject::all_in(new, old)];
+        let pairs =
+            pairing::pairs([&subjects[0], &subjects[1]], old.is_one_file && new.is_one_file);
+        let compare = |pair: &Pair<'_, '_>| change::between(*pair, [old, new]);
+        let found: Vec<_> = match pairs.len() {
+            ..=FEW_SUBJECTS => pairs.iter().map(compare).collect(),
+            _ => pairs.par_iter().map(compare).collect(),
+        };
+        for (pair, changes) in pairs.iter().zip(found) {
+            comparison.enrol(*pair, [old, new]);
+            comparison.changes.extend(changes.found);
+            changes.undecided.into_iter().for_each(|part| comparison.leave_undecided(part));
+        }
+        comparison.changes.sort_by_cached_key(|change| (change.direction, change.rank()));
+        unknowns::report_unread(old, new, &mut comparison);
+        let assumed = new.parts.iter().flat_map(|part| &part.inventory.assumptions);
+        assumed.for_each(|assumption| comparison.assume(assumption.clone()));
+        comparison
+    }
+
+    fn enrol(&mut self, pair: Pair<'_, '_>, sides: [&Side; 2]) {
+        self.subjects += 1;
+        pair.iter()
+            .flatten()
+            .filter_map(|subject| subject.assumption())
+            .for_each(|text| self.assume(text));
+        let is_listed = match pair {
+            [Some(old), Some(new)] => {
+                let are_both = |test: fn(&Subject<'_>) -> bool| test(old) && test(new);
+                let has_a_name = are_both(|it| it.identity.is_some()) || !sides[0].is_one_file;
+                has_a_name
+                    && are_both(|it| it.real_name().is_some())
+                    && old.real_name() != new.real_name()
+            }
+            [old, new] => {
+                let (address, other) =
+                    (old.or(new).and_then(Subject::address), sides[usize::from(old.is_some())]);
+                address.is_none_or(|address| unknowns::unread_module(other, address).is_none())
+            }
+        };
+        self.roster.extend(is_listed.then(|| pair.map(|subject| subject?.name())));
+    }
+
+    /// Parts that are undecided for one reason are told together.
+    fn leave_undecided(&mut self, part: Undecided) {
+        let is_same = |other: &&mut Undecided| {
+            (&other.subject, &other.doubt.reason) == (&part.subject, &part.doubt.reason)
+        };
+        let Some(same) = self.undecided.iter_mut().find(is_same) else {
+            return self.undecided.push(part);
+        };
+        same.direction = same.direction.filter(|_| same.direction == part.direction);
+        same.actions.extend(part.actions);
+        same.actions.sort_by_cached_key(|action| (crate::sets::weight(action), action.clone()));
+        same.actions.dedup();
+    }
+
+    fn assume(&mut self, assumption: String) {
+        push_once(&mut self.assumptions, assumption);
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        let has = |direction| self.changes.iter().any(|change| change.direction == direction);
+        match (has(Direction::Gained), has(Direction::Lost)) {
+            (true, true) => Verdict::Both,
+            (true, false) => Verdict::Wider,
+            _ if !self.undecided.is_empty() => Verdict::Unknown,
+            (false, true) => Verdict::Narrower,
+            (false, false) => Verdict::Equal,
+        }
+    }
+}

@@ -19,4 +19,5 @@ mod targets;
 pub use finding::{Correction, Finding, Findings, VerifiedFix};
 pub use rule::{Check, Example, Group, LEFT_OUT, Rule};
 pub use run::{Job, Report};
+pub use select::{Unit, units};
 pub use targets::{Document, Holder};

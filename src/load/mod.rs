@@ -13,7 +13,7 @@ mod heredoc;
 mod imports;
 pub mod kubernetes;
 mod loose;
-mod naming;
+pub mod naming;
 mod options;
 mod placeholder;
 pub mod terraform;
@@ -25,6 +25,7 @@ mod walk;
 pub use discover::Selection;
 pub use driver::{environment, joined, policy_file, scopes};
 pub use options::Options;
+pub use walk::may_matter;
 
 use crate::syntax::{Node, Value};
 

@@ -77,7 +77,8 @@ fn walker(folder: &Path) -> ignore::Walk {
         .build()
 }
 
-fn may_matter(path: &Path) -> bool {
+/// Whether a file with this name is looked at when a tree is read.
+pub fn may_matter(path: &Path) -> bool {
     let has_ending =
         |ending: &std::ffi::OsStr| ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known));
     path.extension().is_none_or(has_ending) || terraform::is_source(path) || is_terragrunt(path)

@@ -1,5 +1,6 @@
 //! Output formats, over plain result data.
 
+pub mod changes;
 pub mod findings;
 pub mod inventory;
 pub mod json;

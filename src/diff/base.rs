@@ -1,0 +1,95 @@
+//! `diff --base`: the work tree against a git revision.
+
+use std::path::{Path, PathBuf};
+
+use super::side::Side;
+use super::snapshot::Snapshot;
+use super::{Comparison, Undecided, holes};
+use crate::config::Config;
+use crate::load::Options;
+use crate::sets::Doubt;
+use crate::source::{Error, Errors, Files};
+
+/// Each side is read with its own configuration. What was broken at `revision` is undecided and no
+/// error, since the change may be the repair.
+pub fn against_base(
+    revision: &str,
+    paths: &[PathBuf],
+    config: Option<&Path>,
+    options: &Options,
+) -> Result<Comparison, Errors> {
+    let snapshot = Snapshot::of(revision)?;
+    let label = format!("{revision}:");
+    let paths = portable_paths(&snapshot, paths, revision)?;
+    let in_snapshot = |path: &Path| snapshot.counterpart(path);
+    let mut old_options = Options {
+        files: Files::labelled(label.clone()),
+        var_files: options.var_files.iter().map(|path| in_snapshot(path)).collect(),
+        ..options.clone()
+    };
+    let mut new_config = Config::find(config, &options.files)?;
+    let old_config = config.map(in_snapshot);
+    let old_config = snapshot.inside(|| Config::find(old_config.as_deref(), &old_options.files))?;
+    let mut problems = old_config.as_ref().err().map_or(Vec::new(), |errors| errors.0.clone());
+    let mut old_config = old_config.unwrap_or_default();
+    widen_selection(&mut old_config, &mut new_config);
+
+    let new = Side::of_project(&paths, options, new_config)?;
+    new.check()?;
+    let read_old = |options: &Options| {
+        let side = snapshot.inside(|| Side::of_project(&paths, options, old_config.clone()))??;
+        Ok::<_, Errors>(Side { prefix: label.clone(), ..side })
+    };
+    let mut old = read_old(&old_options)?;
+    old_options.filled = holes::counterparts(&old, &new);
+    if !old_options.filled.is_empty() {
+        old = read_old(&old_options)?;
+    }
+
+    let mut comparison = Comparison::between(&old, &new, &old_options.filled);
+    problems.extend(old.unreadable().cloned());
+    let unreadable = problems.into_iter().map(|error| Doubt {
+        span: error.span,
+        ..Doubt::new(format!("at `{revision}`, {}", error.message))
+    });
+    let missing = snapshot.missing.iter().map(|path| {
+        Doubt::new(format!("the submodule `{}` lacks its commit of `{revision}`", path.display()))
+    });
+    unreadable
+        .chain(missing)
+        .for_each(|doubt| comparison.leave_undecided(Undecided::whole(None, doubt)));
+    snapshot.assumptions.iter().for_each(|assumption| comparison.assume(assumption.clone()));
+    Ok(comparison)
+}
+
+/// Each path has to be in the repository, on one side at least.
+fn portable_paths(
+    snapshot: &Snapshot,
+    paths: &[PathBuf],
+    revision: &str,
+) -> Result<Vec<PathBuf>, Error> {
+    if paths.is_empty() {
+        return Ok(vec![".".into()]);
+    }
+    let portable = |given: &PathBuf| {
+        let refusal = |reason: &str| Error::usage(format!("`{}` {reason}", given.display()));
+        let path = snapshot.portable(given).ok_or_else(|| refusal("is outside the repository"))?;
+        match path.exists() || snapshot.inside(|| path.exists())? {
+            true => Ok(path),
+            false => Err(refusal(&format!("is neither in the work tree nor in `{revision}`"))),
+        }
+    };
+    paths.iter().map(portable).collect()
+}
+
+/// Leaves out only what both sides do, so that a new `exclude` cannot hide a change.
+fn widen_selection(old: &mut Config, new: &mut Config) {
+    old.exclude.retain(|pattern| new.exclude.contains(pattern));
+    new.exclude.clone_from(&old.exclude);
+    if old.include.is_empty() || new.include.is_empty() {
+        new.include.clear();
+    } else {
+        new.include.append(&mut old.include);
+    }
+    old.include.clone_from(&new.include);
+}

@@ -1,0 +1,123 @@
+//! Which subject on one side is which on the other.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::subject::{Class, Subject};
+use crate::sets;
+
+/// The share of its actions and principals that a subject keeps to count as renamed.
+const LIKENESS: f64 = 0.6;
+
+/// The old and the new version. One is missing if it was added or removed.
+pub type Pair<'s, 'a> = [Option<&'s Subject<'a>>; 2];
+
+type Key = fn(&Subject<'_>) -> Option<String>;
+
+/// The surest way to recognise a subject first.
+const KEYS: [Key; 5] = [
+    |subject| Some(format!("{:?}", (&subject.place, subject.real_name()?, subject.address()))),
+    |subject| (subject.class == Class::Unattached).then(|| subject.place.clone()),
+    |subject| Some(format!("{:?}", (&subject.place, subject.real_name()?))),
+    |subject| Some(format!("{:?}", (&subject.place, subject.address()?))),
+    |subject| subject.real_name(),
+];
+
+/// `single_files` says that each side is one file, so that what they hold belongs together.
+pub fn pairs<'s, 'a>(sides: [&'s [Subject<'a>]; 2], single_files: bool) -> Vec<Pair<'s, 'a>> {
+    let mut pairing = Pairing { left: sides.map(|side| side.iter().collect()), pairs: Vec::new() };
+    for key in KEYS.into_iter().chain([content as Key]) {
+        pairing.by_key(key);
+    }
+    pairing.by_likeness(|old, new| old.class == new.class, LIKENESS);
+    if single_files {
+        let is_only = |subject: &Subject<'_>, side: &[Subject<'_>]| {
+            side.iter().filter(|other| other.class == subject.class).count() == 1
+        };
+        pairing.by_likeness(
+            |old, new| old.class == new.class && is_only(old, sides[0]) && is_only(new, sides[1]),
+            0.0,
+        );
+        let stands_for = |policy: &Subject<'_>, side: &[Subject<'_>], other: &Subject<'_>| {
+            let is_bare = side.len() == 1 && policy.address().is_none();
+            is_bare
+                && policy.class == Class::Unattached
+                && matches!(other.class, Class::Identity(_))
+        };
+        pairing.by_likeness(
+            |old, new| stands_for(old, sides[0], new) || stands_for(new, sides[1], old),
+            0.0,
+        );
+    }
+    let Pairing { left: [removed, added], mut pairs } = pairing;
+    pairs.extend(added.into_iter().map(|new| [None, Some(new)]));
+    pairs.extend(removed.into_iter().map(|old| [Some(old), None]));
+    pairs
+}
+
+fn content(subject: &Subject<'_>) -> Option<String> {
+    let texts = subject.every_policy().map(|named| sets::fingerprint(&named.policy, &|_| true));
+    Some(texts.collect::<BTreeSet<_>>().into_iter().collect())
+}
+
+struct Pairing<'s, 'a> {
+    left: [Vec<&'s Subject<'a>>; 2],
+    pairs: Vec<Pair<'s, 'a>>,
+}
+
+impl Pairing<'_, '_> {
+    /// Subjects that share a key pair off in their order.
+    fn by_key(&mut self, key: Key) {
+        if self.left.iter().any(Vec::is_empty) {
+            return;
+        }
+        let mut olds: HashMap<_, Vec<usize>> = HashMap::new();
+        for (position, old) in self.left[0].iter().enumerate().rev() {
+            if let Some(key) = key(old) {
+                olds.entry((old.class, key)).or_default().push(position);
+            }
+        }
+        let matches = self.left[1].iter().enumerate().filter_map(|(position, new)| {
+            Some([olds.get_mut(&(new.class, key(new)?))?.pop()?, position])
+        });
+        self.take(matches.collect());
+    }
+
+    /// Pairs the most alike first.
+    fn by_likeness(&mut self, may_pair: impl Fn(&Subject<'_>, &Subject<'_>) -> bool, least: f64) {
+        if self.left.iter().any(Vec::is_empty) {
+            return;
+        }
+        let [olds, news] = self
+            .left
+            .each_ref()
+            .map(|side| side.iter().map(|each| each.features()).collect::<Vec<_>>());
+        let mut scored = Vec::new();
+        for (old, old_features) in olds.iter().enumerate() {
+            for (new, new_features) in news.iter().enumerate() {
+                if may_pair(self.left[0][old], self.left[1][new]) {
+                    let shared = old_features.intersection(new_features).count();
+                    let all = old_features.len() + new_features.len() - shared;
+                    scored.push((shared as f64 / all.max(1) as f64, [old, new]));
+                }
+            }
+        }
+        scored.retain(|(likeness, _)| *likeness >= least);
+        scored.sort_by(|(left, _), (right, _)| right.total_cmp(left));
+        let mut matches: Vec<[usize; 2]> = Vec::new();
+        for (_, [old, new]) in scored {
+            if matches.iter().all(|taken| taken[0] != old && taken[1] != new) {
+                matches.push([old, new]);
+            }
+        }
+        self.take(matches);
+    }
+
+    fn take(&mut self, matches: Vec<[usize; 2]>) {
+        let mut left =
+            self.left.each_mut().map(|side| side.drain(..).map(Some).collect::<Vec<_>>());
+        self.pairs.extend(
+            matches.into_iter().map(|[old, new]| [left[0][old].take(), left[1][new].take()]),
+        );
+        self.left = left.map(|side| side.into_iter().flatten().collect());
+    }
+}

@@ -1,0 +1,195 @@
+//! The things that are compared: identities, and the policies that stand on their own.
+
+use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
+
+use super::side::{Part, Side};
+use crate::inventory::{Identity, IdentityKind, NamedPolicy};
+use crate::policy::{Kind, Policy};
+use crate::source::{Span, words};
+
+/// Only subjects of one class are versions of each other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Class {
+    Identity(IdentityKind),
+    /// Identity policies that are attached to nothing, and that combine.
+    Unattached,
+    /// A resource's policy, or a trust policy without its role.
+    OnResource,
+    Scp,
+    Rcp,
+}
+
+pub struct Subject<'a> {
+    pub class: Class,
+    pub part: &'a Part,
+    pub identity: Option<&'a Identity>,
+    pub policies: Vec<&'a NamedPolicy>,
+    /// The ARN of the resource that the policy is on.
+    pub resource: Option<&'a str>,
+    /// Where it is defined, spelt alike on both sides.
+    pub place: String,
+}
+
+/// What a report calls a subject.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Name {
+    /// "role", "policy", "trust policy of".
+    pub noun: &'static str,
+    pub label: String,
+    pub scope: String,
+    pub span: Span,
+}
+
+impl Name {
+    /// "role `ci`".
+    pub fn phrase(&self) -> String {
+        format!("{} `{}`", self.noun, self.label)
+    }
+}
+
+impl<'a> Subject<'a> {
+    /// A policy that `other` attaches is judged through its identity there, so attaching or
+    /// detaching it is one change and not two.
+    pub fn all_in(side: &'a Side, other: &Side) -> Vec<Self> {
+        let identities = other.parts.iter().flat_map(|part| &part.inventory.identities);
+        let held =
+            identities.flat_map(|identity| identity.policies.iter().chain(&identity.boundary));
+        let held: HashSet<_> = held
+            .filter_map(|named| Some((named.arn.as_deref()?, named.address.as_deref())))
+            .collect();
+        let is_held = |named: &NamedPolicy| {
+            named.arn.as_deref().is_some_and(|arn| held.contains(&(arn, named.address.as_deref())))
+        };
+        side.parts.iter().flat_map(|part| Self::all_of(side, part, &is_held)).collect()
+    }
+
+    fn all_of(side: &Side, part: &'a Part, is_held: &dyn Fn(&NamedPolicy) -> bool) -> Vec<Self> {
+        let new = |class, place: &str, policies| {
+            let place = format!("{}/{}", part.environment, side.relative(place));
+            Self { class, part, identity: None, policies, resource: None, place }
+        };
+        let inventory = &part.inventory;
+        let identities = inventory.identities.iter().map(|identity| Self {
+            identity: Some(identity),
+            ..new(
+                Class::Identity(identity.kind),
+                &identity.scope,
+                identity.policies.iter().collect(),
+            )
+        });
+        let on_resources = inventory.resource_policies.iter().map(|held| Self {
+            resource: Some(&held.resource),
+            ..new(Class::OnResource, &held.policy.scope, vec![&held.policy])
+        });
+        let mut subjects: Vec<_> = identities.chain(on_resources).collect();
+        let alone = inventory.unattached().filter(|named| !is_held(named));
+        for named in alone.chain(&inventory.organization_policies) {
+            let subject = match named.kind {
+                Kind::Scp => new(Class::Scp, &named.group, vec![named]),
+                Kind::Rcp => new(Class::Rcp, &named.group, vec![named]),
+                kind if kind.has_principals() => new(Class::OnResource, &named.group, vec![named]),
+                _ => new(Class::Unattached, &named.group, vec![named]),
+            };
+            let combines = |other: &&mut Self| {
+                let first = other.policies.first().filter(|_| other.class == Class::Unattached);
+                first.is_some_and(|first| {
+                    (&first.group, &first.scope) == (&named.group, &named.scope)
+                })
+            };
+            match subjects.iter_mut().filter(|_| subject.class == Class::Unattached).find(combines)
+            {
+                Some(group) => group.policies.push(named),
+                None => subjects.push(subject),
+            }
+        }
+        subjects
+    }
+
+    pub fn name(&self) -> Option<Name> {
+        let noun = match (self.class, self.resource, self.policies.len()) {
+            (Class::Identity(kind), ..) => kind.noun(),
+            (Class::Scp, ..) => "SCP",
+            (Class::Rcp, ..) => "RCP",
+            (_, Some(_), _) => "policy of",
+            (_, _, 1) => "policy",
+            _ => "policy set",
+        };
+        if let Some(identity) = self.identity {
+            let (label, scope) = (identity.label().to_owned(), identity.scope.clone());
+            return Some(Name { noun, label, scope, span: identity.span.clone() });
+        }
+        let first = self.policies.first()?;
+        let label = match (self.resource, self.policies.len()) {
+            (Some(arn), _) => arn,
+            (None, 1) => first
+                .address
+                .as_ref()
+                .filter(|_| crate::source::hole::any_in(&first.name))
+                .unwrap_or(&first.name),
+            (None, _) => &first.group,
+        };
+        Some(Name {
+            noun,
+            label: label.to_owned(),
+            scope: first.scope.clone(),
+            span: first.span.clone(),
+        })
+    }
+
+    /// What AWS knows it by. A set of policies has only its place.
+    pub fn real_name(&self) -> Option<String> {
+        let single = self.policies.first().filter(|_| self.policies.len() == 1);
+        let of_policy = || single.map(|named| named.name.as_str());
+        let name = self.identity.map(|identity| identity.name.as_str()).or(self.resource);
+        name.or_else(of_policy).map(str::to_lowercase)
+    }
+
+    /// Its logical id or Terraform address.
+    pub fn address(&self) -> Option<&str> {
+        match self.identity {
+            Some(identity) => identity.addresses.first().map(String::as_str),
+            None => self.policies.first()?.address.as_deref(),
+        }
+    }
+
+    pub fn boundary(&self) -> Option<&'a NamedPolicy> {
+        self.identity?.boundary.as_ref()
+    }
+
+    pub fn trust(&self) -> Option<&'a NamedPolicy> {
+        self.identity?.trust.as_ref()
+    }
+
+    pub fn documents(&self) -> Vec<Arc<Policy>> {
+        self.policies.iter().map(|named| Arc::clone(&named.policy)).collect()
+    }
+
+    pub fn every_policy(&self) -> impl Iterator<Item = &'a NamedPolicy> {
+        self.policies.iter().copied().chain(self.boundary()).chain(self.trust())
+    }
+
+    /// The actions and principals that it names, to recognise it by under another name.
+    pub fn features(&self) -> BTreeSet<String> {
+        let mut features = BTreeSet::new();
+        for statement in self.every_policy().flat_map(|named| &named.policy.statements) {
+            match &statement.principals {
+                Some(clause) => features.extend(clause.items.iter().map(|item| item.text.clone())),
+                None => {
+                    let actions = statement.actions.iter().flat_map(|clause| &clause.items);
+                    features.extend(actions.map(|item| item.text.to_lowercase()));
+                }
+            }
+        }
+        features
+    }
+
+    /// That several policies were taken together, if they were.
+    pub fn assumption(&self) -> Option<String> {
+        let names = self.policies.iter().map(|named| named.address.as_ref().unwrap_or(&named.name));
+        (self.class == Class::Unattached && self.policies.len() > 1).then(|| {
+            let names = words::quoted_some(names, 3, "and");
+            format!("{names} are attached to nothing, so they are taken to be one role's")
+        })
+    }
+}

@@ -1,0 +1,105 @@
+//! What is not known on either side, and whether it can have changed.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::pairing::Pair;
+use super::side::Side;
+use super::subject::Subject;
+use super::{Comparison, Undecided};
+use crate::inventory::{Inventory, Unresolved};
+use crate::policy::{Clause, Statement};
+use crate::sets::Doubt;
+use crate::source::{Gap, SourceFile, Span};
+
+/// Says which gaps stand for the same thing on both sides.
+///
+/// A gap tells what is unknown but not how it is used: `!If [On, A, B]` and `!If [On, B, A]` have
+/// the same one. So it is shared only if nothing changed but statements that are wholly known, or
+/// if it is a policy that both sides attach by its ARN.
+pub fn shared(pair: Pair<'_, '_>) -> impl Fn(&Gap) -> bool + use<> {
+    let policies = || pair.into_iter().flatten().flat_map(Subject::every_policy);
+    let has_gaps = policies().any(|named| !named.policy.statements.iter().all(is_known));
+    let all = has_gaps
+        && matches!(pair, [Some(old), Some(new)] if surroundings(&old.part.inventory) == surroundings(&new.part.inventory));
+    let external = policies().filter(|named| named.arn.is_some() && named.address.is_none());
+    let gaps =
+        external.flat_map(|named| &named.policy.statements).filter(|each| each.effect.is_none());
+    let external: Vec<Span> =
+        gaps.filter_map(|each| Some(each.gap.as_ref()?.span.clone())).collect();
+    move |gap| all || external.contains(&gap.span)
+}
+
+fn is_known(statement: &Statement) -> bool {
+    fn is_whole<T>(clause: Option<&Clause<T>>) -> bool {
+        clause.is_none_or(|clause| clause.items.iter().all(|item| item.gap.is_none()))
+    }
+    statement.gap.is_none()
+        && is_whole(statement.actions.as_ref())
+        && is_whole(statement.resources.as_ref())
+        && is_whole(statement.principals.as_ref())
+        && statement.conditions.iter().flat_map(|each| &each.values).all(|item| item.gap.is_none())
+}
+
+/// The text of the files, without their layout and the statements that are wholly known.
+fn surroundings(inventory: &Inventory) -> BTreeSet<String> {
+    let statements: Vec<_> =
+        inventory.all_policies().flat_map(|named| &named.policy.statements).collect();
+    let (known, others): (Vec<_>, Vec<_>) = statements.into_iter().partition(|each| is_known(each));
+    // One block of source may give both kinds, in a loop or in a module that is called twice.
+    let known =
+        known.iter().filter(|each| !others.iter().any(|other| each.span.contains(&other.span)));
+    let known: Vec<_> = known.map(|statement| &statement.span).collect();
+    let rest = |file: &Arc<SourceFile>| {
+        let mut is_kept = vec![true; file.text().len()];
+        for span in known.iter().filter(|span| span.file().name() == file.name()) {
+            is_kept.get_mut(span.range()).unwrap_or_default().fill(false);
+        }
+        let kept = file
+            .text()
+            .char_indices()
+            .filter(|(at, c)| is_kept[*at] && !c.is_whitespace() && *c != ',');
+        kept.map(|(_, c)| c).collect()
+    };
+    inventory.files.iter().map(rest).collect()
+}
+
+/// The module that `side` could not read and that `address` lies in.
+pub fn unread_module<'a>(side: &'a Side, address: &str) -> Option<&'a Gap> {
+    let is_inside = |module: &str| {
+        address.strip_prefix(module).is_some_and(|rest| rest.starts_with(['.', '[']))
+    };
+    let mut unread = side.parts.iter().flat_map(|part| &part.inventory.unresolved);
+    unread.find(|each| each.module.as_deref().is_some_and(is_inside)).map(|each| &each.gap)
+}
+
+/// Reports what was not read: as undecided if it may have changed, and otherwise in a note.
+pub fn report_unread(old: &Side, new: &Side, comparison: &mut Comparison) {
+    for (side, other) in [(new, old), (old, new)] {
+        for inventory in side.parts.iter().map(|part| &part.inventory) {
+            for unread in &inventory.unresolved {
+                if !is_unchanged(unread, inventory, other) {
+                    comparison.leave_undecided(Undecided::whole(None, Doubt::from(&unread.gap)));
+                } else if std::ptr::eq(side, new) {
+                    comparison
+                        .assume(format!("unchanged, and not compared: {}", unread.gap.reason));
+                }
+            }
+        }
+    }
+}
+
+/// What may hold IAM could take its values from any file of its scope.
+fn is_unchanged(unread: &Unresolved, inventory: &Inventory, other: &Side) -> bool {
+    fn texts(inventory: &Inventory) -> BTreeSet<&str> {
+        inventory.files.iter().map(|file| file.text()).collect()
+    }
+    other.parts.iter().map(|part| &part.inventory).any(|theirs| {
+        let is_same = |twin: &Unresolved| {
+            (&twin.gap.reason, &twin.module, twin.gap.span.file().text())
+                == (&unread.gap.reason, &unread.module, unread.gap.span.file().text())
+        };
+        theirs.unresolved.iter().any(is_same)
+            && (!unread.holds_iam || texts(theirs) == texts(inventory))
+    })
+}

@@ -1,0 +1,55 @@
+//! The kinds of result, as the rules that SARIF and annotations need.
+
+use crate::lint::{Check, Example, Group, Rule};
+use crate::source::Severity;
+
+const fn rule(
+    id: &'static str,
+    group: Group,
+    severity: Severity,
+    summary: &'static str,
+    explanation: &'static str,
+) -> Rule {
+    Rule {
+        id,
+        group,
+        severity,
+        summary,
+        explanation,
+        aws_codes: &[],
+        example: Example::None,
+        check: Check::Elsewhere,
+    }
+}
+
+pub static GAINED: Rule = rule(
+    "access-gained",
+    Group::Risk,
+    Severity::Warning,
+    "the change allows a request that was denied",
+    "The example request was evaluated on both sides: the old one denies it and the new one allows it.",
+);
+
+pub static LOST: Rule = rule(
+    "access-lost",
+    Group::Workloads,
+    Severity::Note,
+    "the change denies a request that was allowed",
+    "The example request was evaluated on both sides: the old one allows it and the new one denies it.",
+);
+
+pub static UNDECIDED: Rule = rule(
+    "undecided",
+    Group::Coverage,
+    Severity::Warning,
+    "a part of the change could not be judged",
+    "The two sides were neither proved equal nor shown to differ here, so access may have changed.",
+);
+
+pub static SETTINGS: Rule = rule(
+    "settings-changed",
+    Group::Coverage,
+    Severity::Note,
+    "the change alters what is checked or excused",
+    "The configuration, the baseline and suppressing comments decide what `iamcheck check` reports.",
+);
