@@ -1,6 +1,6 @@
 //! When the action is not allowed at all.
 
-use super::cause::Miss;
+use super::miss::{ANOTHER_TARGET, EXCLUDED, Miss};
 use super::{Cause, Fault, Group, StatementRef};
 use crate::catalog;
 use crate::eval::{CallerKind, Check, Layer};
@@ -19,7 +19,7 @@ pub(super) fn miss(check: &Check<'_>, statement: &Statement, layer: Layer) -> Op
             format!("leaves out `{action}`, through `{}` under `NotAction`", entry.text);
         return Some(Miss::new(
             Fault::ActionExcluded { item },
-            8,
+            ANOTHER_TARGET,
             &entry.span,
             predicate,
             "`NotAction` leaves it out",
@@ -51,7 +51,7 @@ pub(super) fn miss(check: &Check<'_>, statement: &Statement, layer: Layer) -> Op
     let predicate = format!("allows {listed}, not `{action}`");
     let miss = Miss::new(
         Fault::ActionNotListed,
-        6,
+        EXCLUDED,
         &actions.key_span,
         predicate,
         format!("does not list `{action}`"),

@@ -1,15 +1,12 @@
 //! Why a condition does not hold, or does.
 
-use super::cause::Miss;
+use super::miss::{ANOTHER_PURPOSE, Miss};
 use super::resource::about_variables;
 use super::{Background, Fault, StatementRef};
 use crate::catalog;
 use crate::eval::{self, Check, KeyValue, Unstated};
 use crate::policy::{Condition, Glob, Operand, Quantifier, Test, Truth};
 use crate::source::{hole, words};
-
-/// A statement that asks for something this kind of request never has was written for another.
-const ANOTHER_PURPOSE: u32 = 8;
 
 /// Why `condition`, at `index` in an Allow, does not hold.
 pub(super) fn miss(
@@ -36,7 +33,15 @@ pub(super) fn miss(
             )
         }
     };
-    Miss { key: Some(condition.key.clone()), ..miss }
+    let label = if is_computed(condition) { miss.predicate.clone() } else { miss.label };
+    Miss { key: Some(condition.key.clone()), label, ..miss }
+}
+
+/// Whether the source shows an expression where the policy has a plain key or value.
+fn is_computed(condition: &Condition) -> bool {
+    let values = condition.values.iter().map(|item| (&item.text, &item.span));
+    let mut parts = values.chain([(&condition.key, &condition.key_span)]);
+    parts.any(|(text, span)| !hole::any_in(text) && !span.text().contains(text.as_str()))
 }
 
 /// What the condition asks for: "`k` to be `a` or `b`".

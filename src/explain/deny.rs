@@ -59,7 +59,10 @@ fn cause(
         message = format!("{message}, because {}", sentences.join("; and "));
     }
     let mut labels = vec![(statement.anchor(), format!("{name} denies it"))];
-    labels.extend(reasons.into_iter().map(|reason| (reason.span, reason.label)));
+    let is_hidden = statement.span.file().is_confidential();
+    labels.extend(
+        reasons.into_iter().map(|it| (it.span, if is_hidden { it.sentence } else { it.label })),
+    );
     let absent = statement
         .conditions
         .iter()

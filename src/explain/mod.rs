@@ -5,6 +5,7 @@ mod cause;
 mod caveats;
 mod condition;
 mod deny;
+mod miss;
 mod near_miss;
 mod principal;
 mod resource;

@@ -1,6 +1,6 @@
 //! For a layer with no Allow that applies: the statements that come closest, and all that fails in each.
 
-use super::cause::Miss;
+use super::miss::{ANOTHER_PURPOSE, Miss};
 use super::{
     Background, Cause, Fault, Group, StatementRef, action, condition, principal, resource,
 };
@@ -11,7 +11,7 @@ use crate::policy::{Effect, Truth};
 const MOST_STATEMENTS: usize = 3;
 
 /// A statement this much further off than the closest is not worth a mention.
-const RUNNER_UP_MARGIN: u32 = 8;
+const RUNNER_UP_MARGIN: u32 = ANOTHER_PURPOSE + 8;
 
 struct Candidate {
     statement: StatementRef,
@@ -92,6 +92,8 @@ fn describe(candidate: Candidate, group: Group<'_>, rank: usize) -> impl Iterato
             _ => format!("{name} also {predicate}"),
         };
         let label = match (position, &fault) {
+            // The source is not shown, so the label has to stand alone.
+            _ if span.file().is_confidential() => message.clone(),
             (0, Fault::ResourceMissing | Fault::ActionNotListed) => {
                 format!("{name} comes closest, but {label}")
             }

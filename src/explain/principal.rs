@@ -1,6 +1,6 @@
 //! Why a statement's principals do not cover the caller.
 
-use super::cause::Miss;
+use super::miss::{EXCLUDED, Miss, UNRELATED};
 use super::{Cause, Fault, Group, statements_for};
 use crate::eval::{Caller, CallerKind, Check, Layer};
 use crate::policy::{Arn, Effect, Item, PrincipalPattern, Statement, Truth};
@@ -34,7 +34,7 @@ pub(super) fn miss(check: &Check<'_>, statement: &Statement, layer: Layer) -> Op
         let predicate = format!("leaves {caller} out, through `NotPrincipal`");
         return Some(Miss::new(
             Fault::PrincipalDiffers,
-            6,
+            EXCLUDED,
             &principals.key_span,
             predicate,
             "leaves the caller out",
@@ -48,7 +48,7 @@ pub(super) fn miss(check: &Check<'_>, statement: &Statement, layer: Layer) -> Op
         Some((caller, same_kind.min_by_key(|entry| strsim::levenshtein(&entry.text, &caller.arn))?))
     });
     let (distance, span) =
-        comparable.map_or((8, &principals.key_span), |(_, entry)| (3, &entry.span));
+        comparable.map_or((UNRELATED, &principals.key_span), |(_, entry)| (3, &entry.span));
     let miss = Miss::new(
         Fault::PrincipalDiffers,
         distance,

@@ -1,6 +1,6 @@
 //! Why a statement's resources do not cover the request's.
 
-use super::cause::Miss;
+use super::miss::{ANOTHER_TARGET, EXCLUDED, Miss, UNRELATED};
 use super::{Fault, StatementRef};
 use crate::eval::{Check, Layer};
 use crate::policy::arn::FIELD_NAMES;
@@ -35,7 +35,7 @@ pub(super) fn miss(check: &Check<'_>, found: &StatementRef, layer: Layer) -> Opt
             format!("leaves the resource out, through `{}` under `NotResource`", entry.text);
         return Some(Miss::new(
             Fault::ResourceExcluded { item },
-            6,
+            EXCLUDED,
             &entry.span,
             predicate,
             "`NotResource` leaves it out",
@@ -83,7 +83,7 @@ fn needs_star(check: &Check<'_>, resources: &Clause<ArnPattern>) -> Miss {
     let predicate = format!("is limited to {listed}, and `{action}` is checked on `{resource}`");
     Miss::new(
         Fault::ResourceMissing,
-        4,
+        EXCLUDED,
         &resources.key_span,
         predicate,
         format!("no ARN matches a check on `{resource}`"),
@@ -108,7 +108,7 @@ fn not_listed(check: &Check<'_>, resources: &Clause<ArnPattern>, arn: &Arn<'_>) 
         0 => "has an empty list of resources".to_owned(),
         _ => format!("lists no {what}: the request is for `{resource}`, and it has {listed}"),
     };
-    let distance = if siblings.is_empty() { 9 } else { 7 };
+    let distance = if siblings.is_empty() { UNRELATED } else { ANOTHER_TARGET };
     let miss = Miss::new(
         Fault::ResourceMissing,
         distance,

@@ -17,6 +17,8 @@ pub fn summary(simulation: &Simulation) -> String {
     let checks = words::count(results.len(), "check");
     let mut summary = match (count(Verdict::Deny), count(Verdict::Unknown)) {
         (0, 0) if results.len() < 2 => format!("{checks} allowed"),
+        (1, _) if results.len() == 1 => format!("{checks} denied"),
+        (_, 1) if results.len() == 1 => format!("{checks} unknown"),
         (0, 0) => format!("all {checks} allowed"),
         (0, unknown) => format!("{unknown} of {checks} unknown, none denied"),
         (denied, 0) => format!("{denied} of {checks} denied"),
