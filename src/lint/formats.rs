@@ -1,8 +1,19 @@
 //! Whether an ARN pattern can name a resource of some type in the catalogue.
 
+use super::parts::named_actions;
 use crate::catalog::{self, Action, ResourceType};
-use crate::policy::{Arn, ArnPattern, Glob, Item, Token, Truth};
+use crate::policy::{Arn, ArnPattern, Glob, Item, Statement, Token, Truth};
 use crate::source::hole::{self, Kind};
+
+/// Services whose resources and keys the catalogue lists without the gaps that others show when
+/// AWS's own policies are held against it.
+const WELL_DESCRIBED: [&str; 17] = [
+    "autoscaling", "dynamodb", "ec2", "ecr", "eks", "elasticloadbalancing", "iam", "kinesis", "kms", "lambda", "route53", "s3", "secretsmanager", "sns", "sqs", "ssm", "sts",
+];
+
+pub fn is_well_described(service: &str) -> bool {
+    WELL_DESCRIBED.contains(&service)
+}
 
 /// A `Resource` entry whose six fields are all written out.
 pub struct WrittenArn<'a> {
@@ -37,14 +48,11 @@ impl<'a> WrittenArn<'a> {
         catalog::service(self.arn.service).map_or(&[], |service| service.resource_types())
     }
 
-    /// The formats that it may fit, among those of its service and of `actions`.
-    pub fn formats(&self, actions: &[&Action]) -> Vec<Arn<'static>> {
-        let own: Vec<_> = self.service_types().iter().flat_map(|it| self.formats_in(it)).collect();
-        if !own.is_empty() {
-            return own;
-        }
-        let listed = actions.iter().flat_map(|action| action.resources());
-        listed.flat_map(|entry| self.formats_in(entry.resource_type)).collect()
+    /// The formats that it may fit, among those of its service and of the statement's actions.
+    pub fn formats(&self, statement: &Statement) -> impl Iterator<Item = Arn<'static>> {
+        let listed = named_actions(statement).flat_map(|action| action.resources());
+        let foreign = listed.map(|entry| entry.resource_type).filter(|it| it.service != self.arn.service);
+        self.service_types().iter().chain(foreign).flat_map(|it| self.formats_in(it))
     }
 
     /// The entry with one of its six fields replaced.
@@ -59,6 +67,12 @@ impl<'a> WrittenArn<'a> {
 
 /// Each placeholder of the format becomes a hole, so that the ordinary matcher can answer.
 fn may_match(pattern: &Glob, format: &str) -> bool {
+    if pattern.is_any() {
+        return true;
+    }
+    if !format.contains(['$', '*']) && pattern.variables().next().is_none() {
+        return pattern.matches(format) != Truth::No;
+    }
     let fixed = format.split(['$', '*']).next().unwrap_or_default();
     if let Some(Token::Text(start)) = pattern.tokens().first() {
         let mut pairs = start.bytes().take_while(u8::is_ascii).zip(fixed.bytes());

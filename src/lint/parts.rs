@@ -28,9 +28,9 @@ pub fn described(entry: &Item<Glob>) -> impl Iterator<Item = &'static Action> {
 }
 
 /// The described actions that the statement names without a wildcard.
-pub fn named_actions(statement: &Statement) -> Vec<&'static Action> {
+pub fn named_actions(statement: &Statement) -> impl Iterator<Item = &'static Action> {
     let named = listed(&statement.actions).iter().filter(|entry| !entry.pattern.has_wildcards());
-    named.flat_map(described).collect()
+    named.flat_map(described)
 }
 
 /// Each condition's values that hold neither a hole nor a policy variable.

@@ -1,7 +1,7 @@
 use std::collections::HashSet;
 
-use crate::lint::formats::WrittenArn;
-use crate::lint::parts::{arns, named_actions};
+use crate::lint::formats::{WrittenArn, is_well_described};
+use crate::lint::parts::arns;
 use crate::lint::{Check, Document, Example, Findings, Group, Rule};
 use crate::policy::arn::FIELD_NAMES;
 use crate::policy::{Arn, Statement, Truth};
@@ -38,17 +38,21 @@ fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
     let arns: Vec<_> = arns(statement).collect();
     let texts: HashSet<_> = arns.iter().map(|written| written.item.text.as_str()).collect();
     // `*` matches a field whether it is empty or not.
-    for written in arns.iter().filter(|it| it.arn.region != "*" || it.arn.account != "*") {
-        let formats = written.formats(&named_actions(statement));
-        for field in [REGION, ACCOUNT] {
-            let Some(is_filled) = is_filled(written, field, &formats) else { continue };
+    for written in &arns {
+        
+        for field in [REGION, ACCOUNT].into_iter().filter(|&it| written.arn.fields()[it] != "*") {
+            let Some(is_filled) = is_filled(written, field, statement) else { continue };
             let (name, item) = (FIELD_NAMES[field], written.item);
             let pattern = item.pattern.fields().and_then(|fields| fields.get(field));
             let emptied = written.with_field(field, "");
             if is_filled && written.arn.fields()[field].is_empty() {
                 let message =
                     format!("`{}` matches nothing, because its {name} is empty", item.text);
-                findings.add(&item.span, message).help(format!("write the {name}, or `*`"));
+                let finding = findings.add(&item.span, message).help(format!("write the {name}, or `*`"));
+                // Some services leave the field empty for what AWS itself owns.
+                if !is_well_described(written.arn.service) {
+                    finding.demote(Severity::Note);
+                }
             } else if !is_filled
                 && pattern.is_some_and(|pattern| pattern.matches("") == Truth::No)
                 && !texts.contains(emptied.as_str())
@@ -62,13 +66,13 @@ fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
 }
 
 /// Whether the field has a value in every ARN that `written` could mean, or in none.
-fn is_filled(written: &WrittenArn<'_>, field: usize, formats: &[Arn<'_>]) -> Option<bool> {
+fn is_filled(written: &WrittenArn<'_>, field: usize, statement: &Statement) -> Option<bool> {
     let Arn { service, resource, .. } = written.arn;
     // What AWS publishes in Systems Manager has the format of a user's own, without the account.
     if (service, field) == ("ssm", ACCOUNT) {
         return resource.starts_with("parameter/aws/service/").then_some(false);
     }
-    let mut filled = formats.iter().map(|format| !format.fields()[field].is_empty());
+    let mut filled = written.formats(statement).map(|format| !format.fields()[field].is_empty());
     let first = filled.next()?;
     filled.all(|other| other == first).then_some(first)
 }

@@ -9,7 +9,6 @@ mod confused_deputy;
 mod constant_condition;
 mod denied_statement;
 mod deny_blocks_every_launch;
-mod dropped_condition;
 mod duplicate_key;
 mod foreign_to_resource;
 mod full_access;
@@ -21,7 +20,6 @@ mod invalid_principal;
 mod invalid_rcp;
 mod invalid_sid;
 mod invalid_variable;
-mod merged_conditions;
 mod missing_set_operator;
 mod missing_version;
 mod mixed_cluster_names;
@@ -40,6 +38,8 @@ mod redundant_statement;
 mod resource_mismatch;
 mod service_wildcard;
 mod shared_node_role;
+mod terraform_dropped_condition;
+mod terraform_duplicate_key;
 mod trust_action_mismatch;
 mod unknown_action;
 mod unknown_condition_key;
@@ -59,7 +59,6 @@ pub static ALL: &[&Rule] = &[
     &constant_condition::RULE,
     &denied_statement::RULE,
     &deny_blocks_every_launch::RULE,
-    &dropped_condition::RULE,
     &duplicate_key::RULE,
     &foreign_to_resource::RULE,
     &full_access::RULE,
@@ -71,7 +70,6 @@ pub static ALL: &[&Rule] = &[
     &invalid_rcp::RULE,
     &invalid_sid::RULE,
     &invalid_variable::RULE,
-    &merged_conditions::RULE,
     &missing_set_operator::RULE,
     &missing_version::RULE,
     &mixed_cluster_names::RULE,
@@ -90,6 +88,8 @@ pub static ALL: &[&Rule] = &[
     &resource_mismatch::RULE,
     &service_wildcard::RULE,
     &shared_node_role::RULE,
+    &terraform_dropped_condition::RULE,
+    &terraform_duplicate_key::RULE,
     &trust_action_mismatch::RULE,
     &unknown_action::RULE,
     &unknown_condition_key::RULE,
@@ -113,8 +113,5 @@ pub fn find(id: &str) -> Result<&'static Rule, Error> {
 
 /// The rule for a problem that the policy parser or a reader found, by its code.
 pub(super) fn for_code(code: &str) -> &'static Rule {
-    match code {
-        "terraform-duplicate-key" => &duplicate_key::RULE,
-        _ => ALL.iter().copied().find(|rule| rule.id == code).unwrap_or(&invalid_policy::RULE),
-    }
+    ALL.iter().copied().find(|rule| rule.id == code).unwrap_or(&invalid_policy::RULE)
 }

@@ -1,6 +1,6 @@
 use crate::catalog::Action;
-use crate::lint::formats::WrittenArn;
-use crate::lint::parts::{described, listed, named_actions, verb};
+use crate::lint::formats::{WrittenArn, is_well_described};
+use crate::lint::parts::{described, listed, verb};
 use crate::lint::{Check, Document, Example, Findings, Group, Rule};
 use crate::policy::{Glob, Item, Statement};
 use crate::source::{Severity, words};
@@ -14,8 +14,8 @@ pub static RULE: Rule = Rule {
         Each action is checked on certain types of resource, or on `*` alone. `s3:GetObject` on \
         a bucket's ARN, or `ec2:DescribeInstances` on an instance's, matches no request. An \
         action is reported only if no entry of the statement fits it.\n\n\
-        Some services check an action that takes no resource on an ARN of their own all the \
-        same. There the finding is a note.",
+        Outside the most used services the catalogue has gaps, so there a misfit within the \
+        action's own service is a note.",
     aws_codes: &[],
     example: Example::Statements {
         bad: r#"{"Effect": "Allow", "Action": "s3:GetObject",
@@ -26,18 +26,9 @@ pub static RULE: Rule = Rule {
     check: Check::Statement(check),
 };
 
-/// Services that check an action without resource types on `*` and nothing else.
-const STRICT_SERVICES: [&str; 9] = [
-    "autoscaling",
-    "ec2",
-    "ecr",
-    "elasticloadbalancing",
-    "kms",
-    "pricing",
-    "route53",
-    "secretsmanager",
-    "sts",
-];
+/// Services that check an action without resource types on `*` and nothing else. Others are known
+/// to use ARNs that the catalogue does not list.
+const STRICT_SERVICES: [&str; 8] = ["autoscaling", "ec2", "ecr", "kms", "pricing", "route53", "secretsmanager", "sts"];
 
 fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
     let written: Option<Vec<_>> =
@@ -50,7 +41,7 @@ fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
     });
     let unmatched: Vec<_> = unmatched.collect();
     // `unknown-resource-type` says more about an ARN that fits nothing at all.
-    let is_unknown = |arn| super::unknown_resource_type::is_unknown(arn, &named_actions(statement));
+    let is_unknown = |arn| super::unknown_resource_type::is_unknown(arn, statement);
     if unmatched.is_empty() || arns.iter().any(is_unknown) {
         return;
     }
@@ -61,18 +52,19 @@ fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
 }
 
 fn takes_any(action: &Action, arns: &[WrittenArn<'_>]) -> bool {
-    let is_whole_service = |it: &WrittenArn<'_>| {
-        it.arn.resource == "*"
-            && it.arn.service == action.service()
-            && !STRICT_SERVICES.contains(&it.arn.service)
+    let is_strict = STRICT_SERVICES.contains(&action.service())
+        || action.name.starts_with("elasticloadbalancing:Describe");
+    let may_be_unlisted = |it: &WrittenArn<'_>| {
+        it.arn.service == action.service() && !is_strict && action.resources().next().is_none()
     };
-    arns.iter().any(|arn| is_whole_service(arn) || arn.fits(action))
+    arns.iter().any(|arn| arn.fits(action) || may_be_unlisted(arn))
 }
 
 fn is_sure(action: &Action, arns: &[WrittenArn<'_>]) -> bool {
-    action.resources().next().is_some()
+    let is_foreign = arns.iter().all(|it| it.arn.service != action.service());
+    is_well_described(action.service())
         || STRICT_SERVICES.contains(&action.service())
-        || arns.iter().all(|it| it.arn.service != action.service())
+        || (is_foreign && action.resources().next().is_some())
 }
 
 fn report(

@@ -1,5 +1,6 @@
 use crate::catalog::Action;
 use crate::eval::{self, KeyValue};
+use crate::lint::formats::is_well_described;
 use crate::lint::parts::{described, known_key, listed, verb};
 use crate::lint::probe::may_send;
 use crate::lint::{Check, Document, Example, Findings, Group, Rule};
@@ -15,7 +16,8 @@ pub static RULE: Rule = Rule {
         Service keys and tag keys come only with certain actions, and in EC2 only with certain \
         resources. A condition that fails without its key therefore makes the statement skip the \
         other actions: a tag condition on `ec2:DescribeInstances` allows nothing.\n\n\
-        It is a note where the key does come with another action of the statement, outside EC2.",
+        Outside the most used services the catalogue has gaps. There it is a note, and only if \
+        no action of the statement sends the key.",
     aws_codes: &[
         "UNSUPPORTED_ACTION_FOR_CONDITION_KEY",
         "ALLOW_WITH_UNSUPPORTED_TAG_CONDITION_KEY_FOR_SERVICE",
@@ -44,8 +46,10 @@ fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
         let Some(first) = skipped.first() else { continue };
         let names = words::quoted_some(skipped.iter().map(|entry| &entry.text), 3, "or");
         let (verb, key) = (verb(statement), &condition.key);
-        let is_sure = skipped.len() == listed(&statement.actions).len()
-            || skipped.iter().any(|entry| entry.text.starts_with("ec2:"));
+        let is_sure = skipped.iter().any(|it| it.text.split(':').next().is_some_and(is_well_described));
+        if !is_sure && skipped.len() < listed(&statement.actions).len() {
+            continue;
+        }
         findings
             .add(
                 &condition.key_span,
@@ -72,12 +76,15 @@ fn needs_listed_key(condition: &Condition) -> bool {
 
 fn sends(action: &Action, statement: &Statement, condition: &Condition) -> bool {
     let on = |resource: &str| may_send(action.name, resource, &condition.lookup);
-    let resources = listed(&statement.resources);
-    if action.service() == "ec2" && !resources.is_empty() {
-        return resources.iter().any(|entry| on(&entry.text));
+    let prefix = condition.lookup.split_once(":resourcetag/").map(|(prefix, _)| prefix);
+    // The catalogue leaves out resource tags for many an action that AWS's own policies test them
+    // on. It is trusted for a launch, which is where they are misplaced.
+    let has_resource_tags = prefix.is_some_and(|it| it == "aws" || it == action.service())
+        && action.resources().next().is_some()
+        && action.name != "ec2:RunInstances";
+    match listed(&statement.resources) {
+        _ if has_resource_tags => true,
+        resources @ [_, ..] if action.service() == "ec2" => resources.iter().any(|it| on(&it.text)),
+        _ => on("*"),
     }
-    // A request that creates a resource may be judged by the tags that it is about to have.
-    let is_new_tag =
-        condition.lookup.contains(":resourcetag/") && may_send(action.name, "*", "aws:tagkeys");
-    on("*") || is_new_tag
 }

@@ -1,8 +1,8 @@
 use crate::lint::{Check, Example, Group, Rule};
-use crate::source::Severity;
+use crate::source::{Severity};
 
 pub static RULE: Rule = Rule {
-    id: "dropped-condition",
+    id: "terraform-dropped-condition",
     group: Group::Ineffective,
     severity: Severity::Error,
     summary: "Terraform drops a condition whose value is a bare number",
