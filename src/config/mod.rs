@@ -120,6 +120,12 @@ impl Config {
 }
 
 impl Environment {
+    /// The files that its workloads and expectations name as `policies`.
+    pub fn subject_policies(&self) -> impl Iterator<Item = &PathBuf> {
+        let subjects = self.workloads.iter().map(|it| &it.subject);
+        subjects.chain(self.expectations.iter().map(|it| &it.subject)).flat_map(|it| &it.policies)
+    }
+
     /// The environment's values, with `flags` over them.
     pub fn options(&self, flags: &load::Options) -> load::Options {
         let mut options = flags.clone();

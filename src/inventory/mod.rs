@@ -178,6 +178,13 @@ impl Identity {
 }
 
 impl NamedPolicy {
+    /// What `SourceFile::read_only` says of a policy that a tool writes for the user.
+    pub const GENERATED: &str = "a policy that eksctl generates";
+
+    pub fn is_generated(&self) -> bool {
+        self.policy.span().file().read_only() == Some(Self::GENERATED)
+    }
+
     pub fn new(name: impl Into<String>, kind: Kind, policy: Policy) -> Self {
         let span = policy.span().clone();
         let group = span.file().name().to_owned();

@@ -1,6 +1,7 @@
 //! What a rule reports.
 
 use super::Rule;
+use crate::analysis::CheckResult;
 use crate::policy::Statement;
 use crate::source::{Error, Gap, Severity, Span};
 
@@ -28,6 +29,8 @@ pub struct Finding {
     pub subject: Option<String>,
     /// The statement's Sid or first line, where a comment may also suppress it.
     pub anchor: Option<Span>,
+    /// The checks behind a workload's or an expectation's finding.
+    pub results: Vec<CheckResult>,
     pub correction: Option<Correction>,
     pub fix: Option<VerifiedFix>,
 }
@@ -65,6 +68,7 @@ impl Finding {
             undecided: false,
             subject: None,
             anchor: None,
+            results: Vec::new(),
             correction: None,
             fix: None,
         }

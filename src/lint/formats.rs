@@ -8,7 +8,23 @@ use crate::source::hole::{self, Kind};
 /// Services whose resources and keys the catalogue lists without the gaps that others show when
 /// AWS's own policies are held against it.
 const WELL_DESCRIBED: [&str; 17] = [
-    "autoscaling", "dynamodb", "ec2", "ecr", "eks", "elasticloadbalancing", "iam", "kinesis", "kms", "lambda", "route53", "s3", "secretsmanager", "sns", "sqs", "ssm", "sts",
+    "autoscaling",
+    "dynamodb",
+    "ec2",
+    "ecr",
+    "eks",
+    "elasticloadbalancing",
+    "iam",
+    "kinesis",
+    "kms",
+    "lambda",
+    "route53",
+    "s3",
+    "secretsmanager",
+    "sns",
+    "sqs",
+    "ssm",
+    "sts",
 ];
 
 pub fn is_well_described(service: &str) -> bool {
@@ -51,7 +67,8 @@ impl<'a> WrittenArn<'a> {
     /// The formats that it may fit, among those of its service and of the statement's actions.
     pub fn formats(&self, statement: &Statement) -> impl Iterator<Item = Arn<'static>> {
         let listed = named_actions(statement).flat_map(|action| action.resources());
-        let foreign = listed.map(|entry| entry.resource_type).filter(|it| it.service != self.arn.service);
+        let foreign =
+            listed.map(|entry| entry.resource_type).filter(|it| it.service != self.arn.service);
         self.service_types().iter().chain(foreign).flat_map(|it| self.formats_in(it))
     }
 

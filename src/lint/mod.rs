@@ -1,7 +1,9 @@
 //! Findings: the rules, one file each, and the run that applies them with the configuration.
 
 mod apply;
+mod denies;
 mod escalations;
+mod expectations;
 mod finding;
 mod formats;
 mod levels;
@@ -13,11 +15,14 @@ pub mod rules;
 mod run;
 mod select;
 mod strangers;
+mod subjects;
 mod suppress;
 mod targets;
+mod workloads;
 
 pub use finding::{Correction, Finding, Findings, VerifiedFix};
 pub use rule::{Check, Example, Group, LEFT_OUT, Rule};
 pub use run::{Job, Report};
 pub use select::{Unit, units};
 pub use targets::{Document, Holder};
+pub use workloads::simulate;

@@ -57,7 +57,7 @@ impl<'a> Holder<'a> {
     pub fn grants(&self, action: &'a str, target: Target, stated: &Context) -> Vec<Granted<'a>> {
         let lookup = action.to_ascii_lowercase();
         let mut grants = Vec::new();
-        for named in self.policies {
+        for named in self.policies.iter().filter(|named| !named.is_generated()) {
             for (_, statement, matched) in named.policy.statements_for(&lookup) {
                 if matched == Truth::Yes && is_allow(statement) {
                     let granted = Granted { named, statement, action, resource: None };

@@ -1,7 +1,7 @@
 //! One run of `check`, from paths to the findings that are left to show.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -9,7 +9,8 @@ use super::levels::Levels;
 use super::rules::unreadable_input;
 use super::select::{self, Unit};
 use super::suppress::{self, Checked};
-use super::{Finding, apply};
+use super::{Finding, Group, apply, denies, expectations, simulate};
+use crate::analysis;
 use crate::config::{Baseline, Config};
 use crate::load;
 use crate::source::{Errors, Severity};
@@ -74,6 +75,8 @@ impl<'a> Job<'a> {
             report.absorb(outcome);
         }
         report.files = checked.files.len();
+        let mut said = HashSet::new();
+        report.assumptions.retain(|assumption| said.insert(assumption.clone()));
         let findings = &mut report.findings;
         levels.adjust(findings);
         merge(findings);
@@ -132,10 +135,27 @@ fn judge(unit: &Unit<'_>, levels: &Levels) -> Report {
     let (findings, policies) = apply::apply(&unit.inventory, &unit.options, levels);
     let assumptions = unit.inventory.assumptions.clone();
     let mut report = Report { findings, policies, assumptions, ..Report::default() };
-    let scope =
-        unit.environment.map_or(&unit.inventory.scope, |environment| &environment.name.value);
-    for finding in report.findings.iter_mut().filter(|finding| finding.scope.is_empty()) {
-        finding.scope.clone_from(scope);
+    let (runs, failures) = simulate(unit);
+    report.findings.extend(failures);
+    for run in &runs {
+        let checks: Vec<_> = run.simulation.results.iter().flat_map(|it| &it.workload).collect();
+        let policies = || run.subject.policies.first().map(|it| it.span.file().name().to_owned());
+        let who = run.subject.role_name().or_else(policies).unwrap_or_default();
+        report.workloads.push(format!("{} as `{who}`", analysis::subject(&checks)));
+        report.assumptions.extend(run.simulation.assumptions.iter().cloned());
+        report.findings.extend(denies::findings(run));
+    }
+    report.findings.extend(expectations::check(unit));
+    report.expectations = unit.environment.map_or(0, |environment| environment.expectations.len());
+    for finding in &mut report.findings {
+        match unit.environment {
+            Some(environment) => finding.scope.clone_from(&environment.name.value),
+            None if finding.scope.is_empty() => finding.scope.clone_from(&unit.inventory.scope),
+            None => {}
+        }
+        if unit.environment.is_some() && finding.rule.group == Group::Workloads {
+            finding.note(format!("in the environment `{}`", finding.scope));
+        }
     }
     report
 }
@@ -150,17 +170,15 @@ fn merge(findings: &mut Vec<Finding>) {
     let mut positions = HashMap::new();
     for finding in std::mem::take(findings) {
         let place = finding.span().map(|span| (span.file().name().to_owned(), span.range()));
-        let key = (
-            finding.rule.id,
-            place,
-            finding.severity.name(),
-            finding.message.clone(),
-            finding.subject.clone(),
-        );
+        // What a workload is allowed differs by environment, even under one policy.
+        let scope = (finding.rule.group == Group::Workloads).then(|| finding.scope.clone());
+        let about = (finding.severity.name(), finding.message.clone(), finding.subject.clone());
+        let key = (finding.rule.id, place, scope, about);
         match positions.entry(key) {
             Entry::Occupied(first) => {
                 let first: &mut Finding = &mut findings[*first.get()];
                 first.holders.extend(finding.holders);
+                first.results.extend(finding.results);
             }
             Entry::Vacant(vacant) => {
                 vacant.insert(findings.len());

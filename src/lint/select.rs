@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
@@ -9,6 +10,7 @@ use super::Job;
 use crate::config::{Config, Environment, Root};
 use crate::inventory::Inventory;
 use crate::load;
+use crate::policy::Kind;
 use crate::source::{Error, Errors};
 
 /// What is judged together.
@@ -39,11 +41,7 @@ pub fn units<'a>(job: &Job<'a>) -> Result<(Vec<Unit<'a>>, bool), Errors> {
     let mut claimed = HashSet::new();
     for environment in environments {
         let options = environment.options(job.options);
-        let inventory = load::environment(
-            &environment.paths,
-            &options,
-            &load::Selection { skip_unrelated: false, ..selection },
-        );
+        let inventory = read(environment, &options, &keep);
         let inputs = inputs(environment, &inventory, root);
         let touches = |path: &&PathBuf| {
             let path = root.absolute(path);
@@ -67,6 +65,39 @@ pub fn units<'a>(job: &Job<'a>) -> Result<(Vec<Unit<'a>>, bool), Errors> {
     Ok((units, is_whole))
 }
 
+/// An environment's paths, with the files that it names for a role or for the organization.
+fn read(
+    environment: &Environment,
+    options: &load::Options,
+    keep: &(dyn Fn(&Path) -> bool + Sync),
+) -> Inventory {
+    let root = Root::default();
+    let levels = [(Kind::Scp, &environment.scp), (Kind::Rcp, &environment.rcp)];
+    let limits =
+        levels.iter().flat_map(|&(kind, levels)| levels.iter().flatten().map(move |it| (kind, it)));
+    let is_among = |path: &Path, list: &mut dyn Iterator<Item = &PathBuf>| {
+        list.map(|listed| root.absolute(listed)).any(|listed| listed == root.absolute(path))
+    };
+    let keep = |path: &Path| {
+        is_among(path, &mut environment.subject_policies())
+            || (keep(path) && !is_among(path, &mut limits.clone().map(|(_, path)| path)))
+    };
+    let paths: Vec<_> =
+        environment.paths.iter().chain(environment.subject_policies()).cloned().collect();
+    let selection = load::Selection { keep: &keep, skip_unrelated: false };
+    let mut inventory = load::environment(&paths, options, &selection);
+    for (kind, path) in limits.clone() {
+        match load::policy_file(path, kind, options) {
+            Ok(policies) => {
+                inventory.files.extend(policies.iter().map(|named| Arc::clone(named.span.file())));
+                inventory.organization_policies.extend(policies);
+            }
+            Err(errors) => inventory.errors.extend(errors.0),
+        }
+    }
+    inventory
+}
+
 /// A change to the configuration or the baseline bears on the whole project.
 fn paths(job: &Job<'_>) -> Vec<PathBuf> {
     let Config { file, root, .. } = job.config;
@@ -87,11 +118,10 @@ fn paths(job: &Job<'_>) -> Vec<PathBuf> {
 
 /// Every file and folder that bears on an environment, as absolute paths.
 fn inputs(environment: &Environment, inventory: &Inventory, root: &Root) -> Vec<PathBuf> {
-    let Environment { paths, var_files, scp, rcp, workloads, expectations, .. } = environment;
-    let subjects =
-        workloads.iter().map(|it| &it.subject).chain(expectations.iter().map(|it| &it.subject));
+    let Environment { paths, var_files, scp, rcp, workloads, .. } = environment;
+
     let named = paths.iter().chain(var_files).chain(scp.iter().chain(rcp).flatten());
-    let named = named.chain(subjects.flat_map(|subject| &subject.policies)).map(PathBuf::as_path);
+    let named = named.chain(environment.subject_policies()).map(PathBuf::as_path);
     let own_workloads =
         workloads.iter().map(|it| Path::new(&it.name.value)).filter(|it| it.is_file());
     let read = inventory.files.iter().filter_map(|file| file.path());

@@ -38,7 +38,11 @@ impl<'a> Document<'a> {
         let mut seen = HashSet::new();
         on_resources
             .chain(others.map(|named| (named, None)))
-            .filter(|(named, _)| !named.aws_managed && seen.insert(Arc::as_ptr(&named.policy)))
+            .filter(|(named, _)| {
+                !named.aws_managed
+                    && !named.is_generated()
+                    && seen.insert(Arc::as_ptr(&named.policy))
+            })
             .map(|(named, resource)| Self {
                 named,
                 policy: &named.policy,

@@ -39,7 +39,6 @@ fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
     let texts: HashSet<_> = arns.iter().map(|written| written.item.text.as_str()).collect();
     // `*` matches a field whether it is empty or not.
     for written in &arns {
-        
         for field in [REGION, ACCOUNT].into_iter().filter(|&it| written.arn.fields()[it] != "*") {
             let Some(is_filled) = is_filled(written, field, statement) else { continue };
             let (name, item) = (FIELD_NAMES[field], written.item);
@@ -48,7 +47,8 @@ fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
             if is_filled && written.arn.fields()[field].is_empty() {
                 let message =
                     format!("`{}` matches nothing, because its {name} is empty", item.text);
-                let finding = findings.add(&item.span, message).help(format!("write the {name}, or `*`"));
+                let finding =
+                    findings.add(&item.span, message).help(format!("write the {name}, or `*`"));
                 // Some services leave the field empty for what AWS itself owns.
                 if !is_well_described(written.arn.service) {
                     finding.demote(Severity::Note);

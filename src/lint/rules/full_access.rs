@@ -14,9 +14,9 @@ pub static RULE: Rule = Rule {
         boundary are taken into account. It is a warning where an AWS managed policy such as \
         `AdministratorAccess` is attached on purpose, or where something narrows the grant a \
         little.\n\n\
-        Boundaries and service control policies grant nothing and are not reported. Nor, by any \
-        risk rule, is an unattached policy whose name or folder has the word `boundary`, `scp` \
-        or `guardrail`.",
+        Boundaries and service control policies grant nothing, so no risk rule reports them. An \
+        unattached policy is taken for one if its name or its folder's says `boundary`, \
+        `guardrail` or `scp`.",
     aws_codes: &[],
     example: Example::Statements {
         bad: r#"{"Effect": "Allow", "Action": "*", "Resource": "*"}"#,

@@ -45,11 +45,14 @@ mod unknown_action;
 mod unknown_condition_key;
 mod unknown_resource_type;
 mod unmet_expectation;
+pub(super) mod unpinned_version;
 pub(super) mod unreadable_input;
 mod unsupported_condition_key;
 pub(super) mod unused_suppression;
 mod weak_condition;
 mod wildcard_without_like;
+pub(super) mod workload_denied;
+pub(super) mod workload_unknown;
 mod wrong_partition;
 
 pub static ALL: &[&Rule] = &[
@@ -95,11 +98,14 @@ pub static ALL: &[&Rule] = &[
     &unknown_condition_key::RULE,
     &unknown_resource_type::RULE,
     &unmet_expectation::RULE,
+    &unpinned_version::RULE,
     &unreadable_input::RULE,
     &unsupported_condition_key::RULE,
     &unused_suppression::RULE,
     &weak_condition::RULE,
     &wildcard_without_like::RULE,
+    &workload_denied::RULE,
+    &workload_unknown::RULE,
     &wrong_partition::RULE,
 ];
 

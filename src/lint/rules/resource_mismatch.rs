@@ -28,7 +28,8 @@ pub static RULE: Rule = Rule {
 
 /// Services that check an action without resource types on `*` and nothing else. Others are known
 /// to use ARNs that the catalogue does not list.
-const STRICT_SERVICES: [&str; 8] = ["autoscaling", "ec2", "ecr", "kms", "pricing", "route53", "secretsmanager", "sts"];
+const STRICT_SERVICES: [&str; 8] =
+    ["autoscaling", "ec2", "ecr", "kms", "pricing", "route53", "secretsmanager", "sts"];
 
 fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
     let written: Option<Vec<_>> =

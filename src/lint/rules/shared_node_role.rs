@@ -88,7 +88,7 @@ fn is_pods(principal: &PrincipalPattern) -> bool {
 /// Where an EKS node's role is given `ec2:CreateFleet` by name, as Karpenter is.
 fn launching<'a>(holder: &Holder<'a>) -> Option<&'a Span> {
     holder.policies.iter().find(|named| named.name.starts_with("AmazonEKSWorkerNode"))?;
-    let own = holder.policies.iter().filter(|named| !named.aws_managed);
+    let own = holder.policies.iter().filter(|named| !named.aws_managed && !named.is_generated());
     let statements = own.flat_map(|named| named.policy.statements_for("ec2:createfleet"));
     let allows = statements
         .filter(|(_, it, matched)| *matched == Truth::Yes && is_allow(it) && it.gap.is_none());

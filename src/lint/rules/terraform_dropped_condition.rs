@@ -1,5 +1,5 @@
 use crate::lint::{Check, Example, Group, Rule};
-use crate::source::{Severity};
+use crate::source::Severity;
 
 pub static RULE: Rule = Rule {
     id: "terraform-dropped-condition",

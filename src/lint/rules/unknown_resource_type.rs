@@ -28,7 +28,8 @@ pub static RULE: Rule = Rule {
 fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
     for written in arns(statement).filter(|written| is_unknown(written, statement)) {
         let item = written.item;
-        let finding = findings.add(&item.span, format!("`{}` is not the ARN of any known resource", item.text));
+        let finding = findings
+            .add(&item.span, format!("`{}` is not the ARN of any known resource", item.text));
         if let Some(corrected) = correction(&written, statement) {
             finding.correct(&item.text, corrected);
         }

@@ -46,7 +46,8 @@ fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
         let Some(first) = skipped.first() else { continue };
         let names = words::quoted_some(skipped.iter().map(|entry| &entry.text), 3, "or");
         let (verb, key) = (verb(statement), &condition.key);
-        let is_sure = skipped.iter().any(|it| it.text.split(':').next().is_some_and(is_well_described));
+        let is_sure =
+            skipped.iter().any(|it| it.text.split(':').next().is_some_and(is_well_described));
         if !is_sure && skipped.len() < listed(&statement.actions).len() {
             continue;
         }

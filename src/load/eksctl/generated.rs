@@ -73,7 +73,7 @@ impl Generator {
         let path = file.path().map(ToOwned::to_owned);
         let file =
             SourceFile::new(file.name().to_owned(), path, file.text().to_owned(), file.encoding());
-        file.mark_read_only("a policy that eksctl generates");
+        file.mark_read_only(NamedPolicy::GENERATED);
         Self { file }
     }
 

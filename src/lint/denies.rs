@@ -1,0 +1,139 @@
+//! A workload's denies and unknowns, as findings at the statements that come closest.
+
+use super::rules::{workload_denied, workload_unknown};
+use super::workloads::Run;
+use super::{Finding, parts, subjects};
+use crate::analysis::{self, CheckResult, Trouble, Verdict, distinct, push_once};
+use crate::eval::Layer;
+use crate::explain::{Cause, Fault};
+use crate::inventory::NamedPolicy;
+use crate::source::{Severity, Span, words};
+use crate::workload::Effect;
+
+/// How many checks a finding spells out.
+const MOST_CHECKS: usize = 3;
+
+pub fn findings(run: &Run<'_>) -> Vec<Finding> {
+    let troubles = analysis::troubles(&run.simulation.results);
+    troubles.into_iter().flat_map(by_statement).map(|trouble| finding(&trouble, run)).collect()
+}
+
+/// One fault can be in several statements, and each has its own line and Sid.
+fn by_statement(trouble: Trouble<'_>) -> Vec<Trouble<'_>> {
+    let statement = |result: &CheckResult| {
+        let cause = result
+            .main_causes()
+            .next()
+            .filter(|it| !matches!(it.fault, Fault::ActionMissing | Fault::Unknown));
+        cause.and_then(|cause| Some(cause.statement.as_ref()?.statement().span.clone()))
+    };
+    let statements = distinct(trouble.results.iter().map(|result| statement(result)));
+    let parts = statements.into_iter().map(|span| {
+        let results = trouble.results.iter().copied().filter(|result| statement(result) == span);
+        Trouble { verdict: trouble.verdict, results: results.collect() }
+    });
+    parts.collect()
+}
+
+fn finding(trouble: &Trouble<'_>, run: &Run<'_>) -> Finding {
+    let is_denied = trouble.verdict == Verdict::Deny;
+    let rule = if is_denied { &workload_denied::RULE } else { &workload_unknown::RULE };
+    let actions = distinct(trouble.results.iter().map(|result| &result.request.action));
+    let reason = match trouble.causes().next() {
+        Some(cause) if cause.fault != Fault::ActionMissing || actions.len() == 1 => {
+            cause.message.clone()
+        }
+        _ => format!("nothing allows {}", words::quoted_some(&actions, 6, "or")),
+    };
+    let mut finding = Finding::new(rule, format!("{}: {reason}", trouble.title()));
+    finding.details = checks(&trouble.results);
+    add_causes(&mut finding, trouble.causes());
+    if finding.labels.is_empty() {
+        finding
+            .labels
+            .extend(subjects::place(&run.subject).map(|span| (span.clone(), String::new())));
+    }
+    let symptom = trouble.results.iter().find_map(|it| it.workload.as_ref()?.symptom.as_ref());
+    finding.notes.extend(symptom.filter(|_| is_denied).map(|it| format!("in the cluster: {it}")));
+    if trouble.effect() == Some(Effect::Degraded) {
+        finding.demote(Severity::Warning);
+    }
+    if let Some(other) = sibling(trouble, run) {
+        finding.demote(Severity::Warning).note(format!(
+            "`{}` names what is missing; if the role has both, list them as `policies` in `iamcheck.toml`",
+            other.span.file().name()
+        ));
+    }
+    finding.undecided = !is_denied;
+    finding
+        .holders
+        .extend(distinct(trouble.results.iter().filter_map(|result| result.role.clone())));
+    finding.scope = run.subject.scope().unwrap_or_default();
+    finding.subject = Some(distinct(trouble.results.iter().map(|it| it.name.as_str())).join(" "));
+    finding.results = trouble.results.iter().copied().cloned().collect();
+    finding
+}
+
+fn checks(results: &[&CheckResult]) -> Vec<String> {
+    let lines =
+        results.iter().map(|it| format!("`{}` on `{}`", it.request.action, it.request.resource));
+    let mut lines = distinct(lines);
+    if lines.len() > MOST_CHECKS + 1 {
+        let rest = lines.split_off(MOST_CHECKS);
+        lines.push(format!("and {}", words::count(rest.len(), "more check")));
+    }
+    lines.extend(
+        results.first().and_then(|result| result.why.as_ref()).map(|why| format!("({why})")),
+    );
+    lines
+}
+
+/// Gives the finding the causes' places in the user's own files, their notes and their advice.
+pub fn add_causes<'a>(finding: &mut Finding, causes: impl Iterator<Item = &'a Cause>) {
+    for cause in causes {
+        for (span, label) in cause.labels.iter().filter(|(span, _)| is_users(span)) {
+            if let Some(statement) = cause.statement.as_ref().filter(|_| finding.labels.is_empty())
+            {
+                finding.in_statement(statement.statement());
+            }
+            if finding.labels.iter().all(|(known, _)| known != span) {
+                finding.label(span, label);
+            }
+        }
+        cause.notes.iter().for_each(|note| push_once(&mut finding.notes, note.clone()));
+        cause.help.iter().for_each(|help| push_once(&mut finding.helps, help.clone()));
+    }
+    finding.helps.truncate(MOST_CHECKS + 1);
+}
+
+/// Whether `span` is in an input, rather than in a built-in policy.
+pub fn is_users(span: &Span) -> bool {
+    !span.file().name().starts_with("aws-managed:")
+}
+
+/// Another loose policy of the folder that spells out each missing action. A controller's policy
+/// is often kept in several files, but nothing says that they belong together.
+fn sibling<'a>(trouble: &Trouble<'_>, run: &'a Run<'_>) -> Option<&'a NamedPolicy> {
+    let is_missing =
+        |cause: &Cause| cause.fault == Fault::ActionMissing && cause.layer == Layer::Identity;
+    if run.is_configured || run.subject.identity.is_some() || !trouble.causes().all(is_missing) {
+        return None;
+    }
+    let group = &run.subject.policies.first()?.group;
+    let names = |named: &NamedPolicy, action: &str| {
+        let action = action.to_ascii_lowercase();
+        let statements =
+            named.policy.statements_for(&action).filter(|(_, it, _)| parts::is_allow(it));
+        statements
+            .flat_map(|(_, it, _)| parts::listed(&it.actions))
+            .any(|it| it.pattern.as_literal() == Some(&action))
+    };
+    // One that launches nodes itself is another controller's whole policy.
+    let is_part = |named: &&NamedPolicy| named.group != *group && !names(named, "ec2:CreateFleet");
+    let parts: Vec<_> = run.subject.inventory.unattached().filter(is_part).collect();
+    let sources = trouble
+        .results
+        .iter()
+        .map(|it| parts.iter().copied().find(|part| names(part, &it.request.action)));
+    sources.collect::<Option<Vec<_>>>()?.first().copied()
+}

@@ -1,0 +1,38 @@
+use crate::lint::{Check, Example, Group, Rule};
+use crate::source::Severity;
+
+pub static RULE: Rule = Rule {
+    id: "workload-denied",
+    group: Group::Workloads,
+    severity: Severity::Error,
+    summary: "a workload is denied something that it needs",
+    explanation: "\
+        A role or policy that is recognisably Karpenter's is simulated without any \
+        configuration, and so is every workload that `iamcheck.toml` names. Each deny is \
+        reported at the statement that comes closest.\n\n\
+        It is an error if the deny crashes the workload, blocks it or leaves something stuck, \
+        and a warning if it only degrades it. It is also a warning if another loose policy in \
+        the same folder names the missing actions.",
+    aws_codes: &[],
+    example: Example::File {
+        name: "policy.json",
+        bad: r#"{"Version": "2012-10-17", "Statement": [
+  {"Effect": "Allow", "Action": ["ecr:Get*", "ecr:BatchGetImage", "eks:DescribeCluster", "eks-auth:*"], "Resource": "*"}
+]}"#,
+        good: r#"{"Version": "2012-10-17", "Statement": [
+  {"Effect": "Allow", "Action": ["ec2:Describe*", "ecr:Get*", "ecr:BatchGetImage", "eks:DescribeCluster", "eks-auth:*"], "Resource": "*"}
+]}"#,
+        beside: &[(
+            "iamcheck.toml",
+            r#"version = 1
+
+[[environment]]
+name = "prod"
+paths = ["policy.json"]
+
+[[environment.workload]]
+name = "node""#,
+        )],
+    },
+    check: Check::Elsewhere,
+};

@@ -1,0 +1,186 @@
+//! Runs the workloads that the configuration names, and those that are recognised without it.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::rules::{unpinned_version, workload_unknown};
+use super::subjects::{self, Setting};
+use super::{Finding, Unit, apply};
+use crate::analysis::{self, Setup, Simulation, Subject};
+use crate::config::WorkloadRun;
+use crate::source::{Errors, Severity, Span};
+use crate::workload::{self, Selection, Version, Workload};
+
+/// The workload that is run wherever its policy is found. The others' policies are too often
+/// trimmed on purpose, so they run only when the configuration asks.
+const UNASKED: &str = "karpenter";
+
+/// One workload under one role, or under policies that are attached to nothing.
+pub struct Run<'a> {
+    pub subject: Subject<'a>,
+    pub simulation: Simulation,
+    /// The configuration asked for it.
+    pub is_configured: bool,
+}
+
+/// The runs, and findings on what could not be run or had to be guessed.
+pub fn simulate<'a>(unit: &'a Unit<'_>) -> (Vec<Run<'a>>, Vec<Finding>) {
+    let (mut runs, mut findings) = (Vec::new(), Vec::new());
+    let setting = match Setting::new(unit) {
+        Ok(setting) => setting,
+        Err(failures) => return (runs, failures),
+    };
+    for wanted in unit.environment.iter().flat_map(|environment| &environment.workloads) {
+        match configured(&setting, wanted, &mut findings) {
+            Ok(run) => runs.push(run),
+            Err(errors) => {
+                findings.extend(setting.failures(&errors, &wanted.name.span, &wanted.subject))
+            }
+        }
+    }
+    let Some(workload) = launches_nodes(unit).then(|| workload::built_in(UNASKED).ok()).flatten()
+    else {
+        return (runs, findings);
+    };
+    let is_ours = |run: &&Run<'_>| {
+        run.simulation.results.iter().flat_map(|it| &it.workload).any(|it| it.name == UNASKED)
+    };
+    let policies = runs.iter().filter(is_ours).flat_map(|run| &run.subject.policies);
+    let taken: HashSet<_> = policies.map(|named| Arc::as_ptr(&named.policy)).collect();
+    let mut found = analysis::recognised(&unit.inventory, &workload);
+    found.retain(|it| !it.policies.iter().any(|it| taken.contains(&Arc::as_ptr(&it.policy))));
+    let outcomes =
+        apply::each(&found, |subject| vec![recognised(subject, &setting.setup, &workload)]);
+    for (subject, (simulation, more)) in found.into_iter().zip(outcomes) {
+        runs.extend(simulation.map(|simulation| Run { subject, simulation, is_configured: false }));
+        findings.extend(more);
+    }
+    (runs, findings)
+}
+
+/// Most scopes have nothing to do with EC2, and need not wait for the workload's file to be read.
+fn launches_nodes(Unit { inventory, .. }: &Unit<'_>) -> bool {
+    let launches = |action| {
+        inventory.all_policies().any(|it| it.policy.statements_for(action).next().is_some())
+    };
+    !inventory.cluster.pod_identities.is_empty()
+        || !inventory.cluster.service_accounts.is_empty()
+        || launches("ec2:createfleet")
+        || launches("ec2:runinstances")
+        || launches("ec2:createlaunchtemplate")
+}
+
+fn configured<'a>(
+    setting: &Setting<'a>,
+    wanted: &WorkloadRun,
+    findings: &mut Vec<Finding>,
+) -> Result<Run<'a>, Errors> {
+    let selection = workload::select(&wanted.name.value, &setting.unit.options.files)?;
+    let refused = wanted.settings.iter().filter_map(|(name, value)| {
+        Some(selection.workload.accept_setting(name, &value.value).err()?.at(&value.span))
+    });
+    Errors::check(refused.collect())?;
+    let settings = wanted.settings.iter().map(|(name, value)| (name.clone(), value.value.clone()));
+    let setup = Setup {
+        settings: settings.collect(),
+        tags: wanted.tags.clone(),
+        ..setting.setup_for(&wanted.subject)
+    };
+    let subject = setting.subject(&wanted.subject, &setup, Some(&selection.workload))?;
+    let simulation = at_its_version(&subject, &setup, selection, findings)?;
+    Ok(Run { subject, simulation, is_configured: true })
+}
+
+fn recognised(
+    subject: &Subject<'_>,
+    setup: &Setup,
+    workload: &Arc<Workload>,
+) -> (Option<Simulation>, Vec<Finding>) {
+    let selection =
+        Selection { workload: Arc::clone(workload), versions: Vec::new(), notes: Vec::new() };
+    let mut findings = Vec::new();
+    let simulation =
+        at_its_version(subject, setup, selection, &mut findings).inspect_err(|errors| {
+            // An invalid policy has its own finding.
+            let reason = errors.0.first().map(|error| error.message.as_str()).unwrap_or_default();
+            let message = format!("{} was not simulated, because {reason}", workload.title());
+            let finding = findings.push_mut(Finding::new(&workload_unknown::RULE, message));
+            finding
+                .labels
+                .extend(subjects::place(subject).map(|span| (span.clone(), String::new())));
+            finding.demote(Severity::Note).undecided = true;
+        });
+    (simulation.ok(), findings)
+}
+
+/// Runs the version that is named or installed, or else the one that the policy was written for.
+fn at_its_version(
+    subject: &Subject<'_>,
+    setup: &Setup,
+    mut selection: Selection,
+    findings: &mut Vec<Finding>,
+) -> Result<Simulation, Errors> {
+    let workload = Arc::clone(&selection.workload);
+    let facts =
+        subject.inventory.cluster.workloads.iter().filter(|it| it.workload == workload.name);
+    let mut installed = facts.filter_map(|facts| facts.version.as_ref());
+    let is_pinned = !selection.versions.is_empty()
+        || installed.any(|text| workload.release(&text.value, &mut Vec::new()).is_ok());
+    let guess =
+        || workload.newest_feature(&subject.documents()).or(workload.minors().first().copied());
+    let Some(version) = (!is_pinned).then(guess).flatten() else {
+        return analysis::run_workload(subject, setup, &selection);
+    };
+    selection.versions = vec![version];
+    let simulation = analysis::run_workload(subject, setup, &selection)?;
+    let newest = newest_supported(subject, setup, selection, &simulation).unwrap_or(version);
+    findings.extend(
+        subjects::place(subject)
+            .map(|span| unpinned(&workload, version, newest, &simulation, span)),
+    );
+    Ok(simulation)
+}
+
+/// The last of the later versions before one that is denied an action which this one is not.
+fn newest_supported(
+    subject: &Subject<'_>,
+    setup: &Setup,
+    mut selection: Selection,
+    base: &Simulation,
+) -> Option<Version> {
+    let denied = |simulation: &Simulation| -> HashSet<_> {
+        let denied = simulation.results.iter().filter(|result| result.decision.is_deny());
+        denied.map(|it| (it.request.action.clone(), it.request.resource.clone())).collect()
+    };
+    let (already, first) = (denied(base), *selection.versions.first()?);
+    let later = selection.workload.minors().into_iter().filter(|minor| *minor > first);
+    let supported = later.take_while(|&minor| {
+        selection.versions = vec![minor];
+        analysis::run_workload(subject, setup, &selection)
+            .is_ok_and(|it| denied(&it).is_subset(&already))
+    });
+    supported.last()
+}
+
+fn unpinned(
+    workload: &Workload,
+    version: Version,
+    newest: Version,
+    simulation: &Simulation,
+    span: &Span,
+) -> Finding {
+    let (title, name) = (workload.title(), &workload.name);
+    let support = match simulation.results.iter().any(|result| result.decision.is_deny()) {
+        true => format!("with its denies mended, the newest that it supports is {newest}"),
+        false => format!("the newest that it supports is {newest}"),
+    };
+    let message = format!(
+        "the version of {title} is not pinned, so the policy was checked as {version}; {support}"
+    );
+    let mut finding = Finding::new(&unpinned_version::RULE, message);
+    finding.label(span, "").help(format!(
+        "name the version in `iamcheck.toml`, as `name = \"{name}@{newest}\"` under `[[environment.workload]]`"
+    ));
+    finding.subject = Some(name.clone());
+    finding
+}
