@@ -174,7 +174,7 @@ fn infer(policies: &[Arc<Policy>], service: &str, resource_is_given: bool) -> In
 }
 
 /// Tags that were not given are absent, the caller's included.
-fn state_principal_tags(subject: &Subject<'_>, context: &mut crate::eval::Context) {
+pub(super) fn state_principal_tags(subject: &Subject<'_>, context: &mut crate::eval::Context) {
     for (key, value) in subject.identity.iter().flat_map(|identity| &identity.tags).flatten() {
         let key = format!("aws:PrincipalTag/{key}");
         if context.get(&key.to_lowercase()).is_none() {

@@ -1,5 +1,6 @@
 //! The choice of role and inferred settings; runs requests and gathers results.
 
+pub mod batch;
 mod binding;
 mod call;
 mod choice;

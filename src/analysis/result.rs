@@ -127,6 +127,12 @@ impl Simulation {
         push_once(&mut self.notes, note.into());
     }
 
+    /// Takes on `other`'s assumptions and notes.
+    pub fn copy_remarks(&mut self, other: &Self) {
+        other.assumptions.iter().for_each(|assumption| self.assume(assumption));
+        other.notes.iter().for_each(|note| self.note(note));
+    }
+
     pub fn absorb(&mut self, other: Self) {
         self.results.extend(other.results);
         other.assumptions.into_iter().for_each(|assumption| self.assume(assumption));

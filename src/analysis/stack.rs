@@ -92,7 +92,10 @@ impl<'a> Stack<'a> {
 
     /// Gives the request this stack's caller and owner, where it has none of its own.
     pub fn complete(&self, mut request: Request) -> Request {
-        request.caller = request.caller.or_else(|| self.caller.clone());
+        request.caller = match request.caller {
+            Some(given) => Some(with_known_path(given, self.caller.as_ref())),
+            None => self.caller.clone(),
+        };
         request.resource_account =
             request.resource_account.or_else(|| self.resource_account.clone());
         request
@@ -226,6 +229,14 @@ fn loose_resource_policies<'a>(subject: &'a Subject<'a>) -> Vec<&'a NamedPolicy>
     loose.into_iter().filter(|named| together && Some(&named.group) == group).collect()
 }
 
+/// The inputs know the path that a session's ARN leaves out.
+fn with_known_path(given: Caller, own: Option<&Caller>) -> Caller {
+    match own.filter(|own| given.name == own.name && given.account == own.account) {
+        Some(own) if given.path_is_assumed() => Caller { arn: own.arn.clone(), ..given },
+        _ => given,
+    }
+}
+
 fn caller(subject: &Subject<'_>, setup: &Setup, account: Option<&str>) -> Option<Caller> {
     let fill = |arn: &str| {
         let account = account.or(setup.account.as_deref()).map(str::to_owned);
@@ -234,15 +245,7 @@ fn caller(subject: &Subject<'_>, setup: &Setup, account: Option<&str>) -> Option
     };
     let own = subject.identity.as_ref().and_then(|identity| Caller::parse(&fill(&identity.arn)));
     match (&setup.principal, own) {
-        // The inputs know the path that a session's ARN leaves out.
-        (Some(given), Some(own))
-            if given.path_is_assumed()
-                && given.name == own.name
-                && given.account == own.account =>
-        {
-            Some(Caller { arn: own.arn, ..given.clone() })
-        }
-        (Some(given), _) => Some(given.clone()),
+        (Some(given), own) => Some(with_known_path(given.clone(), own.as_ref())),
         (None, Some(own)) => Some(own),
         (None, None) => {
             let partition = setup

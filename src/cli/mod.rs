@@ -8,6 +8,7 @@ mod fix;
 mod generate;
 mod inputs;
 mod question;
+mod requests;
 mod rules;
 mod setup;
 mod show;

@@ -18,13 +18,16 @@ Examples:
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-#[command(group(clap::ArgGroup::new("question").required(true).args(["workload", "action"])))]
+#[command(group(clap::ArgGroup::new("question").required(true).args(["workload", "action", "requests"])))]
 pub struct Args {
     /// Policies, templates, manifests or folders; `-` is standard input
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
     question: QuestionArgs,
+    /// A batch of checks, one JSON object a line; `-` is standard input
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["resource", "settings"], help_heading = "What to simulate")]
+    requests: Option<PathBuf>,
     #[command(flatten)]
     setup: SetupArgs,
     /// The output format
@@ -36,7 +39,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
-    let simulation = args.question.ask(&args.setup.invocation(&args.paths)?)?;
+    let invocation = args.setup.invocation(&args.paths)?;
+    if let Some(path) = &args.requests {
+        return super::requests::run(path, &invocation, args.format, args.verbose, console);
+    }
+    let simulation = args.question.ask(&invocation)?;
     print(&simulation, args.format, args.verbose, console);
     Ok(simulation.verdict().into())
 }

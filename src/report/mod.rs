@@ -1,6 +1,7 @@
 //! Output formats, over plain result data.
 
 pub mod changes;
+pub mod batch;
 pub mod findings;
 pub mod inventory;
 pub mod json;

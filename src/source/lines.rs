@@ -96,12 +96,12 @@ impl Lines {
 
 impl Line {
     /// The line as text, with positions that carry its number in the file called `name`.
-    pub fn decode(self, name: &str) -> Result<Arc<SourceFile>, Error> {
+    pub fn decode(&self, name: &str) -> Result<Arc<SourceFile>, Error> {
         let refuse = |reason: &str| {
             let message = format!("cannot read line {} of `{name}`: {reason}", self.number);
             Error::new("unreadable-file", message)
         };
-        let bytes = self.bytes.ok_or_else(|| {
+        let bytes = self.bytes.clone().ok_or_else(|| {
             let megabytes = limits::LINE_BYTES / (1024 * 1024);
             refuse(&format!("it is over the line length limit of {megabytes} MB"))
         })?;

@@ -3,18 +3,18 @@
 use std::collections::HashMap;
 
 use crate::eval::Layers;
-use crate::source::hole;
+use crate::source::hole::{self, Hole};
 
 /// The holes that a request may name. The default has none, so all text is literal.
 #[derive(Default)]
 pub struct Holes(HashMap<String, String>);
 
 impl Holes {
-    /// The account, the region, and the holes in `layers` and in `texts`.
-    pub fn new<'a>(layers: &Layers, texts: impl IntoIterator<Item = &'a str>) -> Self {
+    /// The account, the region, and the holes in `layers` and in the inputs.
+    pub fn new<'a>(layers: &Layers, inputs: impl IntoIterator<Item = Hole<'a>>) -> Self {
         let mut holes = Self::default();
         holes.add(&(hole::account() + &hole::region()));
-        texts.into_iter().for_each(|text| holes.add(text));
+        inputs.into_iter().for_each(|hole| holes.add(hole.text));
         for policy in layers.policies() {
             policy.tree.each_string(&mut |text, _| holes.add(text));
         }

@@ -29,6 +29,9 @@ impl RequestLine {
             "{" | "[" => error.with_help("write each request as one object on a line of its own"),
             _ => error,
         })?;
+        // A line with its own policies has nothing to do with the inputs' holes.
+        let none = Holes::default();
+        let holes = if tree.get("policies").is_some() { &none } else { holes };
         let mut reader = Reader { holes, errors: Vec::new() };
         let read = reader.line(&tree, defaults);
         Errors::check(reader.errors).map(|()| read)

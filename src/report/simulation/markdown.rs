@@ -68,7 +68,7 @@ fn table(rows: impl Iterator<Item = Vec<String>>) -> String {
     lines.collect()
 }
 
-fn list(heading: &str, items: &[String]) -> String {
+pub fn list(heading: &str, items: &[String]) -> String {
     let bullets: String = items.iter().map(|item| format!("- {}\n", text(item))).collect();
     if items.is_empty() { bullets } else { format!("### {heading}\n\n{bullets}") }
 }

@@ -36,7 +36,7 @@ pub fn findings(simulation: &Simulation, verbose: bool) -> Vec<String> {
     sections
 }
 
-fn style(verdict: Verdict) -> Style {
+pub fn style(verdict: Verdict) -> Style {
     let colour = match verdict {
         Verdict::Allow => AnsiColor::Green,
         Verdict::Unknown => AnsiColor::Yellow,
@@ -69,7 +69,7 @@ fn check_line(result: &CheckResult, verbose: bool) -> String {
     lines
 }
 
-fn one_line(text: &str) -> String {
+pub fn one_line(text: &str) -> String {
     words::printable(text).replace('\n', "\\n")
 }
 
