@@ -27,6 +27,8 @@ const RESOURCE_POLICIES: [(&str, &str, &str, Kind); 11] = [
     ("Events::EventBus", "Policy", "", Kind::Resource),
 ];
 
+const PROCESSED: &str = "give the output of `aws cloudformation get-template --template-stage Processed`";
+
 /// Set if something may not exist.
 pub type Doubt = Option<Arc<Gap>>;
 
@@ -50,6 +52,10 @@ impl Template<'_> {
                 self.mistake(error, &resource.key_span);
             }
             self.resource(resource);
+        }
+        if let Some(name) = self.own_macro().filter(|_| self.inventory.all_policies().next().is_some()) {
+            let gap = Gap::new("this macro is not run, and may change the template's policies", &name.span);
+            self.inventory.unresolved.push(Unresolved::new(gap.with_remedy(PROCESSED)));
         }
     }
 
@@ -100,7 +106,8 @@ impl Template<'_> {
         let id = &resource.key;
         match type_of(resource) {
             "CloudFormation::Stack" | "Serverless::Application" => {
-                self.not_read(format!("the nested stack `{id}` is not followed"), resource, false);
+                let gap = Gap::new(format!("the nested stack `{id}` is not followed"), &resource.key_span);
+self.inventory.unresolved.push(Unresolved::new(gap.with_remedy("give its template too")));
             }
             "Serverless::Function" | "Serverless::StateMachine"
                 if resource.value.dig(&["Properties", "Policies"]).is_some() =>
@@ -121,7 +128,7 @@ impl Template<'_> {
 
     fn not_read(&mut self, reason: String, resource: &Entry, holds_iam: bool) {
         let gap = Gap::new(reason, &resource.key_span)
-            .with_remedy("give the template that `aws cloudformation get-template --template-stage Processed` prints");
+            .with_remedy(PROCESSED);
         self.inventory.unresolved.push(Unresolved { holds_iam, ..Unresolved::new(gap) });
     }
 

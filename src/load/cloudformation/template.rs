@@ -1,6 +1,6 @@
 //! Evaluates a template's values, as far as they are needed and can be known.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -25,6 +25,7 @@ pub struct Template<'a> {
     assembled: HashMap<Range<usize>, MappedText>,
     /// The resources and conditions that are being evaluated, outermost first.
     underway: Vec<String>,
+    reported: HashSet<Range<usize>>,
     depth: usize,
     nodes: usize,
     bytes: usize,
@@ -58,6 +59,7 @@ impl<'a> Template<'a> {
             imports: Vec::new(),
             assembled: HashMap::new(),
             underway: Vec::new(),
+            reported: HashSet::new(),
             depth: 0,
             nodes: 0,
             bytes: 0,
@@ -142,12 +144,18 @@ impl<'a> Template<'a> {
 
     /// Reports something that CloudFormation would refuse, and gives a value to go on with.
     pub fn mistake(&mut self, error: Error, span: &Span) -> Node {
-        let unknown = Node::unknown(Gap::new(error.message.clone(), span));
-        let is_repeat = |known: &Error| known.span.as_ref() == Some(span);
-        if !self.exhausted && !self.inventory.errors.iter().rev().take(100).any(is_repeat) {
+        let gap = Gap::new(error.message.clone(), span);
+        // A macro may yet mend it, and is reported once as not run.
+        if !self.exhausted && self.own_macro().is_none() && self.reported.insert(span.range()) {
             self.inventory.errors.push(error.at(span));
         }
-        unknown
+        Node::unknown(gap)
+    }
+
+    /// A transform that is not one of AWS's, and so may rewrite anything.
+    pub fn own_macro(&self) -> Option<&'a Node> {
+        let is_own = |node: &&Node| node.text().or(node.text_at("Name")).is_some_and(|name| !name.starts_with("AWS::"));
+        self.root.items_at("Transform").iter().find(is_own)
     }
 
     fn value(&mut self, node: &Node) -> Option<Node> {

@@ -1,6 +1,6 @@
 //! Helm releases, whether Terraform, Argo CD or Flux installs them.
 
-use super::{role_annotation, setting, text_at, text_or_hole};
+use super::{role_annotation, text_at, text_or_hole};
 use crate::inventory::{Inventory, ServiceAccount, Unresolved, WorkloadFacts};
 use crate::source::{Gap, Located, MappedText, hole, limits};
 use crate::syntax::{Entry, Node, Value, yaml};
@@ -113,7 +113,7 @@ fn karpenter_settings(values: &Node, facts: &mut WorkloadFacts, inventory: &mut 
         paths.iter().find_map(|path| values.dig(path)).filter(|node| node.text() != Some(""))
     };
     for (key, name) in KARPENTER_VALUES {
-        facts.settings.extend(find(key).and_then(|node| setting(name, node)));
+        facts.settings.extend(find(key).map(|node| (name.to_owned(), text_or_hole(node, key))));
     }
     if let Some(Located { value, span }) = find("disableDryRun")
         .and_then(Node::located_text)

@@ -1,6 +1,6 @@
 //! Karpenter's node classes and node pools, in every API version.
 
-use super::{setting, text_at, text_or_hole};
+use super::{text_at, text_or_hole};
 use crate::inventory::{Inventory, WorkloadFacts};
 use crate::source::{Located, Span, hole};
 use crate::syntax::{Node, Value};
@@ -33,7 +33,7 @@ fn set(facts: &mut WorkloadFacts, name: &str, value: impl Into<String>, span: &S
 }
 
 fn copy(facts: &mut WorkloadFacts, name: &str, node: Option<&Node>) {
-    facts.settings.extend(node.and_then(|node| setting(name, node)));
+    facts.settings.extend(node.map(|node| (name.to_owned(), text_or_hole(node, name))));
 }
 
 /// An `EC2NodeClass` or an `AWSNodeTemplate`.

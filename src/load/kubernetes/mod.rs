@@ -77,21 +77,6 @@ fn text_at<'a>(node: &'a Node, keys: &[&str]) -> Option<&'a str> {
     node.dig(keys)?.text()
 }
 
-/// A workload's setting. Only those that name something can be a hole; the others keep their default.
-fn setting(name: &str, node: &Node) -> Option<(String, Located<String>)> {
-    const CHOICES: [&str; 7] = [
-        "ami-family",
-        "http-tokens",
-        "volume-encrypted",
-        "eks-control-plane",
-        "isolated-vpc",
-        "zonal-shift",
-        "hop-limit",
-    ];
-    let value = text_or_hole(node, name);
-    (!CHOICES.contains(&name) || !hole::any_in(&value.value)).then(|| (name.to_owned(), value))
-}
-
 /// A scalar's text, or a hole called `name` for a value that is not known.
 fn text_or_hole(node: &Node, name: &str) -> Located<String> {
     node.located_text().unwrap_or_else(|| Located {
