@@ -110,7 +110,7 @@ fn a_policy_that_is_not_in_the_inputs_is_unknown() {
     assert_eq!(
         can(
             &scratch,
-            &["role.yaml", "extra.yaml", "--account", "444455556666"],
+            &["role.yaml", "extra.yaml", "--role", "app", "--account", "444455556666"],
             "s3:ListAllMyBuckets"
         ),
         3

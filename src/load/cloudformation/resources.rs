@@ -27,7 +27,8 @@ const RESOURCE_POLICIES: [(&str, &str, &str, Kind); 11] = [
     ("Events::EventBus", "Policy", "", Kind::Resource),
 ];
 
-const PROCESSED: &str = "give the output of `aws cloudformation get-template --template-stage Processed`";
+const PROCESSED: &str =
+    "give the output of `aws cloudformation get-template --template-stage Processed`";
 
 /// Set if something may not exist.
 pub type Doubt = Option<Arc<Gap>>;
@@ -53,8 +54,13 @@ impl Template<'_> {
             }
             self.resource(resource);
         }
-        if let Some(name) = self.own_macro().filter(|_| self.inventory.all_policies().next().is_some()) {
-            let gap = Gap::new("this macro is not run, and may change the template's policies", &name.span);
+        if let Some(name) =
+            self.own_macro().filter(|_| self.inventory.all_policies().next().is_some())
+        {
+            let gap = Gap::new(
+                "this macro is not run, and may change the template's policies",
+                &name.span,
+            );
             self.inventory.unresolved.push(Unresolved::new(gap.with_remedy(PROCESSED)));
         }
     }
@@ -106,8 +112,13 @@ impl Template<'_> {
         let id = &resource.key;
         match type_of(resource) {
             "CloudFormation::Stack" | "Serverless::Application" => {
-                let gap = Gap::new(format!("the nested stack `{id}` is not followed"), &resource.key_span);
-self.inventory.unresolved.push(Unresolved::new(gap.with_remedy("give its template too")));
+                let gap = Gap::new(
+                    format!("the nested stack `{id}` is not followed"),
+                    &resource.key_span,
+                );
+                self.inventory
+                    .unresolved
+                    .push(Unresolved::new(gap.with_remedy("give its template too")));
             }
             "Serverless::Function" | "Serverless::StateMachine"
                 if resource.value.dig(&["Properties", "Policies"]).is_some() =>
@@ -127,8 +138,7 @@ self.inventory.unresolved.push(Unresolved::new(gap.with_remedy("give its templat
     }
 
     fn not_read(&mut self, reason: String, resource: &Entry, holds_iam: bool) {
-        let gap = Gap::new(reason, &resource.key_span)
-            .with_remedy(PROCESSED);
+        let gap = Gap::new(reason, &resource.key_span).with_remedy(PROCESSED);
         self.inventory.unresolved.push(Unresolved { holds_iam, ..Unresolved::new(gap) });
     }
 

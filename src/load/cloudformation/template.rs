@@ -154,7 +154,9 @@ impl<'a> Template<'a> {
 
     /// A transform that is not one of AWS's, and so may rewrite anything.
     pub fn own_macro(&self) -> Option<&'a Node> {
-        let is_own = |node: &&Node| node.text().or(node.text_at("Name")).is_some_and(|name| !name.starts_with("AWS::"));
+        let is_own = |node: &&Node| {
+            node.text().or(node.text_at("Name")).is_some_and(|name| !name.starts_with("AWS::"))
+        };
         self.root.items_at("Transform").iter().find(is_own)
     }
 
