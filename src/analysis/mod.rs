@@ -7,6 +7,7 @@ mod choice;
 mod credentials;
 mod deployment;
 mod place;
+mod remedy;
 pub mod request_line;
 mod result;
 mod setup;
@@ -17,6 +18,7 @@ mod workload;
 
 pub use call::run_call;
 pub use choice::{choose, recognised};
+pub use remedy::{Fix, Need, Remedy};
 pub use result::{CheckResult, Simulation, Verdict, WorkloadCheck, push_once};
 pub use setup::{LayerFiles, Setup};
 pub use stack::Stack;

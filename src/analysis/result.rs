@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::Remedy;
 use crate::eval::{Check, Decision, Layers, Request};
 use crate::explain::{self, Background, Cause};
 use crate::workload::Effect;
@@ -20,6 +21,7 @@ pub struct CheckResult {
     pub why: Option<String>,
     /// Best first. Empty for an allow.
     pub causes: Vec<Cause>,
+    pub remedy: Remedy,
 }
 
 /// A check's place in a workload.
@@ -116,6 +118,7 @@ impl Simulation {
             workload: None,
             why: None,
             causes,
+            remedy: Remedy::default(),
         }
     }
 

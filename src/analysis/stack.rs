@@ -110,7 +110,10 @@ impl<'a> Stack<'a> {
     ) -> CheckResult {
         let request = self.complete(request);
         let layers = self.layers_for(&request);
-        let result = simulation.judge(request, &layers, background);
+        let mut result = simulation.judge(request, &layers, background);
+        if result.decision.is_deny() {
+            result.remedy.policies.clone_from(&self.subject.policies);
+        }
         CheckResult { scope: self.subject.scope(), role: self.subject.role_name(), ..result }
     }
 

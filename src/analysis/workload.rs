@@ -1,9 +1,13 @@
 //! `simulate --workload`: every check that a workload causes, for each version and node class.
 
+use std::sync::Arc;
+
 use super::binding::{self, Binding, POD_IDENTITY};
 use super::credentials::{Credentials, Inquiry, Mechanism};
 use super::deployment::{Variant, variants};
-use super::{CheckResult, Setup, Simulation, Stack, Subject, Verdict, WorkloadCheck, distinct};
+use super::{
+    CheckResult, Need, Setup, Simulation, Stack, Subject, Verdict, WorkloadCheck, distinct,
+};
 use crate::catalog;
 use crate::eval::{self, Layer, Layers};
 use crate::explain::{Background, Fault};
@@ -48,6 +52,7 @@ pub fn run_workload(
     }
     for role in fallbacks {
         run(&Subject::of_identity(&subject.inventory, role), None, &mut simulation)?;
+        simulation.results.iter_mut().for_each(|result| result.remedy.is_fallback = true);
     }
     Ok(simulation)
 }
@@ -217,8 +222,15 @@ impl WorkloadRun<'_> {
         version: Option<Version>,
         simulation: &mut Simulation,
     ) -> CheckResult {
-        let Check { name, request, why, purpose, .. } = check;
+        let Check { name, request, call, why, uncertain, purpose } = check;
         let mut result = CheckResult { name, why, ..self.stack.judge(request, self, simulation) };
+        if result.decision.is_deny() {
+            let (name, request) = (result.name.clone(), result.request.clone());
+            let check =
+                Check { name, request, call, why: None, uncertain, purpose: purpose.clone() };
+            let (runs_as, tags) = (self.workload.runs_as, self.workload.tag_history());
+            result.remedy.need = Some(Arc::new(Need { check, runs_as, tags }));
+        }
         self.add_background(&mut result, purpose.as_ref());
         result.workload = purpose.map(|Purpose { operation, phrase, effect, symptom, .. }| {
             WorkloadCheck { symptom, ..self.describe(version, operation, phrase, effect) }

@@ -9,6 +9,7 @@ pub mod operand;
 mod overlap;
 mod parse;
 mod principal;
+pub mod quota;
 mod truth;
 
 use std::sync::{Arc, OnceLock};
@@ -84,6 +85,12 @@ impl Policy {
     /// A policy whose text is not known, and so could allow or deny anything.
     pub fn unknown(gap: Gap) -> Self {
         Self::parse(Node::unknown(gap))
+    }
+
+    /// The same document with other statements, to try a change before it is written.
+    pub fn with_statements(&self, statements: Vec<Statement>) -> Self {
+        let (tree, version) = (self.tree.clone(), self.version.clone());
+        Self { tree, version, statements, problems: Vec::new(), index: OnceLock::new() }
     }
 
     pub fn span(&self) -> &Span {

@@ -131,6 +131,7 @@ pub struct Bounds {
     /// The place, the cluster and the given settings, whose holes a policy can name.
     pub given: Vec<String>,
     pub region: String,
+    pub cluster: String,
 }
 
 impl Check {

@@ -3,6 +3,7 @@
 mod call;
 mod check;
 mod format;
+mod history;
 mod infer;
 mod plan;
 mod recognise;
@@ -16,6 +17,7 @@ mod when;
 pub use call::Call;
 pub use check::{Bounds, Check, Effect, Place, Purpose, Tags};
 pub use format::{Change, Operation, RunsAs, Symptom, Workload};
+pub use history::TagHistory;
 pub use infer::{Inferred, passed_roles};
 pub use plan::{Deployment, Plan};
 pub use select::{Selection, built_in, built_in_names, built_ins, select};

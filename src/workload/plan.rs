@@ -116,6 +116,7 @@ impl Workload {
             usual: unset.filter_map(usual).collect(),
             given: given.chain(settings.iter().map(|(_, value)| value)).cloned().collect(),
             region: place.region.clone(),
+            cluster: cluster.clone(),
         }
     }
 

@@ -1,8 +1,8 @@
 use crate::inventory::{Identity, IdentityKind, Inventory};
 use crate::lint::{Check, Document, Example, Findings, Group, Rule};
 use crate::policy::Kind;
-use crate::source::{Severity, hole};
-use crate::syntax::{Node, Value};
+use crate::policy::quota::{self, size};
+use crate::source::Severity;
 
 pub static RULE: Rule = Rule {
     id: "policy-too-large",
@@ -39,9 +39,9 @@ fn one_policy(document: &Document<'_>, findings: &mut Findings<'_>) {
     let is_on_bucket = document.resource.is_some_and(|arn| arn.contains(":s3:::"));
     // The usual quota, and the most that could be accepted.
     let (quota, most, what) = match document.kind {
-        Kind::Identity => (6144, 10_240, Kind::Managed),
-        kind @ Kind::Managed => (6144, 6144, kind),
-        kind @ Kind::Trust => (2048, 8192, kind),
+        Kind::Identity => (quota::MANAGED, quota::ROLE_INLINE, Kind::Managed),
+        kind @ Kind::Managed => (quota::MANAGED, quota::MANAGED, kind),
+        kind @ Kind::Trust => (quota::TRUST, 8192, kind),
         kind @ Kind::Session => (2048, 2048, kind),
         kind @ Kind::Scp => (10_240, 10_240, kind),
         kind @ Kind::Rcp => (5120, 5120, kind),
@@ -63,7 +63,7 @@ fn one_policy(document: &Document<'_>, findings: &mut Findings<'_>) {
 
 fn inline_policies(identity: &Identity, findings: &mut Findings<'_>) {
     let (quota, noun) = match identity.kind {
-        IdentityKind::Role => (10_240, "role"),
+        IdentityKind::Role => (quota::ROLE_INLINE, "role"),
         IdentityKind::Group => (5120, "group"),
         IdentityKind::User => (2048, "user"),
     };
@@ -83,31 +83,4 @@ fn inline_policies(identity: &Identity, findings: &mut Findings<'_>) {
             .demote(severity)
             .help("move statements to a managed policy");
     }
-}
-
-/// The length of the shortest JSON that the node could be.
-fn size(node: &Node) -> usize {
-    let enclosed = |sizes: Vec<usize>| {
-        let present = sizes.iter().filter(|&&size| size > 0);
-        2 + present.map(|size| size + 1).sum::<usize>().saturating_sub(1)
-    };
-    match &node.value {
-        Value::Unknown(_) | Value::Maybe(..) => 0,
-        Value::Null => "null".len(),
-        Value::Bool(_) | Value::Number(_) => node.text().map_or(0, str::len),
-        Value::String(text) => quoted_size(text),
-        Value::Tagged(_, inner) => size(inner),
-        Value::List(items) => enclosed(items.iter().map(size).collect()),
-        Value::Map(entries) => {
-            enclosed(entries.iter().map(|it| quoted_size(&it.key) + 1 + size(&it.value)).collect())
-        }
-    }
-}
-
-fn quoted_size(text: &str) -> usize {
-    let sizes = hole::pieces(text).map(|piece| match piece {
-        hole::Piece::Literal(literal) => literal.chars().count(),
-        hole::Piece::Hole(hole) => hole.shortest(),
-    });
-    2 + sizes.sum::<usize>()
 }
