@@ -54,8 +54,13 @@ impl Workload {
         let mut shown = named_actions(policies);
         for statement in allows(policies) {
             let arns = listed(&statement.resources).iter().filter_map(|it| Arn::parse(&it.text));
-            shown.extend(arns.map(|arn| arn.resource_type().to_owned()));
+            let types: Vec<_> = arns.map(|arn| arn.resource_type().to_owned()).collect();
+            shown.extend(types.iter().cloned());
+            let actions = listed(&statement.actions).iter().map(|it| it.text.to_lowercase());
+            let subjects: Vec<_> = actions.chain(types).collect();
             for condition in &statement.conditions {
+                let stem = condition.lookup.split('/').next().unwrap_or_default();
+                shown.extend(subjects.iter().map(|subject| format!("{subject} with {stem}")));
                 shown.extend(tag_of(&condition.lookup).map(str::to_owned));
                 if condition.lookup == "aws:tagkeys" {
                     shown.extend(condition.values.iter().map(|key| key.text.to_lowercase()));
