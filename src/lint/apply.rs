@@ -3,13 +3,12 @@
 use rayon::prelude::*;
 
 use super::levels::Levels;
-use super::rules::{self, not_analysed, partly_analysed, unreadable_input};
-use super::{Check, Document, Finding, Findings, Holder, Rule};
-use crate::inventory::{Inventory, Unresolved};
+
+use super::{Check, Document, Finding, Findings, Holder, Rule, gaps, rules};
+use crate::inventory::Inventory;
 use crate::load;
 use crate::policy::{Policy, arn};
-use crate::source::{Error, Severity, hole};
-use crate::syntax::Value;
+use crate::source::{Error, hole};
 
 /// Below this many documents or roles, threads cost more than they save.
 const PARALLEL_FROM: usize = 16;
@@ -22,8 +21,7 @@ pub fn apply(
 ) -> (Vec<Finding>, usize) {
     let enabled: Vec<_> = rules::ALL.iter().copied().filter(|rule| levels.is_on(rule)).collect();
     let documents = Document::all_in(inventory, partition(inventory, options));
-    let mut list: Vec<_> = inventory.errors.iter().map(unreadable).collect();
-    list.extend(inventory.unresolved.iter().map(unresolved));
+    let mut list = gaps::findings(inventory, &documents);
     list.extend(inventory.traps.iter().map(problem));
     list.extend(each(&documents, |document| on_document(document, &enabled)));
     list.extend(each(&Holder::all_in(inventory), |holder| on_holder(holder, &enabled)));
@@ -32,16 +30,8 @@ pub fn apply(
             check(inventory, &mut Findings { rule, list: &mut list });
         }
     }
-    let was_reported = |finding: &Finding| {
-        let errors = inventory.errors.iter().map(|error| &error.message);
-        errors
-            .chain(inventory.unresolved.iter().map(|it| &it.gap.reason))
-            .any(|it| finding.message.contains(it))
-    };
-    let (unknown, read): (Vec<_>, Vec<_>) =
-        documents.iter().map(unknown_text).partition(Option::is_some);
-    list.extend(unknown.into_iter().flatten().filter(|finding| !was_reported(finding)));
-    (list, read.len())
+    let read = documents.iter().filter(|document| gaps::unknown_text(document.policy).is_none());
+    (list, read.count())
 }
 
 /// Maps in order, and in parallel if there is much to do.
@@ -51,29 +41,6 @@ pub fn each<T: Sync, R: Send>(items: &[T], map: impl Fn(&T) -> Vec<R> + Sync + S
     } else {
         items.par_iter().flat_map_iter(map).collect()
     }
-}
-
-pub fn unreadable(error: &Error) -> Finding {
-    Finding::from_error(&unreadable_input::RULE, error)
-}
-
-fn unresolved(Unresolved { gap, holds_iam, module }: &Unresolved) -> Finding {
-    let rule = if *holds_iam { &not_analysed::RULE } else { &partly_analysed::RULE };
-    let mut finding = Finding::from_gap(rule, gap);
-    if module.is_some() && !holds_iam {
-        finding.demote(Severity::Note);
-    }
-    finding
-}
-
-fn unknown_text(document: &Document<'_>) -> Option<Finding> {
-    let Value::Unknown(gap) = &document.policy.tree.value else { return None };
-    let mut finding = Finding::from_gap(&partly_analysed::RULE, gap);
-    finding.message = format!("a policy was not checked, because {}", gap.reason);
-    if document.is_defined_elsewhere() {
-        finding.demote(Severity::Note);
-    }
-    Some(finding)
 }
 
 /// The partition, if a flag or a literal region settles it.

@@ -1,5 +1,7 @@
 //! A workload's denies and unknowns, as findings at the statements that come closest.
 
+use std::collections::HashSet;
+
 use super::rules::{workload_denied, workload_unknown};
 use super::workloads::Run;
 use super::{Finding, parts, subjects};
@@ -12,6 +14,7 @@ use crate::workload::Effect;
 
 /// How many checks a finding spells out.
 const MOST_CHECKS: usize = 3;
+const MOST_REASONS: usize = 2;
 
 pub fn findings(run: &Run<'_>) -> Vec<Finding> {
     let troubles = analysis::troubles(&run.simulation.results);
@@ -38,16 +41,20 @@ fn by_statement(trouble: Trouble<'_>) -> Vec<Trouble<'_>> {
 fn finding(trouble: &Trouble<'_>, run: &Run<'_>) -> Finding {
     let is_denied = trouble.verdict == Verdict::Deny;
     let rule = if is_denied { &workload_denied::RULE } else { &workload_unknown::RULE };
-    let actions = distinct(trouble.results.iter().map(|result| &result.request.action));
-    let reason = match trouble.causes().next() {
-        Some(cause) if cause.fault != Fault::ActionMissing || actions.len() == 1 => {
-            cause.message.clone()
-        }
-        _ => format!("nothing allows {}", words::quoted_some(&actions, 6, "or")),
-    };
-    let mut finding = Finding::new(rule, format!("{}: {reason}", trouble.title()));
+    // A check of lesser effect often comes closest to a statement that is not meant for it.
+    let worst = trouble.results.iter().filter(|result| result.effect() == trouble.effect());
+    let mut causes: Vec<_> = worst.flat_map(|result| result.main_causes()).collect();
+    let mut kinds = HashSet::new();
+    let distinct_causes: Vec<_> =
+        causes.iter().copied().filter(|it| kinds.insert((it.layer, it.fault.name()))).collect();
+    let reasons = distinct_causes.iter().take(MOST_REASONS).map(|cause| reason(cause, trouble));
+    let message = format!("{}: {}", trouble.title(), reasons.collect::<Vec<_>>().join("; and "));
+    let mut finding = Finding::new(rule, message);
     finding.details = checks(&trouble.results);
-    add_causes(&mut finding, trouble.causes());
+    if causes.iter().all(|cause| cause.fault == Fault::ActionMissing) {
+        causes = distinct_causes;
+    }
+    add_causes(&mut finding, causes.into_iter());
     if finding.labels.is_empty() {
         finding
             .labels
@@ -72,6 +79,19 @@ fn finding(trouble: &Trouble<'_>, run: &Run<'_>) -> Finding {
     finding.subject = Some(distinct(trouble.results.iter().map(|it| it.name.as_str())).join(" "));
     finding.results = trouble.results.iter().copied().cloned().collect();
     finding
+}
+
+fn reason(cause: &Cause, trouble: &Trouble<'_>) -> String {
+    let is_alike =
+        |other: &Cause| other.fault == Fault::ActionMissing && other.layer == cause.layer;
+    let lacking = trouble.results.iter().filter(|result| result.main_causes().any(is_alike));
+    let actions = distinct(lacking.map(|result| &result.request.action));
+    match actions.split_first() {
+        Some((_, rest @ [_, ..])) if cause.fault == Fault::ActionMissing => {
+            format!("{}, nor {}", cause.message, words::quoted_some(rest, 5, "or"))
+        }
+        _ => cause.message.clone(),
+    }
 }
 
 fn checks(results: &[&CheckResult]) -> Vec<String> {

@@ -7,13 +7,12 @@ use crate::source::hole::{self, Kind};
 
 /// Services whose resources and keys the catalogue lists without the gaps that others show when
 /// AWS's own policies are held against it.
-const WELL_DESCRIBED: [&str; 17] = [
+const WELL_DESCRIBED: [&str; 16] = [
     "autoscaling",
     "dynamodb",
     "ec2",
     "ecr",
     "eks",
-    "elasticloadbalancing",
     "iam",
     "kinesis",
     "kms",

@@ -6,6 +6,7 @@ mod escalations;
 mod expectations;
 mod finding;
 mod formats;
+mod gaps;
 mod levels;
 mod parts;
 mod places;

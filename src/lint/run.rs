@@ -9,7 +9,7 @@ use super::levels::Levels;
 use super::rules::unreadable_input;
 use super::select::{self, Unit};
 use super::suppress::{self, Checked};
-use super::{Finding, Group, apply, denies, expectations, simulate};
+use super::{Finding, Group, apply, denies, expectations, gaps, simulate};
 use crate::analysis;
 use crate::config::{Baseline, Config};
 use crate::load;
@@ -98,7 +98,7 @@ impl<'a> Job<'a> {
 impl Report {
     /// The report of a run that could not start.
     pub fn of_errors(errors: &Errors) -> Self {
-        Self { findings: errors.0.iter().map(apply::unreadable).collect(), ..Self::default() }
+        Self { findings: errors.0.iter().map(gaps::unreadable).collect(), ..Self::default() }
     }
 
     /// Whether some input could not be read.

@@ -1,7 +1,7 @@
 //! Whose permissions a workload or an expectation is about, and under which organization policies.
 
 use super::rules::{not_analysed, workload_unknown};
-use super::{Finding, Unit, apply};
+use super::{Finding, Unit, gaps};
 use crate::analysis::{self, LayerFiles, Setup, Subject};
 use crate::config::{self, Root};
 use crate::source::{Error, Errors, Severity, Span};
@@ -90,8 +90,8 @@ impl<'a> Setting<'a> {
                     finding
                 }
                 (None, Some(span)) if is_in_a_policy(span) => not_run(&error.message, place),
-                (None, Some(_)) => apply::unreadable(error),
-                (None, None) => apply::unreadable(&in_config_terms(error.clone().at(place))),
+                (None, Some(_)) => gaps::unreadable(error),
+                (None, None) => gaps::unreadable(&in_config_terms(error.clone().at(place))),
             }
         };
         errors.0.iter().map(failure).collect()

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::rules::{unpinned_version, workload_unknown};
 use super::subjects::{self, Setting};
 use super::{Finding, Unit, apply};
-use crate::analysis::{self, Setup, Simulation, Subject};
+use crate::analysis::{self, Setup, Simulation, Subject, Verdict};
 use crate::config::WorkloadRun;
 use crate::source::{Errors, Severity, Span};
 use crate::workload::{self, Selection, Version, Workload};
@@ -133,53 +133,45 @@ fn at_its_version(
     };
     selection.versions = vec![version];
     let simulation = analysis::run_workload(subject, setup, &selection)?;
-    let newest = newest_supported(subject, setup, selection, &simulation).unwrap_or(version);
-    findings.extend(
-        subjects::place(subject)
-            .map(|span| unpinned(&workload, version, newest, &simulation, span)),
-    );
+    let runs = simulation.verdict() != Verdict::Deny;
+    let newest = runs.then(|| newest_supported(subject, setup, selection)).flatten();
+    findings
+        .extend(subjects::place(subject).map(|span| unpinned(&workload, version, newest, span)));
     Ok(simulation)
 }
 
-/// The last of the later versions before one that is denied an action which this one is not.
+/// The last of the later versions before one that is denied something.
 fn newest_supported(
     subject: &Subject<'_>,
     setup: &Setup,
     mut selection: Selection,
-    base: &Simulation,
 ) -> Option<Version> {
-    let denied = |simulation: &Simulation| -> HashSet<_> {
-        let denied = simulation.results.iter().filter(|result| result.decision.is_deny());
-        denied.map(|it| (it.request.action.clone(), it.request.resource.clone())).collect()
-    };
-    let (already, first) = (denied(base), *selection.versions.first()?);
+    let first = *selection.versions.first()?;
     let later = selection.workload.minors().into_iter().filter(|minor| *minor > first);
     let supported = later.take_while(|&minor| {
         selection.versions = vec![minor];
         analysis::run_workload(subject, setup, &selection)
-            .is_ok_and(|it| denied(&it).is_subset(&already))
+            .is_ok_and(|it| it.verdict() != Verdict::Deny)
     });
-    supported.last()
+    supported.last().or(Some(first))
 }
 
 fn unpinned(
     workload: &Workload,
     version: Version,
-    newest: Version,
-    simulation: &Simulation,
+    newest: Option<Version>,
     span: &Span,
 ) -> Finding {
+    let support = newest.map_or("it falls short of that".to_owned(), |it| {
+        format!("the newest that it supports is {it}")
+    });
     let (title, name) = (workload.title(), &workload.name);
-    let support = match simulation.results.iter().any(|result| result.decision.is_deny()) {
-        true => format!("with its denies mended, the newest that it supports is {newest}"),
-        false => format!("the newest that it supports is {newest}"),
-    };
     let message = format!(
         "the version of {title} is not pinned, so the policy was checked as {version}; {support}"
     );
     let mut finding = Finding::new(&unpinned_version::RULE, message);
     finding.label(span, "").help(format!(
-        "name the version in `iamcheck.toml`, as `name = \"{name}@{newest}\"` under `[[environment.workload]]`"
+        "pin it in `iamcheck.toml`, with `name = \"{name}@VERSION\"` under `[[environment.workload]]`"
     ));
     finding.subject = Some(name.clone());
     finding

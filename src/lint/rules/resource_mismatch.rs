@@ -52,19 +52,23 @@ fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
     report(statement, &doubtful, Severity::Note, findings);
 }
 
+fn is_strict(action: &Action) -> bool {
+    STRICT_SERVICES.contains(&action.service())
+        || action.name.starts_with("elasticloadbalancing:Describe")
+}
+
 fn takes_any(action: &Action, arns: &[WrittenArn<'_>]) -> bool {
-    let is_strict = STRICT_SERVICES.contains(&action.service())
-        || action.name.starts_with("elasticloadbalancing:Describe");
-    let may_be_unlisted = |it: &WrittenArn<'_>| {
-        it.arn.service == action.service() && !is_strict && action.resources().next().is_none()
-    };
-    arns.iter().any(|arn| arn.fits(action) || may_be_unlisted(arn))
+    // The two generations of load balancers share action names, and the catalogue lists only one's types.
+    let has_unlisted_types = !is_strict(action)
+        && (action.resources().next().is_none() || action.service() == "elasticloadbalancing");
+    arns.iter()
+        .any(|it| (has_unlisted_types && it.arn.service == action.service()) || it.fits(action))
 }
 
 fn is_sure(action: &Action, arns: &[WrittenArn<'_>]) -> bool {
     let is_foreign = arns.iter().all(|it| it.arn.service != action.service());
     is_well_described(action.service())
-        || STRICT_SERVICES.contains(&action.service())
+        || is_strict(action)
         || (is_foreign && action.resources().next().is_some())
 }
 
