@@ -7,6 +7,7 @@ mod explain;
 mod fix;
 mod generate;
 mod inputs;
+mod manual;
 mod question;
 mod requests;
 mod rules;
@@ -20,10 +21,20 @@ use std::process::ExitCode;
 use clap::{ColorChoice, Parser, Subcommand, ValueEnum};
 use console::Console;
 
+use crate::catalog;
 use crate::source::Errors;
 
+const EXAMPLES: &str = "\
+Examples:
+  iamcheck simulate ./infra --workload karpenter@1.8
+  kubectl logs -n kube-system deploy/karpenter | iamcheck explain ./infra --error -
+  iamcheck check
+  iamcheck diff --base origin/main
+
+Results come from AWS's documented rules, and were not checked against a live account.";
+
 #[derive(Parser)]
-#[command(name = "iamcheck", version, about, propagate_version = true)]
+#[command(name = "iamcheck", version = version(), about, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -58,6 +69,10 @@ enum Command {
     Workloads(workloads::Args),
     /// List the rules, or explain one
     Rules(rules::Args),
+    /// Print a shell's completion script
+    Completions(manual::CompletionsArgs),
+    /// Print the man page, or write one for each command
+    Man(manual::ManArgs),
 }
 
 /// The formats that every reporting command has.
@@ -89,6 +104,14 @@ enum Exit {
     Unknown = 3,
 }
 
+fn version() -> String {
+    let (actions, policies) = (catalog::actions_date(), catalog::managed_policies_date());
+    format!(
+        "{} (actions of {actions}, AWS managed policies of {policies})",
+        env!("CARGO_PKG_VERSION")
+    )
+}
+
 /// Runs the command line.
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
@@ -118,5 +141,7 @@ fn run(command: Command, console: &mut Console) -> Result<Exit, Errors> {
         Command::Show(args) => show::run(args, console),
         Command::Workloads(args) => workloads::run(args, console),
         Command::Rules(args) => rules::run(args, console),
+        Command::Completions(args) => Ok(manual::completions(&args, console)),
+        Command::Man(args) => manual::man(&args, console),
     }
 }

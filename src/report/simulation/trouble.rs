@@ -148,7 +148,7 @@ fn runners_up(trouble: &Trouble<'_>) -> Vec<String> {
     let others = result.causes.iter().filter(|cause| cause.rank == 1);
     let lines = others.filter_map(|cause| {
         let (span, label) = cause.labels.first()?;
-        Some(format!("line {}: {label}", span.start().line))
+        Some(format!("{}:{}: {label}", span.file().name(), span.start().line))
     });
     let lines: Vec<_> = lines.take(3).collect();
     if lines.is_empty() {
