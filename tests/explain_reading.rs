@@ -10,7 +10,9 @@ const QUEUE: &str = "arn:aws:sqs:eu-west-1:111122223333:jobs";
 const POLICY: &str = "arn:aws:organizations::444455556666:policy/o-a1/service_control_policy/p-b2";
 
 fn sentence(reason: &str) -> String {
-    format!("User: {CALLER} is not authorized to perform: sqs:DeleteQueue on resource: {QUEUE}{reason}")
+    format!(
+        "User: {CALLER} is not authorized to perform: sqs:DeleteQueue on resource: {QUEUE}{reason}"
+    )
 }
 
 fn implicit() -> String {
@@ -71,14 +73,24 @@ fn wrappers_change_nothing() {
     let escaped = |text: &str| serde_json::to_string(&json!({"error": text})).unwrap();
     for paste in [
         format!("AccessDenied: {message}\n\tstatus code: 403, request id: 1"),
-        format!("aws: [ERROR]: An error occurred (AccessDenied) when calling the DeleteQueue operation: {message}"),
-        format!("{message} (Service: Sqs; Status Code: 400; Error Code: AccessDenied; Request ID: 1)"),
-        format!("pod-1 controller {}", escaped(&format!("AccessDenied: {message}\n\tstatus code: 403"))),
+        format!(
+            "aws: [ERROR]: An error occurred (AccessDenied) when calling the DeleteQueue operation: {message}"
+        ),
+        format!(
+            "{message} (Service: Sqs; Status Code: 400; Error Code: AccessDenied; Request ID: 1)"
+        ),
+        format!(
+            "pod-1 controller {}",
+            escaped(&format!("AccessDenied: {message}\n\tstatus code: 403"))
+        ),
         escaped(&escaped(&message.replace(QUEUE, &format!("\"{QUEUE}\"")))),
         format!("time=\"now\" level=error msg=\"{message}\""),
         format!("<Error><Code>AccessDenied</Code><Message>{message}</Message></Error>"),
         format!("Copy{}", message.replace(QUEUE, &format!("`{QUEUE}`"))),
-        format!("\u{1b}[31m│\u{1b}[0m Error: {}", message.replace(" to ", "\r\n\u{1b}[31m│\u{1b}[0m to ")),
+        format!(
+            "\u{1b}[31m│\u{1b}[0m Error: {}",
+            message.replace(" to ", "\r\n\u{1b}[31m│\u{1b}[0m to ")
+        ),
         format!("> {}", message.replace(' ', "\n> ")),
         message.replace(' ', "\u{a0}"),
     ] {
@@ -103,20 +115,42 @@ fn damaged_sentences_give_what_is_left() {
     let message = implicit();
     let from = |start: &str| &message[message.find(start).unwrap()..];
     reads(from("is not"), &json!({"principal": null, "resource": QUEUE}));
-    reads(from("2223333:assumed"), &json!({"principal": "arn:aws:sts::<account>:assumed-role/app/1700000000000000001"}));
-    reads(&message[..message.find(" on resource").unwrap()], &json!({"action": "sqs:DeleteQueue", "resource": null}));
-    reads(&message.replace(CALLER, "<iam role arn>"), &json!({"principal": null, "resource": QUEUE}));
+    reads(
+        from("2223333:assumed"),
+        &json!({"principal": "arn:aws:sts::<account>:assumed-role/app/1700000000000000001"}),
+    );
+    reads(
+        &message[..message.find(" on resource").unwrap()],
+        &json!({"action": "sqs:DeleteQueue", "resource": null}),
+    );
+    reads(
+        &message.replace(CALLER, "<iam role arn>"),
+        &json!({"principal": null, "resource": QUEUE}),
+    );
     reads(&message.replace(QUEUE, "<my queue>"), &json!({"resource": null, "layer": "identity"}));
-    reads(&message.replace(QUEUE, "arn:aws:sqs:eu-west-1:*"), &json!({"resource": null, "layer": "identity"}));
-    reads(&message.replace(QUEUE, "role node"), &json!({"resource": "arn:aws:iam::111122223333:role/node"}));
-    reads(&message.replace("sqs:DeleteQueue", "SQS:deletequeue"), &json!({"action": "sqs:DeleteQueue"}));
+    reads(
+        &message.replace(QUEUE, "arn:aws:sqs:eu-west-1:*"),
+        &json!({"resource": null, "layer": "identity"}),
+    );
+    reads(
+        &message.replace(QUEUE, "role node"),
+        &json!({"resource": "arn:aws:iam::111122223333:role/node"}),
+    );
+    reads(
+        &message.replace("sqs:DeleteQueue", "SQS:deletequeue"),
+        &json!({"action": "sqs:DeleteQueue"}),
+    );
     let starless = case("spot-tagging-missing-resource").replace('*', "");
-    reads(&starless, &json!({"resource": "arn:aws:ec2:us-east-1:111122223333:spot-instances-request/*"}));
+    reads(
+        &starless,
+        &json!({"resource": "arn:aws:ec2:us-east-1:111122223333:spot-instances-request/*"}),
+    );
 }
 
 #[test]
 fn a_code_and_a_call_are_a_deny() {
-    let paste = "An error occurred (AccessDenied) when calling the PutObject operation: Access Denied";
+    let paste =
+        "An error occurred (AccessDenied) when calling the PutObject operation: Access Denied";
     reads(paste, &json!({"call": "PutObject", "action": null}));
     let paste = "operation error S3: GetObject, https response error StatusCode: 403, api error AccessDenied: Access Denied";
     assert_eq!(explain(paste)["results"][0]["action"], "s3:GetObject");
@@ -139,7 +173,9 @@ fn a_decoded_message_is_read_in_every_form() {
         wrapped(&escaped.replace('\\', ""), 80),
         format!("{plain:#}"),
         escaped[..escaped.find("ec2:InstanceType").unwrap()].to_owned(),
-        format!("UnauthorizedOperation: You are not authorized to perform this operation. Encoded authorization failure message: ***\n{plain}"),
+        format!(
+            "UnauthorizedOperation: You are not authorized to perform this operation. Encoded authorization failure message: ***\n{plain}"
+        ),
     ] {
         reads(&paste, &expected);
     }
@@ -150,7 +186,10 @@ fn a_decoded_message_is_read_in_every_form() {
 
 #[test]
 fn the_sentence_wins_over_a_decoded_bare_action() {
-    reads(&case("upgrade-two-faults-decoded"), &json!({"action": "ec2:CreateTags", "call": "RunInstances"}));
+    reads(
+        &case("upgrade-two-faults-decoded"),
+        &json!({"action": "ec2:CreateTags", "call": "RunInstances"}),
+    );
 }
 
 #[test]
@@ -165,9 +204,13 @@ fn cloudtrail_records_are_kept_apart() {
         })
     };
     let code = "Client.UnauthorizedOperation";
-    let paste = json!({"Records": [record("a", "DescribeVpcs", code), record("b", "DescribeTags", code)]});
+    let paste =
+        json!({"Records": [record("a", "DescribeVpcs", code), record("b", "DescribeTags", code)]});
     let denials = &explain(&paste.to_string())["denials"];
-    assert_eq!((&denials[0]["call"], &denials[1]["call"]), (&json!("DescribeVpcs"), &json!("DescribeTags")));
+    assert_eq!(
+        (&denials[0]["call"], &denials[1]["call"]),
+        (&json!("DescribeVpcs"), &json!("DescribeTags"))
+    );
     assert!(denials[1]["principal"].as_str().unwrap().contains("/b/"));
 }
 
@@ -184,15 +227,23 @@ fn access_troubleshooter_gives_the_denied_evaluation() {
         "policies": [{"type": "SERVICE_CONTROL_POLICY", "uri": POLICY}],
     });
     let paste = format!("{details:#}");
-    reads(&paste, &json!({"action": "sqs:DeleteQueue", "layer": "scp", "statements": ["KeepQueues"]}));
+    reads(
+        &paste,
+        &json!({"action": "sqs:DeleteQueue", "layer": "scp", "statements": ["KeepQueues"]}),
+    );
     let context = &explain(&paste)["results"][0]["context"];
-    assert_eq!((&context["aws:SourceVpc"], &context["aws:ResourceTag/team"]), (&json!("vpc-1"), &json!("a")));
+    assert_eq!(
+        (&context["aws:SourceVpc"], &context["aws:ResourceTag/team"]),
+        (&json!("vpc-1"), &json!("a"))
+    );
 }
 
 #[test]
 fn the_command_that_gives_more_is_printed() {
     let explain = |paste: &str| run_in(root(), &["explain", "--error", "-"], paste);
-    explain(&case("scp-imdsv2-key-absent")).says("aws sts decode-authorization-message").says("ujPeIxdG");
+    explain(&case("scp-imdsv2-key-absent"))
+        .says("aws sts decode-authorization-message")
+        .says("ujPeIxdG");
     let link = ". Go to https://example.com/authorization-details/a1b2 for complete details, or call the \
         GetRequestAuthorizationDetails API with the following authorization id: a1b2";
     explain(&sentence(link)).says("get-request-authorization-details --authorization-id a1b2");
@@ -201,19 +252,27 @@ fn the_command_that_gives_more_is_printed() {
 #[test]
 fn a_large_log_is_counted_in_every_encoding() {
     let line = |number: usize| {
-        let deny = case("v1-tagkeys-allowlist").replace("i-0123456789abcdef0", &format!("i-{number:017x}"));
+        let deny = case("v1-tagkeys-allowlist")
+            .replace("i-0123456789abcdef0", &format!("i-{number:017x}"));
         format!("INFO é {}\r\n{}\r\n", "all is well ".repeat(40), deny.trim_end())
     };
     let log: String = (0..1500).map(line).chain([implicit()]).collect();
-    let utf16 = |bytes: fn(u16) -> [u8; 2]| format!("\u{feff}{log}").encode_utf16().flat_map(bytes).collect();
+    let utf16 = |bytes: fn(u16) -> [u8; 2]| {
+        format!("\u{feff}{log}").encode_utf16().flat_map(bytes).collect()
+    };
     let windows = log.chars().map(|character| character as u8).collect();
     let one_line = log.replace("\r\n", "; ").into_bytes();
-    let saved: [(Vec<u8>, usize); 4] =
-        [(utf16(u16::to_le_bytes), 3001), (utf16(u16::to_be_bytes), 3001), (windows, 3001), (one_line, 1)];
+    let saved: [(Vec<u8>, usize); 4] = [
+        (utf16(u16::to_le_bytes), 3001),
+        (utf16(u16::to_be_bytes), 3001),
+        (windows, 3001),
+        (one_line, 1),
+    ];
     for (bytes, last_line) in saved {
         let scratch = Scratch::with(&[]);
         scratch.write("log", bytes);
-        let denials = &scratch.run(&["explain", "--error", "log", "--format", "json"]).json()["denials"];
+        let denials =
+            &scratch.run(&["explain", "--error", "log", "--format", "json"]).json()["denials"];
         assert_eq!((&denials[0]["count"], &denials[1]["count"]), (&json!(1500), &json!(1)));
         assert_eq!(denials[1]["line"], last_line);
     }
@@ -221,7 +280,8 @@ fn a_large_log_is_counted_in_every_encoding() {
 
 #[test]
 fn what_is_no_error_is_refused() {
-    let scratch = Scratch::with(&[("empty", ""), ("fine", "INFO all is well\n"), ("binary", "\u{1f}\0\0\0")]);
+    let scratch =
+        Scratch::with(&[("empty", ""), ("fine", "INFO all is well\n"), ("binary", "\u{1f}\0\0\0")]);
     scratch.run(&["explain", "--error", "fine"]).snapshot("explain-nothing-recognised");
     scratch.run(&["explain", "--error", "empty"]).exits(2).says("`empty`");
     scratch.run(&["explain", "--error", "binary"]).exits(2).says("binary file");

@@ -12,7 +12,7 @@ use crate::policy::{Arn, Effect, Glob, Policy, PrincipalPattern, Truth, same_tex
 use crate::source::hole::{self, Kind};
 use crate::workload::{Deployment, RunsAs, Workload};
 
-const SUBJECT_PREFIX: &str = "system:serviceaccount:";
+pub const SUBJECT_PREFIX: &str = "system:serviceaccount:";
 const SESSION_TAGS: [&str; 6] = [
     "eks-cluster-arn",
     "eks-cluster-name",
@@ -69,10 +69,9 @@ impl Inquiry<'_> {
         let service_account =
             known.or(from_trust.as_deref()).or(self.usual).map_or_else(open, str::to_owned);
 
-        let attempts = self
-            .mechanisms(&trust, known.is_some())
-            .into_iter()
-            .map(|mechanism| (mechanism, self.checks(mechanism, &service_account, &trust)));
+        let attempts = self.mechanisms(&trust, known.is_some()).into_iter().map(|mechanism| {
+            (mechanism, self.handover().checks(mechanism, &service_account, &trust))
+        });
         let passes = |checks: &[(Request, Arc<Layers>)]| {
             checks.iter().all(|(request, layers)| eval::decide(layers, request) == Decision::Allow)
         };
@@ -86,9 +85,12 @@ impl Inquiry<'_> {
         let own_tags =
             self.stack.subject.identity.as_ref().and_then(|identity| identity.tags.as_ref());
         let has_session_tags =
-            mechanism == Some(Mechanism::PodIdentity) && self.sends_session_tags();
-        for (key, value) in
-            self.session_tags(&service_account).into_iter().filter(|_| mechanism.is_some())
+            mechanism == Some(Mechanism::PodIdentity) && self.handover().sends_session_tags();
+        for (key, value) in self
+            .handover()
+            .session_tags(&service_account)
+            .into_iter()
+            .filter(|_| mechanism.is_some())
         {
             principal_tags.set(
                 format!("aws:PrincipalTag/{key}"),
@@ -156,8 +158,8 @@ impl Inquiry<'_> {
         })
     }
 
-    fn sends_session_tags(&self) -> bool {
-        !matches!(self.binding, Some(Binding::PodIdentity(link)) if !link.session_tags)
+    fn handover(&self) -> Handover<'_> {
+        Handover { stack: self.stack, deployment: self.deployment, binding: self.binding }
     }
 
     fn is_like_ours(&self, account: &str) -> bool {
@@ -210,6 +212,19 @@ impl Inquiry<'_> {
             simulation.note(format!("the role trusts `{account}`, but this version is usually installed as `{usual}`; check which yours is"));
         }
     }
+}
+
+/// How a role is handed to a pod or an instance, whatever runs there.
+pub struct Handover<'a> {
+    pub stack: &'a Stack<'a>,
+    pub deployment: &'a Deployment,
+    pub binding: Option<&'a Binding>,
+}
+
+impl Handover<'_> {
+    fn sends_session_tags(&self) -> bool {
+        !matches!(self.binding, Some(Binding::PodIdentity(link)) if !link.session_tags)
+    }
 
     fn session_tags(&self, service_account: &str) -> Vec<(String, String)> {
         let (namespace, name) = service_account.split_once('/').unwrap_or_default();
@@ -234,7 +249,7 @@ impl Inquiry<'_> {
     }
 
     /// Nothing is checked where the trust policy is not in the inputs.
-    fn checks(
+    pub fn checks(
         &self,
         mechanism: Mechanism,
         service_account: &str,

@@ -58,7 +58,7 @@ pub fn run_workload(
 }
 
 /// Those named, else the one that the inputs install, else the newest.
-fn versions(
+pub fn versions(
     subject: &Subject<'_>,
     selection: &Selection,
     simulation: &mut Simulation,
@@ -88,7 +88,7 @@ fn versions(
 }
 
 /// Whether the binding leads to the subject, as far as can be told.
-fn gives(binding: &Binding, subject: &Subject<'_>) -> bool {
+pub fn gives(binding: &Binding, subject: &Subject<'_>) -> bool {
     let Some(arn) = binding.role_arn() else { return false };
     subject.identity.as_ref().is_none_or(|identity| {
         let named = binding::roles_at(&subject.inventory, arn);
@@ -99,7 +99,7 @@ fn gives(binding: &Binding, subject: &Subject<'_>) -> bool {
 }
 
 /// The node roles that the pod silently gets because nothing gives it the subject's role.
-fn fallback_roles<'a>(
+pub fn fallback_roles<'a>(
     subject: &'a Subject<'_>,
     setup: &Setup,
     workload: &Workload,
