@@ -1,0 +1,214 @@
+#!/usr/bin/env python3
+"""Measures iamcheck beside its peers, and prints a Markdown table.
+
+Needs cargo, npm, GNU time, and for some rows other projects' files: see --help.
+"""
+
+import argparse
+import json
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).resolve().parent.parent / "scripts"))
+
+from embedded import Json, as_list, managed_policies
+
+import generate
+from tools import Command, Peers, build, cost, output
+
+CALLER = f"arn:aws:iam::{generate.ACCOUNT}:role/karpenter"
+PLACE = ["--cluster", "demo", "--region", "us-east-1", "--account", generate.ACCOUNT]
+PARLIAMENT = """
+import pathlib, sys, parliament
+for path in pathlib.Path(sys.argv[1]).iterdir():
+    try:
+        parliament.analyze_policy_string(path.read_text()).findings
+    except Exception as error:
+        print(path.name, type(error).__name__, file=sys.stderr)
+"""
+
+
+@dataclass(frozen=True)
+class Row:
+    job: str
+    ours: str
+    against: str
+    result: str
+    target: str
+    met: bool
+
+
+def faster(job: str, ours: str, against: str, ratio: float, target: int, fits: bool = True) -> Row:
+    met = ratio >= target and fits
+    return Row(job, ours, against, f"{ratio:.1f} times faster", f"{target} times", met)
+
+
+@dataclass
+class Bench:
+    arguments: argparse.Namespace
+    peers: Peers
+    scratch: Path
+
+    @cached_property
+    def iamcheck(self) -> Path:
+        return Path(self.arguments.binary or build([], "iamcheck")).resolve()
+
+    def template(self, version: str) -> Path:
+        if not self.arguments.karpenter:
+            sys.exit("this row needs --karpenter")
+        return Path(self.arguments.karpenter, version, "cloudformation.yaml")
+
+    def controller(self, version: str) -> tuple[Json, list[Json]]:
+        """Karpenter's controller policy as one document, and the checks that its workload causes."""
+        inputs: Command = [self.template(version), *PLACE, "--format", "json"]
+        shown = json.loads(output([self.iamcheck, "show", *inputs]))
+        documents = [policy["document"] for policy in shown["policies"]]
+        statements = [each for document in documents for each in as_list(document["Statement"])]
+        workload: Command = ["--workload", f"karpenter@{version}"]
+        results = json.loads(output([self.iamcheck, "simulate", *inputs, *workload]))["results"]
+        requests = [
+            {
+                "principal": CALLER,
+                "action": result["action"],
+                "resource": result["resource"],
+                "context": {key: as_list(value) for key, value in result["context"].items()},
+            }
+            for result in results
+        ]
+        own = [each for each in statements if "Principal" not in each]
+        return generate.document(*own), requests
+
+    def write(self, name: str, value: Json) -> Path:
+        (self.scratch / name).write_text(json.dumps(value))
+        return self.scratch / name
+
+
+def workload(bench: Bench) -> Iterator[Row]:
+    policy, _ = bench.controller("1.14")
+    request = {
+        "principal": CALLER,
+        "action": "ec2:RunInstances",
+        "resource": "arn:aws:ec2:us-east-1::image/ami-1",
+        "resource_account": generate.ACCOUNT,
+        "context": {},
+        "policies": {"identity": [policy]},
+    }
+    line, peer = bench.write("one.jsonl", request), bench.peers.iam_simulate()
+    if json.loads(output(peer, line)).get("decision") != "allow":
+        sys.exit("iam-simulate does not allow a request that Karpenter's policy allows")
+    theirs = cost(peer, 10, line, peer=True)
+    simulate: Command = ["simulate", bench.template("1.14"), "--workload", "karpenter@1.14"]
+    ours = cost([bench.iamcheck, *simulate], 200)
+    job, ratio = "Karpenter's whole workload, cold, under 20 MB", theirs.seconds / ours.seconds
+    against = f"iam-simulate, one request: {theirs}"
+    yield faster(job, str(ours), against, ratio, 40, ours.megabytes < 20)
+
+
+def decisions(bench: Bench) -> Iterator[Row]:
+    controller, requests = bench.controller("1.0")
+    # iam-rs takes no request without an ARN.
+    requests = [request for request in requests if request["resource"] != "*"]
+    programs = [build(["--bench", "decisions"], "decisions"), bench.peers.iam_rs()]
+    read_only = managed_policies()["ReadOnlyAccess"]
+    for name, policy, target in [
+        ("Karpenter 1.0", controller, 10),
+        ("ReadOnlyAccess", read_only, 300),
+    ]:
+        job = bench.write("job.json", {"policy": policy, "requests": requests})
+        ours, theirs = ([int(n) for n in output([each, job]).split()] for each in programs)
+        cells = [
+            f"{rate:,} ({allowed} of {len(requests)} allowed)" for rate, allowed in (ours, theirs)
+        ]
+        ratio = ours[0] / theirs[0]
+        yield faster(f"Decisions a second: {name}", cells[0], f"iam-rs: {cells[1]}", ratio, target)
+
+
+def managed(bench: Bench) -> Iterator[Row]:
+    folder = generate.managed(bench.scratch / "managed")
+    ours = cost([bench.iamcheck, "check", folder], 10)
+    python = bench.peers.python("parliament") / "python"
+    theirs = cost([python, "-c", PARLIAMENT, folder], 2, peer=True)
+    job = f"`check` on {len(list(folder.iterdir())):,} AWS managed policies"
+    yield faster(job, str(ours), f"parliament: {theirs}", theirs.seconds / ours.seconds, 50)
+
+
+def terraform(bench: Bench) -> Iterator[Row]:
+    module = bench.arguments.terraform_module or sys.exit("this row needs --terraform-module")
+    ours = cost([bench.iamcheck, "check", module], 50)
+    checkov = bench.peers.python("checkov") / "checkov"
+    flags = ["--framework", "terraform", "--skip-download", "--quiet"]
+    theirs = cost([checkov, "--directory", module, *flags], 3, peer=True)
+    job = "`check` on the Karpenter Terraform module"
+    yield faster(job, str(ours), f"checkov: {theirs}", theirs.seconds / ours.seconds, 200)
+
+
+def scaling(bench: Bench, unit: str, size: int, make: Callable[[Path, int], Path]) -> Row:
+    inputs = [make(bench.scratch / f"{n}-{unit}", n) for n in (size // 10, size)]
+    small, large = (cost([bench.iamcheck, "check", path], 5) for path in inputs)
+    ratio = large.seconds / small.seconds
+    met = ratio <= 12 and large.megabytes < 1000
+    job, against = f"`check` on {size:,} {unit}, under 1 GB", f"{size // 10:,} {unit}: {small}"
+    return Row(job, str(large), against, f"{ratio:.1f} times as long", "at most 12", met)
+
+
+def account(bench: Bench) -> Iterator[Row]:
+    yield scaling(bench, "roles", 5_000, lambda at, n: generate.account(at.with_suffix(".json"), n))
+
+
+def tree(bench: Bench) -> Iterator[Row]:
+    yield scaling(bench, "files", 10_000, generate.tree)
+
+
+def requests(bench: Bench) -> Iterator[Row]:
+    policy, checks = bench.controller("1.0")
+    # One line in ten is denied, and so explained.
+    lines = [{**each, "context": {}} if n % 10 == 0 else each for n, each in enumerate(checks)]
+    command: Command = [bench.iamcheck, "simulate", bench.write("controller.json", policy)]
+    command += ["--format", "json", "--requests"]
+    few, many = (
+        generate.request_lines(bench.scratch / f"{n}.jsonl", lines, n) for n in (10**5, 10**6)
+    )
+    small = cost([*command, few], 1, RAYON_NUM_THREADS="2")
+    one, two = (cost([*command, many], 2, RAYON_NUM_THREADS=threads) for threads in "12")
+    job, growth = "`--requests`, a million lines", two.megabytes / small.megabytes
+    result = f"{growth:.2f} times the memory"
+    yield Row(job, str(two), f"100,000 lines: {small}", result, "no growth", growth < 1.2)
+    gain = one.seconds / two.seconds
+    result = f"{gain:.2f} times faster"
+    yield Row(
+        f"{job}, two threads", str(two), f"one thread: {one}", result, "1.6 times", gain >= 1.6
+    )
+
+
+ROWS = {
+    row.__name__: row for row in (workload, decisions, managed, terraform, account, tree, requests)
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", nargs="+", choices=ROWS, default=ROWS, help="default: all")
+    parser.add_argument(
+        "--peers", type=Path, required=True, help="a folder to install the peers in"
+    )
+    parser.add_argument("--binary", help="the iamcheck to measure; default: a fresh release build")
+    parser.add_argument(
+        "--karpenter", help="a folder with Karpenter's 1.0/ and 1.14/cloudformation.yaml"
+    )
+    parser.add_argument("--terraform-module", help="terraform-aws-eks's modules/karpenter")
+    arguments = parser.parse_args()
+    print("| Job | iamcheck | Against | Result | Target | Met |\n" + "| --- " * 6 + "|", flush=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(arguments, Peers(arguments.peers.resolve()), Path(scratch))
+        for name in arguments.rows:
+            for row in ROWS[name](bench):
+                cells = [row.job, row.ours, row.against, row.result, row.target]
+                print("|", " | ".join([*cells, "yes" if row.met else "no"]), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()
