@@ -137,7 +137,7 @@ fn single(call: &Call, resource: &str, all: &[Check], simulation: &mut Simulatio
 }
 
 /// The partitions, regions and accounts in the policies' ARNs for `service`, the most frequent first.
-fn infer(policies: &[Arc<Policy>], service: &str, resource_is_given: bool) -> Inferred {
+pub fn infer(policies: &[Arc<Policy>], service: &str, resource_is_given: bool) -> Inferred {
     if resource_is_given {
         return Inferred::default();
     }

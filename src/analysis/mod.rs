@@ -6,6 +6,7 @@ mod call;
 mod choice;
 mod credentials;
 mod deployment;
+pub mod diagnosis;
 mod place;
 mod remedy;
 pub mod request_line;

@@ -1,11 +1,132 @@
 //! `iamcheck explain`
 
-use super::{Console, Exit};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::question::load_for;
+use super::setup::{Invocation, SetupArgs};
+use super::{Console, Exit, Format};
+use crate::analysis::Setup;
+use crate::analysis::diagnosis::{self, Case, Suspect};
+use crate::incident::{self, Denial, Incident};
+use crate::inventory::Inventory;
+use crate::report::diagnosis as report;
 use crate::source::{Error, Errors};
+use crate::workload::{Selection, Workload};
+
+const EXAMPLES: &str = "\
+Examples:
+  kubectl logs -n kube-system deploy/karpenter | iamcheck explain ./infra --error -
+  iamcheck explain policy.json --scp scp.json --workload karpenter@1.8 --error error.txt
+  iamcheck explain --managed AmazonEKS_CNI_Policy --error events.txt";
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Policies, templates, manifests or folders
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// A pasted error, a log, events or CloudTrail records; `-` is standard input
+    #[arg(long, value_name = "FILE", help_heading = "What to explain")]
+    error: PathBuf,
+    /// The workload that the error comes from [default: the one that the error or the policies show]
+    #[arg(long, value_name = "NAME[@VERSION]", help_heading = "What to explain")]
+    workload: Option<String>,
+    #[command(flatten)]
+    setup: SetupArgs,
+    /// The output format
+    #[arg(long, value_enum, default_value_t, help_heading = "Output")]
+    format: Format,
+    /// List every check, with the statement that allows it
+    #[arg(long, short, help_heading = "Output")]
+    verbose: bool,
+}
 
-pub fn run(_args: Args, _console: &mut Console) -> Result<Exit, Errors> {
-    Err(Error::usage("`explain` is not built yet").into())
+pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
+    let from_input = args.error == Path::new("-");
+    if from_input && args.paths.contains(&args.error) {
+        return Err(Error::usage("standard input cannot be both the error and a policy").into());
+    }
+    let mut invocation = args.setup.invocation(&args.paths)?;
+    let named = args.workload.as_deref().map(|name| invocation.select(name)).transpose()?;
+    let workloads = diagnosis::workloads(named.as_ref());
+    let incident = incident::read(&args.error, &diagnosis::phrases(&workloads))?;
+    let (inventory, assumptions) = load(&mut invocation, &incident)?;
+    let mut setup = invocation.setup(None)?;
+    let mut suspects = suspects(&invocation, &setup, &workloads, named)?;
+    for setup in suspects.iter_mut().map(|suspect| &mut suspect.setup).chain([&mut setup]) {
+        setup.assumptions.extend(assumptions.iter().cloned());
+    }
+
+    let case =
+        Case { incident: &incident, inventory: &inventory, setup: &setup, suspects: &suspects };
+    let name = if from_input { "<stdin>".to_owned() } else { args.error.display().to_string() };
+    let diagnosis = case.diagnose()?.ok_or_else(|| case.nothing_found(&name))?;
+    match args.format {
+        Format::Text => console.print(&report::text(&diagnosis, args.verbose)),
+        Format::Json => console.print_json(&report::Document::new(&diagnosis)),
+        Format::Markdown => console.print(&report::markdown(&diagnosis, args.verbose)),
+    }
+    Ok(diagnosis.verdict.into())
+}
+
+/// Loads the inputs, with the values that they leave open taken from the error, and says which.
+fn load(
+    invocation: &mut Invocation,
+    incident: &Incident,
+) -> Result<(Inventory, Vec<String>), Errors> {
+    let first = |value: fn(&Denial) -> Option<&str>| incident.denials.iter().find_map(value);
+    let [region, account] = [Denial::region, Denial::account]
+        .map(|value: fn(&Denial) -> Option<&str>| first(value).unwrap_or_default());
+    let place = format!("arn:aws:iam:{region}:{account}:*");
+    if invocation.options.partition.is_none() && invocation.options.region.is_none() {
+        invocation.options.partition =
+            first(Denial::partition).filter(|it| *it != "aws").map(str::to_owned);
+    }
+    let mut disclosed = Setup::default();
+    let inventory = load_for(invocation, &mut disclosed, Some(&place))?;
+    let is_open = inventory
+        .cluster
+        .name
+        .as_ref()
+        .is_some_and(|name| crate::source::hole::any_in(&name.value));
+    let shown = first(Denial::cluster).map(str::to_owned);
+    let shown = shown.or_else(|| diagnosis::cluster_in_names(&inventory, &incident.denials));
+    let Some(cluster) = shown.filter(|_| is_open && invocation.options.cluster.is_none()) else {
+        return Ok((inventory, disclosed.assumptions));
+    };
+    let assumption = format!(
+        "the inputs are deployed for the cluster that the error names, `{cluster}` (--cluster)"
+    );
+    let mut disclosed = Setup { assumptions: vec![assumption], ..Setup::default() };
+    invocation.options.cluster = Some(cluster);
+    Ok((load_for(invocation, &mut disclosed, Some(&place))?, disclosed.assumptions))
+}
+
+/// Each workload with the settings that are meant for it. Every setting must be some workload's.
+fn suspects(
+    invocation: &Invocation,
+    setup: &Setup,
+    workloads: &[Arc<Workload>],
+    mut named: Option<Selection>,
+) -> Result<Vec<Suspect>, Errors> {
+    for (name, value) in &setup.settings {
+        let takers = workloads.iter().take(if named.is_some() { 1 } else { workloads.len() });
+        let taker =
+            takers.clone().find(|workload| workload.setting(name).is_some()).or(workloads.first());
+        taker.map(|workload| workload.accept_setting(name, value)).transpose()?;
+    }
+    let mut suspects = Vec::new();
+    for workload in workloads {
+        let name = workload.name.as_str();
+        let is_configured = invocation.configured_run(name).is_some();
+        let mut setup = if is_configured { invocation.setup(Some(name))? } else { setup.clone() };
+        setup.settings.retain(|(name, value)| workload.accept_setting(name, value).is_ok());
+        let suspect = match named.take() {
+            Some(selection) => Suspect { selection, setup, named: true },
+            None => Suspect { selection: invocation.select(name)?, setup, named: false },
+        };
+        suspects.push(suspect);
+    }
+    Ok(suspects)
 }

@@ -6,7 +6,6 @@ use crate::inventory::Inventory;
 use crate::load;
 use crate::policy::Arn;
 use crate::source::{Error, Errors, hole};
-use crate::workload;
 use crate::workload::Call;
 
 #[derive(clap::Args, Clone)]
@@ -43,8 +42,7 @@ impl QuestionArgs {
 
 fn run_workload(name: &str, invocation: &Invocation) -> Result<Simulation, Errors> {
     let configured = invocation.configured_run(name);
-    let pinned = configured.filter(|_| !name.contains('@')).map_or(name, |run| &run.name.value);
-    let selection = workload::select(pinned, &invocation.options.files)?;
+    let selection = invocation.select(name)?;
     let mut setup = invocation.setup(Some(name))?;
     let mut invocation = invocation.clone();
     if let Some(run) =

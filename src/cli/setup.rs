@@ -8,6 +8,7 @@ use crate::config::{Config, Environment};
 use crate::eval::{Caller, Context, KeyValue};
 use crate::load;
 use crate::source::{Error, Errors};
+use crate::workload::{self, Selection};
 
 #[derive(clap::Args, Clone, Default)]
 pub struct SetupArgs {
@@ -149,6 +150,12 @@ impl Invocation {
         refuse_ambiguous_tags(&setup.tags)?;
         refuse_ambiguous_tags(&setup.resource_tags)?;
         Ok(setup)
+    }
+
+    /// The workload that `name` names, in the configured version unless it names its own.
+    pub fn select(&self, name: &str) -> Result<Selection, Error> {
+        let configured = self.configured_run(name).filter(|_| !name.contains('@'));
+        workload::select(configured.map_or(name, |run| &run.name.value), &self.options.files)
     }
 
     /// The environment's entry for a workload, whatever version either side names.

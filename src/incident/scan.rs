@@ -39,6 +39,7 @@ impl<'a> Scanner<'a> {
             sentence::CORE,
             sentence::FAILED_CALL,
             sentence::LAUNCH_TEMPLATE,
+            sentence::POD_IDENTITY,
             troubleshooter::START,
         ];
         let starts =
@@ -175,6 +176,8 @@ fn message<'a>(text: &'a str, before: &str, rest: &'a str) -> Option<(Denial, &'
         sentence::failed_call(text, after)
     } else if let Some(after) = strip(rest, sentence::LAUNCH_TEMPLATE) {
         Some((sentence::launch_template(), after))
+    } else if let Some(after) = strip(rest, sentence::POD_IDENTITY) {
+        Some((sentence::pod_identity(), after))
     } else {
         code(before, rest)
     }

@@ -3,6 +3,7 @@
 
 use super::phrase::{self, strip, strip_any};
 use super::{Denial, word};
+use crate::catalog;
 use crate::eval::{Caller, Layer};
 use crate::policy::Arn;
 
@@ -11,6 +12,7 @@ pub const CORE: &str = "not authorized to perform";
 pub const DRY_RUN: [&str; 2] = ["n't authorized to call", "unauthorized to call"];
 /// The VPC CNI's event.
 pub const FAILED_CALL: &str = "failed to call";
+pub const POD_IDENTITY: &str = "EKS does not have permissions to assume the associated role";
 pub const LAUNCH_TEMPLATE: &str = "not authorized to use launch template";
 
 const ON_RESOURCE: [&str; 3] = ["on resource:", "on resource(s):", "on resource"];
@@ -83,6 +85,12 @@ pub fn launch_template() -> Denial {
     Denial { call: Some("RunInstances".into()), service: Some("ec2".into()), ..Denial::default() }
 }
 
+pub fn pod_identity() -> Denial {
+    let (principal, action) =
+        (Some("pods.eks.amazonaws.com".into()), Some("sts:AssumeRole".into()));
+    Denial { principal, action, ..Denial::default() }
+}
+
 fn principal(before: &str) -> Option<String> {
     let unbroken: String = phrase::tail(before, 700).lines().map(str::trim_start).collect();
     let subject = unbroken.trim_end().strip_suffix("is")?.trim_end_matches([' ', '"', '\'', '*']);
@@ -106,7 +114,9 @@ fn action<'a>(text: &'a str, rest: &'a str) -> (Option<String>, &'a str) {
         let (service, rest) = word.trim_start_matches('*').split_once(':')?;
         let name = rest.split(|character| !is_name(character)).next()?;
         let valid = !service.is_empty() && service.chars().all(is_name) && !name.is_empty();
-        valid.then(|| format!("{}:{name}", service.to_lowercase()))
+        let action = valid.then(|| format!("{}:{name}", service.to_lowercase()))?;
+        let known = catalog::action(&action).filter(|known| known.is_described());
+        Some(known.map_or(action, |known| known.name.to_owned()))
     };
     let (word, after) = word::read(text, rest, &AFTER_ACTION, |word| named(word).is_some());
     named(&word).map_or((None, rest), |action| (Some(action), after))

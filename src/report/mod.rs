@@ -2,6 +2,7 @@
 
 pub mod changes;
 pub mod batch;
+pub mod diagnosis;
 pub mod findings;
 pub mod inventory;
 pub mod json;

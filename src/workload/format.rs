@@ -262,6 +262,16 @@ impl CheckEntry {
 }
 
 impl Symptom {
+    /// The ids of the operations that can cause it.
+    pub fn operations(&self) -> impl Iterator<Item = &str> {
+        self.operations.iter().map(|id| id.get_ref().as_str())
+    }
+
+    /// Whether only some of those operations' actions can cause it.
+    pub fn is_of_one_call(&self) -> bool {
+        !self.actions.is_empty()
+    }
+
     /// Whether a deny of this check could be what the user sees.
     pub fn could_come_from(&self, check: &super::Check) -> bool {
         self.operations.iter().any(|id| Some(id.get_ref().as_str()) == check.operation())

@@ -11,13 +11,14 @@ const BOLD: Style = Style::new().bold();
 
 /// With `verbose`, every check is listed with the statements that allow it.
 pub fn render(simulation: &Simulation, verbose: bool) -> String {
-    let verdict = simulation.verdict();
-    let style = style(verdict);
-    let last_line =
-        format!("{style}{}{style:#}: {}\n", verdict.name(), words::printable(&summary(simulation)));
     let mut sections = findings(simulation, verbose);
-    sections.push(last_line);
+    sections.push(last_line(simulation.verdict(), &summary(simulation)));
     sections.join("\n")
+}
+
+pub fn last_line(verdict: Verdict, summary: &str) -> String {
+    let style = style(verdict);
+    format!("{style}{}{style:#}: {}\n", verdict.name(), words::printable(summary))
 }
 
 /// Every section but the last line, each ending in a line break.

@@ -1,0 +1,139 @@
+//! Whose policies a message is held against, and where it was made.
+
+use super::Case;
+use crate::analysis::place::{FromPolicy, place};
+use crate::analysis::{Setup, Simulation, Subject, binding, call, choose};
+use crate::eval::{Caller, CallerKind};
+use crate::incident::{Denial, redaction};
+use crate::inventory::Identity;
+use crate::policy::{Truth, same_text};
+use crate::source::{Error, hole};
+use crate::workload::{Place, Workload};
+
+/// Whether `identity` may be the role called `name`, with holes or redactions on either side.
+/// A name of which nothing is known is like no other.
+pub fn may_be(identity: &Identity, name: &str) -> bool {
+    let name = redaction::as_holes(name);
+    hole::whole(&identity.name).is_none()
+        && hole::whole(&name).is_none()
+        && same_text(&identity.name, &name) != Truth::No
+}
+
+/// The caller's role where the inputs have it, and otherwise what `simulate` would choose.
+pub fn subject<'a>(
+    case: &Case<'a>,
+    setup: &Setup,
+    workload: Option<&Workload>,
+    denial: &Denial,
+    simulation: &mut Simulation,
+) -> Result<Subject<'a>, Error> {
+    let inventory = case.inventory;
+    let caller =
+        setup.principal.clone().or_else(|| denial.caller()).filter(Caller::is_in_an_account);
+    let Some(caller) = caller.filter(|_| setup.role.is_none()) else {
+        return choose(inventory, setup, workload);
+    };
+    let mut named: Vec<_> =
+        inventory.identities.iter().filter(|it| may_be(it, &caller.name)).collect();
+    let is_exact = named.iter().any(|identity| identity.name == caller.name);
+    if named.is_empty() && caller.instance_id().is_some() {
+        named = binding::node_roles(inventory);
+        named.retain(|role| hole::any_in(&role.name) || redaction::any_in(&caller.name));
+    }
+    if let ([role], false) = (named.as_slice(), is_exact) {
+        let why = format!(
+            "the role `{}` is taken to be the caller, `{}` (--role)",
+            role.label(),
+            caller.name
+        );
+        return Ok(Subject::of_identity(inventory, role).because(why));
+    }
+    let chosen =
+        choose(inventory, &Setup { principal: Some(caller.clone()), ..setup.clone() }, workload);
+    let other = match &chosen {
+        _ if !named.is_empty() || redaction::any_in(&caller.name) => return chosen,
+        Ok(subject) => subject.identity.as_ref().filter(|it| hole::whole(&it.name).is_none()),
+        Err(_) if inventory.identities.is_empty() => return chosen,
+        Err(_) => {
+            simulation.note(format!(
+                "the caller, `{}`, is none of the roles in the inputs; pass the files that define it, or choose a role with `--role`",
+                caller.name
+            ));
+            return Ok(Subject::of_policies(inventory, Vec::new()));
+        }
+    };
+    if let Some(other) = other {
+        simulation.note(format!(
+            "AWS denied `{}`, which is not in the inputs, so `{}` was tried in its place; if that is the role meant, the caller is not getting it",
+            caller.name,
+            other.label()
+        ));
+    }
+    chosen
+}
+
+/// `setup` with the caller, cluster, region, account and partition that only the message gives.
+pub fn informed(
+    setup: &Setup,
+    subject: &Subject<'_>,
+    workload: Option<&Workload>,
+    denial: &Denial,
+    simulation: &mut Simulation,
+) -> (Setup, Place) {
+    let mut setup = setup.clone();
+    let mut taken = Vec::new();
+    let values = [
+        ("cluster", &mut setup.cluster, denial.cluster().filter(|_| workload.is_some())),
+        ("region", &mut setup.region, denial.region()),
+        ("account", &mut setup.account, denial.account()),
+        ("partition", &mut setup.partition, denial.partition().filter(|it| *it != "aws")),
+    ];
+    for (name, option, shown) in values {
+        if let Some(shown) = shown.filter(|_| option.is_none()) {
+            taken.push(format!("{name} `{shown}` (--{name})"));
+            *option = Some(shown.to_owned());
+        }
+    }
+    if !taken.is_empty() {
+        simulation
+            .assume(format!("taken from the error: {}", crate::source::words::join(taken, "and")));
+    }
+    let inferred = match workload {
+        Some(workload) => workload.infer(&subject.documents()),
+        None => call::infer(&subject.documents(), service(denial), false),
+    };
+    let mut from_policy = FromPolicy::default();
+    let place = place(subject, &setup, &inferred, &mut from_policy);
+    if workload.is_none() && denial.resource.as_deref().is_none_or(redaction::any_in) {
+        from_policy.disclose(simulation);
+    }
+    setup.principal = setup.principal.or_else(|| principal(denial, subject, &place));
+    (setup, place)
+}
+
+fn service(denial: &Denial) -> &str {
+    let of_action = denial.action.as_deref().and_then(|action| action.split(':').next());
+    of_action.or(denial.service.as_deref()).unwrap_or_default()
+}
+
+fn principal(denial: &Denial, subject: &Subject<'_>, place: &Place) -> Option<Caller> {
+    let mut caller = Caller::parse(&restored(denial.principal.as_deref()?, place))?;
+    // A redacted id is still an instance's, and the note on node credentials quotes it.
+    if let Some(id) = denial.caller().as_ref().and_then(Caller::instance_id) {
+        caller.session = Some(id.to_owned());
+    }
+    let own = subject
+        .identity
+        .as_ref()
+        .filter(|it| hole::any_in(&caller.name) && may_be(it, &caller.name));
+    let role = denial.role_arn.as_deref().or(own.map(|identity| identity.arn.as_str()));
+    if let Some(role) = role.filter(|_| caller.kind == CallerKind::Role) {
+        caller.arn = restored(role, place);
+    }
+    Some(caller).filter(|caller| caller.is_in_an_account())
+}
+
+/// An ARN from the message, with `place` or holes where it was redacted.
+pub fn restored(arn: &str, place: &Place) -> String {
+    redaction::as_holes(&redaction::restore(arn, [&place.partition, &place.region, &place.account]))
+}
