@@ -127,6 +127,7 @@ fn loose_policies_combine_only_when_named_and_never_with_an_scp() {
     assert_eq!(can(&scratch, &["a.json", "b.json"], "iam:ListRoles"), 0);
     assert_eq!(can(&scratch, &["."], "iam:ListRoles"), 2);
     assert_eq!(can(&scratch, &["a.json", "scp.json"], "iam:ListRoles"), 1);
+    assert_eq!(can(&scratch, &[".", "--boundary", "b.json"], "iam:ListRoles"), 1);
 }
 
 const UNRELATED: [(&str, &str); 5] = [

@@ -97,7 +97,12 @@ impl SetupArgs {
             },
         };
         let paths = environment.filter(|_| paths.is_empty()).map_or(paths, |it| &it.paths).to_vec();
-        let options = environment.map_or_else(|| options.clone(), |it| it.options(&options));
+        let mut options = environment.map_or_else(|| options.clone(), |it| it.options(&options));
+        let levels = self.scp.iter().chain(&self.rcp).flat_map(|level| level.split(','));
+        let configured = environment.into_iter().flat_map(|it| it.scp.iter().chain(&it.rcp));
+        let layers = [&self.boundary, &self.session_policy, &self.endpoint_policy];
+        options.layer_files = layers.into_iter().chain(configured).flatten().cloned().collect();
+        options.layer_files.extend(levels.map(PathBuf::from));
         Ok(Invocation { paths, options, environment: environment.cloned(), flags: self.clone() })
     }
 }

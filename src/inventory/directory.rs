@@ -94,41 +94,45 @@ pub struct Place {
     pub index: usize,
 }
 
-/// Each list is in the order of the scopes.
 type Definitions = HashMap<(Option<IdentityKind>, String), Vec<(Place, String)>>;
 
 pub struct Directory {
     scopes: Vec<String>,
+    /// Each list is in the order of its scopes' paths.
     definitions: Definitions,
 }
 
 impl Directory {
-    pub fn new<'a>(scopes: impl Iterator<Item = &'a Inventory>) -> Self {
-        let mut directory = Self { scopes: Vec::new(), definitions: HashMap::new() };
-        for (scope, inventory) in scopes.enumerate() {
-            directory.scopes.push(inventory.scope.clone());
+    pub fn new<'a>(inventories: impl Iterator<Item = &'a Inventory>) -> Self {
+        let (mut scopes, mut definitions) = (Vec::new(), Definitions::new());
+        for (scope, inventory) in inventories.enumerate() {
+            scopes.push(inventory.scope.clone());
             for (index, defined) in inventory.definitions() {
-                let places = directory.definitions.entry(defined.key()).or_default();
+                let places = definitions.entry(defined.key()).or_default();
                 places.push((Place { scope, index }, defined.text.to_owned()));
             }
         }
-        directory
+        for places in definitions.values_mut() {
+            places.sort_by_key(|(place, _)| Path::new(&scopes[place.scope]));
+        }
+        Self { scopes, definitions }
     }
 
     /// The definitions in scope `from`, or else those in the scopes that are nearest to it.
     pub fn find(&self, from: usize, reference: Reference<'_>) -> Vec<Place> {
         let all = self.definitions.get(&reference.key()).map_or(&[][..], Vec::as_slice);
-        let fitting = |(place, arn): &(Place, String)| reference.may_be(arn).then_some(*place);
-        let own = all.iter().skip(all.partition_point(|(place, _)| place.scope < from));
-        let own: Vec<_> =
-            own.take_while(|(place, _)| place.scope == from).filter_map(fitting).collect();
+        let path = |(place, _): &(Place, String)| self.scope(place.scope);
+        let fits = |(_, arn): &(Place, String)| reference.may_be(arn);
+        let own = under(Path::new(self.scope(from)), all, &path).iter();
+        let mut found: Vec<_> =
+            own.take_while(|(place, _)| place.scope == from).filter(|it| fits(it)).collect();
         // A made-up name can have come only from the scope that made it up, by an import.
         let is_imported =
             hole::whole(reference.name()).is_some_and(|hole| hole.kind == hole::Kind::Generated);
-        if !own.is_empty() || !(reference.crosses_scopes() || is_imported) {
-            return own;
+        if found.is_empty() && (reference.crosses_scopes() || is_imported) {
+            found = nearest(self.scope(from), all, path, fits);
         }
-        nearest(self.scope(from), all.iter().filter_map(fitting), |place| self.scope(place.scope))
+        found.into_iter().map(|(place, _)| *place).collect()
     }
 
     pub fn scope(&self, position: usize) -> &str {
@@ -136,17 +140,22 @@ impl Directory {
     }
 }
 
-/// The candidates whose paths share the most folders with `from`.
-pub fn nearest<'a, T>(
+/// Of the candidates that fit, those whose paths share the most folders with `from`. The
+/// candidates must be in the order of their paths.
+pub fn nearest<'a, 'p, T>(
     from: &str,
-    candidates: impl Iterator<Item = T>,
-    path: impl Fn(&T) -> &'a str,
-) -> Vec<T> {
-    let shared = |candidate: &T| {
-        let pairs = Path::new(from).components().zip(Path::new(path(candidate)).components());
-        pairs.take_while(|(left, right)| left == right).count()
-    };
-    let scored: Vec<_> = candidates.map(|candidate| (shared(&candidate), candidate)).collect();
-    let best = scored.iter().map(|(score, _)| *score).max();
-    scored.into_iter().filter(|(score, _)| Some(*score) == best).map(|(_, found)| found).collect()
+    candidates: &'a [T],
+    path: impl Fn(&T) -> &'p str,
+    fits: impl Fn(&T) -> bool,
+) -> Vec<&'a T> {
+    let folders = Path::new(from).ancestors().chain([Path::new("")]);
+    let mut found = folders.map(|folder| {
+        Vec::from_iter(under(folder, candidates, &path).iter().filter(|it| fits(it)))
+    });
+    found.find(|found| !found.is_empty()).unwrap_or_default()
+}
+
+fn under<'a, 'p, T>(folder: &Path, sorted: &'a [T], path: &impl Fn(&T) -> &'p str) -> &'a [T] {
+    let rest = &sorted[sorted.partition_point(|item| Path::new(path(item)) < folder)..];
+    &rest[..rest.partition_point(|item| Path::new(path(item)).starts_with(folder))]
 }

@@ -2,12 +2,12 @@
 
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 use std::sync::Arc;
 
 use super::Inventory;
 use super::directory::nearest;
 use crate::policy::{Truth, same_text};
-use crate::source::Located;
 
 /// One Terraform root, template or folder of loose files.
 #[derive(Clone, Debug)]
@@ -32,17 +32,31 @@ impl Scope {
         self.inventory.identities.iter().any(|identity| identity.defined)
     }
 
-    /// Whether the two cannot be parts of one environment.
-    fn rivals(&self, other: &Self) -> bool {
-        let (ours, theirs) = (&self.inventory, &other.inventory);
-        let differ = |left: &Option<Located<String>>, right: &Option<Located<String>>| {
-            let both = left.as_ref().zip(right.as_ref());
-            both.is_some_and(|(left, right)| same_text(&left.value, &right.value) == Truth::No)
-        };
-        let defined = ours.definitions().filter(|(_, defined)| defined.crosses_scopes());
+    /// A test for the scopes that cannot be in one environment with this one.
+    fn rivals(&self) -> impl Fn(&Self) -> bool {
+        let defined = self.inventory.definitions().filter(|(_, defined)| defined.crosses_scopes());
         let defined: HashSet<_> = defined.map(|(_, defined)| defined.key()).collect();
-        differ(&ours.cluster.name, &theirs.cluster.name)
-            || theirs.definitions().any(|(_, theirs)| defined.contains(&theirs.key()))
+        move |other| {
+            let names =
+                self.inventory.cluster.name.as_ref().zip(other.inventory.cluster.name.as_ref());
+            names.is_some_and(|(ours, theirs)| same_text(&ours.value, &theirs.value) == Truth::No)
+                || other.inventory.definitions().any(|(_, theirs)| defined.contains(&theirs.key()))
+        }
+    }
+
+    /// This scope's name, and the names of those among `others` that are named with it, that use
+    /// it, or that any of these use.
+    fn circle<'a>(&'a self, others: &[&'a Self]) -> HashSet<&'a str> {
+        let mut unseen: HashMap<_, _> = others.iter().map(|&other| (other.name(), other)).collect();
+        let is_beside =
+            |other: &&Self| other.named || other.uses.iter().any(|used| used == self.name());
+        let mut pending: Vec<_> = others.iter().copied().filter(is_beside).chain([self]).collect();
+        let mut seen = HashSet::new();
+        while let Some(part) = pending.pop() {
+            seen.insert(part.name());
+            pending.extend(part.uses.iter().filter_map(|used| unseen.remove(used.as_str())));
+        }
+        seen
     }
 }
 
@@ -88,29 +102,19 @@ impl Inventory {
         let Some(home) = self.parts.iter().find(|part| part.name() == scope) else {
             return Cow::Borrowed(self);
         };
-        let others = self.parts.iter().filter(|part| part.name() != scope && !home.rivals(part));
+        let is_rival = home.rivals();
+        let others = self.parts.iter().filter(|part| part.name() != scope && !is_rival(part));
         let others: Vec<_> = others.collect();
-        let mut seen = HashSet::from([scope]);
-        let beside =
-            others.iter().filter(|part| part.named || part.uses.iter().any(|used| used == scope));
-        let mut pending: Vec<&Scope> = beside.copied().chain([home]).collect();
-        while let Some(part) = pending.pop() {
-            seen.insert(part.name());
-            let is_used = |other: &&&Scope| part.uses.iter().any(|used| used == other.name());
-            pending.extend(others.iter().filter(is_used).filter(|other| seen.insert(other.name())));
-        }
-        let anchors: Vec<_> = self
-            .parts
-            .iter()
-            .filter(|part| part.name() == scope || part.defines_identities())
-            .map(Scope::name)
-            .collect();
-        let belongs = |part: &Scope| {
-            let owners = match part.uses.as_slice() {
-                [] => nearest(part.name(), anchors.iter().copied(), |name| name),
-                uses => uses.iter().map(String::as_str).collect(),
-            };
-            owners.iter().any(|owner| seen.contains(owner))
+        let mut seen = home.circle(&others);
+        let anchors =
+            self.parts.iter().filter(|part| part.name() == scope || part.defines_identities());
+        let mut anchors: Vec<_> = anchors.map(Scope::name).collect();
+        anchors.sort_by_key(|name| Path::new(*name));
+        let belongs = |part: &Scope| match part.uses.as_slice() {
+            [] => nearest(part.name(), &anchors, |name| *name, |_| true)
+                .into_iter()
+                .any(|name| seen.contains(name)),
+            uses => uses.iter().any(|name| seen.contains(name.as_str())),
         };
         let loose = others.iter().filter(|part| !part.defines_identities() && belongs(part));
         let loose: Vec<_> = loose.map(|part| part.name()).collect();

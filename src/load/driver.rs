@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+use super::confine::parent_of;
 use super::discover::{self, Discovery, Input, Selection, Source};
 use super::file::Contents;
+use super::unit::{Change, Unit};
 use super::{Options, aws_cli, file, imports, loose, terraform, unify, var_file};
 use crate::inventory::{self, Inventory, NamedPolicy, Scope};
 use crate::policy::Kind;
-use crate::source::{Error, Errors, SourceFile, Span, words};
+use crate::source::{Error, Errors, words};
 
 /// The group of the policies that are named one by one.
 const COMMAND_LINE: &str = "the command line";
@@ -39,13 +41,8 @@ pub fn scopes(paths: &[PathBuf], options: &Options, selection: &Selection<'_>) -
     inventories
 }
 
-/// The policies of a file, or of an AWS managed policy's ARN, that is given for one layer.
-/// Of a template, those that are of that kind.
+/// The policies of a file that is given for one layer. Of a template, those that are of that kind.
 pub fn policy_file(path: &Path, kind: Kind, options: &Options) -> Result<Vec<NamedPolicy>, Errors> {
-    if let Some(arn) = path.to_str().filter(|text| text.starts_with("arn:") && !path.exists()) {
-        let span = Span::whole(&SourceFile::in_memory(COMMAND_LINE, arn));
-        return Ok(vec![NamedPolicy { kind, ..NamedPolicy::aws_managed(arn, &span)? }]);
-    }
     let inventory = joined(&[path.to_owned()], options);
     let is_loose = |named: &NamedPolicy| named.address.is_none() && named.arn.is_none();
     let fits = |named: &&NamedPolicy| match kind {
@@ -78,37 +75,6 @@ pub fn policy_file(path: &Path, kind: Kind, options: &Options) -> Result<Vec<Nam
         errors.push(error.with_help(format!("give a file that holds only {}", kind.describe())));
     }
     Errors::check(errors).map(|()| chosen)
-}
-
-/// A Terraform root or a file, and what it holds.
-pub struct Unit {
-    pub input: Input,
-    pub contents: Contents,
-    /// What it was read with, if that is more than the user gave.
-    options: Option<Box<Options>>,
-    assumptions: Vec<String>,
-}
-
-impl Unit {
-    fn new(input: Input, contents: Contents) -> Self {
-        Self { input, contents, options: None, assumptions: Vec::new() }
-    }
-}
-
-/// What the other inputs have shown about a unit, which is then read again.
-#[derive(Default)]
-pub struct Change {
-    pub unit: usize,
-    pub filled: Vec<(String, String)>,
-    pub region: Option<String>,
-    pub account: Option<String>,
-    pub assumptions: Vec<String>,
-}
-
-impl Change {
-    pub fn of(unit: usize) -> Self {
-        Self { unit, ..Self::default() }
-    }
 }
 
 struct Run<'a> {
@@ -165,34 +131,12 @@ impl<'a> Run<'a> {
     /// Terraform comes first, since the files that it reads are not loose files.
     fn read_all(&self, found: Discovery) -> Vec<Unit> {
         let read = |input: &Input| self.read(input, &self.options);
-        let files_of = |unit: &Unit| {
-            discover::canonical(unit.contents.inventory.files.iter().filter_map(|file| file.path()))
-        };
         let mut units = in_order(&found.roots, read);
-        let mut files: Vec<_> = found
-            .files
-            .into_iter()
-            .map(|input| (input.source.path().canonicalize().ok(), input))
-            .collect();
-        let named: HashSet<_> = files
-            .iter()
-            .filter(|(_, input)| input.named)
-            .filter_map(|(real, _)| real.clone())
-            .collect();
+        let named = found.files.iter().filter(|input| input.named);
+        let named = discover::canonical(named.map(|input| input.source.path()));
         let readers = in_order(&found.possible_readers, read).into_iter();
-        units.extend(readers.filter(|unit| !files_of(unit).is_disjoint(&named)));
-        let mut seen: HashSet<_> = units.iter().flat_map(files_of).collect();
-        files.sort_by_cached_key(|(_, input)| (!input.named, input.source.path().is_symlink()));
-        files.retain(|(real, _)| real.as_ref().is_none_or(|real| seen.insert(real.clone())));
-        let roots: HashSet<_> =
-            units.iter().map(|unit| unit.input.source.path().to_owned()).collect();
-        // The state that lies in a root describes the same roles a second time.
-        let is_state_of_root = |path: &Path| {
-            path.extension().is_some_and(|ending| ending == "tfstate")
-                && path.ancestors().any(|above| roots.contains(super::confine::parent_of(above)))
-        };
-        files.retain(|(_, input)| input.named || !is_state_of_root(input.source.path()));
-        units.extend(in_order(&files, |(_, input)| read(input)));
+        units.extend(readers.filter(|unit| !unit.files().is_disjoint(&named)));
+        units.extend(in_order(&self.still_to_read(found.files, &units), read));
         units.extend(found.refused.into_iter().map(|(path, error)| {
             let contents = file::not_read(&path, error.message, error.help).into();
             Unit::new(Input { source: Source::File(path), named: false }, contents)
@@ -202,6 +146,25 @@ impl<'a> Run<'a> {
             units.sort_by(|left, right| left.input.source.path().cmp(right.input.source.path()));
         }
         units
+    }
+
+    /// Each file once, without those that `roots` have read or that are given for another layer.
+    fn still_to_read(&self, mut files: Vec<Input>, roots: &[Unit]) -> Vec<Input> {
+        let mut seen: HashSet<_> = roots.iter().flat_map(Unit::files).collect();
+        let layers = discover::canonical(self.options.layer_files.iter().map(PathBuf::as_path));
+        let folders: HashSet<_> = roots.iter().map(|unit| unit.input.source.path()).collect();
+        // The state that lies in a root describes the same roles a second time.
+        let is_state_of_root = |path: &Path| {
+            path.extension().is_some_and(|ending| ending == "tfstate")
+                && path.ancestors().any(|above| folders.contains(parent_of(above)))
+        };
+        files.sort_by_cached_key(|input| (!input.named, input.source.path().is_symlink()));
+        files.retain(|Input { source, named }| {
+            let Ok(real) = source.path().canonicalize() else { return true };
+            (*named || !(layers.contains(&real) || is_state_of_root(source.path())))
+                && seen.insert(real)
+        });
+        files
     }
 
     fn read(&self, input: &Input, options: &Options) -> Unit {

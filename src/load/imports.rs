@@ -1,8 +1,9 @@
 //! Gives each `Fn::ImportValue` the value that another of the inputs exports.
 
 use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
 
-use super::driver::{Change, Unit};
+use super::unit::{Change, Unit};
 use crate::inventory::nearest;
 use crate::policy::{Truth, same_text};
 use crate::source::hole::{self, Piece};
@@ -10,7 +11,9 @@ use crate::source::hole::{self, Piece};
 pub fn changes(units: &[Unit]) -> Vec<Change> {
     let mut by_name: HashMap<&str, Vec<_>> = HashMap::new();
     let mut open = Vec::new();
-    for unit in units {
+    let mut exporters: Vec<_> = units.iter().collect();
+    exporters.sort_by_key(|unit| Path::new(&unit.contents.inventory.scope));
+    for unit in exporters {
         for (name, value) in &unit.contents.crossings.exports {
             let export = (unit.contents.inventory.scope.as_str(), name.as_str(), value.as_str());
             by_name.entry(name).or_default().push(export);
@@ -23,11 +26,13 @@ pub fn changes(units: &[Unit]) -> Vec<Change> {
             .into_iter()
             .filter(|name| has_literal(name))
         {
-            let similar =
-                || open.iter().copied().filter(|(_, name, _)| fits(import, name)).collect();
-            let exports = by_name.get(import.as_str()).cloned().unwrap_or_else(similar);
-            let others = exports.into_iter().filter(|(from, ..)| from != scope);
-            if let [(from, name, value)] = nearest(scope, others, |(from, ..)| from).as_slice() {
+            let exports = by_name.get(import.as_str()).unwrap_or(&open);
+            let offers = |&(from, name, _): &(&str, &str, &str)| {
+                from != scope && (name == import || fits(import, name))
+            };
+            if let [(from, name, value)] =
+                nearest(scope, exports, |(from, ..)| *from, offers).as_slice()
+            {
                 change.filled.push((hole::show(import).into_owned(), (*value).to_owned()));
                 let guess = format!(
                     "the import `{import}` is the export `{name}` of `{from}` (`--var` overrides this)"

@@ -19,6 +19,7 @@ mod placeholder;
 pub mod terraform;
 mod text;
 mod unify;
+mod unit;
 mod var_file;
 mod walk;
 

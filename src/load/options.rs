@@ -23,6 +23,8 @@ pub struct Options {
     pub filled: Vec<(String, String)>,
     /// The paths that the user gave. Outside a repository, inputs may read anywhere under them.
     pub trees: Vec<PathBuf>,
+    /// Files given as a boundary, an SCP or the like. A folder that holds one does not offer it as a grant.
+    pub layer_files: Vec<PathBuf>,
 }
 
 impl Options {

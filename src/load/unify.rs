@@ -1,8 +1,9 @@
 //! Makes inputs that belong together agree on the cluster's name, the region and the account.
 
 use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
 
-use super::driver::{Change, Unit};
+use super::unit::{Change, Unit};
 use super::{Options, naming};
 use crate::inventory::{self, Inventory, Reference};
 use crate::policy::Arn;
@@ -61,26 +62,23 @@ fn neighbours(units: &[Unit], spellings: &[Spelling]) -> Vec<(usize, usize)> {
             definers.entry(key(defined, spelling)).or_default().push(position);
         }
     }
+    let scope = |unit: &usize| units[*unit].contents.inventory.scope.as_str();
+    definers.values_mut().for_each(|definers| definers.sort_by_key(|unit| Path::new(scope(unit))));
     for (position, (unit, spelling)) in units.iter().zip(spellings).enumerate() {
         let found = unit
             .contents
             .inventory
             .references()
             .filter_map(|reference| definers.get(&key(reference, spelling)));
-        for definers in found.filter(|definers| definers.binary_search(&position).is_err()) {
+        for definers in found {
             let agrees = |other: &usize| {
                 let theirs = &spellings[*other].names;
                 theirs.is_empty()
                     || spelling.names.is_empty()
                     || !theirs.is_disjoint(&spelling.names)
             };
-            let scope = |other: &usize| units[*other].contents.inventory.scope.as_str();
-            let nearest = inventory::nearest(
-                &unit.contents.inventory.scope,
-                definers.iter().copied().filter(agrees),
-                scope,
-            );
-            pairs.extend(nearest.into_iter().map(|other| (position, other)));
+            let nearest = inventory::nearest(scope(&position), definers, scope, agrees);
+            pairs.extend(nearest.into_iter().map(|&other| (position, other)));
         }
     }
     pairs

@@ -37,6 +37,7 @@ pub static RULE: Rule = Rule {
 fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
     for entry in entries(&statement.principals).filter(|entry| !hole::any_in(&entry.text)) {
         let is_bare = statement.principals.as_ref().is_some_and(|it| it.value_span == entry.span)
+            && entry.span.text().contains('*')
             && !entry.span.text().contains(['{', '['])
             && entry.span.text().len() <= 3;
         if is_bare && document.kind == Kind::Trust {

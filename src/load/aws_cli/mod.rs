@@ -16,7 +16,7 @@ use crate::inventory::{
     ResourcePolicy, Unresolved,
 };
 use crate::policy::{Arn, Kind, Policy};
-use crate::source::{Gap, Located};
+use crate::source::{Error, Gap, Located};
 use crate::syntax::{Node, Value};
 
 /// `name` is for a document that the output does not name.
@@ -55,6 +55,10 @@ impl Reader<'_> {
                     Ok(inner) => self.visit(inner, ""),
                     Err(error) => self.inventory.errors.push(error),
                 }
+            }
+            (None, _) if key.ends_with("DetailList") => {
+                let message = format!("this entry of `{key}` lacks its name or its ARN");
+                self.inventory.errors.push(Error::new("aws-cli", message).at(&node.span));
             }
             (None, _) => {
                 for key in shape::WRAPPERS {

@@ -94,7 +94,17 @@ impl Shape {
         let kinds = [IdentityKind::Role, IdentityKind::User, IdentityKind::Group];
         Some(match kinds.into_iter().find(|kind| text(node, name_key(*kind)).is_some()) {
             Some(kind) if is_document(&"PolicyDocument") => Self::InlinePolicy(kind),
-            Some(kind) if has_arn && (has("Path") || has("AssumeRolePolicyDocument")) => {
+            Some(kind)
+                if has_arn
+                    && [
+                        "Path",
+                        "AssumeRolePolicyDocument",
+                        "AttachedManagedPolicies",
+                        "GroupList",
+                    ]
+                    .into_iter()
+                    .any(has) =>
+            {
                 Self::Identity(kind)
             }
             _ if has_arn && has("InstanceProfileName") => Self::InstanceProfile,

@@ -14,8 +14,7 @@ use crate::source::{Error, Gap, Located, Span, hole};
 use crate::syntax::{Node, Value};
 
 pub fn is_config(document: &Node) -> bool {
-    document.text_at("kind") == Some("ClusterConfig")
-        && document.text_at("apiVersion").is_some_and(|version| version.starts_with("eksctl.io/"))
+    document.text_at("apiVersion").is_some_and(|version| version.starts_with("eksctl.io/"))
 }
 
 pub fn read(root: &Node, options: &Options, inventory: &mut Inventory) {

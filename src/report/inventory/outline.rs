@@ -128,7 +128,12 @@ impl View<'_> {
         if let Value::Unknown(gap) = &policy.tree.value {
             return format!("{start}: unknown, because {} ({at})", gap.reason).into();
         }
-        let mut summary = words::count(policy.statements.len(), "statement");
+        // An invalid document has one more, which stands for all that is not understood.
+        let written = policy
+            .statements
+            .iter()
+            .filter(|it| policy.problems.is_empty() || it.span != *policy.span());
+        let mut summary = words::count(written.count(), "statement");
         let doubtful = policy.statements.iter().filter(|statement| statement.gap.is_some()).count();
         match policy.problems.first() {
             Some(problem) => summary += &format!(", invalid: {}", problem.message),
