@@ -5,6 +5,7 @@ mod callers;
 mod change;
 mod git;
 mod holes;
+mod impact;
 mod lines;
 mod pairing;
 mod settings;
@@ -18,6 +19,7 @@ use std::path::Path;
 
 pub use base::against_base;
 pub use change::Change;
+pub use impact::Impact;
 use pairing::Pair;
 use rayon::prelude::*;
 pub use settings::SettingChange;
@@ -35,6 +37,7 @@ const FEW_SUBJECTS: usize = 8;
 
 #[derive(Default)]
 pub struct Comparison {
+    pub impact: Impact,
     /// Gains before losses, and in each what matters most first.
     pub changes: Vec<Change>,
     pub undecided: Vec<Undecided>,
@@ -116,10 +119,12 @@ impl Comparison {
         };
         for (pair, changes) in pairs.iter().zip(found) {
             comparison.enrol(*pair, [old, new]);
+            comparison.impact.add_recognised(*pair, &changes.found);
             comparison.changes.extend(changes.found);
             changes.undecided.into_iter().for_each(|part| comparison.leave_undecided(part));
         }
         comparison.changes.sort_by_cached_key(|change| (change.direction, change.rank()));
+        comparison.impact.add_configured(old, new);
         unknowns::report_unread(old, new, &mut comparison);
         let assumed = new.parts.iter().flat_map(|part| &part.inventory.assumptions);
         assumed.for_each(|assumption| comparison.assume(assumption.clone()));

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::analysis::{CheckResult, LayerFiles, Setup};
 use crate::config::{self, Baseline, Config};
 use crate::inventory::Inventory;
 use crate::lint;
@@ -23,22 +24,40 @@ pub struct Side {
 pub struct Part {
     /// Empty outside any environment.
     pub environment: String,
-    pub options: Options,
+    /// What workloads are run with.
+    pub setup: Setup,
     pub inventory: Inventory,
+    /// The checks of the workloads that the configuration names.
+    pub configured: Vec<CheckResult>,
+}
+
+impl Part {
+    /// Everything that reads files happens here, while the side's own tree is at hand.
+    fn new(unit: lint::Unit<'_>) -> Result<Self, Errors> {
+        let has_workloads = unit.environment.is_some_and(|it| !it.workloads.is_empty());
+        let runs = if has_workloads { lint::simulate(&unit).0 } else { Vec::new() };
+        let configured = runs.into_iter().filter(|run| run.is_configured);
+        let configured = configured.flat_map(|run| run.simulation.results).collect();
+        let lint::Unit { environment, options, inventory } = unit;
+        let (scp, rcp) = environment.map(|it| (it.scp.clone(), it.rcp.clone())).unwrap_or_default();
+        // An organization policy that is invalid is reported as a subject of its own.
+        let setup = Setup::new(&LayerFiles { scp, rcp, ..LayerFiles::default() }, &options)
+            .or_else(|_| Setup::new(&LayerFiles::default(), &options))?;
+        let environment = environment.map(|it| it.name.value.clone()).unwrap_or_default();
+        Ok(Self { environment, setup, inventory, configured })
+    }
 }
 
 impl Side {
     /// A file or tree that the user named as OLD or NEW.
     pub fn of_path(path: &Path, options: &Options) -> Result<Self, Errors> {
         let scopes = load::scopes(&[path.to_owned()], options, &load::Selection::ALL);
-        let parts = scopes.into_iter().map(|inventory| Part {
-            environment: String::new(),
-            options: options.clone(),
-            inventory,
+        let parts = scopes.into_iter().map(|inventory| {
+            Part::new(lint::Unit { environment: None, options: options.clone(), inventory })
         });
         let tidy: PathBuf = path.strip_prefix(".").unwrap_or(path).components().collect();
         let mut side = Self {
-            parts: parts.collect(),
+            parts: parts.collect::<Result<_, _>>()?,
             prefix: tidy.display().to_string(),
             is_one_file: !path.is_dir(),
             ..Self::default()
@@ -65,13 +84,7 @@ impl Side {
         let mut parts = Vec::new();
         if !paths.is_empty() {
             let (units, _) = lint::units(&lint::Job::new(&paths, options, &config))?;
-            parts.extend(units.into_iter().map(
-                |lint::Unit { environment, options, inventory }| {
-                    let environment =
-                        environment.map(|it| it.name.value.clone()).unwrap_or_default();
-                    Part { environment, options, inventory }
-                },
-            ));
+            parts = units.into_iter().map(Part::new).collect::<Result<_, _>>()?;
         }
         let baseline = config.baseline_path();
         let mut side = Self { parts, config, ..Self::default() };

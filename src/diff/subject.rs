@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use super::side::{Part, Side};
+use crate::analysis;
 use crate::inventory::{Identity, IdentityKind, NamedPolicy};
 use crate::policy::{Kind, Policy};
 use crate::source::{Span, words};
@@ -167,6 +168,31 @@ impl<'a> Subject<'a> {
 
     pub fn every_policy(&self) -> impl Iterator<Item = &'a NamedPolicy> {
         self.policies.iter().copied().chain(self.boundary()).chain(self.trust())
+    }
+
+    /// The subject as a workload runs under it.
+    pub fn as_caller(&self) -> analysis::Subject<'a> {
+        let inventory = &self.part.inventory;
+        match self.identity {
+            Some(identity) => analysis::Subject::of_identity(inventory, identity),
+            None => analysis::Subject::of_policies(
+                inventory,
+                self.policies.iter().copied().cloned().collect(),
+            ),
+        }
+    }
+
+    pub fn is(&self, caller: &analysis::Subject<'_>) -> bool {
+        match (self.identity, &caller.identity) {
+            (Some(own), Some(theirs)) => (&own.arn, &own.scope) == (&theirs.arn, &theirs.scope),
+            (None, None) => {
+                let is_own = |theirs: &NamedPolicy| {
+                    self.policies.iter().any(|own| Arc::ptr_eq(&own.policy, &theirs.policy))
+                };
+                caller.policies.iter().any(is_own)
+            }
+            _ => false,
+        }
     }
 
     /// The actions and principals that it names, to recognise it by under another name.

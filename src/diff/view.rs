@@ -6,7 +6,9 @@ use std::sync::{Arc, LazyLock};
 use super::callers;
 use super::pairing::Pair;
 use super::subject::{Class, Subject};
+use crate::analysis::Setup;
 use crate::eval::{Caller, CallerKind, Layers};
+use crate::policy::arn::partition_of;
 use crate::policy::{Arn, Effect, Kind, Policy};
 use crate::sets::Requests;
 
@@ -60,10 +62,11 @@ pub fn of_permissions(pair: Pair<'_, '_>) -> View {
     let own = arns.iter().rev().flatten().find_map(|arn| Caller::parse(arn));
     let any_such_caller = own.is_none() || arns.first() != arns.last();
     // With a known account, `simulate` too takes the caller to be some role in it.
-    let options = pair.iter().flatten().map(|subject| &subject.part.options).next_back();
-    let some_role = options.and_then(|options| {
-        let partition = options.partition(&options.region()).to_owned();
-        Caller::parse(&format!("arn:{partition}:iam::{}:role/some-role", options.account.as_ref()?))
+    let setup = pair.iter().flatten().map(|subject| &subject.part.setup).next_back();
+    let some_role = setup.and_then(|Setup { partition, region, account, .. }| {
+        let partition =
+            partition.as_deref().unwrap_or(partition_of(region.as_deref().unwrap_or_default()));
+        Caller::parse(&format!("arn:{partition}:iam::{}:role/some-role", account.as_ref()?))
     });
     let requests = Requests { caller: own.or(some_role), any_such_caller, ..Requests::default() };
     View { layers, requests, names_caller: false }

@@ -1,7 +1,7 @@
 //! Output formats, over plain result data.
 
-pub mod changes;
 pub mod batch;
+pub mod changes;
 pub mod diagnosis;
 pub mod findings;
 pub mod inventory;

@@ -34,7 +34,7 @@ pub struct Class {
 struct Service<'a> {
     /// By the name in lower case.
     named: BTreeMap<String, (&'a str, Vec<Listing>)>,
-    patterns: Vec<(Glob, Listing)>,
+    patterns: Vec<(Glob, Listing, &'a str)>,
     catalogued: OnceCell<Vec<(&'static str, Vec<Listing>)>>,
 }
 
@@ -89,7 +89,7 @@ impl<'a> Actions<'a> {
                 let entry = service.named.entry(name.to_owned());
                 entry.or_insert((&item.text, Vec::new())).1.push(listing);
             }
-            None => service.patterns.push((glob, listing)),
+            None => service.patterns.push((glob, listing, &item.text)),
         }
     }
 
@@ -99,7 +99,7 @@ impl<'a> Actions<'a> {
         let anywhere = self.unlisted.contains(&number) || self.everywhere.iter().any(is_it);
         let services = self.services.iter().filter(|(_, service)| {
             anywhere
-                || service.patterns.iter().any(|(_, listing)| is_it(listing))
+                || service.patterns.iter().any(|(_, listing, _)| is_it(listing))
                 || service.named.values().any(|(_, listings)| listings.iter().any(is_it))
         });
         services.map(|(prefix, _)| prefix.as_str()).collect()
@@ -122,17 +122,33 @@ impl<'a> Actions<'a> {
                 None => class.unnamed = Some(name.clone()),
             }
         }
-        Ok(classes.into_values().collect())
+        let mut classes: Vec<_> = classes.into_values().collect();
+        // Many of these are alike after all, and then the first gives the example.
+        if SPECIAL_SERVICES.contains(&prefix) {
+            classes.sort_by_cached_key(|class| {
+                (class.named.is_empty(), super::weight(class.specimen()))
+            });
+        }
+        Ok(classes)
     }
 
     fn listings(&self, service: &Service<'_>, name: &str) -> Vec<Listing> {
-        let matching = service.patterns.iter().filter(|(glob, _)| glob.matches(name) == Truth::Yes);
-        let mut listings: Vec<_> = matching.map(|(_, listing)| *listing).collect();
+        let matching =
+            service.patterns.iter().filter(|(glob, ..)| glob.matches(name) == Truth::Yes);
+        let mut listings: Vec<_> = matching.map(|(_, listing, _)| *listing).collect();
         listings.extend(service.named.get(name).into_iter().flat_map(|(_, listings)| listings));
         listings.extend(&self.everywhere);
         listings.sort_unstable();
         listings.dedup();
         listings
+    }
+
+    /// What to call a class with no known member: the narrowest pattern that covers it.
+    pub fn pattern_of(&self, prefix: &str, class: &Class) -> String {
+        let patterns = self.services.get(prefix).into_iter().flat_map(|service| &service.patterns);
+        let covering = patterns.filter(|(glob, ..)| glob.matches(class.specimen()) == Truth::Yes);
+        let narrowest = covering.map(|(.., text)| *text).max_by_key(|text| text.len());
+        narrowest.map_or_else(|| format!("{prefix}:*"), str::to_owned)
     }
 
     /// The members that the policies or the catalogue name. For other services, `service:*`.
@@ -183,7 +199,7 @@ impl Service<'_> {
             Some(Glob::new(SPECIAL_PREFIX)).filter(|glob| prefix_of(glob) == Some(prefix));
         let mut groups: BTreeMap<Option<Listing>, Vec<&Glob>> = BTreeMap::new();
         groups.extend(special.iter().map(|glob| (None, vec![glob])));
-        for (glob, listing) in &self.patterns {
+        for (glob, listing, _) in &self.patterns {
             groups.entry(Some(*listing)).or_default().push(glob);
         }
         // Nearly all patterns are a prefix and `*`, and those need no search.

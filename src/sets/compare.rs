@@ -7,7 +7,7 @@ use super::actions::Class;
 use super::formula::Formula;
 use super::outcome::Outcome;
 use super::question::Question;
-use super::strings::UNNAMED;
+
 use super::unknown::Unknowns;
 use super::{Answer, Doubt, Requests, contains, question_about, witness};
 use crate::eval::{self, Check, Decision, Layer, Layers, Request};
@@ -110,8 +110,9 @@ impl<'a> Comparison<'a, '_> {
         }
         let mut members = self.question.actions.members(service, class);
         let examples = witness::examples(&members, class.specimen());
-        if members.is_empty() {
-            members.push(class.specimen().replace(UNNAMED, "*"));
+        let is_invented = members.is_empty();
+        if is_invented {
+            members.push(self.question.actions.pattern_of(service, class));
         }
         for (number, layer, applies) in &wider.granting {
             let key = (direction, *number, rest.clone() & applies.clone());
@@ -124,7 +125,10 @@ impl<'a> Comparison<'a, '_> {
             let Some(difference) = index.and_then(|index| self.found.get_mut(index)) else {
                 continue;
             };
-            difference.actions.extend(members.iter().cloned());
+            // Actions that are yet to be invented go without saying beside real ones.
+            if difference.actions.is_empty() || !is_invented {
+                difference.actions.extend(members.iter().cloned());
+            }
             if difference.witness.is_ok() {
                 rest = rest & !applies.clone();
             }

@@ -255,5 +255,5 @@ pub fn examples(members: &[String], specimen: &str) -> Vec<String> {
         }
         false => members.to_vec(),
     };
-    if real.is_empty() { vec![specimen.replace(UNNAMED, "Xyz")] } else { real }
+    if real.is_empty() { vec![specimen.replace(UNNAMED, "X")] } else { real }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::rules;
+use super::{rules, workloads};
 use crate::analysis::distinct;
 use crate::diff::{Change, Comparison, Name, Undecided};
 use crate::eval::{KeyValue, Request};
@@ -49,14 +49,19 @@ impl Block {
     }
 }
 
-/// Gains, then what is undecided, then losses.
+/// What happens to workloads, then gains, then what is undecided, then losses.
 pub fn all(comparison: &Comparison) -> Vec<Block> {
     let (mut gains, mut losses) = (Vec::new(), Vec::new());
     for (changes, subjects) in gather(&comparison.changes) {
         let list = if changes[0].direction == Direction::Gained { &mut gains } else { &mut losses };
         list.push(of_changes(&changes, &subjects, comparison));
     }
-    gains.into_iter().chain(comparison.undecided.iter().map(of_undecided)).chain(losses).collect()
+    workloads::blocks(&comparison.impact)
+        .into_iter()
+        .chain(gains)
+        .chain(comparison.undecided.iter().map(of_undecided))
+        .chain(losses)
+        .collect()
 }
 
 /// The changes that each statement causes, with all the subjects in which it causes just those.

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use crate::analysis::request_line;
 use crate::diff::{Change, Comparison, Name, SettingChange, Undecided};
 use crate::report::json::{Place, SCHEMA};
+use crate::report::simulation::json::Record;
 use crate::sets::Direction;
 use crate::source::Span;
 
@@ -22,6 +23,10 @@ pub fn document(comparison: &Comparison) -> Value {
     json!({
         "schema": SCHEMA,
         "verdict": comparison.verdict().name(),
+        "workloads": {
+            "broken": comparison.impact.broken.iter().map(Record::new).collect::<Vec<_>>(),
+            "mended": comparison.impact.mended.iter().map(Record::new).collect::<Vec<_>>(),
+        },
         "changes": comparison.changes.iter().map(change).collect::<Value>(),
         "undecided": comparison.undecided.iter().map(undecided).collect::<Value>(),
         "added": added,

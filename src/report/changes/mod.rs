@@ -4,6 +4,7 @@ mod blocks;
 pub mod json;
 pub mod markdown;
 mod rules;
+mod workloads;
 
 use blocks::Block;
 
@@ -113,5 +114,7 @@ fn summary(comparison: &Comparison) -> String {
         1 => ", but 1 part is undecided".to_owned(),
         number => format!(", but {number} parts are undecided"),
     };
-    format!("{}: {meaning}{undecided} ({compared})", verdict.name())
+    let is_broken = comparison.impact.broken.iter().any(|result| result.decision.is_deny());
+    let broken = if is_broken { "; a workload breaks" } else { "" };
+    format!("{}: {meaning}{undecided}{broken} ({compared})", verdict.name())
 }

@@ -53,3 +53,19 @@ pub static SETTINGS: Rule = rule(
     "the change alters what is checked or excused",
     "The configuration, the baseline and suppressing comments decide what `iamcheck check` reports.",
 );
+
+pub static BROKEN: Rule = rule(
+    "workload-broken",
+    Group::Workloads,
+    Severity::Error,
+    "after the change a workload is denied something that it needs",
+    "The workload was simulated on both sides, and this operation was not denied on the old one.",
+);
+
+pub static MENDED: Rule = rule(
+    "workload-mended",
+    Group::Workloads,
+    Severity::Note,
+    "after the change a workload can do something that was denied",
+    "The workload was simulated on both sides, and this operation was denied only on the old one.",
+);
