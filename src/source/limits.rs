@@ -23,3 +23,27 @@ pub const TEMPLATE_BYTES: usize = 64 * 1024 * 1024;
 
 /// Values, functions, conditions and references inside one another, in a template.
 pub const TEMPLATE_DEPTH: usize = 160;
+
+/// Instances of modules and of resources that are looked at, in one Terraform root.
+pub const TERRAFORM_INSTANCES: usize = 50_000;
+
+/// Terraform modules inside one another.
+pub const TERRAFORM_MODULE_DEPTH: usize = 32;
+
+/// Expressions evaluated in one Terraform root. Work on a large value counts as several.
+pub const TERRAFORM_STEPS: usize = 5_000_000;
+
+/// Terraform expressions and references inside one another.
+pub const TERRAFORM_RECURSION: usize = 2_000;
+
+/// One Terraform value, counting what it shares as often as it is used.
+pub const TERRAFORM_VALUE_BYTES: usize = 32 * 1024 * 1024;
+
+/// Repeated object keys in one HCL file, each of which costs another parse.
+pub const TERRAFORM_REPEATED_KEYS: usize = 100;
+
+/// Different regular expressions in one Terraform root.
+pub const TERRAFORM_PATTERNS: usize = 2_000;
+
+/// Files that one call of Terraform's `fileset` looks at.
+pub const TERRAFORM_LISTED_FILES: usize = 100_000;

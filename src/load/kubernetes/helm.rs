@@ -6,7 +6,9 @@ use crate::source::{Gap, Located, MappedText, hole, limits};
 use crate::syntax::{Entry, Node, Value, yaml};
 
 /// A chart, its workload, where its values describe the service account, and that account's usual name.
-const CHARTS: [(&str, &str, &[&str], &str); 5] = [
+type Chart = (&'static str, &'static str, &'static [&'static str], &'static str);
+
+const CHARTS: [Chart; 5] = [
     ("karpenter", "karpenter", &["serviceAccount"], "karpenter"),
     ("aws-vpc-cni", "vpc-cni", &["serviceAccount"], "aws-node"),
     ("aws-ebs-csi-driver", "ebs-csi", &["controller", "serviceAccount"], "ebs-csi-controller-sa"),
@@ -36,6 +38,16 @@ const KARPENTER_VALUES: [(&str, &str); 8] = [
     ("enableZonalShift", "zonal-shift"),
 ];
 
+fn known_chart(chart: &str) -> Option<&'static Chart> {
+    let name = chart.trim_end_matches('/').rsplit('/').next()?;
+    CHARTS.iter().find(|(known, ..)| *known == name)
+}
+
+/// Whether [`helm_release`] has any use for a release of `chart`.
+pub fn is_known_chart(chart: &str) -> bool {
+    known_chart(chart).is_some()
+}
+
 /// Adds what a release of `chart` (a name, a path or an OCI address) says, if it is a known workload's.
 pub fn helm_release(
     chart: &str,
@@ -45,12 +57,7 @@ pub fn helm_release(
     values: &Node,
     inventory: &mut Inventory,
 ) {
-    let chart = chart.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
-    let Some(&(_, workload, account_path, usual_name)) =
-        CHARTS.iter().find(|(known, ..)| *known == chart)
-    else {
-        return;
-    };
+    let Some(&(chart, workload, account_path, usual_name)) = known_chart(chart) else { return };
     let span = version.as_ref().map_or(&values.span, |version| &version.span).clone();
     let mut facts = WorkloadFacts::new(workload, &span);
     if workload == "karpenter" {

@@ -3,7 +3,7 @@
 mod helm;
 mod karpenter;
 
-pub use helm::{exact_version, helm_release, set_value};
+pub use helm::{exact_version, helm_release, is_known_chart, set_value};
 
 use crate::inventory::{Inventory, ServiceAccount};
 use crate::source::Located;
