@@ -52,7 +52,13 @@ impl Call {
             CREATE_FLEET => [self.create_fleet(), self.run_instances(true)].concat(),
             _ => self.listed_checks(),
         };
-        let notes = add_context(&mut checks, &self.context);
+        let mut notes = add_context(&mut checks, &self.context);
+        if !self.tags.is_empty() && !catalog::may_send(self.name(), "*", "aws:tagkeys") {
+            notes.push(format!(
+                "AWS lists no request tags for `{}`; they were sent anyway",
+                self.name()
+            ));
+        }
         (checks, notes)
     }
 
@@ -246,5 +252,5 @@ fn tag_action_of(action: &Action) -> Option<&'static str> {
     let by_noun = format!("Tag{noun}");
     let usual = ["TagResource", "CreateTags", "AddTags", "AddTagsToResource", by_noun.as_str()];
     let mut usual = usual.into_iter().map(|name| format!("{}:{name}", action.service()));
-    usual.find_map(|name| catalog::action(&name)).map(|action| action.name)
+    usual.find_map(|name| Some(catalog::action(&name).filter(|it| it.is_described())?.name))
 }
