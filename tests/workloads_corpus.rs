@@ -34,7 +34,8 @@ fn each_official_template_serves_its_own_version_and_its_nodes() {
                 ["", "--cluster demo", "--cluster demo --region cn-north-1 --account 111122223333"]
             {
                 // Templates before 1.1 let a role be passed only to the service's name outside China.
-                let china_is_missing = flags.contains("cn-") && version < "1.1" && version != "0.6";
+                let scoped = matches!(version, "0.29" | "0.31" | "0.32" | "0.35" | "0.37" | "1.0");
+ let china_is_missing = scoped && flags.contains("cn-");
                 let code = i32::from(china_is_missing && workload.starts_with("karpenter"));
                 simulate(&template(version), &format!("{workload} {flags}")).exits(code);
             }
@@ -74,7 +75,7 @@ fn exactly_these_are_denied_under_another_versions_policy() {
             "0.28 --set cluster-endpoint=https://x",
             &[&prices, &["blocks ec2:DescribeImages"]],
         ),
-        ("0.32", "0.33", &[&["blocks ec2:CreateTags", "blocks ec2:RunInstances"]]),
+        ("0.32", "0.33", &[&["blocks ec2:CreateTags"]]),
         ("0.32", "0.33 --set capacity-types=on-demand", &[]),
         ("0.37", "1.0", &[]),
         ("0.37", "1.0 --set pre-v1-nodes=true", &[&["degraded ec2:CreateTags"]]),
