@@ -375,3 +375,26 @@ fn managed_policies_serve_their_workloads() {
         .exits(1)
         .says("AmazonEC2ContainerRegistryPullOnly");
 }
+
+#[test]
+fn check_recognises_workloads_and_not_their_look_alikes() {
+    let auto_mode = "AmazonEKSClusterPolicy AmazonEKSComputePolicy AmazonEKSBlockStoragePolicy AmazonEKSLoadBalancingPolicy AmazonEKSNetworkingPolicy";
+    let roles = [
+        ("cluster", auto_mode, false),
+        ("karpenter-admin", "AdministratorAccess", false),
+        ("karpenter-reader", "ReadOnlyAccess AmazonEC2ReadOnlyAccess", false),
+        ("workers", "AmazonEKSWorkerNodePolicy", true),
+    ];
+    for (name, policies, is_run) in roles {
+        let arns: Vec<_> =
+            words(policies).iter().map(|it| format!("arn:aws:iam::aws:policy/{it}")).collect();
+        let trust = json!({"Version": "2012-10-17", "Statement": {
+            "Effect": "Allow", "Principal": {"Service": "ec2.amazonaws.com"}, "Action": "sts:AssumeRole"}});
+        let role = json!({"Type": "AWS::IAM::Role", "Properties": {
+            "RoleName": name, "AssumeRolePolicyDocument": trust, "ManagedPolicyArns": arns}});
+        let scratch =
+            Scratch::with(&[("role.json", &json!({"Resources": {"Role": role}}).to_string())]);
+        let run = scratch.run(&["check"]);
+        assert_eq!(run.stdout.contains(" cannot "), is_run, "{}", run.screen());
+    }
+}

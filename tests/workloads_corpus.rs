@@ -35,7 +35,7 @@ fn each_official_template_serves_its_own_version_and_its_nodes() {
             {
                 // Templates before 1.1 let a role be passed only to the service's name outside China.
                 let scoped = matches!(version, "0.29" | "0.31" | "0.32" | "0.35" | "0.37" | "1.0");
- let china_is_missing = scoped && flags.contains("cn-");
+                let china_is_missing = scoped && flags.contains("cn-");
                 let code = i32::from(china_is_missing && workload.starts_with("karpenter"));
                 simulate(&template(version), &format!("{workload} {flags}")).exits(code);
             }

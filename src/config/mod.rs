@@ -4,7 +4,7 @@ mod baseline;
 mod comments;
 mod parse;
 mod root;
-mod stored;
+pub mod stored;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -18,11 +18,9 @@ struct Header {
 
 /// The version is read first, so that a newer file is not blamed for its new keys.
 pub fn read<T: DeserializeOwned>(file: &Arc<SourceFile>) -> Result<T, Error> {
-    let header: Header = toml::from_str(file.text()).map_err(|error| located(&error, file))?;
+    let header: Header = parse(file)?;
     match header.version {
-        Some(version) if *version.get_ref() == VERSION => {
-            toml::from_str(file.text()).map_err(|error| located(&error, file))
-        }
+        Some(version) if *version.get_ref() == VERSION => parse(file),
         Some(version) => {
             Err(Error::new(CODE, format!("format version {} is not known", version.get_ref()))
                 .at(&Span::new(file, version.span()))
@@ -32,6 +30,11 @@ pub fn read<T: DeserializeOwned>(file: &Arc<SourceFile>) -> Result<T, Error> {
             .at(&Span::new(file, 0..0))
             .with_help(format!("start it with `version = {VERSION}`"))),
     }
+}
+
+/// Reads a file whose version is known to be right.
+pub fn parse<T: DeserializeOwned>(file: &Arc<SourceFile>) -> Result<T, Error> {
+    toml::from_str(file.text()).map_err(|error| located(&error, file))
 }
 
 fn located(error: &toml::de::Error, file: &Arc<SourceFile>) -> Error {

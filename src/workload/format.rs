@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use toml::Spanned;
 
 use super::version::{Range, Version};
@@ -14,7 +15,7 @@ use super::{Effect, Setting};
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Workload {
     #[serde(rename = "version")]
-    pub(super) format_version: Spanned<u32>,
+    _format_version: IgnoredAny,
     pub name: String,
     pub(super) title: Option<String>,
     #[serde(default)]
@@ -87,6 +88,8 @@ pub(super) struct Recognition {
     pub names: Vec<String>,
     /// Actions, or parts of condition keys, that other programs have no use for.
     pub marks: Vec<String>,
+    /// Parts of condition keys that show a look-alike's policy.
+    pub foreign_marks: Vec<String>,
     /// Actions that nearly every such policy names.
     pub actions: Vec<String>,
     /// The policy must name one of these.

@@ -26,26 +26,29 @@ impl Workload {
         let name: String = name.to_lowercase().matches(char::is_alphanumeric).collect();
         let has_name = signs.names.iter().any(|part| name.contains(part));
         let conditions = || allows(policies).flat_map(|statement| &statement.conditions);
-        let has_mark = signs.marks.iter().any(|mark| {
-            is_named(&mark) || conditions().any(|condition| condition.key.contains(mark))
-        });
+        let in_a_key = |mark: &String| conditions().any(|condition| condition.key.contains(mark));
+        let has_mark = signs.marks.iter().any(|mark| is_named(&mark) || in_a_key(mark));
         let told = (has_name || has_mark) && usual >= FEW_ACTIONS.min(signs.actions.len());
         let alike =
-            || usual * 3 >= signs.actions.len() * 2 && self.has_a_policy_of_its_own(policies);
+            || !signs.foreign_marks.iter().any(in_a_key) && self.has_a_policy_of_its_own(policies);
         let score = usual + usize::from(has_name) * NAME_SCORE + usize::from(has_mark) * MARK_SCORE;
         (told || alike()).then_some(score)
     }
 
-    /// Whether one policy with a core action names little but what this workload calls.
+    /// Whether one policy names most of the usual actions, and little that the workload never calls.
     fn has_a_policy_of_its_own(&self, policies: &[Arc<Policy>]) -> bool {
+        let usual = &self.recognise.actions;
+        let is_most = |part: usize, whole: usize| part * 3 >= whole * 2;
         let called = self.operations.iter().flat_map(|operation| self.actions_of(operation));
-        let called = called.chain(self.recognise.actions.iter().map(String::as_str));
+        let called = called.chain(usual.iter().map(String::as_str));
         let called: HashSet<_> = called.map(str::to_lowercase).collect();
         policies.iter().any(|policy| {
             let named = named_actions(std::slice::from_ref(policy));
-            let mut core = self.recognise.core_actions.iter();
-            core.any(|action| named.contains(&action.to_lowercase()))
-                && named.intersection(&called).count() * 3 >= named.len() * 2
+            let count =
+                |all: &[String]| all.iter().filter(|it| named.contains(&it.to_lowercase())).count();
+            count(&self.recognise.core_actions) > 0
+                && is_most(count(usual), usual.len())
+                && is_most(named.intersection(&called).count(), named.len())
         })
     }
 

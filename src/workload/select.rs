@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::version::{self, Range};
 use super::{Version, Workload, validate};
+use crate::config::stored;
 use crate::source::{Error, Files, SourceFile, hole, words};
 
 const BUILT_IN: [(&str, &str); 6] = [
@@ -40,7 +41,7 @@ pub fn built_in(name: &str) -> Result<Arc<Workload>, Error> {
         return Err(Error::usage(format!("there is no workload `{name}`")).with_help(help));
     };
     // The tests read these files as a user's own, so start-up need not validate them.
-    let parse = || validate::parse(&SourceFile::in_memory(format!("{name}.toml"), *text));
+    let parse = || stored::parse(&SourceFile::in_memory(format!("{name}.toml"), *text));
     parsed.get_or_init(|| parse().map(Arc::new)).clone()
 }
 

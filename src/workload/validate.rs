@@ -10,35 +10,19 @@ use super::format::{CheckEntry, TagEntry};
 use super::scope::{PLACE_NAMES, Part, USER_TAGS, parts};
 use super::when::{Choice, Term, When};
 use super::{Operation, Setting, SettingKind, Workload};
+use crate::config::stored;
 use crate::policy::Arn;
 use crate::source::{Error, SourceFile, Span, words};
 
 const CODE: &str = "invalid-workload";
-const FORMAT_VERSION: u32 = 1;
 const MOST_MINORS: u32 = 1000;
 /// How many tag sets one set may take in, which also stops a set that includes itself.
 const MOST_INCLUDED: usize = 32;
 
 type Outcome = Result<(), Error>;
 
-pub(super) fn parse(file: &Arc<SourceFile>) -> Result<Workload, Error> {
-    toml::from_str(file.text()).map_err(|error| {
-        let span = Span::new(file, error.span().unwrap_or(0..0));
-        // Serde words these as "unknown field `x`, expected one of `y`, `z`".
-        let unknown = error.message().starts_with("unknown ");
-        match error.message().split_once(", expected ").filter(|_| unknown) {
-            Some((message, expected)) => {
-                let word = message.split('`').nth(1).unwrap_or_default();
-                let known: Vec<_> = expected.split('`').skip(1).step_by(2).collect();
-                Error::new(CODE, message).at(&span).with_help(words::suggest_or_list(word, &known))
-            }
-            None => Error::new(CODE, error.message()).at(&span),
-        }
-    })
-}
-
 pub(super) fn read(file: &Arc<SourceFile>) -> Result<Workload, Error> {
-    let workload = parse(file)?;
+    let workload = stored::read(file).map_err(|error| Error { code: CODE, ..error })?;
     Validator { file, workload: &workload }.all()?;
     Ok(workload)
 }
@@ -58,7 +42,7 @@ struct Names<'a> {
 impl Validator<'_> {
     fn all(&self) -> Outcome {
         let workload = self.workload;
-        self.header()?;
+        self.releases()?;
         let mut names = Names { tested: PLACE_NAMES.to_vec(), inserted: PLACE_NAMES.to_vec() };
         workload.settings.iter().try_for_each(|setting| self.setting(setting, &names))?;
         let with = workload.operations.iter().flat_map(|operation| operation.with.keys());
@@ -96,13 +80,7 @@ impl Validator<'_> {
         Err(self.error(format!("there is no {what} `{name}` to use here"), at).suggest(help))
     }
 
-    fn header(&self) -> Outcome {
-        let version = &self.workload.format_version;
-        if *version.get_ref() != FORMAT_VERSION {
-            let message =
-                format!("this iamcheck cannot read workload format {}", version.get_ref());
-            return Err(self.error(message, version.span()).with_help("write `version = 1`"));
-        }
+    fn releases(&self) -> Outcome {
         for range in &self.workload.releases {
             let ends = range.get_ref().first.zip(range.get_ref().last);
             let sound = ends.is_some_and(|(first, last)| {
@@ -172,10 +150,10 @@ impl Validator<'_> {
 
     fn template(&self, template: &str, at: Range<usize>, names: &Names<'_>) -> Outcome {
         parts(template).try_for_each(|part| match part {
-            Part::Name(name) => self.one_of("setting or value", name, at.clone(), &names.inserted),
-            Part::Text(text) if text.contains('{') => {
+            Part::Text(text) | Part::Hole(_, text) | Part::Name(text) if text.contains('{') => {
                 Err(self.error("a `{` is not closed", at.clone()))
             }
+            Part::Name(name) => self.one_of("setting or value", name, at.clone(), &names.inserted),
             Part::Text(_) | Part::Hole(..) => Ok(()),
         })
     }
