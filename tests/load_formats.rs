@@ -114,10 +114,10 @@ fn a_template_that_expands_without_end_names_the_limit() {
         format!("Resources:\n{}{last}", (0..length).map(queue).collect::<String>())
     };
     Scratch::with(&[("t.yaml", &chain(10, 12))]).run(&["show"]).exits(2).says("limit of 64 MB");
-    Scratch::with(&[("t.yaml", &chain(1, 500))])
-        .run(&["show"])
-        .exits(2)
-        .says("limit of 160 levels");
+    // Several files are read on other threads, whose stacks are smaller.
+    let deep = chain(1, 500);
+    let files = ["a.yaml", "b.yaml", "c.yaml", "d.yaml"].map(|name| (name, deep.as_str()));
+    Scratch::with(&files).run(&["show"]).exits(2).says("limit of 160 levels");
 }
 
 #[test]
@@ -274,6 +274,21 @@ fn placeholders_are_holes_until_a_flag_fills_them() {
         "ENV=c",
     ])
     .says("arn:aws-us-gov:sqs:us-gov-west-1:111122223333:a-b-c");
+}
+
+#[test]
+fn a_script_gives_its_policies_and_nothing_else() {
+    let script = r#"size=$((1 << bits))
+awk '{print $1}' list | jq '{"Version": "2012-10-17", "Statement": .}'
+cat <<-END > queue.json
+	{"Statement": [{"Effect": "Allow", "Action": "sqs:*", "Resource": "arn:aws:sqs:*:$(whoami):$queue"}]}
+	END
+echo '{"Statement": [{"Effect": "Allow", "Action": "s3:*", "Resource": "arn:aws:s3:::'"$bucket"'/*"}]}' > bucket.json
+"#;
+    let shown =
+        Scratch::with(&[("setup.sh", script)]).run(&["show", "--format", "json"]).exits(0).json();
+    assert_eq!(names(&shown["policies"]), ["queue.json", "bucket.json"]);
+    assert_eq!(shown["holes"], json!(["bucket", "queue", "whoami"]));
 }
 
 #[test]

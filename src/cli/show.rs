@@ -29,7 +29,11 @@ pub struct Args {
 
 pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
     let mut inventory = load::joined(&args.paths, &args.inputs.options());
-    Errors::check(std::mem::take(&mut inventory.errors))?;
+    let errors = Errors::check(std::mem::take(&mut inventory.errors));
+    // What could be read is still worth showing.
+    if inventory.all_policies().next().is_none() {
+        errors.clone()?;
+    }
     if let Some(name) = &args.role {
         inventory = only_role(inventory, name)?;
     }
@@ -39,7 +43,7 @@ pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
         Format::Json => console.print_json(&report::json(&inventory)),
         Format::Markdown => console.print(&report::markdown(&view)),
     }
-    Ok(Exit::Clean)
+    errors.map(|()| Exit::Clean)
 }
 
 fn only_role(inventory: Inventory, name: &str) -> Result<Inventory, Error> {

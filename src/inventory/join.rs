@@ -71,7 +71,8 @@ impl Inventory {
         }
         // What manifests say about a service account overrides what its role's scope says.
         parts.sort_by_key(|part| !part.defines_identities());
-        let names: Vec<_> = parts.iter().map(Scope::name).collect();
+        let mut names: Vec<_> = parts.iter().take(4).map(|part| part.name().to_owned()).collect();
+        names.extend((parts.len() > 4).then(|| format!("{} more", parts.len() - 4)));
         let mut joined = Self { scope: names.join(" + "), ..Self::default() };
         parts.iter().for_each(|part| joined.absorb(Self::clone(&part.inventory)));
         let mut seen = HashSet::new();

@@ -8,10 +8,8 @@ use super::{
     Attached, Attachment, Cluster, Identity, IdentityKind, Inventory, NamedPolicy, Scope,
     Unresolved,
 };
-use crate::catalog;
 use crate::policy::{Arn, Kind, Policy, arn};
-use crate::source::{Error, Gap, Span, hole, words};
-use crate::syntax::{Node, Value};
+use crate::source::{Gap, Span, hole, words};
 
 /// Gives every identity what is attached to it, and records which scopes each scope uses.
 pub fn link(scopes: &mut [Scope]) {
@@ -85,9 +83,11 @@ impl Linker<'_> {
     fn attach(&mut self, scope: usize, attachment: &Attachment) {
         let policies = match &attachment.attached {
             Attached::Inline(policy) => vec![policy.clone()],
-            Attached::Managed(arn) | Attached::Boundary(arn) => {
-                vec![self.managed(scope, arn, &attachment.span)]
-            }
+            Attached::Managed(arn) | Attached::Boundary(arn) => match &attachment.gap {
+                // The reader knows best why a whole ARN is missing.
+                Some(gap) if hole::whole(arn).is_some() => vec![self.unresolved(scope, arn, Gap::clone(gap))],
+                _ => vec![self.managed(scope, arn, &attachment.span)],
+            },
             Attached::Group(name) => self.of_group(scope, name, &attachment.span),
         };
         let holders = self.holders(scope, attachment);
@@ -149,38 +149,39 @@ impl Linker<'_> {
 
     fn managed(&mut self, scope: usize, arn: &str, span: &Span) -> NamedPolicy {
         let reference = Reference::policy(arn);
-        let is_aws = Arn::parse(arn).is_some_and(|arn| arn.account == "aws");
-        let found = if is_aws {
-            self.directory.find(scope, reference)
-        } else {
-            self.find(scope, reference)
-        };
+        if Arn::parse(arn).is_some_and(|arn| arn.account == "aws") && !hole::any_in(reference.name()) {
+            return self.aws_managed(scope, reference, span);
+        }
+        let found = self.find(scope, reference);
         let gap = match found.as_slice() {
-            [place] if !is_aws || place.scope == scope => {
-                return self.inventories[place.scope].policies[place.index].clone();
-            }
-            _ if is_aws && !hole::any_in(reference.name()) => {
-                match NamedPolicy::aws_managed(arn, span) {
-                    Ok(policy) => return policy,
-                    Err(error) => {
-                        let gap = Gap::new(error.message.clone(), span);
-                        self.inventories[scope].errors.push(error);
-                        return unknown_policy(reference, gap);
-                    }
-                }
-            }
-            [] => Gap::new(format!("the policy `{arn}` is not in the inputs"), span).with_remedy(
-                match hole::whole(reference.name()) {
+            [place] => return self.inventories[place.scope].policies[place.index].clone(),
+            [] => Gap::new(format!("the policy `{arn}` is not in the inputs"), span)
+                .with_remedy(match hole::whole(reference.name()) {
                     Some(hole) => format!("give `{}` a value with `--var`", hole.name()),
                     None => "add the file that defines it".to_owned(),
-                },
-            ),
+                }),
             _ => self.ambiguity(scope, &found, arn, span).unwrap_or_else(|| {
                 Gap::new(format!("the policy `{arn}` is defined more than once"), span)
             }),
         };
+        self.unresolved(scope, arn, gap)
+    }
+
+    /// The scope's own copy, as an account's dump has, comes before the catalogue's.
+    fn aws_managed(&mut self, scope: usize, reference: Reference<'_>, span: &Span) -> NamedPolicy {
+        let own = self.directory.find(scope, reference).into_iter().find(|place| place.scope == scope);
+        let inventory = &mut *self.inventories[scope];
+        let own = own.map(|place| inventory.policies[place.index].clone());
+        own.map_or_else(|| NamedPolicy::aws_managed(reference.text, span), Ok).unwrap_or_else(|error| {
+            let gap = Gap::new(error.message.clone(), span);
+            inventory.errors.push(error);
+            unknown_policy(reference, gap)
+        })
+    }
+
+    fn unresolved(&mut self, scope: usize, arn: &str, gap: Gap) -> NamedPolicy {
         self.inventories[scope].unresolved.push(Unresolved::new(gap.clone()));
-        unknown_policy(reference, gap)
+        unknown_policy(Reference::policy(arn), gap)
     }
 
     fn of_group(&mut self, scope: usize, name: &str, span: &Span) -> Vec<NamedPolicy> {
@@ -192,49 +193,6 @@ impl Linker<'_> {
             .with_remedy("add the file that defines it");
         self.inventories[scope].unresolved.push(Unresolved::new(gap.clone()));
         vec![NamedPolicy::new(reference.name(), Kind::Inline, Policy::unknown(gap))]
-    }
-}
-
-impl NamedPolicy {
-    /// One of AWS's managed policies, by name or ARN, as attached at `span`.
-    pub fn aws_managed(name_or_arn: &str, span: &Span) -> Result<Self, Error> {
-        let Some(found) = catalog::managed_policy(name_or_arn) else {
-            let name = Reference::policy(name_or_arn).name();
-            let help = catalog::suggest_managed_policy(name).map_or_else(
-                || {
-                    format!(
-                        "this release knows the policies of {}",
-                        catalog::managed_policies_date()
-                    )
-                },
-                |name| format!("did you mean `{name}`?"),
-            );
-            let message = format!("AWS has no managed policy `{name}`");
-            return Err(Error::new("unknown-managed-policy", message).at(span).with_help(help));
-        };
-        Ok(Self {
-            name: found.name.to_owned(),
-            arn: Some(found.arn),
-            address: None,
-            kind: Kind::Managed,
-            policy: found.policy,
-            span: span.clone(),
-            aws_managed: true,
-            group: String::new(),
-            scope: String::new(),
-        })
-    }
-
-    /// The same policy, none of whose statements is sure to be there.
-    pub fn doubted(self, gap: &Arc<Gap>) -> Self {
-        let mut tree = self.policy.tree.clone();
-        if let Value::Map(entries) = &mut tree.value {
-            for entry in entries.iter_mut().filter(|entry| entry.key == "Statement") {
-                let doubtful = Value::Maybe(Arc::clone(gap), Box::new(entry.value.clone()));
-                entry.value = Node::new(doubtful, &entry.value.span);
-            }
-        }
-        Self { policy: Arc::new(Policy::parse(tree)), ..self }
     }
 }
 

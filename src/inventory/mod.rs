@@ -2,6 +2,7 @@
 //!
 //! Any string here may hold holes.
 
+mod attached;
 mod cluster;
 mod directory;
 mod holes;

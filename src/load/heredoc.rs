@@ -61,11 +61,9 @@ fn heredoc(file: &Arc<SourceFile>, start: usize, opening: &str) -> Option<(Hered
     let (_, after) = opening.split_once("<<")?;
     let after = after.strip_prefix('-').unwrap_or(after).trim_start();
     let is_literal = after.starts_with(['\'', '"', '\\']);
-    let word = after
-        .trim_start_matches(['\'', '"', '\\'])
-        .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
-        .next()?;
-    if !word.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') {
+    let word = word_at(after.trim_start_matches(['\'', '"', '\\']));
+    // Inside `$(( ))` it is a shift.
+    if word.is_empty() || opening.contains("((") {
         return None;
     }
     let body = start + opening.len();
@@ -85,23 +83,41 @@ fn heredoc(file: &Arc<SourceFile>, start: usize, opening: &str) -> Option<(Hered
     Some((Heredoc { text, target: target(opening) }, end))
 }
 
-/// The shell drops the backslash of `\$`, `` \` `` and `\\` unless the heredoc's word is quoted.
+/// Unless the heredoc's word is quoted, the shell drops the backslash of `\$`, `` \` `` and `\\`,
+/// and takes `$name` for `${name}`.
 fn push_unescaped(text: &mut MappedText, line: &Span, is_literal: bool) {
     let (raw, start) = (line.text(), line.range().start);
+    let place = |from: usize, to: usize| line.at(start + from..start + to);
     let (mut copied, mut next) = (0, 0);
-    for (at, _) in raw.match_indices('\\').filter(|_| !is_literal) {
-        if at >= next && raw[at + 1..].starts_with(['$', '`', '\\']) {
-            text.push_verbatim(&line.at(start + copied..start + at));
+    for (at, mark) in raw.match_indices(['\\', '$']).filter(|_| !is_literal) {
+        let (after, is_escaped) = (&raw[at + 1..], at < next);
+        let name = word_at(after);
+        if !is_escaped && mark == "\\" && after.starts_with(['$', '`', '\\']) {
+            text.push_verbatim(&place(copied, at));
             (copied, next) = (at + 1, at + 2);
+        } else if !is_escaped && mark == "$" && !name.is_empty() {
+            text.push_verbatim(&place(copied, at));
+            copied = at + 1 + name.len();
+            text.push(&format!("${{{name}}}"), &place(at, copied));
         }
     }
-    text.push_verbatim(&line.at(start + copied..start + raw.len()));
+    text.push_verbatim(&place(copied, raw.len()));
+}
+
+/// The shell name that `text` starts with, or nothing.
+fn word_at(text: &str) -> &str {
+    let word = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next();
+    word.filter(|word| !word.starts_with(|c: char| c.is_ascii_digit())).unwrap_or_default()
 }
 
 /// `'{ … }'` that opens on the line at `start`. `'"$NAME"'` inside it is a placeholder.
 fn quoted(file: &Arc<SourceFile>, start: usize, opening: &str) -> Option<(Heredoc, usize)> {
     let source = file.text();
     let first = start + opening.find("'{")? + 1;
+    // A program for jq or awk starts otherwise.
+    if !source[first + 1..].trim_start().starts_with('"') || opening.contains("jq ") {
+        return None;
+    }
     let mut parts = Vec::new();
     let mut at = first;
     let end = loop {
@@ -119,7 +135,9 @@ fn quoted(file: &Arc<SourceFile>, start: usize, opening: &str) -> Option<(Heredo
         at = close + between.len() + 2;
     };
     let mut text = MappedText::new(&Span::new(file, first..end));
-    parts.into_iter().for_each(|part| text.push_verbatim(&Span::new(file, part)));
+    for (index, part) in parts.into_iter().enumerate() {
+        push_unescaped(&mut text, &Span::new(file, part), index % 2 == 0);
+    }
     let closing = source[end..].split_inclusive('\n').next().unwrap_or_default();
     Some((Heredoc { text, target: target(closing) }, end + closing.len()))
 }

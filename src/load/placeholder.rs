@@ -1,4 +1,4 @@
-//! `${NAME}`, `$NAME`, `<NAME>` and `{{name}}` in files that are filled in before they are used.
+//! `${NAME}`, `$NAME`, `$(command)`, `<NAME>` and `{{name}}` in files that are filled in later.
 
 use std::ops::Range;
 
@@ -75,6 +75,9 @@ fn replacement(text: &str, options: &Options) -> Option<(usize, String)> {
     if let Some((length, inner)) = between("${", "}") {
         return (starts_as_name(inner) && !is_policy_variable(inner))
             .then(|| (length, expansion(inner, options)));
+    }
+    if let Some((length, inner)) = between("$(", ")") {
+        return starts_as_name(inner).then(|| (length, value(inner, options)));
     }
     if let Some((length, inner)) = between("{{", "}}") {
         let name = inner.trim_start_matches('.');

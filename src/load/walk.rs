@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::confine::Confinement;
+use super::confine::{Confinement, repository_of};
 use super::{Options, terraform};
 use crate::source::Error;
 
@@ -12,6 +12,9 @@ const ENDINGS: [&str; 21] = [
     "json", "jsonc", "yaml", "yml", "template", "cfn", "policy", "iam", "txt", "tpl", "tftpl",
     "tmpl", "j2", "jinja", "envsubst", "in", "dist", "sh", "bash", "zsh", "tfstate",
 ];
+
+/// Folders that tools fill with copies and with other people's files.
+const TOOL_FOLDERS: [&str; 10] = [".git", ".terraform", ".terragrunt-cache", ".aws-sam", ".serverless", ".cache", ".tox", ".venv", "site-packages", "node_modules"];
 
 #[derive(Default)]
 pub struct Listing {
@@ -64,15 +67,16 @@ pub fn list(tree: &Path, options: &Options, keep: &dyn Fn(&Path) -> bool) -> Lis
     listing
 }
 
+/// Outside a repository, hidden folders are the user's own settings rather than the project's.
 fn walker(folder: &Path) -> ignore::Walk {
+    let in_repository = folder.canonicalize().is_ok_and(|real| repository_of(&real).is_some());
     ignore::WalkBuilder::new(folder)
         .require_git(false)
         .git_global(false)
         .ignore(false)
-        .parents(
-            folder.canonicalize().is_ok_and(|real| super::confine::repository_of(&real).is_some()),
-        )
-        .filter_entry(|entry| entry.file_name() != "node_modules")
+        .parents(in_repository)
+        .hidden(!in_repository)
+        .filter_entry(|entry| !TOOL_FOLDERS.iter().any(|name| entry.file_name() == *name))
         .sort_by_file_name(Ord::cmp)
         .build()
 }

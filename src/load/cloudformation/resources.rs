@@ -9,7 +9,7 @@ use crate::inventory::{IdentityKind, NamedPolicy, PodIdentity, ResourcePolicy, U
 use crate::load::document;
 use crate::policy::{Kind, Truth};
 use crate::source::{Error, Gap, Located, Span};
-use crate::syntax::{Entry, Node};
+use crate::syntax::{Entry, Node, Value};
 
 /// A type, the property that holds its policy, the one that lists what the policy is on (or none,
 /// for the resource itself), and the policy's kind.
@@ -174,7 +174,10 @@ impl Template<'_> {
         let Some(list) = self.property(resource, name) else { return Vec::new() };
         let items = members(&list)
             .into_iter()
-            .map(|(item, doubt)| (self.text(item), item.span.clone(), doubt));
+            .map(|(item, doubt)| match &item.value {
+ Value::Unknown(gap) => (self.text(item), item.span.clone(), Some(Arc::clone(gap))),
+ _ => (self.text(item), item.span.clone(), doubt),
+ });
         items.filter(|(text, ..)| !text.is_empty()).collect()
     }
 
