@@ -50,4 +50,3 @@ impl NamedPolicy {
         Self { policy: Arc::new(Policy::parse(tree)), ..self }
     }
 }
-

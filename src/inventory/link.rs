@@ -85,7 +85,9 @@ impl Linker<'_> {
             Attached::Inline(policy) => vec![policy.clone()],
             Attached::Managed(arn) | Attached::Boundary(arn) => match &attachment.gap {
                 // The reader knows best why a whole ARN is missing.
-                Some(gap) if hole::whole(arn).is_some() => vec![self.unresolved(scope, arn, Gap::clone(gap))],
+                Some(gap) if hole::whole(arn).is_some() => {
+                    vec![self.unresolved(scope, arn, Gap::clone(gap))]
+                }
                 _ => vec![self.managed(scope, arn, &attachment.span)],
             },
             Attached::Group(name) => self.of_group(scope, name, &attachment.span),
@@ -149,17 +151,20 @@ impl Linker<'_> {
 
     fn managed(&mut self, scope: usize, arn: &str, span: &Span) -> NamedPolicy {
         let reference = Reference::policy(arn);
-        if Arn::parse(arn).is_some_and(|arn| arn.account == "aws") && !hole::any_in(reference.name()) {
+        if Arn::parse(arn).is_some_and(|arn| arn.account == "aws")
+            && !hole::any_in(reference.name())
+        {
             return self.aws_managed(scope, reference, span);
         }
         let found = self.find(scope, reference);
         let gap = match found.as_slice() {
             [place] => return self.inventories[place.scope].policies[place.index].clone(),
-            [] => Gap::new(format!("the policy `{arn}` is not in the inputs"), span)
-                .with_remedy(match hole::whole(reference.name()) {
+            [] => Gap::new(format!("the policy `{arn}` is not in the inputs"), span).with_remedy(
+                match hole::whole(reference.name()) {
                     Some(hole) => format!("give `{}` a value with `--var`", hole.name()),
                     None => "add the file that defines it".to_owned(),
-                }),
+                },
+            ),
             _ => self.ambiguity(scope, &found, arn, span).unwrap_or_else(|| {
                 Gap::new(format!("the policy `{arn}` is defined more than once"), span)
             }),
@@ -169,14 +174,17 @@ impl Linker<'_> {
 
     /// The scope's own copy, as an account's dump has, comes before the catalogue's.
     fn aws_managed(&mut self, scope: usize, reference: Reference<'_>, span: &Span) -> NamedPolicy {
-        let own = self.directory.find(scope, reference).into_iter().find(|place| place.scope == scope);
+        let own =
+            self.directory.find(scope, reference).into_iter().find(|place| place.scope == scope);
         let inventory = &mut *self.inventories[scope];
         let own = own.map(|place| inventory.policies[place.index].clone());
-        own.map_or_else(|| NamedPolicy::aws_managed(reference.text, span), Ok).unwrap_or_else(|error| {
-            let gap = Gap::new(error.message.clone(), span);
-            inventory.errors.push(error);
-            unknown_policy(reference, gap)
-        })
+        own.map_or_else(|| NamedPolicy::aws_managed(reference.text, span), Ok).unwrap_or_else(
+            |error| {
+                let gap = Gap::new(error.message.clone(), span);
+                inventory.errors.push(error);
+                unknown_policy(reference, gap)
+            },
+        )
     }
 
     fn unresolved(&mut self, scope: usize, arn: &str, gap: Gap) -> NamedPolicy {

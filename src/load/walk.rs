@@ -14,7 +14,18 @@ const ENDINGS: [&str; 21] = [
 ];
 
 /// Folders that tools fill with copies and with other people's files.
-const TOOL_FOLDERS: [&str; 10] = [".git", ".terraform", ".terragrunt-cache", ".aws-sam", ".serverless", ".cache", ".tox", ".venv", "site-packages", "node_modules"];
+const TOOL_FOLDERS: [&str; 10] = [
+    ".git",
+    ".terraform",
+    ".terragrunt-cache",
+    ".aws-sam",
+    ".serverless",
+    ".cache",
+    ".tox",
+    ".venv",
+    "site-packages",
+    "node_modules",
+];
 
 #[derive(Default)]
 pub struct Listing {

@@ -172,12 +172,10 @@ impl Template<'_> {
     /// The texts that a property lists, each with its place and the doubt about whether it is there.
     pub fn listed(&mut self, resource: &Entry, name: &str) -> Vec<(String, Span, Doubt)> {
         let Some(list) = self.property(resource, name) else { return Vec::new() };
-        let items = members(&list)
-            .into_iter()
-            .map(|(item, doubt)| match &item.value {
- Value::Unknown(gap) => (self.text(item), item.span.clone(), Some(Arc::clone(gap))),
- _ => (self.text(item), item.span.clone(), doubt),
- });
+        let items = members(&list).into_iter().map(|(item, doubt)| match &item.value {
+            Value::Unknown(gap) => (self.text(item), item.span.clone(), Some(Arc::clone(gap))),
+            _ => (self.text(item), item.span.clone(), doubt),
+        });
         items.filter(|(text, ..)| !text.is_empty()).collect()
     }
 
