@@ -376,25 +376,30 @@ fn managed_policies_serve_their_workloads() {
         .says("AmazonEC2ContainerRegistryPullOnly");
 }
 
-#[test]
-fn check_recognises_workloads_and_not_their_look_alikes() {
-    let auto_mode = "AmazonEKSClusterPolicy AmazonEKSComputePolicy AmazonEKSBlockStoragePolicy AmazonEKSLoadBalancingPolicy AmazonEKSNetworkingPolicy";
-    let roles = [
-        ("cluster", auto_mode, false),
-        ("karpenter-admin", "AdministratorAccess", false),
-        ("karpenter-reader", "ReadOnlyAccess AmazonEC2ReadOnlyAccess", false),
-        ("workers", "AmazonEKSWorkerNodePolicy", true),
-    ];
-    for (name, policies, is_run) in roles {
-        let arns: Vec<_> =
-            words(policies).iter().map(|it| format!("arn:aws:iam::aws:policy/{it}")).collect();
+/// The built-in workloads that a role with these managed policies is taken to run.
+fn recognised(name: &str, policies: &str) -> Vec<&'static str> {
+    let role = |name: &str, policies: &str| {
+        let arn = |policy| format!("arn:aws:iam::aws:policy/{policy}");
         let trust = json!({"Version": "2012-10-17", "Statement": {
-            "Effect": "Allow", "Principal": {"Service": "ec2.amazonaws.com"}, "Action": "sts:AssumeRole"}});
-        let role = json!({"Type": "AWS::IAM::Role", "Properties": {
-            "RoleName": name, "AssumeRolePolicyDocument": trust, "ManagedPolicyArns": arns}});
-        let scratch =
-            Scratch::with(&[("role.json", &json!({"Resources": {"Role": role}}).to_string())]);
-        let run = scratch.run(&["check"]);
-        assert_eq!(run.stdout.contains(" cannot "), is_run, "{}", run.screen());
-    }
+            "Effect": "Allow", "Principal": {"AWS": "111122223333"}, "Action": "sts:AssumeRole"}});
+        json!({"Type": "AWS::IAM::Role", "Properties": {"RoleName": name, "AssumeRolePolicyDocument": trust,
+            "ManagedPolicyArns": policies.split_whitespace().map(arn).collect::<Vec<_>>()}})
+    };
+    let roles = json!({"Resources": {"One": role(name, policies), "Two": role("other", "")}});
+    let scratch = Scratch::with(&[("roles.json", &roles.to_string())]);
+    let run = |workload: &str| scratch.run(&["simulate", "roles.json", "--workload", workload]);
+    let looks_right = |workload: &&str| run(workload).stdout.contains("looks like that of");
+    BUILT_IN.into_iter().filter(looks_right).collect()
+}
+
+#[test]
+fn workloads_are_told_from_their_look_alikes() {
+    let auto_mode = "AmazonEKSClusterPolicy AmazonEKSComputePolicy AmazonEKSBlockStoragePolicy \
+                     AmazonEKSLoadBalancingPolicy AmazonEKSNetworkingPolicy";
+    assert_eq!(recognised("cluster", auto_mode), [""; 0]);
+    assert_eq!(recognised("karpenter", "AdministratorAccess ReadOnlyAccess"), [""; 0]);
+    assert_eq!(recognised("a", "AmazonEBSCSIDriverPolicy"), ["ebs-csi"]);
+    assert_eq!(recognised("a", "AmazonEKS_CNI_Policy"), ["vpc-cni"]);
+    let of_a_node = recognised("KarpenterNodeRole", "AmazonEKSWorkerNodePolicy");
+    assert!(of_a_node.contains(&"node") && !of_a_node.contains(&"karpenter"), "{of_a_node:?}");
 }
