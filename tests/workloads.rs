@@ -381,7 +381,7 @@ fn recognised(name: &str, policies: &str) -> Vec<&'static str> {
     let role = |name: &str, policies: &str| {
         let arn = |policy| format!("arn:aws:iam::aws:policy/{policy}");
         let trust = json!({"Version": "2012-10-17", "Statement": {
-            "Effect": "Allow", "Principal": {"AWS": "111122223333"}, "Action": "sts:AssumeRole"}});
+            "Effect": "Allow", "Principal": {"Service": "ec2.amazonaws.com"}, "Action": "sts:AssumeRole"}});
         json!({"Type": "AWS::IAM::Role", "Properties": {"RoleName": name, "AssumeRolePolicyDocument": trust,
             "ManagedPolicyArns": policies.split_whitespace().map(arn).collect::<Vec<_>>()}})
     };
