@@ -97,6 +97,21 @@ fn describe(doubt: Doubt, group: Group<'_>, found: &StatementRef) -> Cause {
     Cause { labels, statement, key, help, ..Cause::new(group.layer, Fault::Unknown, message) }
 }
 
+impl Cause {
+    /// Rewords a doubt for a request that AWS is known to have denied.
+    pub fn make_likely(&mut self) {
+        let labels = self.labels.iter_mut().take(1).map(|(_, label)| label);
+        for text in labels.chain([&mut self.message]) {
+            let sure =
+                text.replacen("may allow it", "fails", 1).replacen("may deny it", "denies it", 1);
+            *text = format!("likely cause: {sure}");
+        }
+        self.notes.push(
+            "AWS did deny, and only what the inputs leave open can account for that".to_owned(),
+        );
+    }
+}
+
 impl Doubt {
     fn of_gap(gap: &Gap) -> Self {
         Self {

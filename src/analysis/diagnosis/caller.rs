@@ -1,8 +1,8 @@
-//! Whose policies a message is held against, and where it was made.
+//! Whose policies a message is held against.
 
 use super::Case;
-use crate::analysis::place::{FromPolicy, place};
-use crate::analysis::{Setup, Simulation, Subject, binding, call, choose};
+use super::whereabouts::restored;
+use crate::analysis::{Setup, Simulation, Subject, binding, choose};
 use crate::eval::{Caller, CallerKind};
 use crate::incident::{Denial, redaction};
 use crate::inventory::Identity;
@@ -72,51 +72,8 @@ pub fn subject<'a>(
     chosen
 }
 
-/// `setup` with the caller, cluster, region, account and partition that only the message gives.
-pub fn informed(
-    setup: &Setup,
-    subject: &Subject<'_>,
-    workload: Option<&Workload>,
-    denial: &Denial,
-    simulation: &mut Simulation,
-) -> (Setup, Place) {
-    let mut setup = setup.clone();
-    let mut taken = Vec::new();
-    let values = [
-        ("cluster", &mut setup.cluster, denial.cluster().filter(|_| workload.is_some())),
-        ("region", &mut setup.region, denial.region()),
-        ("account", &mut setup.account, denial.account()),
-        ("partition", &mut setup.partition, denial.partition().filter(|it| *it != "aws")),
-    ];
-    for (name, option, shown) in values {
-        if let Some(shown) = shown.filter(|_| option.is_none()) {
-            taken.push(format!("{name} `{shown}` (--{name})"));
-            *option = Some(shown.to_owned());
-        }
-    }
-    if !taken.is_empty() {
-        simulation
-            .assume(format!("taken from the error: {}", crate::source::words::join(taken, "and")));
-    }
-    let inferred = match workload {
-        Some(workload) => workload.infer(&subject.documents()),
-        None => call::infer(&subject.documents(), service(denial), false),
-    };
-    let mut from_policy = FromPolicy::default();
-    let place = place(subject, &setup, &inferred, &mut from_policy);
-    if workload.is_none() && denial.resource.as_deref().is_none_or(redaction::any_in) {
-        from_policy.disclose(simulation);
-    }
-    setup.principal = setup.principal.or_else(|| principal(denial, subject, &place));
-    (setup, place)
-}
-
-fn service(denial: &Denial) -> &str {
-    let of_action = denial.action.as_deref().and_then(|action| action.split(':').next());
-    of_action.or(denial.service.as_deref()).unwrap_or_default()
-}
-
-fn principal(denial: &Denial, subject: &Subject<'_>, place: &Place) -> Option<Caller> {
+/// The message's caller, with what the inputs know where it was redacted.
+pub fn principal(denial: &Denial, subject: &Subject<'_>, place: &Place) -> Option<Caller> {
     let mut caller = Caller::parse(&restored(denial.principal.as_deref()?, place))?;
     // A redacted id is still an instance's, and the note on node credentials quotes it.
     if let Some(id) = denial.caller().as_ref().and_then(Caller::instance_id) {
@@ -131,9 +88,4 @@ fn principal(denial: &Denial, subject: &Subject<'_>, place: &Place) -> Option<Ca
         caller.arn = restored(role, place);
     }
     Some(caller).filter(|caller| caller.is_in_an_account())
-}
-
-/// An ARN from the message, with `place` or holes where it was redacted.
-pub fn restored(arn: &str, place: &Place) -> String {
-    redaction::as_holes(&redaction::restore(arn, [&place.partition, &place.region, &place.account]))
 }

@@ -3,12 +3,14 @@
 use super::evidence::{self, Fit};
 use super::program::{self, Release};
 use super::scene::{self, Candidate, Scene, Setting};
-use super::{Case, Suspect, caller, leftover, matching, trust};
+use super::{Case, Suspect, caller, leftover, matching, trust, whereabouts};
 use crate::analysis::{CheckResult, Setup, Simulation, Stack, Subject, Verdict, call, distinct};
+use crate::catalog;
+use crate::eval::Layer;
 use crate::explain::NoBackground;
 use crate::incident::Denial;
 use crate::source::{Error, Errors, words};
-use crate::workload::Place;
+use crate::workload::{Check, Place};
 
 pub fn explain(case: &Case<'_>, denial: &Denial) -> Result<Simulation, Errors> {
     let suspect = program::of(case, denial);
@@ -19,7 +21,12 @@ pub fn explain(case: &Case<'_>, denial: &Denial) -> Result<Simulation, Errors> {
     let setup = suspect.map_or(case.setup, |suspect| &suspect.setup);
     let mut simulation = Simulation::default();
     let subject = caller::subject(case, setup, workload, denial, &mut simulation)?;
-    let (setup, place) = caller::informed(setup, &subject, workload, denial, &mut simulation);
+    let (mut setup, place) =
+        whereabouts::settle(setup, &subject, workload, denial, &mut simulation);
+    setup.principal = setup.principal.or_else(|| caller::principal(denial, &subject, &place));
+    if subject.policies.is_empty() {
+        assume_identity(&mut setup, denial);
+    }
     let inquest = Inquest { denial, subject: &subject, setup: &setup, place: &place };
     let by_workload =
         suspect.map(|suspect| inquest.as_workload(suspect, &mut simulation)).transpose()?;
@@ -30,13 +37,38 @@ pub fn explain(case: &Case<'_>, denial: &Denial) -> Result<Simulation, Errors> {
     if found.results.is_empty() {
         found.note("the message does not say which action was denied; name the program with `--workload`, or paste the call's CloudTrail record");
     }
-    found.results.sort_by_key(|result| evidence::fit(result, denial));
+    let is_named = |result: &CheckResult| {
+        denial.call.as_deref() == Some(matching::bare_name(&result.request.action))
+    };
+    found.results.sort_by_key(|result| (evidence::fit(result, denial), !is_named(result)));
     // Where something is sure, what may be is no longer needed to account for the deny.
     let weighed = |result: &&mut CheckResult| fit != Fit::Sure || result.decision.is_deny();
     found.results.iter_mut().filter(weighed).for_each(|result| evidence::apply(result, denial));
     leftover::describe(&mut found, denial, fit);
     simulation.absorb(found);
     Ok(simulation)
+}
+
+/// A guardrail that AWS blames can be examined alone.
+fn assume_identity(setup: &mut Setup, denial: &Denial) {
+    let layers = &mut setup.layers;
+    let is_given = match denial.layer {
+        Some(Layer::Boundary) => !layers.boundary.is_empty(),
+        Some(Layer::Session) => !layers.session.is_empty(),
+        Some(Layer::Endpoint) => !layers.endpoint.is_empty(),
+        Some(Layer::Rcp) => !layers.rcp.is_empty(),
+        Some(Layer::Scp) => !layers.scp.is_empty(),
+        None => denial.explicit == Some(true) && !layers.scp.is_empty(),
+        Some(Layer::Resource | Layer::Trust | Layer::Key) => !layers.resource.is_empty(),
+        Some(Layer::Identity) => false,
+    };
+    if is_given && layers.identity.is_empty() {
+        layers
+            .identity
+            .extend(catalog::managed_policy("AdministratorAccess").map(|all| all.policy));
+        let assumption = "the caller's own policies were not given, and are taken to allow everything (pass their files)";
+        setup.assumptions.push(assumption.to_owned());
+    }
 }
 
 struct Inquest<'a> {
@@ -50,6 +82,21 @@ struct Inquest<'a> {
 struct Trial {
     fit: Fit,
     simulation: Simulation,
+}
+
+impl Trial {
+    fn accounts(&self) -> bool {
+        self.fit <= Fit::Likely
+    }
+
+    /// Lower is better. A guess that leads to some other deny is worth no more than one that leads to none.
+    fn rank(&self) -> Fit {
+        self.fit.min(Fit::Otherwise)
+    }
+
+    fn faults(&self) -> usize {
+        self.simulation.results.iter().map(|result| result.main_causes().count()).max().unwrap_or(0)
+    }
 }
 
 impl Inquest<'_> {
@@ -110,19 +157,23 @@ impl Inquest<'_> {
     }
 
     /// The default settings come first: another is blamed only if they cannot account for the deny.
+    /// Of two versions, the one that needs fewer faults to account for it is the likelier.
     fn best_trial(&self, scene: &Scene<'_>, releases: &[Release]) -> Result<Option<Trial>, Error> {
-        let mut trials = Vec::new();
+        let mut by_default = Vec::new();
         for release in releases {
-            trials.extend(self.try_release(scene, release, None)?);
+            by_default.extend(self.try_release(scene, release, None)?);
         }
-        if trials.iter().all(|trial| trial.fit > Fit::Likely) {
-            for release in releases.iter().rev() {
+        let mut trials = Vec::from_iter(
+            by_default.into_iter().min_by_key(|trial| (trial.rank(), trial.faults())),
+        );
+        if !trials.iter().any(Trial::accounts) {
+            for release in releases {
                 for setting in scene.open_settings() {
                     trials.extend(self.try_release(scene, release, Some(&setting))?);
                 }
             }
         }
-        Ok(trials.into_iter().min_by_key(|trial| trial.fit))
+        Ok(trials.into_iter().min_by_key(Trial::rank))
     }
 
     fn try_release(
@@ -144,14 +195,13 @@ impl Inquest<'_> {
         let sets = [Some(certain), Some(uncertain).filter(|_| is_pointed_to)].into_iter().flatten();
         let trials =
             sets.filter(|set| !set.is_empty()).map(|set| self.trial(judge(scene, set, release)));
-        let Some(mut trial) = trials.min_by_key(|trial| trial.fit) else { return Ok(None) };
+        let Some(mut trial) = trials.min_by_key(Trial::rank) else { return Ok(None) };
         if let Some(setting) = setting {
             // A name that is not known would leave almost any check open, and so shows nothing.
             if trial.fit == Fit::Likely && self.denial.resource.is_none() {
                 return Ok(None);
             }
-            let does =
-                if trial.fit <= Fit::Likely { "accounts for the deny" } else { "makes this check" };
+            let does = if trial.accounts() { "accounts for the deny" } else { "makes this check" };
             trial.simulation.note(format!(
                 "the setting `{}` {does}, and the default does not: the error is explained as with {}",
                 setting.0,
@@ -178,20 +228,30 @@ fn judge(scene: &Scene<'_>, candidates: Vec<Candidate>, release: &Release) -> Si
     simulation
 }
 
-/// Mending one deny is little use if the next call fails too.
+/// Mending one deny is little use if the next call fails too. Those of the same operation come first.
 fn note_next_denies(scene: &Scene<'_>, all: &[Candidate], simulation: &mut Simulation) {
-    let is_shown =
-        |action: &String| simulation.results.iter().any(|result| result.request.action == *action);
-    let others =
-        all.iter().filter(|it| it.check.uncertain.is_none() && !is_shown(&it.check.request.action));
-    let denied = others.filter(|candidate| scene.denies(candidate));
-    let actions = distinct(denied.map(|candidate| &candidate.check.request.action));
+    let results = &simulation.results;
     let on_node = scene.stack.caller.as_ref().is_some_and(|caller| caller.instance_id().is_some());
-    if !actions.is_empty() && !on_node {
+    if on_node || !results.iter().any(|result| evidence::is_given(Layer::Identity, result)) {
+        return;
+    }
+    let is_shown =
+        |check: &Check| results.iter().any(|result| result.request.action == check.request.action);
+    let operations: Vec<_> =
+        results.iter().filter_map(|result| Some(&*result.workload.as_ref()?.operation)).collect();
+    let others = all.iter().filter(|it| it.check.uncertain.is_none() && !is_shown(&it.check));
+    let mut denied: Vec<_> =
+        others.filter(|candidate| scene.denies(candidate)).map(|it| &it.check).collect();
+    denied.sort_by_key(|check| check.operation().is_none_or(|own| !operations.contains(&own)));
+    if !denied.is_empty() {
         simulation.note(format!(
-            "these policies also deny {} its {}; `iamcheck simulate --workload {}` explains each",
+            "{} would also be denied {}; `iamcheck simulate --workload {}` explains each",
             scene.workload.title(),
-            words::quoted_some(actions, 8, "and"),
+            words::quoted_some(
+                distinct(denied.iter().map(|check| &check.request.action)),
+                8,
+                "and"
+            ),
             scene.workload.name
         ));
     }

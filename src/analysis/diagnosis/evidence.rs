@@ -75,17 +75,7 @@ pub fn apply(result: &mut CheckResult, denial: &Denial) {
     if fit == Fit::Likely {
         let explicit = accounting.iter().all(is_explicit);
         result.decision = if explicit { Decision::ExplicitDeny } else { Decision::ImplicitDeny };
-        for cause in &mut accounting {
-            cause.message = format!("likely cause: {}", cause.message);
-            cause
-                .labels
-                .iter_mut()
-                .take(1)
-                .for_each(|(_, label)| *label = format!("likely cause: {label}"));
-            cause.notes.push(
-                "AWS did deny, and only what the inputs leave open can account for that".to_owned(),
-            );
-        }
+        accounting.iter_mut().for_each(Cause::make_likely);
         result.causes = accounting;
     } else {
         result.causes = [accounting, others].concat();

@@ -1,7 +1,7 @@
 //! Which checks a message can be about, and what it adds to them.
 
-use super::caller::restored;
 use super::scene::Candidate;
+use super::whereabouts::restored;
 use crate::analysis::Setup;
 use crate::catalog;
 use crate::eval::{KeyValue, Request, Unstated};

@@ -1,7 +1,7 @@
 //! `explain`: a paste's denies and symptoms, held against the policies.
 
 mod caller;
-mod cluster;
+
 mod deny;
 mod evidence;
 mod leftover;
@@ -10,11 +10,12 @@ mod program;
 mod scene;
 mod symptom;
 mod trust;
+mod whereabouts;
 
 use std::sync::Arc;
 
-pub use cluster::cluster_in_names;
 pub use leftover::blame;
+pub use whereabouts::cluster_in_names;
 
 use super::{Setup, Simulation, Verdict, push_once};
 use crate::incident::{Denial, Incident};

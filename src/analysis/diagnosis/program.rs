@@ -68,7 +68,7 @@ impl Release {
 }
 
 /// The versions to try in turn, and whether one of them is known to be the one that runs.
-/// Otherwise they are the one that the policy was written for, and the newest.
+/// Otherwise they are the newest, and the one that the policy was written for.
 pub fn releases(
     suspect: &Suspect,
     subject: &Subject<'_>,
@@ -94,7 +94,7 @@ pub fn releases(
     let usual = distinct(usual)
         .into_iter()
         .map(|version| Release { version, assumptions: assumptions.clone() });
-    Ok((written_for.into_iter().chain(usual).collect(), is_known))
+    Ok((usual.chain(written_for).collect(), is_known))
 }
 
 /// `karpenter.sh-1.8.0`, `elbv2.k8s.aws/v2.7.1`.

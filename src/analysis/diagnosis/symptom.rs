@@ -3,7 +3,7 @@
 use super::evidence::is_given;
 use super::program;
 use super::scene::{self, Candidate, Scene};
-use super::{Case, Suspect};
+use super::{Case, Suspect, whereabouts};
 use crate::analysis::workload::fallback_roles;
 use crate::analysis::{
     CheckResult, Setup, Simulation, Subject, Verdict, binding, choose, distinct,
@@ -82,6 +82,8 @@ fn explain(
         return Ok(simulation);
     }
     let setup = with_implied_settings(suspect, symptom, &subject);
+    let (setup, _) =
+        whereabouts::settle(&setup, &subject, Some(workload), &Denial::default(), &mut simulation);
     let stated = binding::stated_service_account(&subject.inventory, &setup, workload);
     let bindings = binding::bindings(&subject.inventory, stated, workload);
     let fallbacks =
@@ -91,7 +93,9 @@ fn explain(
     for subject in if fallbacks.is_empty() { std::slice::from_ref(&subject) } else { &fallbacks } {
         let scene = Scene::new(subject, &setup, workload)?;
         simulation.absorb(scene.disclosures.clone());
-        let Some(release) = program::releases(suspect, subject, None)?.0.pop() else { continue };
+        let Some(release) = program::releases(suspect, subject, None)?.0.into_iter().next() else {
+            continue;
+        };
         simulation.absorb(release.assumptions);
         run(&scene, symptom, release.version, &mut simulation)?;
     }

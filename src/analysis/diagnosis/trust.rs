@@ -1,7 +1,7 @@
 //! A pod that could not assume its role. STS names neither the role nor the claim that failed.
 
 use super::evidence::{self, Fit};
-use super::{Case, Suspect, caller, leftover, program};
+use super::{Case, Suspect, caller, leftover, program, whereabouts};
 use crate::analysis::binding::{self, Binding, POD_IDENTITY, SERVICE_ACCOUNT};
 use crate::analysis::credentials::{Handover, Mechanism, SUBJECT_PREFIX};
 use crate::analysis::workload::gives;
@@ -37,7 +37,7 @@ pub fn explain(
     let given = suspect.map_or(case.setup, |suspect| &suspect.setup);
     let subject = subject(case, suspect, given, denial)?;
     let mut simulation = Simulation::default();
-    let (setup, place) = caller::informed(
+    let (setup, place) = whereabouts::settle(
         &Setup { principal: None, ..given.clone() },
         &subject,
         workload,
@@ -94,7 +94,8 @@ pub fn explain(
     if let Some(suspect) = suspect.filter(|_| fit == Some(Fit::Likely) && known.is_none()) {
         let version = program::releases(suspect, &subject, Some(denial))?
             .0
-            .pop()
+            .into_iter()
+            .next()
             .and_then(|release| release.version);
         let workload = &suspect.selection.workload;
         for usual in workload.service_accounts(version).into_iter().take(1) {

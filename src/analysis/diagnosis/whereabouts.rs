@@ -1,0 +1,118 @@
+//! The cluster, region, account and partition, as the message or a resource's policy shows them.
+
+use crate::analysis::place::{FromPolicy, place};
+use crate::analysis::{Setup, Simulation, Subject, binding, call, distinct};
+use crate::incident::{Denial, redaction};
+use crate::inventory::Inventory;
+use crate::policy::{Arn, PrincipalPattern};
+use crate::source::hole;
+use crate::workload::{Place, Workload};
+
+/// `setup` with the values that it leaves open filled in, and the place that results.
+pub fn settle(
+    setup: &Setup,
+    subject: &Subject<'_>,
+    workload: Option<&Workload>,
+    denial: &Denial,
+    simulation: &mut Simulation,
+) -> (Setup, Place) {
+    let mut setup = setup.clone();
+    let cluster = denial.cluster().filter(|_| workload.is_some());
+    let partition = denial.partition().filter(|partition| *partition != "aws");
+    fill(
+        &mut setup,
+        [cluster, denial.region(), denial.account(), partition],
+        "the error",
+        simulation,
+    );
+
+    let of_action = denial.action.as_deref().and_then(|action| action.split(':').next());
+    let service = of_action.or(denial.service.as_deref()).unwrap_or_default();
+    let inferred = match workload {
+        Some(workload) => workload.infer(&subject.documents()),
+        None => call::infer(&subject.documents(), service, false),
+    };
+    let open = place(subject, &setup, &inferred, &mut FromPolicy::default());
+    let (region, account) = in_resource_policies(&setup);
+    let region = region.filter(|_| hole::any_in(&open.region));
+    let account = account.filter(|_| hole::any_in(&open.account));
+    fill(
+        &mut setup,
+        [None, region.as_deref(), account.as_deref(), None],
+        "the resource policy",
+        simulation,
+    );
+
+    let mut from_policy = FromPolicy::default();
+    let place = place(subject, &setup, &inferred, &mut from_policy);
+    if workload.is_none() && denial.resource.as_deref().is_none_or(redaction::any_in) {
+        from_policy.disclose(simulation);
+    }
+    (setup, place)
+}
+
+fn fill(setup: &mut Setup, shown: [Option<&str>; 4], source: &str, simulation: &mut Simulation) {
+    let Setup { cluster, region, account, partition, .. } = setup;
+    let options =
+        [("cluster", cluster), ("region", region), ("account", account), ("partition", partition)];
+    for ((name, option), shown) in options.into_iter().zip(shown) {
+        if let Some(shown) = shown.filter(|_| option.is_none()) {
+            simulation.assume(format!("the {name} is `{shown}`, as in {source} (--{name})"));
+            *option = Some(shown.to_owned());
+        }
+    }
+}
+
+/// The one region and the one account that a key's or a role's policy names.
+fn in_resource_policies(setup: &Setup) -> (Option<String>, Option<String>) {
+    let policies = &setup.layers.resource;
+    let accounts =
+        policies.iter().flat_map(|policy| binding::trusted(policy)).filter_map(|principal| {
+            match principal {
+                PrincipalPattern::Account(account) => Some(account.as_str()),
+                PrincipalPattern::Arn(arn) | PrincipalPattern::Federated(arn) => {
+                    Some(Arn::parse(arn)?.account)
+                }
+                _ => None,
+            }
+        });
+    let conditions =
+        policies.iter().flat_map(|policy| &policy.statements).flat_map(|it| &it.conditions);
+    let services = conditions.filter(|it| it.lookup == "kms:viaservice").flat_map(|it| &it.values);
+    let regions = services.filter_map(|service| service.text.split('.').nth(1));
+    let only = |values: Vec<&str>| {
+        values.first().filter(|_| values.len() == 1).map(|only| (*only).to_owned())
+    };
+    (
+        only(distinct(regions.filter(|it| redaction::is_region(it)))),
+        only(distinct(accounts.filter(|it| redaction::is_account(it)))),
+    )
+}
+
+/// An ARN from the message, with `place` or holes where it was redacted.
+pub fn restored(arn: &str, place: &Place) -> String {
+    redaction::as_holes(&redaction::restore(arn, [&place.partition, &place.region, &place.account]))
+}
+
+/// `demo`, if the inputs name a role `{{ClusterName}}-karpenter` and AWS denied `demo-karpenter`.
+pub fn cluster_in_names(inventory: &Inventory, denials: &[Denial]) -> Option<String> {
+    let open = inventory.cluster.name.as_ref().map(|name| name.value.as_str());
+    let open = open.filter(|name| hole::whole(name).is_some())?;
+    let patterns =
+        inventory.identities.iter().filter_map(|identity| identity.name.split_once(open));
+    let mut patterns: Vec<_> =
+        patterns.filter(|(before, after)| before.len() + after.len() > 0).collect();
+    patterns.sort_by_key(|(before, after)| std::cmp::Reverse(before.len() + after.len()));
+    let names = denials.iter().flat_map(|denial| {
+        let resource = denial.resource.as_deref().and_then(Arn::parse);
+        let role =
+            resource.filter(|arn| arn.resource_type() == "role").map(|arn| arn.name().to_owned());
+        denial.caller().map(|caller| caller.name).into_iter().chain(role)
+    });
+    names.filter(|name| !redaction::any_in(name)).find_map(|name| {
+        let mut fitting = patterns
+            .iter()
+            .filter_map(|(before, after)| name.strip_prefix(before)?.strip_suffix(after));
+        fitting.find(|cluster| !cluster.is_empty()).map(str::to_owned)
+    })
+}
