@@ -47,3 +47,6 @@ pub const TERRAFORM_PATTERNS: usize = 2_000;
 
 /// Files that one call of Terraform's `fileset` looks at.
 pub const TERRAFORM_LISTED_FILES: usize = 100_000;
+
+/// Expressions followed to recover one link in a Terraform plan. Past this it stays unknown.
+pub const TERRAFORM_PLAN_LINKS: usize = 100;

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::{Collector, Read, identity_type};
-use crate::inventory::{Attached, Attachment, IdentityKind};
+use crate::inventory::{Attached, Attachment, Identity, IdentityKind, Inventory};
 use crate::load::terraform::aws::Resource;
 use crate::load::terraform::value::{Doubt, Value};
 use crate::policy::Kind;
-use crate::source::{Gap, Span};
+use crate::source::{Gap, Span, hole};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Listing {
@@ -143,7 +143,34 @@ impl Collector {
         }
     }
 
+    /// An attachment whose identity is the result of a computation could be on any of them.
+    fn spread_strays(&mut self) {
+        let Inventory { attachments, identities, .. } = &mut self.inventory;
+        for attachment in std::mem::take(attachments) {
+            let computed =
+                hole::whole(&attachment.identity).filter(|x| x.name().contains([' ', '(']));
+            let mut candidates = identities.iter().filter(|x| x.kind == attachment.kind).peekable();
+            if computed.is_none()
+                || candidates.peek().is_none()
+                || self.doubts.contains_key(&(attachment.kind, attachment.identity.clone()))
+            {
+                attachments.push(attachment);
+                continue;
+            }
+            let reason =
+                format!("it is not known which {} this is attached to", attachment.kind.noun());
+            let gap = Some(Arc::new(Gap::new(reason, &attachment.span)));
+            let copy = |x: &Identity| Attachment {
+                identity: x.name.clone(),
+                gap: gap.clone(),
+                ..attachment.clone()
+            };
+            attachments.extend(candidates.map(copy));
+        }
+    }
+
     pub(super) fn settle_attachments(&mut self) {
+        self.spread_strays();
         for attachment in &mut self.inventory.attachments {
             // What exists on the same condition as its identity is there whenever that is.
             if let Some(Some(condition)) =
