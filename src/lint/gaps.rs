@@ -23,7 +23,11 @@ pub fn findings(inventory: &Inventory, documents: &[Document<'_>]) -> Vec<Findin
     for Unresolved { gap, holds_iam, module } in &inventory.unresolved {
         let rule = if *holds_iam { &not_analysed::RULE } else { &partly_analysed::RULE };
         let finding = findings.push_mut(Finding::from_gap(rule, gap));
-        let gave_nothing = module.is_none() && !fruitful.contains(gap.span.file().name());
+        // A template that is read but holds no IAM is a scope of its own.
+        let file = gap.span.file();
+        let was_read = !file.text().is_empty()
+            && (inventory.scope == file.name() || fruitful.contains(file.name()));
+        let gave_nothing = module.is_none() && !was_read;
         if !holds_iam && !gave_nothing && !defined_here.contains(&gap.reason) {
             finding.demote(Severity::Note);
         }

@@ -24,6 +24,9 @@ const INCIDENTAL_KEYS: [&str; 7] = [
     "ec2:region",
 ];
 
+/// Each grant is held against every Deny, so their number bounds the work.
+const MOST_GRANTS: usize = 32;
+
 const ACCOUNT: &str = "111122223333";
 
 /// A name that only a wildcard matches.
@@ -56,17 +59,20 @@ impl<'a> Holder<'a> {
     /// user's own first. `stated` is added to the context.
     pub fn grants(&self, action: &'a str, target: Target, stated: &Context) -> Vec<Granted<'a>> {
         let lookup = action.to_ascii_lowercase();
-        let mut grants = Vec::new();
-        for named in self.policies.iter().filter(|named| !named.is_generated()) {
-            for (_, statement, matched) in named.policy.statements_for(&lookup) {
-                if matched == Truth::Yes && is_allow(statement) {
-                    let granted = Granted { named, statement, action, resource: None };
-                    grants.extend(self.confirm(granted, target, stated));
-                }
-            }
-        }
-        grants.sort_by_key(|granted| granted.named.aws_managed);
-        grants
+        let policies = |managed| self.policies.iter().filter(move |it| it.aws_managed == managed);
+        let policies = policies(false).chain(policies(true)).filter(|named| !named.is_generated());
+        let candidates = policies.flat_map(|named| {
+            let statements = named.policy.statements_for(&lookup);
+            let allows =
+                statements.filter(|(_, it, matched)| *matched == Truth::Yes && is_allow(it));
+            allows.map(move |(_, statement, _)| Granted {
+                named,
+                statement,
+                action,
+                resource: None,
+            })
+        });
+        candidates.filter_map(|it| self.confirm(it, target, stated)).take(MOST_GRANTS).collect()
     }
 
     fn confirm(

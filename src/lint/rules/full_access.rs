@@ -65,13 +65,13 @@ fn check(holder: &Holder<'_>, findings: &mut Findings<'_>) {
 pub(super) fn grants<'a>(holder: &Holder<'a>) -> Vec<Granted<'a>> {
     let context = Context::default();
     let mut grants = holder.grants(ANY_ACTION, Target::Star, &context);
-    grants.retain(|granted| {
-        TELLING.iter().all(|&(action, target)| {
-            holder
-                .grants(action, target, &context)
-                .iter()
-                .any(|it| std::ptr::eq(it.statement, granted.statement))
-        })
-    });
+    for (action, target) in TELLING {
+        if !grants.is_empty() {
+            let telling = holder.grants(action, target, &context);
+            grants.retain(|it| {
+                telling.iter().any(|other| std::ptr::eq(it.statement, other.statement))
+            });
+        }
+    }
     grants
 }

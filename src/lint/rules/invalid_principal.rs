@@ -36,11 +36,7 @@ pub static RULE: Rule = Rule {
 
 fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
     for entry in entries(&statement.principals).filter(|entry| !hole::any_in(&entry.text)) {
-        let is_bare = statement.principals.as_ref().is_some_and(|it| it.value_span == entry.span)
-            && entry.span.text().contains('*')
-            && !entry.span.text().contains(['{', '['])
-            && entry.span.text().len() <= 3;
-        if is_bare && document.kind == Kind::Trust {
+        if document.kind == Kind::Trust && entry.text == "*" && is_bare(document, statement) {
             findings.add(&entry.span, "a trust policy cannot have a bare `*` as its principal");
         } else if let PrincipalPattern::UniqueId(id) = &entry.pattern {
             findings
@@ -51,6 +47,12 @@ fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings
             findings.add(&entry.span, format!("`{}` is not a principal", entry.text)).help(fault);
         }
     }
+}
+
+/// The model does not tell `"*"` from `{"AWS": "*"}`, so this asks the document.
+fn is_bare(document: &Document<'_>, statement: &Statement) -> bool {
+    let mut nodes = document.policy.tree.items_at("Statement").iter();
+    nodes.any(|node| node.span == statement.span && node.text_at("Principal") == Some("*"))
 }
 
 fn fault(entry: &Item<PrincipalPattern>, kind: Kind) -> Option<&'static str> {

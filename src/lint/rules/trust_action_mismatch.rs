@@ -31,8 +31,11 @@ fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings
         return;
     }
     for principal in listed(&statement.principals) {
-        let missing: Vec<_> =
-            needs(principal).iter().filter(|it| !may_allow(document, principal, it)).collect();
+        let missing: Vec<_> = needs(principal)
+            .iter()
+            .filter(|it| statement.matches_action(&it.to_ascii_lowercase()) == Truth::No)
+            .filter(|it| !may_allow(document, principal, it))
+            .collect();
         let Some(first) = missing.first() else { continue };
         let message = format!(
             "`{}` needs {}, which the trust policy does not allow",
