@@ -57,9 +57,8 @@ fn a_broken_policy_is_reported_beside_the_others_and_unrelated_files_are_not() {
 
 #[test]
 fn a_policys_text_stays_text() {
-    let action = "s3:Get\n##[error] 100% <img> @team | [a](b) \u{1b}[2J";
-    let policy =
-        json!({"Statement": {"Effect": "Allow", "Action": action, "Resource": "`<b>\n::error::x"}});
+    let sid = "s3:Get\n##[error] 100% <img> @team | [a](b) \u{1b}[2J";
+    let policy = json!({"Statement": {"Effect": "Allow", "Action": "s3:GetObject", "Sid": sid, "Resource": "`<b>\n::error::x"}});
     let scratch = Scratch::with(&[("a,b.json", &policy.to_string())]);
     let print = |format| scratch.run(&["check", "--format", format]);
     for format in ["text", "json", "markdown", "github", "sarif"] {
@@ -73,7 +72,7 @@ fn a_policys_text_stays_text() {
 
 #[test]
 fn long_reports_stay_within_githubs_limits() {
-    let actions: Vec<_> = (0..600).map(|number| format!("ec2:Imaginary{number}")).collect();
+    let actions: Vec<_> = (0..300).map(|number| format!("sqs:Imaginary{number:020}")).collect();
     let policy = json!({"Statement": {"Effect": "Allow", "Action": actions, "Resource": "*"}});
     let scratch = Scratch::with(&[("policy.json", &format!("{policy:#}"))]);
     let run = scratch.run(&["check", "--format", "github", "--output", "markdown=out.md"]);

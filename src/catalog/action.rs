@@ -1,5 +1,8 @@
 //! Actions, with the resources and keys that they are checked with.
 
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
 use super::service::service_of;
 use super::table::{self, Table};
 use super::{ResourceType, key, resource, service, services};
@@ -7,6 +10,16 @@ use crate::policy::{Glob, Token, Truth};
 use crate::source::words;
 
 static TABLE: Table = Table(include_str!("../../data/actions.tsv"));
+
+/// The action with each name after the colon, in lower case; `None` if several services have it.
+static BY_VERB: LazyLock<HashMap<String, Option<&str>>> = LazyLock::new(|| {
+    let mut actions = HashMap::new();
+    for [name, _] in TABLE.rows() {
+        let verb = name.split(':').nth(1).unwrap_or_default().to_ascii_lowercase();
+        actions.entry(verb).and_modify(|only| *only = None).or_insert(Some(name));
+    }
+    actions
+});
 
 #[derive(Debug)]
 pub struct Action {
@@ -151,11 +164,7 @@ pub fn suggest_action(name: &str) -> Option<&'static str> {
         let verbs = service.actions().iter().filter_map(|action| action.name.split(':').nth(1));
         action(&format!("{}:{}", service.prefix, words::closest(verb, verbs)?))
     };
-    let in_one_other_service = || {
-        let rows = |prefix| TABLE.under(&format!("{prefix}:{verb}"), b'\t').rows();
-        let mut found = prefixes().flat_map(rows).map(|[name, _]| name);
-        found.next().filter(|_| found.next().is_none())
-    };
+    let in_one_other_service = || *BY_VERB.get(&verb.to_ascii_lowercase())?;
     misspelt().map(|action| action.name).or_else(in_one_other_service)
 }
 

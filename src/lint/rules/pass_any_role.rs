@@ -1,6 +1,7 @@
 use crate::eval::Context;
 use crate::lint::probe::{Granted, Target};
 use crate::lint::{Check, Example, Findings, Group, Holder, Rule};
+use crate::policy::Statement;
 use crate::source::{Severity, hole};
 
 pub static RULE: Rule = Rule {
@@ -53,9 +54,7 @@ const RUNNERS: [&str; 16] = [
 ];
 
 fn check(holder: &Holder<'_>, findings: &mut Findings<'_>) {
-    let mut has_statement =
-        holder.layers.identity.iter().flat_map(|it| it.statements_for("iam:passrole"));
-    if has_statement.next().is_none() || !super::full_access::grants(holder).is_empty() {
+    if statements(holder).next().is_none() || !super::full_access::grants(holder).is_empty() {
         return;
     }
     let mut reported = Vec::new();
@@ -72,17 +71,26 @@ fn check(holder: &Holder<'_>, findings: &mut Findings<'_>) {
 
 /// The statements that pass any role to `service`, or else to whichever service they name.
 pub(super) fn grants<'a>(holder: &Holder<'a>, service: Option<&str>) -> Vec<Granted<'a>> {
-    let mut context = Context::default();
-    if let Some(service) = service {
-        let is_in_china = holder.identity.is_some_and(|it| it.arn.starts_with("arn:aws-cn:"));
-        let names =
-            [".amazonaws.com", ".amazonaws.com.cn"].map(|suffix| format!("{service}{suffix}"));
-        context.set(
-            "iam:PassedToService",
-            crate::eval::KeyValue::Present(names[..1 + usize::from(is_in_china)].to_vec()),
-        );
-    }
-    holder.grants("iam:PassRole", Target::Any("role/"), &context)
+    let to = |suffix: &str| {
+        let mut context = Context::default();
+        if let Some(service) = service {
+            context.set_one("iam:PassedToService", format!("{service}.amazonaws.com{suffix}"));
+        }
+        holder.grants("iam:PassRole", Target::Any("role/"), &context)
+    };
+    let grants = to("");
+    if grants.is_empty() && names_china(holder) { to(".cn") } else { grants }
+}
+
+fn statements<'a>(holder: &'a Holder<'_>) -> impl Iterator<Item = &'a Statement> {
+    let found =
+        holder.layers.identity.iter().flat_map(|policy| policy.statements_for("iam:passrole"));
+    found.map(|(_, statement, _)| statement)
+}
+
+fn names_china(holder: &Holder<'_>) -> bool {
+    let mut values = statements(holder).flat_map(|it| &it.conditions).flat_map(|it| &it.values);
+    values.any(|value| value.text.ends_with(".amazonaws.com.cn"))
 }
 
 fn report(granted: &Granted<'_>, runner: Option<&str>, findings: &mut Findings<'_>) {
