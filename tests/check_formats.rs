@@ -67,7 +67,7 @@ fn a_policys_text_stays_text() {
     let github = print("github");
     github.says("file=a%2Cb.json").says("100%25").never_says("\n::error::").never_says("##[");
     print("markdown").never_says("<img>").never_says("<b>").never_says("@team");
-    print("sarif").says("a%2Cb.json").never_says(" [a](b)");
+    print("sarif").says("a%2Cb.json").says(r"\\[a\\](b)");
 }
 
 #[test]
