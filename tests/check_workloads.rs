@@ -148,6 +148,14 @@ workload = [{ name = "karpenter@1.8" }]
 }
 
 #[test]
+fn a_node_role_that_cannot_pull_images_is_reported() {
+    let case = "tests/cases/symptoms/not-ready-shared-role/roles.yaml";
+    let role = std::fs::read_to_string(common::root().join(case)).unwrap();
+    let role = role.replace("AmazonEC2ContainerRegistryReadOnly", "CloudWatchAgentServerPolicy");
+    Scratch::with(&[("roles.yaml", &role)]).run(&["check"]).exits(1).says("ecr:BatchGetImage");
+}
+
+#[test]
 fn a_shared_role_is_reported() {
     let run = iamcheck(&["check", "tests/cases/symptoms/not-ready-shared-role/roles.yaml"]);
     run.exits(0).says("warning[shared-node-role]").says("warning[pass-any-role]");

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::rules::{workload_denied, workload_unknown};
-use super::workloads::Run;
+use super::workloads::{KARPENTER, Run};
 use super::{Finding, parts, subjects};
 use crate::analysis::{self, CheckResult, Trouble, Verdict, distinct, push_once};
 use crate::eval::Layer;
@@ -71,6 +71,10 @@ fn finding(trouble: &Trouble<'_>, run: &Run<'_>) -> Finding {
             other.span.file().name()
         ));
     }
+    // Nobody asked about an add-on, and its roles often have policies that are defined elsewhere.
+    if !is_denied && !run.is_configured && !run.is_of(KARPENTER) {
+        finding.demote(Severity::Note);
+    }
     finding.undecided = !is_denied;
     finding
         .holders
@@ -90,7 +94,14 @@ fn reason(cause: &Cause, trouble: &Trouble<'_>) -> String {
         Some((_, rest @ [_, ..])) if cause.fault == Fault::ActionMissing => {
             format!("{}, nor {}", cause.message, words::quoted_some(rest, 5, "or"))
         }
-        _ => cause.message.clone(),
+        // The label is the message without what the source already shows.
+        _ => {
+            let label = cause.labels.first().map(|(_, label)| label);
+            label
+                .filter(|it| !it.is_empty() && cause.message.starts_with(*it))
+                .unwrap_or(&cause.message)
+                .clone()
+        }
     }
 }
 
@@ -141,12 +152,7 @@ fn sibling<'a>(trouble: &Trouble<'_>, run: &'a Run<'_>) -> Option<&'a NamedPolic
     }
     let group = &run.subject.policies.first()?.group;
     let names = |named: &NamedPolicy, action: &str| {
-        let action = action.to_ascii_lowercase();
-        let statements =
-            named.policy.statements_for(&action).filter(|(_, it, _)| parts::is_allow(it));
-        statements
-            .flat_map(|(_, it, _)| parts::listed(&it.actions))
-            .any(|it| it.pattern.as_literal() == Some(&action))
+        parts::spells_out(&named.policy, &action.to_ascii_lowercase())
     };
     // One that launches nodes itself is another controller's whole policy.
     let is_part = |named: &&NamedPolicy| named.group != *group && !names(named, "ec2:CreateFleet");

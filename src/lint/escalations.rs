@@ -2,6 +2,26 @@
 
 use super::probe::Target::{self, Any, AnyIn, Itself, Star};
 
+/// Services that run the caller's code, or make any call that it asks for, as the passed role.
+pub const RUNNERS: [&str; 16] = [
+    "ec2",
+    "lambda",
+    "ecs-tasks",
+    "pods.eks",
+    "cloudformation",
+    "codebuild",
+    "glue",
+    "sagemaker",
+    "states",
+    "ssm",
+    "batch",
+    "datapipeline",
+    "tasks.apprunner",
+    "elasticmapreduce",
+    "scheduler",
+    "bedrock-agentcore",
+];
+
 pub struct Path {
     /// Actions that are all needed, each with what it must be allowed on.
     pub steps: &'static [(&'static str, Target)],

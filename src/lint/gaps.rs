@@ -6,45 +6,66 @@ use super::rules::{not_analysed, partly_analysed, unreadable_input};
 use super::{Document, Finding};
 use crate::inventory::{Inventory, Unresolved};
 use crate::policy::Policy;
-use crate::source::{Error, Gap, Severity};
+use crate::source::{Error, Gap, Severity, Span, words};
 use crate::syntax::Value;
 
 pub fn findings(inventory: &Inventory, documents: &[Document<'_>]) -> Vec<Finding> {
+    let unknown: Vec<_> =
+        documents.iter().filter_map(|it| Some((it, unknown_text(it.policy)?))).collect();
     let mut findings: Vec<_> = inventory.errors.iter().map(unreadable).collect();
-    let unknown = || documents.iter().filter_map(|it| Some((it, unknown_text(it.policy)?)));
-    let defined_here = unknown().filter(|(document, _)| !document.is_defined_elsewhere());
-    let defined_here: HashSet<_> = defined_here.map(|(_, gap)| &gap.reason).collect();
-    let places = inventory
+    findings.extend(unresolved(inventory, &unknown));
+    findings.extend(other_modules(inventory));
+    let told: HashSet<_> = inventory.unresolved.iter().map(|it| place(&it.gap.span)).collect();
+    let broken: HashSet<_> = inventory.errors.iter().flat_map(|it| &it.span).map(place).collect();
+    for (document, gap) in unknown {
+        if !told.contains(&place(&gap.span)) && !broken.contains(&place(&gap.span)) {
+            let finding = findings.push_mut(Finding::from_gap(&partly_analysed::RULE, gap));
+            finding.message = format!("a policy was not checked, because {}", gap.reason);
+            if document.is_defined_elsewhere() {
+                finding.demote(Severity::Note);
+            }
+        }
+    }
+    findings
+}
+
+fn place(span: &Span) -> (&str, usize) {
+    (span.file().name(), span.range().start)
+}
+
+/// What hides a policy of the user's own, or a whole file, is worse than what is kept elsewhere.
+fn unresolved(inventory: &Inventory, unknown: &[(&Document<'_>, &Gap)]) -> Vec<Finding> {
+    let own = unknown.iter().filter(|(document, _)| !document.is_defined_elsewhere());
+    let own: HashSet<_> = own.map(|(_, gap)| place(&gap.span)).collect();
+    let defined = inventory
         .identities
         .iter()
         .map(|it| &it.span)
         .chain(inventory.all_policies().map(|it| &it.span));
-    let fruitful: HashSet<_> = places.map(|span| span.file().name()).collect();
-    for Unresolved { gap, holds_iam, module } in &inventory.unresolved {
+    // A template that is read but holds no IAM is a scope of its own.
+    let read: HashSet<_> =
+        defined.map(|span| span.file().name()).chain([inventory.scope.as_str()]).collect();
+    let listed = inventory.unresolved.iter().filter(|it| it.holds_iam || it.module.is_none());
+    let findings = listed.map(|Unresolved { gap, holds_iam, .. }| {
         let rule = if *holds_iam { &not_analysed::RULE } else { &partly_analysed::RULE };
-        let finding = findings.push_mut(Finding::from_gap(rule, gap));
-        // A template that is read but holds no IAM is a scope of its own.
-        let file = gap.span.file();
-        let was_read = !file.text().is_empty()
-            && (inventory.scope == file.name() || fruitful.contains(file.name()));
-        let gave_nothing = module.is_none() && !was_read;
-        if !holds_iam && !gave_nothing && !defined_here.contains(&gap.reason) {
+        let (mut finding, file) = (Finding::from_gap(rule, gap), gap.span.file());
+        let was_read = !file.text().is_empty() && read.contains(file.name());
+        if !holds_iam && was_read && !own.contains(&place(&gap.span)) {
             finding.demote(Severity::Note);
         }
-    }
-    let said: HashSet<_> = findings.iter().map(|finding| finding.message.clone()).collect();
-    let is_broken =
-        |gap: &Gap| inventory.errors.iter().any(|error| gap.reason.contains(&error.message));
-    for (document, gap) in
-        unknown().filter(|(_, gap)| !said.contains(&gap.reason) && !is_broken(gap))
-    {
-        let finding = findings.push_mut(Finding::from_gap(&partly_analysed::RULE, gap));
-        finding.message = format!("a policy was not checked, because {}", gap.reason);
-        if document.is_defined_elsewhere() {
-            finding.demote(Severity::Note);
-        }
-    }
-    findings
+        finding
+    });
+    findings.collect()
+}
+
+/// One note for all the missing modules that are not known to hold IAM.
+fn other_modules(inventory: &Inventory) -> Option<Finding> {
+    let missing = || inventory.unresolved.iter().filter(|it| !it.holds_iam && it.module.is_some());
+    let mut finding = Finding::from_gap(&partly_analysed::RULE, &missing().next()?.gap);
+    let others = words::quoted_some(missing().skip(1).flat_map(|it| &it.module), 5, "and");
+    finding.notes.extend((!others.is_empty()).then(|| format!("also not read: {others}")));
+    finding.demote(Severity::Note);
+    Some(finding)
 }
 
 pub fn unreadable(error: &Error) -> Finding {

@@ -6,12 +6,13 @@
 
 use std::sync::Arc;
 
+use super::escalations::RUNNERS;
 use super::parts::{entries, is_allow, listed};
 use super::{Document, Finding, Findings, Holder};
 use crate::eval::{Caller, Check, Context, KeyValue, Layer, Layers, Request, Unstated};
 use crate::inventory::NamedPolicy;
-use crate::policy::{Arn, ArnPattern, Effect, Glob, Item, Statement, Truth};
-use crate::source::{Span, hole};
+use crate::policy::{Arn, ArnPattern, Effect, Glob, Item, PrincipalPattern, Statement, Truth};
+use crate::source::{Severity, Span, hole};
 
 /// Keys that limit where or how a permission is used, but not what it can be used on.
 const INCIDENTAL_KEYS: [&str; 7] = [
@@ -73,6 +74,21 @@ impl<'a> Holder<'a> {
             })
         });
         candidates.filter_map(|it| self.confirm(it, target, stated)).take(MOST_GRANTS).collect()
+    }
+
+    /// How bad a grant can be. What AWS's own policy gives a role that only AWS's own code can
+    /// assume is how that service works.
+    pub fn ceiling(&self, granted: &Granted<'_>) -> Severity {
+        let trust = self.identity.and_then(|identity| identity.trust.as_ref());
+        let statements = trust.iter().flat_map(|trust| &trust.policy.statements);
+        let mut trusted = statements.flat_map(|statement| listed(&statement.principals)).peekable();
+        let is_aws = |entry: &Item<PrincipalPattern>| {
+            let name = entry.text.split(".amazonaws.").next().unwrap_or_default();
+            matches!(entry.pattern, PrincipalPattern::Service(_)) && !RUNNERS.contains(&name)
+        };
+        let is_routine =
+            granted.named.aws_managed && trusted.peek().is_some() && trusted.all(is_aws);
+        if is_routine { Severity::Note } else { Severity::Error }
     }
 
     fn confirm(

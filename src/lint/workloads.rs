@@ -5,15 +5,38 @@ use std::sync::Arc;
 
 use super::rules::{unpinned_version, workload_unknown};
 use super::subjects::{self, Setting};
-use super::{Finding, Unit, apply};
+use super::{Finding, Unit, apply, parts};
 use crate::analysis::{self, Setup, Simulation, Subject, Verdict};
 use crate::config::WorkloadRun;
 use crate::source::{Errors, Severity, Span};
 use crate::workload::{self, Selection, Version, Workload};
 
-/// The workload that is run wherever its policy is found. The others' policies are too often
-/// trimmed on purpose, so they run only when the configuration asks.
-const UNASKED: &str = "karpenter";
+/// Each built-in workload, with actions of which its policies spell out at least one. They save
+/// reading the workload's file for the many scopes that have nothing to do with it.
+const TELLING_ACTIONS: [(&str, &[&str]); 6] = [
+    (
+        KARPENTER,
+        &[
+            "ec2:createfleet",
+            "ec2:runinstances",
+            "ec2:createlaunchtemplate",
+            "ec2:terminateinstances",
+        ],
+    ),
+    (NODE, &["eks-auth:assumeroleforpodidentity", "ecr:getauthorizationtoken"]),
+    ("vpc-cni", &["ec2:assignprivateipaddresses", "ec2:assignipv6addresses"]),
+    ("ebs-csi", &["ec2:createvolume", "ec2:attachvolume"]),
+    (
+        "load-balancer-controller",
+        &["elasticloadbalancing:createtargetgroup", "elasticloadbalancing:createloadbalancer"],
+    ),
+    (
+        "cluster-autoscaler",
+        &["autoscaling:setdesiredcapacity", "autoscaling:terminateinstanceinautoscalinggroup"],
+    ),
+];
+pub const KARPENTER: &str = "karpenter";
+const NODE: &str = "node";
 
 /// One workload under one role, or under policies that are attached to nothing.
 pub struct Run<'a> {
@@ -38,36 +61,52 @@ pub fn simulate<'a>(unit: &'a Unit<'_>) -> (Vec<Run<'a>>, Vec<Finding>) {
             }
         }
     }
-    let Some(workload) = launches_nodes(unit).then(|| workload::built_in(UNASKED).ok()).flatten()
-    else {
-        return (runs, findings);
-    };
-    let is_ours = |run: &&Run<'_>| {
-        run.simulation.results.iter().flat_map(|it| &it.workload).any(|it| it.name == UNASKED)
-    };
-    let policies = runs.iter().filter(is_ours).flat_map(|run| &run.subject.policies);
-    let taken: HashSet<_> = policies.map(|named| Arc::as_ptr(&named.policy)).collect();
-    let mut found = analysis::recognised(&unit.inventory, &workload);
-    found.retain(|it| !it.policies.iter().any(|it| taken.contains(&Arc::as_ptr(&it.policy))));
-    let outcomes =
-        apply::each(&found, |subject| vec![recognised(subject, &setting.setup, &workload)]);
-    for (subject, (simulation, more)) in found.into_iter().zip(outcomes) {
-        runs.extend(simulation.map(|simulation| Run { subject, simulation, is_configured: false }));
-        findings.extend(more);
+    let likely = TELLING_ACTIONS.iter().filter(|(_, actions)| may_have(unit, actions));
+    for workload in likely.filter_map(|(name, _)| workload::built_in(name).ok()) {
+        let found = unclaimed(unit, &workload, &runs);
+        let outcomes = apply::each(&found, |it| vec![recognised(it, &setting.setup, &workload)]);
+        for (subject, (simulation, more)) in found.into_iter().zip(outcomes) {
+            runs.extend(simulation.map(|simulation| Run {
+                subject,
+                simulation,
+                is_configured: false,
+            }));
+            findings.extend(more);
+        }
     }
     (runs, findings)
 }
 
-/// Most scopes have nothing to do with EC2, and need not wait for the workload's file to be read.
-fn launches_nodes(Unit { inventory, .. }: &Unit<'_>) -> bool {
-    let launches = |action| {
-        inventory.all_policies().any(|it| it.policy.statements_for(action).next().is_some())
-    };
-    !inventory.cluster.pod_identities.is_empty()
-        || !inventory.cluster.service_accounts.is_empty()
-        || launches("ec2:createfleet")
-        || launches("ec2:runinstances")
-        || launches("ec2:createlaunchtemplate")
+impl Run<'_> {
+    pub fn is_of(&self, workload: &str) -> bool {
+        self.simulation.results.iter().flat_map(|it| &it.workload).any(|it| it.name == workload)
+    }
+}
+
+fn may_have(Unit { inventory, .. }: &Unit<'_>, actions: &[&str]) -> bool {
+    let cluster = &inventory.cluster;
+    !cluster.pod_identities.is_empty()
+        || !cluster.service_accounts.is_empty()
+        || !cluster.node_roles.is_empty()
+        || inventory
+            .all_policies()
+            .any(|it| actions.iter().any(|action| parts::spells_out(&it.policy, action)))
+}
+
+/// The workload's roles and policies that the configuration has not already run it on.
+fn unclaimed<'a>(unit: &'a Unit<'_>, workload: &Workload, runs: &[Run<'_>]) -> Vec<Subject<'a>> {
+    let configured = runs.iter().filter(|run| run.is_configured && run.is_of(&workload.name));
+    let own = configured.clone().flat_map(|run| &run.subject.policies).filter(|it| !it.aws_managed);
+    let own: HashSet<_> = own.map(|named| Arc::as_ptr(&named.policy)).collect();
+    let roles: HashSet<_> = configured.filter_map(|run| run.subject.role_name()).collect();
+    let mut found = analysis::recognised(&unit.inventory, workload);
+    found.retain(|subject| {
+        // A node's permissions come from several policies, so only a whole role tells anything.
+        (workload.name != NODE || subject.identity.as_ref().is_some_and(|role| role.defined))
+            && subject.role_name().is_none_or(|name| !roles.contains(&name))
+            && !subject.policies.iter().any(|named| own.contains(&Arc::as_ptr(&named.policy)))
+    });
+    found
 }
 
 fn configured<'a>(
@@ -135,8 +174,12 @@ fn at_its_version(
     let simulation = analysis::run_workload(subject, setup, &selection)?;
     let runs = simulation.verdict() != Verdict::Deny;
     let newest = runs.then(|| newest_supported(subject, setup, selection)).flatten();
-    findings
-        .extend(subjects::place(subject).map(|span| unpinned(&workload, version, newest, span)));
+    // An add-on's version is worth a word only if it makes a difference.
+    if workload.name == KARPENTER || newest != workload.newest() {
+        findings.extend(
+            subjects::place(subject).map(|span| unpinned(&workload, version, newest, span)),
+        );
+    }
     Ok(simulation)
 }
 

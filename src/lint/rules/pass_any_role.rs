@@ -1,6 +1,7 @@
 use crate::eval::Context;
+use crate::lint::escalations::RUNNERS;
 use crate::lint::probe::{Granted, Target};
-use crate::lint::{Check, Example, Findings, Group, Holder, Rule};
+use crate::lint::{Check, Example, Finding, Findings, Group, Holder, Rule};
 use crate::policy::Statement;
 use crate::source::{Severity, hole};
 
@@ -12,8 +13,9 @@ pub static RULE: Rule = Rule {
     explanation: "\
         Whoever can pass any role to a service can run code as the most powerful role that \
         trusts that service. `iam:PassedToService` does not prevent this, so it does not clear \
-        the finding, but for a service that runs no code of the caller's the finding is a note. \
-        Conditions, Denies and the boundary are taken into account.",
+        the finding. Conditions, Denies and the boundary are taken into account.\n\n\
+        It is a note if the service runs no code of the caller's, or if an AWS managed policy \
+        gives it to a role that only such a service can assume.",
     aws_codes: &[
         "PASS_ROLE_WITH_STAR_IN_RESOURCE",
         "PASS_ROLE_WITH_STAR_IN_ACTION_AND_RESOURCE",
@@ -33,26 +35,6 @@ pub static RULE: Rule = Rule {
     check: Check::Holder(check),
 };
 
-/// Services that run the caller's code, or make any call that it asks for, as the passed role.
-const RUNNERS: [&str; 16] = [
-    "ec2",
-    "lambda",
-    "ecs-tasks",
-    "pods.eks",
-    "cloudformation",
-    "codebuild",
-    "glue",
-    "sagemaker",
-    "states",
-    "ssm",
-    "batch",
-    "datapipeline",
-    "tasks.apprunner",
-    "elasticmapreduce",
-    "scheduler",
-    "bedrock-agentcore",
-];
-
 fn check(holder: &Holder<'_>, findings: &mut Findings<'_>) {
     if statements(holder).next().is_none() || !super::full_access::grants(holder).is_empty() {
         return;
@@ -63,7 +45,7 @@ fn check(holder: &Holder<'_>, findings: &mut Findings<'_>) {
             let statement = std::ptr::from_ref(granted.statement);
             if !reported.contains(&statement) {
                 reported.push(statement);
-                report(&granted, service, findings);
+                report(&granted, service, findings).demote(holder.ceiling(&granted));
             }
         }
     }
@@ -93,7 +75,11 @@ fn names_china(holder: &Holder<'_>) -> bool {
     values.any(|value| value.text.ends_with(".amazonaws.com.cn"))
 }
 
-fn report(granted: &Granted<'_>, runner: Option<&str>, findings: &mut Findings<'_>) {
+fn report<'f>(
+    granted: &Granted<'_>,
+    runner: Option<&str>,
+    findings: &'f mut Findings<'_>,
+) -> &'f mut Finding {
     let finding = granted.report(findings, granted.resource_span(), "`iam:PassRole` on any role");
     if granted.action_span() != granted.resource_span() {
         finding.label(granted.action_span(), "");
@@ -116,5 +102,5 @@ fn report(granted: &Granted<'_>, runner: Option<&str>, findings: &mut Findings<'
         "attach a narrower policy, or deny `iam:PassRole` outside the roles that it needs"
     } else {
         "list the roles that it needs to pass"
-    });
+    })
 }

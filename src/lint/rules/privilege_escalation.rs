@@ -37,7 +37,7 @@ fn check(holder: &Holder<'_>, findings: &mut Findings<'_>) {
     };
     while let Some(first) = open.first().map(|(_, steps)| place(steps)) {
         let group: Vec<_> = open.extract_if(.., |(_, steps)| place(steps) == first).collect();
-        report(&group, findings);
+        report(holder, &group, findings);
     }
 }
 
@@ -56,12 +56,12 @@ fn steps<'a>(holder: &Holder<'a>, path: &Path) -> Option<Vec<Granted<'a>>> {
     Some(steps)
 }
 
-fn report(group: &[(&Path, Vec<Granted<'_>>)], findings: &mut Findings<'_>) {
+fn report(holder: &Holder<'_>, group: &[(&Path, Vec<Granted<'_>>)], findings: &mut Findings<'_>) {
     let Some(((path, steps), others)) = group.split_first() else { return };
     let Some((first, rest)) = steps.split_first() else { return };
     let names = |steps: &[Granted<'_>]| words::quoted(steps.iter().map(|it| it.action), "with");
     let what = format!("privilege escalation: {} can {}", names(steps), path.outcome);
-    let finding = first.report(findings, first.action_span(), &what);
+    let finding = first.report(findings, first.action_span(), &what).demote(holder.ceiling(first));
     for step in rest.iter().filter(|step| step.action_span() != first.action_span()) {
         finding.label(step.action_span(), format!("`{}`", step.action));
     }

@@ -12,7 +12,8 @@ pub static RULE: Rule = Rule {
     explanation: "\
         IAM accepts an action that does not exist, and it then allows or denies nothing. A name \
         that is close to a real one is an error. Any other is a warning, because the built-in \
-        catalogue may be older than the action.",
+        catalogue may be older than the action. A common verb with a wildcard, such as `Get*` on \
+        a service that has no such action yet, is a note.",
     aws_codes: &["INVALID_ACTION", "INVALID_SERVICE_IN_ACTION"],
     example: Example::Statements {
         bad: r#"{"Effect": "Allow", "Action": "ec2:DescribeSubnet", "Resource": "*"}"#,
@@ -36,10 +37,23 @@ fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
             Some(action) => {
                 finding.demote(Severity::Warning).help(format!("did you mean `{action}`?"))
             }
+            None if is_speculative(text) => finding.demote(Severity::Note),
             None => finding.demote(Severity::Warning),
         };
         finding.note(format!("the catalogue of actions is from {}", catalog::actions_date()));
     }
+}
+
+/// Read-only policies list the usual verbs for every service, whether it has them or not.
+fn is_speculative(text: &str) -> bool {
+    let Some((prefix, verb)) = text.strip_suffix('*').and_then(|it| it.split_once(':')) else {
+        return false;
+    };
+    let common = [
+        "Get", "BatchGet", "List", "Describe", "View", "Search", "Lookup", "Create", "Update",
+        "Put", "Delete", "Tag", "Untag",
+    ];
+    catalog::knows_service(prefix) && common.iter().any(|it| it.eq_ignore_ascii_case(verb))
 }
 
 /// A malformed action is the parser's to report.

@@ -85,6 +85,8 @@ fn sends(action: &Action, statement: &Statement, condition: &Condition) -> bool 
         && action.name != "ec2:RunInstances";
     match listed(&statement.resources) {
         _ if has_resource_tags => true,
+        // These are checked inside the call that assumes the role, with its context.
+        _ if ["sts:TagSession", "sts:SetSourceIdentity"].contains(&action.name) => true,
         resources @ [_, ..] if action.service() == "ec2" => resources.iter().any(|it| on(&it.text)),
         _ => on("*"),
     }

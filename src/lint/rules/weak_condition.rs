@@ -42,6 +42,7 @@ fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
             {
                 findings
                     .add(key_span, format!("`{operator}` also holds when `{key}` is missing"))
+                    .demote(if is_in_every_token(key) { Severity::Note } else { Severity::Warning })
                     .help(format!("the key has one value, so use `{}`", operator.base));
             }
             ("aws:multifactorauthpresent", false)
@@ -73,6 +74,10 @@ fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
             _ => {}
         }
     }
+}
+
+fn is_in_every_token(key: &str) -> bool {
+    key.ends_with(":aud") || key.ends_with(":iss")
 }
 
 /// Whether another condition fails without the key.

@@ -7,9 +7,9 @@ pub static RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "a workload is denied something that it needs",
     explanation: "\
-        A role or policy that is recognisably Karpenter's is simulated without any \
-        configuration, and so is every workload that `iamcheck.toml` names. Each deny is \
-        reported at the statement that comes closest.\n\n\
+        A role or policy that is recognisably that of Karpenter, of the nodes or of a built-in \
+        add-on is simulated without any configuration, and so is every workload that \
+        `iamcheck.toml` names. Each deny is reported at the statement that comes closest.\n\n\
         It is an error if the deny crashes the workload, blocks it or leaves something stuck, \
         and a warning if it only degrades it. It is also a warning if another loose policy in \
         the same folder names the missing actions.",

@@ -8,8 +8,9 @@ pub static RULE: Rule = Rule {
     summary: "it cannot be told whether a workload is allowed what it needs",
     explanation: "\
         The answer turns on something that the inputs leave open, such as a variable with no \
-        value or a key that depends on the network. The finding says what would settle it. \
-        `--fail-on unknown` fails on it.",
+        value or a key that depends on the network. The finding says what would settle it. It is \
+        a note for nodes and add-ons that the configuration does not name. `--fail-on unknown` \
+        fails on it either way.",
     aws_codes: &[],
     example: Example::File {
         name: "policy.json",
