@@ -19,7 +19,7 @@ mod workload;
 
 pub use call::run_call;
 pub use choice::{choose, recognised};
-pub use remedy::{Fix, Need, Remedy};
+pub use remedy::{Fix, Need, Remedy, fixes_of, helps, orders};
 pub use result::{CheckResult, Simulation, Verdict, WorkloadCheck, push_once};
 pub use setup::{LayerFiles, Setup};
 pub use stack::Stack;

@@ -2,9 +2,12 @@
 
 use std::sync::Arc;
 
+use super::{CheckResult, distinct};
 use crate::inventory::NamedPolicy;
-use crate::source::Span;
+use crate::source::{Span, words};
 use crate::workload::{Check, RunsAs, TagHistory};
+
+const MOST_HELPS: usize = 5;
 
 /// Empty unless the check is denied.
 #[derive(Clone, Debug, Default)]
@@ -18,6 +21,8 @@ pub struct Remedy {
     pub fixes: Vec<Arc<Fix>>,
     /// What to do where no policy should be edited.
     pub advice: Vec<String>,
+    /// The advice is against editing the policies, whatever the causes suggest.
+    pub is_settled: bool,
 }
 
 /// Why a workload makes a check.
@@ -29,10 +34,12 @@ pub struct Need {
 }
 
 /// A change that was tried, and found to work.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Fix {
-    /// An order: "add `ec2:DescribeImages` to `Read`".
-    pub description: String,
+    /// The statement that it changes, as a message names it.
+    pub statement: Option<String>,
+    /// An order: "add `ec2:DescribeImages`".
+    pub change: String,
     /// The statement or policy that it changes.
     pub place: Option<Span>,
     /// Each span with the text that replaces it. Empty if the user has to make the change.
@@ -41,4 +48,59 @@ pub struct Fix {
     pub snippet: Option<String>,
     /// What else it does or needs.
     pub notes: Vec<String>,
+    /// It makes a policy that the user has to attach.
+    pub needs_attaching: bool,
+}
+
+impl Fix {
+    pub fn description(&self) -> String {
+        order(self.statement.as_slice(), &self.change)
+    }
+}
+
+fn order(statements: &[impl AsRef<str>], change: &str) -> String {
+    match statements {
+        [] => change.to_owned(),
+        _ => format!("in {}, {change}", words::join(statements, "and")),
+    }
+}
+
+/// The fixes in words, with one change to several statements told once.
+pub fn orders(fixes: &[Arc<Fix>]) -> Vec<String> {
+    let changes = distinct(fixes.iter().map(|fix| &fix.change)).into_iter();
+    let orders = changes.map(|change| {
+        let alike = fixes.iter().filter(|fix| fix.change == *change);
+        order(&distinct(alike.flat_map(|fix| &fix.statement)), change)
+    });
+    orders.collect()
+}
+
+/// The fixes of all these checks, each once.
+pub fn fixes_of(results: &[&CheckResult]) -> Vec<Arc<Fix>> {
+    let mut fixes: Vec<Arc<Fix>> = Vec::new();
+    for fix in results.iter().flat_map(|result| &result.remedy.fixes) {
+        if !fixes.iter().any(|other| Arc::ptr_eq(other, fix)) {
+            fixes.push(Arc::clone(fix));
+        }
+    }
+    fixes
+}
+
+/// What to tell the user to do about these checks. A cause's own help is not verified, so it is
+/// given only for a check that has no fix.
+pub fn helps(results: &[&CheckResult]) -> Vec<String> {
+    let fixes = fixes_of(results);
+    let mut helps: Vec<_> = orders(&fixes).iter().map(|it| format!("verified fix: {it}")).collect();
+    if helps.len() > MOST_HELPS + 1 {
+        let more = helps.split_off(MOST_HELPS).len();
+        helps.push(format!("and {more} more, which `iamcheck fix` shows"));
+    }
+    helps.extend(distinct(fixes.iter().flat_map(|fix| &fix.notes)).into_iter().cloned());
+    let snippets: Vec<_> = fixes.iter().filter_map(|fix| fix.snippet.as_deref()).collect();
+    helps.extend((!snippets.is_empty()).then(|| snippets.join(",\n")));
+    let advice = results.iter().flat_map(|result| &result.remedy.advice);
+    let unfixed = results.iter().filter(|it| it.remedy.fixes.is_empty() && !it.remedy.is_settled);
+    let own = unfixed.flat_map(|result| result.main_causes()).flat_map(|cause| &cause.help);
+    helps.extend(distinct(advice.chain(own)).into_iter().take(MOST_HELPS).cloned());
+    helps
 }

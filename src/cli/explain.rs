@@ -8,8 +8,10 @@ use super::setup::{Invocation, SetupArgs};
 use super::{Console, Exit, Format};
 use crate::analysis::Setup;
 use crate::analysis::diagnosis::{self, Case, Suspect};
+use crate::fix::{self, Observed};
 use crate::incident::{self, Denial, Incident};
 use crate::inventory::Inventory;
+use crate::policy::Policy;
 use crate::report::diagnosis as report;
 use crate::source::{Error, Errors};
 use crate::workload::{Selection, Workload};
@@ -61,13 +63,33 @@ pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
     let case =
         Case { incident: &incident, inventory: &inventory, setup: &setup, suspects: &suspects };
     let name = if from_input { "<stdin>".to_owned() } else { args.error.display().to_string() };
-    let diagnosis = case.diagnose()?.ok_or_else(|| case.nothing_found(&name))?;
+    let mut diagnosis = case.diagnose()?.ok_or_else(|| case.nothing_found(&name))?;
+    let results = &mut diagnosis.simulation.results;
+    if results.iter().any(|result| result.decision.is_deny()) {
+        // The same checks are asked again, since a new diagnosis would look for other ones.
+        let (asked, before) = (results.clone(), policies(&inventory, &setup));
+        let replay = |options: &_| {
+            let mut invocation = invocation.reading(options);
+            let after = policies(&load(&mut invocation, &incident)?.0, &invocation.setup(None)?);
+            let findings = invocation.unmet_expectations()?;
+            Ok(Observed { findings, ..Observed::again(&asked, &before, &after) })
+        };
+        let findings = invocation.unmet_expectations()?;
+        let observed = Observed { results: std::mem::take(results), findings };
+        *results = fix::suggest(observed, &invocation.options, &replay);
+    }
     match args.format {
         Format::Text => console.print(&report::text(&diagnosis, args.verbose)),
         Format::Json => console.print_json(&report::Document::new(&diagnosis)),
         Format::Markdown => console.print(&report::markdown(&diagnosis, args.verbose)),
     }
     Ok(diagnosis.verdict.into())
+}
+
+/// Every policy that was read, in an order that is the same each time.
+fn policies(inventory: &Inventory, setup: &Setup) -> Vec<Arc<Policy>> {
+    let loaded = inventory.all_policies().map(|named| &named.policy);
+    loaded.chain(setup.layers.policies()).cloned().collect()
 }
 
 /// Loads the inputs, with the values that they leave open taken from the error, and says which.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::load;
 
-#[derive(clap::Args, Clone, Default)]
+#[derive(clap::Args, Clone, Default, PartialEq)]
 #[command(next_help_heading = "Values that the inputs leave open")]
 pub struct InputArgs {
     /// The cluster's name; fills the parameter or variable that the policy uses for it

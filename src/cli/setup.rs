@@ -6,11 +6,13 @@ use super::inputs::{InputArgs, account_id, pair};
 use crate::analysis::{LayerFiles, Setup};
 use crate::config::{Config, Environment};
 use crate::eval::{Caller, Context, KeyValue};
+use crate::lint::rules::unmet_expectation;
+use crate::lint::{Finding, Job};
 use crate::load;
 use crate::source::{Error, Errors};
 use crate::workload::{self, Selection};
 
-#[derive(clap::Args, Clone, Default)]
+#[derive(clap::Args, Clone, Default, PartialEq)]
 pub struct SetupArgs {
     /// The role to use: its name, ARN, logical id or Terraform address
     #[arg(long, value_name = "NAME", help_heading = "Policies")]
@@ -79,6 +81,13 @@ pub struct Invocation {
 }
 
 impl SetupArgs {
+    /// Whether every flag that was given is one that `check` takes too.
+    pub fn is_only_about_inputs(&self) -> bool {
+        let (inputs, environment, config) =
+            (self.inputs.clone(), self.environment.clone(), self.config.clone());
+        *self == Self { inputs, environment, config, ..Self::default() }
+    }
+
     /// The environment is the one named, else the only one whose paths cover all of `paths`.
     pub fn invocation(&self, paths: &[PathBuf]) -> Result<Invocation, Errors> {
         let options = self.inputs.options();
@@ -108,6 +117,27 @@ impl SetupArgs {
 }
 
 impl Invocation {
+    /// The same, over the files that `options` give.
+    pub fn reading(&self, options: &load::Options) -> Self {
+        Self { options: options.clone(), ..self.clone() }
+    }
+
+    /// The environment's expectations that do not hold.
+    pub fn unmet_expectations(&self) -> Result<Vec<Finding>, Errors> {
+        let Some(environment) = self.environment.as_ref().filter(|it| !it.expectations.is_empty())
+        else {
+            return Ok(Vec::new());
+        };
+        let config = Config::find(self.flags.config.as_deref(), &self.options.files)?;
+        let job = Job {
+            environment: Some(&environment.name.value),
+            use_baseline: false,
+            ..Job::new(&[], &self.options, &config)
+        };
+        let findings = job.run()?.findings.into_iter();
+        Ok(findings.filter(|finding| finding.rule.id == unmet_expectation::RULE.id).collect())
+    }
+
     /// Reads the layers' files. `workload` is the name of the one being run, whose configured role
     /// and settings then apply.
     pub fn setup(&self, workload: Option<&str>) -> Result<Setup, Errors> {

@@ -6,6 +6,7 @@ use super::question::QuestionArgs;
 use super::setup::SetupArgs;
 use super::{Console, Exit, Format};
 use crate::analysis::{Simulation, Verdict};
+use crate::fix::{self, Observed};
 use crate::report::simulation::{json, markdown, text};
 use crate::source::Errors;
 
@@ -43,7 +44,13 @@ pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
     if let Some(path) = &args.requests {
         return super::requests::run(path, &invocation, args.format, args.verbose, console);
     }
-    let simulation = args.question.ask(&invocation)?;
+    let mut simulation = args.question.ask(&invocation)?;
+    if simulation.verdict() == Verdict::Deny {
+        let findings = invocation.unmet_expectations()?;
+        let observed = Observed { results: std::mem::take(&mut simulation.results), findings };
+        let replay = |options: &_| super::fix::observe(&args.question, &invocation, options);
+        simulation.results = fix::suggest(observed, &invocation.options, &replay);
+    }
     print(&simulation, args.format, args.verbose, console);
     Ok(simulation.verdict().into())
 }

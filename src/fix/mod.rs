@@ -1,1 +1,164 @@
 //! Causes and findings → verified edits.
+//!
+//! `plan` works on the policy model, `write` turns its changes into edits of the source, and
+//! `verify` loads the edited text again and replays the run.
+
+mod change;
+mod disk;
+mod edit;
+mod plan;
+mod round;
+mod verify;
+mod write;
+
+use std::sync::Arc;
+
+pub use self::disk::write_all;
+pub use self::edit::Revision;
+pub use self::verify::{Observed, Replay};
+
+use self::edit::Workspace;
+use crate::analysis::{self, CheckResult, Fix};
+use crate::eval::{self, Decision, Layers};
+use crate::lint::{Finding, Report};
+use crate::load;
+use crate::policy::Policy;
+use crate::source::Severity;
+
+/// Each round fixes all that it sees, so more than a few mean that fixes undo one another.
+const MOST_ROUNDS: usize = 8;
+
+/// What is to be fixed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Aim {
+    /// Every denied check of the run. Findings only must not get worse.
+    Denies,
+    /// The findings of `check`, its workloads' denies among them.
+    Findings,
+}
+
+/// All the fixes for some inputs, made in memory.
+pub struct Repair {
+    pub fixes: Vec<Arc<Fix>>,
+    pub revisions: Vec<Revision>,
+    /// The checks that are still denied, with their advice or the fix to make by hand.
+    pub remaining: Vec<CheckResult>,
+    /// The last run.
+    observed: Observed,
+}
+
+/// Fixes until nothing more can be fixed, since one fault may hide another.
+pub fn repair(
+    mut observed: Observed,
+    aim: Aim,
+    options: &load::Options,
+    replay: Replay<'_>,
+) -> Repair {
+    let (mut workspace, mut fixes) = (Workspace::new(options), Vec::new());
+    for _ in 0..MOST_ROUNDS {
+        let wanted = round::denied(&observed, aim == Aim::Findings);
+        let corrections = (aim == Aim::Findings)
+            .then(|| round::of_corrections(&mut observed, &workspace, replay));
+        let progress = corrections
+            .flatten()
+            .or_else(|| round::of_denies(&mut observed, &wanted, &workspace, replay));
+        let Some(progress) = progress else { break };
+        fixes.extend(progress.fixes);
+        (workspace, observed) = (progress.workspace, progress.observed);
+    }
+    let remaining = round::denied(&observed, aim == Aim::Findings).into_iter();
+    let remaining = remaining.filter_map(|index| observed.results.get(index).cloned()).collect();
+    Repair { fixes, revisions: workspace.revisions, remaining, observed }
+}
+
+/// Gives each denied result its verified fixes or its advice. Costs nothing if none is denied.
+pub fn suggest(
+    mut observed: Observed,
+    options: &load::Options,
+    replay: Replay<'_>,
+) -> Vec<CheckResult> {
+    let wanted = round::denied(&observed, false);
+    if !wanted.is_empty() {
+        round::of_denies(&mut observed, &wanted, &Workspace::new(options), replay);
+    }
+    observed.results
+}
+
+/// Gives each finding its verified fixes or its advice. Costs nothing if none can have either.
+pub fn suggest_for_findings(report: &mut Report, options: &load::Options, replay: Replay<'_>) {
+    let mut observed = Observed::take_from(report);
+    let (workspace, wanted) = (Workspace::new(options), round::denied(&observed, true));
+    round::of_corrections(&mut observed, &workspace, replay);
+    if !wanted.is_empty() {
+        round::of_denies(&mut observed, &wanted, &workspace, replay);
+    }
+    let Observed { results, mut findings } = observed;
+    let denied: Vec<_> = wanted.iter().filter_map(|&index| results.get(index)).collect();
+    findings.iter_mut().for_each(|finding| take_remedies(finding, &denied));
+    (report.results, report.findings) = (results, findings);
+}
+
+fn take_remedies(finding: &mut Finding, denied: &[&CheckResult]) {
+    for result in &mut finding.results {
+        if let Some(planned) = denied.iter().find(|it| round::is_same(it, result)) {
+            result.remedy.clone_from(&planned.remedy);
+        }
+    }
+    let results: Vec<_> = finding.results.iter().collect();
+    if !results.is_empty() && !finding.undecided {
+        finding.fixes = analysis::fixes_of(&results);
+        finding.helps = analysis::helps(&results);
+    }
+}
+
+impl Repair {
+    pub fn needs_attaching(&self) -> bool {
+        self.fixes.iter().any(|fix| fix.needs_attaching)
+    }
+
+    pub fn unknown_checks(&self) -> usize {
+        self.observed.results.iter().filter(|result| result.decision == Decision::Unknown).count()
+    }
+
+    /// The errors that are left, besides denied checks.
+    pub fn other_errors(&self) -> usize {
+        let others = self.observed.findings.iter().filter(|finding| finding.results.is_empty());
+        others.filter(|finding| finding.severity == Severity::Error).count()
+    }
+}
+
+impl Observed {
+    /// The same requests again, with each policy of `old` replaced by the one at its place in `new`.
+    pub fn again(results: &[CheckResult], old: &[Arc<Policy>], new: &[Arc<Policy>]) -> Self {
+        let reloaded = |policy: &Arc<Policy>| {
+            let same = old.iter().position(|it| Arc::ptr_eq(it, policy));
+            let same = same.or_else(|| old.iter().position(|it| it.span() == policy.span()));
+            Arc::clone(
+                same.and_then(|at| new.get(at))
+                    .filter(|_| old.len() == new.len())
+                    .unwrap_or(policy),
+            )
+        };
+        let results = results.iter().map(|result| {
+            let mut layers = Layers::clone(&result.layers);
+            let Layers { identity, resource, boundary, .. } = &mut layers;
+            [identity, resource, boundary].into_iter().flatten().for_each(|it| *it = reloaded(it));
+            let decision = eval::decide(&layers, &result.request);
+            CheckResult { decision, layers: Arc::new(layers), ..result.clone() }
+        });
+        Self { results: results.collect(), findings: Vec::new() }
+    }
+
+    pub fn take_from(report: &mut Report) -> Self {
+        Self {
+            results: std::mem::take(&mut report.results),
+            findings: std::mem::take(&mut report.findings),
+        }
+    }
+}
+
+/// The policies that only limit, which no fix touches.
+fn guardrails(layers: &Layers) -> impl Iterator<Item = &Arc<Policy>> {
+    let single = [&layers.boundary, &layers.session, &layers.endpoint];
+    single.into_iter().chain(&layers.scp).chain(&layers.rcp).flatten()
+}

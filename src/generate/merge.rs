@@ -88,9 +88,8 @@ fn adds_nothing(own: &Grant, other: &Grant) -> bool {
     })
 }
 
-/// Gives each statement a Sid of its own.
-pub fn named(grants: Vec<Grant>) -> Document {
-    let mut taken = BTreeSet::new();
+/// Gives each statement a Sid that is not yet `taken`.
+pub fn named(grants: Vec<Grant>, taken: &mut BTreeSet<String>) -> Document {
     let name = |grant: Grant| {
         let stem = sid(&grant);
         let numbered = (2..).map(|number| format!("{stem}{number}"));

@@ -7,7 +7,7 @@ mod render;
 use std::sync::Arc;
 
 pub use grant::Grant;
-pub use merge::merged;
+pub use merge::{merged, named};
 pub use render::Form;
 
 use crate::eval::{self, Layers};
@@ -38,7 +38,8 @@ pub fn generate(selection: &Selection, deployment: &Deployment) -> Result<Genera
     if checks.is_empty() {
         return Err(Error::usage("the workload makes no call under these settings"));
     }
-    let documents = split(merge::named(merged(checks.iter().map(Grant::for_check))));
+    let documents =
+        split(named(merged(checks.iter().map(Grant::for_check)), &mut Default::default()));
     replay(&documents, &checks)?;
     let name = selection.workload.name.replace(|it: char| !it.is_ascii_alphanumeric(), "-");
     Ok(Generated { name, documents, notes })

@@ -31,6 +31,7 @@ pub fn apply(
         }
     }
     let read = documents.iter().filter(|document| gaps::unknown_text(document.policy).is_none());
+    super::editable::mark(&mut list, &documents, inventory);
     (list, read.count())
 }
 

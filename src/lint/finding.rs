@@ -1,8 +1,10 @@
 //! What a rule reports.
 
+use std::sync::Arc;
+
 use super::Rule;
-use crate::analysis::CheckResult;
-use crate::policy::Statement;
+use crate::analysis::{CheckResult, Fix};
+use crate::policy::{Policy, Statement};
 use crate::source::{Error, Gap, Severity, Span};
 
 /// One problem, as data. Its text may hold holes and anything that a user wrote.
@@ -32,7 +34,8 @@ pub struct Finding {
     /// The checks behind a workload's or an expectation's finding.
     pub results: Vec<CheckResult>,
     pub correction: Option<Correction>,
-    pub fix: Option<VerifiedFix>,
+    /// Together they remove it.
+    pub fixes: Vec<Arc<Fix>>,
 }
 
 /// The one obvious correction: the string or key at `span` should be `new`, not `old`.
@@ -42,14 +45,8 @@ pub struct Correction {
     pub span: Span,
     pub old: String,
     pub new: String,
-}
-
-/// Edits of source text that were tried, and found to remove the finding.
-#[derive(Clone, Debug)]
-pub struct VerifiedFix {
-    pub description: String,
-    /// Each span with the text that replaces it.
-    pub edits: Vec<(Span, String)>,
+    /// The policy and the position of the statement that it is in, if a fix may edit that.
+    pub editable: Option<(Arc<Policy>, usize)>,
 }
 
 impl Finding {
@@ -70,7 +67,7 @@ impl Finding {
             anchor: None,
             results: Vec::new(),
             correction: None,
-            fix: None,
+            fixes: Vec::new(),
         }
     }
 
@@ -124,8 +121,12 @@ impl Finding {
     pub fn correct(&mut self, old: &str, new: impl Into<String>) -> &mut Self {
         let new = new.into();
         self.help(format!("did you mean `{new}`?"));
-        self.correction =
-            self.span().map(|span| Correction { span: span.clone(), old: old.to_owned(), new });
+        self.correction = self.span().map(|span| Correction {
+            span: span.clone(),
+            old: old.to_owned(),
+            new,
+            editable: None,
+        });
         self
     }
 }

@@ -2,6 +2,7 @@
 
 mod apply;
 mod denies;
+mod editable;
 mod escalations;
 mod expectations;
 mod finding;
@@ -21,7 +22,7 @@ mod suppress;
 mod targets;
 mod workloads;
 
-pub use finding::{Correction, Finding, Findings, VerifiedFix};
+pub use finding::{Correction, Finding, Findings};
 pub use rule::{Check, Example, Group, LEFT_OUT, Rule};
 pub use run::{Job, Report};
 pub use select::{Unit, units};

@@ -10,10 +10,10 @@ use super::rules::unreadable_input;
 use super::select::{self, Unit};
 use super::suppress::{self, Checked};
 use super::{Finding, Group, apply, denies, expectations, gaps, simulate};
-use crate::analysis;
+use crate::analysis::{self, CheckResult};
 use crate::config::{Baseline, Config};
 use crate::load;
-use crate::source::{Errors, Severity};
+use crate::source::{Error, Errors, Severity};
 
 /// What to check.
 #[derive(Clone, Copy)]
@@ -45,6 +45,8 @@ pub struct Report {
     pub workloads: Vec<String>,
     pub expectations: usize,
     pub assumptions: Vec<String>,
+    /// Every check of every workload, which a fix must not make worse.
+    pub results: Vec<CheckResult>,
     /// The files that were checked, for a baseline that is rewritten in part. `None` is all.
     covered: Option<Vec<String>>,
 }
@@ -103,8 +105,18 @@ impl Report {
 
     /// Whether some input could not be read.
     pub fn has_bad_input(&self) -> bool {
-        let mut errors = self.findings.iter().filter(|it| it.severity == Severity::Error);
-        errors.any(|finding| finding.rule.id == unreadable_input::RULE.id)
+        !self.bad_inputs().is_empty()
+    }
+
+    pub fn bad_inputs(&self) -> Vec<Error> {
+        let errors = self.findings.iter().filter(|it| it.severity == Severity::Error);
+        let unread = errors.filter(|finding| finding.rule.id == unreadable_input::RULE.id);
+        let error = |it: &Finding| Error {
+            span: it.span().cloned(),
+            help: it.helps.first().cloned(),
+            ..Error::new(it.rule.id, &it.message)
+        };
+        unread.map(error).collect()
     }
 
     /// Moves the findings into a baseline. `old` keeps its entries for files that were not checked.
@@ -126,6 +138,7 @@ impl Report {
         self.policies += other.policies;
         self.expectations += other.expectations;
         self.findings.extend(other.findings);
+        self.results.extend(other.results);
         self.workloads.extend(other.workloads);
         self.assumptions.extend(other.assumptions);
     }
@@ -145,6 +158,7 @@ fn judge(unit: &Unit<'_>, levels: &Levels) -> Report {
         report.assumptions.extend(run.simulation.assumptions.iter().cloned());
         report.findings.extend(denies::findings(run));
     }
+    report.results = runs.into_iter().flat_map(|run| run.simulation.results).collect();
     report.findings.extend(expectations::check(unit));
     report.expectations = unit.environment.map_or(0, |environment| environment.expectations.len());
     for finding in &mut report.findings {

@@ -26,6 +26,23 @@ impl<'a> Place<'a> {
     }
 }
 
+/// A range with its label, or with the text that replaces it.
+#[derive(Serialize)]
+pub struct Marked<'a> {
+    #[serde(flatten)]
+    place: Place<'a>,
+    end_line: usize,
+    end_column: usize,
+    text: &'a str,
+}
+
+impl<'a> Marked<'a> {
+    pub fn new((span, text): &'a (Span, String)) -> Self {
+        let end = span.end();
+        Self { place: Place::new(Some(span)), end_line: end.line, end_column: end.column, text }
+    }
+}
+
 /// A whole document, ready to print or to write to a file.
 pub fn document(value: &impl Serialize) -> String {
     printable(serde_json::to_string_pretty(value).unwrap_or_default()) + "\n"

@@ -4,6 +4,7 @@ pub mod batch;
 pub mod changes;
 pub mod diagnosis;
 pub mod findings;
+pub mod fix;
 pub mod inventory;
 pub mod json;
 pub mod markdown;

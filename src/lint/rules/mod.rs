@@ -44,7 +44,7 @@ mod trust_action_mismatch;
 mod unknown_action;
 mod unknown_condition_key;
 mod unknown_resource_type;
-pub(super) mod unmet_expectation;
+pub mod unmet_expectation;
 pub(super) mod unpinned_version;
 pub(super) mod unreadable_input;
 mod unsupported_condition_key;

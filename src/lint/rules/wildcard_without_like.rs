@@ -41,8 +41,12 @@ fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
             statement.conditions.iter().filter(|it| [operator, like].contains(&it.operator));
         if affected.count() == 1 && operator.test == Test::StringEquals {
             let span = condition.operator_span.clone();
-            finding.correction =
-                Some(Correction { span, old: operator.to_string(), new: like.to_string() });
+            finding.correction = Some(Correction {
+                span,
+                old: operator.to_string(),
+                new: like.to_string(),
+                editable: None,
+            });
         }
     }
 }

@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use crate::lint::{Finding, Report, VerifiedFix};
-use crate::report::json::{Place, SCHEMA};
-use crate::source::Span;
+use crate::lint::{Finding, Report};
+use crate::report::fix;
+use crate::report::json::{Marked, Place, SCHEMA};
 
 #[derive(Serialize)]
 pub struct Document<'a> {
@@ -37,23 +37,7 @@ struct Record<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     suggestion: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    fix: Option<Fix<'a>>,
-}
-
-#[derive(Serialize)]
-struct Fix<'a> {
-    description: &'a str,
-    edits: Vec<Marked<'a>>,
-}
-
-/// A range with its label, or with the text that replaces it.
-#[derive(Serialize)]
-struct Marked<'a> {
-    #[serde(flatten)]
-    place: Place<'a>,
-    end_line: usize,
-    end_column: usize,
-    text: &'a str,
+    fix: Option<fix::Record<'a>>,
 }
 
 pub fn document(report: &Report) -> Document<'_> {
@@ -81,18 +65,10 @@ fn record(finding: &Finding) -> Record<'_> {
         undecided: finding.undecided,
         roles: &finding.holders,
         details: &finding.details,
-        labels: finding.labels.iter().map(marked).collect(),
+        labels: finding.labels.iter().map(Marked::new).collect(),
         notes: &finding.notes,
         help: &finding.helps,
         suggestion: finding.correction.as_ref().map(|correction| correction.new.as_str()),
-        fix: finding.fix.as_ref().map(|VerifiedFix { description, edits }| Fix {
-            description,
-            edits: edits.iter().map(marked).collect(),
-        }),
+        fix: fix::Record::new(&finding.fixes),
     }
-}
-
-fn marked((span, text): &(Span, String)) -> Marked<'_> {
-    let end = span.end();
-    Marked { place: Place::new(Some(span)), end_line: end.line, end_column: end.column, text }
 }

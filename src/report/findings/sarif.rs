@@ -3,8 +3,9 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
+use crate::analysis::{Fix, orders};
 use crate::config::Root;
-use crate::lint::{Finding, Group, Rule, VerifiedFix};
+use crate::lint::{Finding, Group, Rule};
 use crate::report::snippet::first_line;
 use crate::source::{Severity, Span, words};
 
@@ -88,8 +89,8 @@ fn result(finding: &Finding, rules: &[&Rule], root: &Root) -> Value {
         "relatedLocations": related.collect::<Value>(),
         "properties": {"scope": finding.scope, "sid": finding.sid},
     });
-    if let Some(verified) = &finding.fix {
-        result["fixes"] = json!([fix(verified, root)]);
+    if !finding.fixes.is_empty() && finding.fixes.iter().all(|fix| !fix.edits.is_empty()) {
+        result["fixes"] = json!([fix(&finding.fixes, root)]);
     }
     result
 }
@@ -120,8 +121,8 @@ fn region(span: &Span) -> Value {
     })
 }
 
-fn fix(fix: &VerifiedFix, root: &Root) -> Value {
-    let mut edits: Vec<_> = fix.edits.iter().collect();
+fn fix(fixes: &[std::sync::Arc<Fix>], root: &Root) -> Value {
+    let mut edits: Vec<_> = fixes.iter().flat_map(|fix| &fix.edits).collect();
     edits.sort_by_key(|(span, _)| (span.file().name(), span.range().start));
     let changes = edits.chunk_by(|a, b| a.0.same_file(&b.0)).map(|edits| {
         let replacements = edits.iter().map(|(span, text)| {
@@ -132,5 +133,5 @@ fn fix(fix: &VerifiedFix, root: &Root) -> Value {
             "replacements": replacements.collect::<Value>(),
         })
     });
-    json!({"description": message(&fix.description), "artifactChanges": changes.collect::<Value>()})
+    json!({"description": message(&orders(fixes).join("; ")), "artifactChanges": changes.collect::<Value>()})
 }

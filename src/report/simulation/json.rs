@@ -5,6 +5,7 @@ use serde::{Serialize, Serializer};
 use crate::analysis::{CheckResult, Simulation};
 use crate::eval::{Context, KeyValue};
 use crate::explain::Cause;
+use crate::report::fix;
 use crate::report::json::{Place, SCHEMA};
 
 #[derive(Serialize)]
@@ -29,6 +30,10 @@ pub struct Record<'a> {
     #[serde(flatten)]
     workload: Option<Workload<'a>>,
     causes: Vec<CauseRecord<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fix: Option<fix::Record<'a>>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    advice: &'a [String],
 }
 
 #[derive(Serialize)]
@@ -83,6 +88,8 @@ impl<'a> Record<'a> {
             context: &result.request.context,
             workload,
             causes: result.causes.iter().map(CauseRecord::new).collect(),
+            fix: fix::Record::new(&result.remedy.fixes),
+            advice: &result.remedy.advice,
         }
     }
 }

@@ -1,7 +1,7 @@
 //! `simulate` and `explain` for a pull request or a ticket.
 
 use super::{grid, summary, trouble};
-use crate::analysis::{Simulation, Trouble, troubles};
+use crate::analysis::{CheckResult, Simulation, Trouble, troubles};
 use crate::explain;
 use crate::report::markdown::{block, code, text};
 
@@ -19,7 +19,7 @@ pub fn findings(simulation: &Simulation, verbose: bool) -> Vec<String> {
     let grid = grid::rows(&simulation.results);
     let mut sections =
         vec![table(grid.iter().map(|row| row.iter().map(|cell| text(cell)).collect()))];
-    sections.extend(troubles(&simulation.results).iter().map(section));
+    sections.extend(self::sections(&simulation.results));
     if verbose || simulation.results.iter().all(|result| result.workload.is_none()) {
         sections.push(checks(simulation));
     }
@@ -27,6 +27,11 @@ pub fn findings(simulation: &Simulation, verbose: bool) -> Vec<String> {
     sections.push(list("Notes", &simulation.notes));
     sections.retain(|section| !section.is_empty());
     sections
+}
+
+/// Each trouble among the results.
+pub fn sections(results: &[CheckResult]) -> Vec<String> {
+    troubles(results).iter().map(section).collect()
 }
 
 fn section(found: &Trouble<'_>) -> String {

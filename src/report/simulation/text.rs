@@ -29,12 +29,16 @@ pub fn findings(simulation: &Simulation, verbose: bool) -> Vec<String> {
         sections
             .push(simulation.results.iter().map(|result| check_line(result, verbose)).collect());
     }
-    sections
-        .extend(troubles(&simulation.results).iter().map(|found| trouble::drawing(found).draw()));
+    sections.extend(drawings(&simulation.results));
     sections.push(list("assumed", &simulation.assumptions));
     sections.push(list("notes", &simulation.notes));
     sections.retain(|section| !section.is_empty());
     sections
+}
+
+/// Each trouble among the results.
+pub fn drawings(results: &[CheckResult]) -> Vec<String> {
+    troubles(results).iter().map(|found| trouble::drawing(found).draw()).collect()
 }
 
 pub fn style(verdict: Verdict) -> Style {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::analysis::{CheckResult, Trouble, Verdict, distinct, push_once};
+use crate::analysis::{CheckResult, Trouble, Verdict, distinct, helps, push_once};
 use crate::explain::{Cause, Fault};
 use crate::policy::Arn;
 use crate::report::snippet::{Drawing, Severity};
@@ -25,10 +25,9 @@ pub fn drawing(trouble: &Trouble<'_>) -> Drawing {
         trouble.causes().partition(|cause| cause.fault == Fault::ActionMissing);
     for cause in others.iter().chain(&missing) {
         cause.notes.iter().for_each(|note| push_once(&mut drawing.notes, note.clone()));
-        cause.help.iter().for_each(|help| push_once(&mut drawing.helps, help.clone()));
     }
     drawing.notes.truncate(MOST_NOTES);
-    drawing.helps.truncate(MOST_NOTES);
+    drawing.helps = helps(&trouble.results);
     add_labels(&mut drawing, &others);
     add_missing(&mut drawing, &missing);
     if trouble.verdict == Verdict::Deny {

@@ -1,0 +1,135 @@
+//! The differences between a statement and its mended form, and a statement as plain JSON.
+
+use serde_json::{Map, Value, json};
+
+use crate::policy::{Clause, Condition, Item, Statement, quota};
+use crate::source::{Span, words};
+
+/// A mend only corrects entries in place and adds new ones at the end, so positions pair up.
+pub enum Change<'a> {
+    Correct {
+        span: &'a Span,
+        old: &'a str,
+        new: &'a str,
+    },
+    Add {
+        part: Part<'a>,
+        list: &'a Span,
+        sibling: Option<&'a Span>,
+        texts: Vec<&'a str>,
+    },
+    Rename {
+        old: &'a Condition,
+        new: &'a str,
+    },
+    /// The condition has another operator.
+    Retest {
+        old: &'a Condition,
+        new: &'a Condition,
+    },
+    Require(&'a Condition),
+}
+
+#[derive(Clone, Copy)]
+pub enum Part<'a> {
+    Actions,
+    Resources,
+    Principals,
+    Values(&'a Condition),
+}
+
+pub fn between<'a>(old: &'a Statement, new: &'a Statement) -> Vec<Change<'a>> {
+    let mut changes = Vec::new();
+    changes.extend(in_clause(Part::Actions, &old.actions, &new.actions));
+    changes.extend(in_clause(Part::Resources, &old.resources, &new.resources));
+    changes.extend(in_clause(Part::Principals, &old.principals, &new.principals));
+    for (old, new) in old.conditions.iter().zip(&new.conditions) {
+        if old.operator != new.operator {
+            changes.push(Change::Retest { old, new });
+            continue;
+        }
+        changes.extend((old.key != new.key).then_some(Change::Rename { old, new: &new.key }));
+        changes.extend(in_list(Part::Values(old), &old.values_span, &old.values, &new.values));
+    }
+    changes.extend(new.conditions.iter().skip(old.conditions.len()).map(Change::Require));
+    changes
+}
+
+fn in_clause<'a, T>(
+    part: Part<'a>,
+    old: &'a Option<Clause<T>>,
+    new: &'a Option<Clause<T>>,
+) -> Vec<Change<'a>> {
+    let both = old.as_ref().zip(new.as_ref());
+    both.map(|(old, new)| in_list(part, &old.value_span, &old.items, &new.items))
+        .unwrap_or_default()
+}
+
+fn in_list<'a, T>(
+    part: Part<'a>,
+    list: &'a Span,
+    old: &'a [Item<T>],
+    new: &'a [Item<T>],
+) -> Vec<Change<'a>> {
+    let corrected = old.iter().zip(new).filter(|(old, new)| old.text != new.text);
+    let corrected = corrected.map(|(old, new)| Change::Correct {
+        span: &old.span,
+        old: &old.text,
+        new: &new.text,
+    });
+    let texts: Vec<_> = new.iter().skip(old.len()).map(|item| item.text.as_str()).collect();
+    let sibling = old.last().map(|item| &item.span);
+    corrected
+        .chain((!texts.is_empty()).then_some(Change::Add { part, list, sibling, texts }))
+        .collect()
+}
+
+impl Change<'_> {
+    /// As an order.
+    pub fn describe(&self) -> String {
+        match self {
+            Self::Correct { old, new, .. } => format!("change `{old}` to `{new}`"),
+            Self::Add { part: Part::Values(condition), texts, .. } => {
+                format!("add {} to `{}`", words::quoted(texts, "and"), condition.key)
+            }
+            Self::Add { texts, .. } => format!("add {}", words::quoted(texts, "and")),
+            Self::Rename { old, new } => format!("rename `{}` to `{new}`", old.key),
+            Self::Retest { new, .. } => format!("test `{}` with `{}`", new.key, new.operator),
+            Self::Require(new) => {
+                let values = words::quoted(new.values.iter().map(|item| &item.text), "or");
+                format!("require `{}` to be {values}", new.key)
+            }
+        }
+    }
+}
+
+/// A string if there is one item, and otherwise a list.
+pub fn one_or_many<T>(items: &[Item<T>]) -> Value {
+    match items {
+        [only] => json!(only.text),
+        _ => items.iter().map(|item| json!(item.text)).collect(),
+    }
+}
+
+/// An Allow without its principals, which no mend adds to. Its text may hold holes.
+pub fn to_json(statement: &Statement) -> Value {
+    fn clause<T>(name: &str, clause: &Option<Clause<T>>) -> Option<(String, Value)> {
+        let Clause { negated, items, .. } = clause.as_ref()?;
+        Some((format!("{}{name}", if *negated { "Not" } else { "" }), one_or_many(items)))
+    }
+    let mut map = Map::new();
+    map.extend(statement.sid().map(|sid| ("Sid".to_owned(), json!(sid))));
+    map.insert("Effect".to_owned(), json!("Allow"));
+    map.extend(clause("Action", &statement.actions));
+    map.extend(clause("Resource", &statement.resources));
+    let mut json = Value::Object(map);
+    for Condition { operator, key, values, .. } in &statement.conditions {
+        json["Condition"][operator.to_string()][key] = one_or_many(values);
+    }
+    json
+}
+
+/// What the statement counts for against a quota.
+pub fn size(statement: &Statement) -> usize {
+    quota::quoted_size(&to_json(statement).to_string()) - "\"\"".len()
+}

@@ -1,0 +1,251 @@
+//! New statements for the checks that no existing one was meant for, and where each goes.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::case::{Case, is_purpose_key, tag_of};
+use super::scope::{self, Naming, Wanted};
+use super::{Planner, advice, allows, causes_under};
+use crate::analysis::distinct;
+use crate::eval::{self, Check, KeyValue, Layer, Layers};
+use crate::explain::{Cause, Fault};
+use crate::fix::write::Writer;
+use crate::policy::{Condition, Policy, Statement, Truth};
+use crate::source::{SourceFile, words};
+use crate::syntax;
+
+pub struct Addition {
+    pub json: Value,
+    pub statement: Statement,
+    pub home: Home,
+    /// The identity policies that it joins.
+    pub beside: Vec<Arc<Policy>>,
+    pub notes: Vec<String>,
+}
+
+pub enum Home {
+    Policy(Arc<Policy>),
+    /// A new policy, because this one would pass this quota.
+    Overflow(Arc<Policy>, usize),
+    /// The user has to put it somewhere.
+    Nowhere,
+}
+
+impl Planner<'_> {
+    pub(super) fn add_statements(&mut self, cases: &[&Case<'_>]) {
+        let mut groups: Vec<(Option<Arc<Policy>>, Vec<(&Case<'_>, Wanted)>)> = Vec::new();
+        for &case in cases {
+            let layers = self.drafts.over(&case.result.layers);
+            let causes = causes_under(&layers, case.request());
+            if let Some(advice) = obstacle(case, &causes) {
+                self.advice.push((case.index, advice));
+                continue;
+            }
+            let closest = causes
+                .iter()
+                .find(|it| it.layer == Layer::Identity)
+                .and_then(|it| it.statement.as_ref());
+            let first = closest.map(|found| self.drafts.original(found.policy()));
+            let mut homes = first.into_iter().chain(&case.result.layers.identity);
+            let home =
+                homes.find_map(|policy| Some((Arc::clone(policy), self.appender(case, policy)?)));
+            let (home, writer) = home.unzip();
+            let kept =
+                closest.map(|found| limits_to_keep(case, found.statement())).unwrap_or_default();
+            let Some(wanted) = Wanted::new(case, &kept, Naming(writer.as_ref())) else {
+                self.advice.push((
+                    case.index,
+                    "name the exact resource, with `--set` or `--resource`, to get a fix for it"
+                        .to_owned(),
+                ));
+                continue;
+            };
+            let belongs =
+                |(other, members): &&mut (Option<Arc<Policy>>, Vec<(&Case<'_>, Wanted)>)| {
+                    other.as_ref().map(Arc::as_ptr) == home.as_ref().map(Arc::as_ptr)
+                        && members.iter().all(|(it, _)| {
+                            same_policies(&it.result.layers.identity, &case.result.layers.identity)
+                        })
+                };
+            match groups.iter_mut().find(belongs) {
+                Some((_, members)) => members.push((case, wanted)),
+                None => groups.push((home, vec![(case, wanted)])),
+            }
+        }
+        for (home, members) in groups {
+            self.place(home.as_ref(), members);
+        }
+    }
+
+    /// Writes after the last statement of the policy that is written out.
+    pub(super) fn last_writer(&self, policy: &Policy) -> Option<Writer> {
+        let mut statements = policy.statements.iter().rev().filter(|it| it.gap.is_none());
+        let probe = [json!({"Effect": "Allow"})];
+        statements.find_map(|it| {
+            self.writers.beside(policy, it).filter(|it| it.append(policy, &probe).is_some())
+        })
+    }
+
+    fn appender(&self, case: &Case<'_>, policy: &Arc<Policy>) -> Option<Writer> {
+        (!self.is_off_limits(case, policy, policy.span()))
+            .then(|| self.last_writer(policy))
+            .flatten()
+    }
+
+    fn place(&mut self, home: Option<&Arc<Policy>>, mut members: Vec<(&Case<'_>, Wanted)>) {
+        members.retain(|(case, wanted)| self.is_tight(case, wanted));
+        let Some(&(first, _)) = members.first() else { return };
+        let beside = first.result.layers.identity.clone();
+        let statements = beside.iter().flat_map(|policy| &self.drafts.current(policy).statements);
+        let own = statements.filter(|it| home.is_none() || it.span.file().read_only().is_none());
+        let mut taken: BTreeSet<_> = own.filter_map(|it| it.sid().map(str::to_owned)).collect();
+        let wanted: Vec<_> = members.iter().map(|(_, wanted)| wanted).collect();
+        for json in scope::statements(&wanted, &mut taken) {
+            let Some(statement) = parsed(&json) else { continue };
+            let served = members.iter().filter(|(case, _)| {
+                allows(&case.result.check(), &statement, Layer::Identity) != Truth::No
+            });
+            let notes = distinct(served.flat_map(|(case, wanted)| notes(case, wanted)));
+            let home =
+                home.map_or(Home::Nowhere, |home| self.find_room(first, home, &json, &statement));
+            self.additions.push(Addition { json, statement, home, beside: beside.clone(), notes });
+        }
+    }
+
+    /// Whether the statement keeps the check's probes denied. If not, the user is told what is missing.
+    fn is_tight(&mut self, case: &Case<'_>, wanted: &Wanted) -> bool {
+        let statements = scope::statements(&[wanted], &mut BTreeSet::new());
+        let Some(statement) = statements.first().and_then(parsed) else { return false };
+        let mut probes = self.probes.iter().filter(|(index, _)| *index == case.index);
+        let is_tight = probes.all(|(_, probe)| {
+            allows(&Check::new(&case.result.layers, probe), &statement, Layer::Identity)
+                == Truth::No
+        });
+        if !is_tight {
+            let advice = "a new statement could not be limited to this cluster's resources; pass `--cluster NAME` to get one";
+            self.advice.push((case.index, advice.to_owned()));
+        }
+        is_tight
+    }
+
+    fn find_room(
+        &mut self,
+        case: &Case<'_>,
+        home: &Arc<Policy>,
+        json: &Value,
+        statement: &Statement,
+    ) -> Home {
+        let mut passed = None;
+        for policy in std::iter::once(home).chain(&case.result.layers.identity) {
+            let writer = self.appender(case, policy);
+            if writer.and_then(|it| it.append(policy, std::slice::from_ref(json))).is_none() {
+                continue;
+            }
+            let draft = self.drafts.with(policy, usize::MAX, statement.clone());
+            match self.drafts.quota_passed(&draft, case.result, Layer::Identity) {
+                Some(quota) => passed = passed.or(Some(quota)),
+                None => {
+                    self.drafts.put(draft);
+                    return Home::Policy(Arc::clone(policy));
+                }
+            }
+        }
+        passed.map_or(Home::Nowhere, |quota| Home::Overflow(Arc::clone(home), quota))
+    }
+
+    /// The decision once everything that is planned has been done, by hand or not.
+    pub(super) fn passes_in_the_end(&self, case: &Case<'_>) -> bool {
+        let mut layers: Layers = self.drafts.over(&case.result.layers);
+        let apart = self.additions.iter().filter(|it| {
+            !matches!(it.home, Home::Policy(_))
+                && same_policies(&it.beside, &case.result.layers.identity)
+        });
+        layers.identity.extend(apart.filter_map(|it| document(&it.json)).map(Arc::new));
+        !eval::decide(&layers, case.request()).is_deny()
+    }
+}
+
+pub fn same_policies(one: &[Arc<Policy>], other: &[Arc<Policy>]) -> bool {
+    one.iter().map(Arc::as_ptr).eq(other.iter().map(Arc::as_ptr))
+}
+
+fn document(statement: &Value) -> Option<Policy> {
+    let text = json!({"Version": "2012-10-17", "Statement": [statement]}).to_string();
+    let policy = Policy::parse(syntax::json::parse(&SourceFile::in_memory("<fix>", text)).ok()?);
+    policy.problems.is_empty().then_some(policy)
+}
+
+fn parsed(statement: &Value) -> Option<Statement> {
+    document(statement)?.statements.pop()
+}
+
+/// Why a new statement would be wrong: it would get round a condition, or the fault is not in the
+/// identity policies.
+fn obstacle(case: &Case<'_>, causes: &[Cause]) -> Option<String> {
+    let check = case.result.check();
+    let in_identity = causes.iter().any(|cause| cause.layer == Layer::Identity);
+    let needs_resource_policy = check.assess().same_account != Truth::Yes
+        || check.resource_layer() != Some(Layer::Resource);
+    let counts =
+        |cause: &&Cause| cause.layer == Layer::Identity || !in_identity || needs_resource_policy;
+    let limited = causes.iter().filter(counts).find_map(|cause| {
+        let found = cause.statement.as_ref().filter(|it| super::is_authored(it.statement()))?;
+        let statement = found.statement();
+        let covers =
+            cause.rank == 0 || check.resource_matches(statement, cause.layer) == Truth::Yes;
+        let failing: Vec<_> =
+            statement.conditions.iter().filter(|it| check.holds(it) == Truth::No).collect();
+        let is_limit =
+            !failing.is_empty() && failing.iter().all(|it| case.is_limited_by(&check, it));
+        let is_meant = statement.matches_action(&check.action) != Truth::No
+            && cause.fault != Fault::PrincipalDiffers;
+        (covers && is_limit && is_meant)
+            .then(|| advice::meet_limits(case, &check, &found.name(), &failing))
+    });
+    let elsewhere = causes
+        .iter()
+        .filter(counts)
+        .find(|it| it.layer != Layer::Identity && it.fault != Fault::OnlyDelegates);
+    limited.or_else(|| Some(advice::let_in(case, elsewhere?.layer)))
+}
+
+/// The conditions that the author chose for this action, apart from what a grant says by itself.
+fn limits_to_keep<'a>(case: &Case<'_>, closest: &'a Statement) -> Vec<&'a Condition> {
+    let check = case.result.check();
+    if closest.matches_action(&check.action) == Truth::No || !super::is_authored(closest) {
+        return Vec::new();
+    }
+    let kept = closest.conditions.iter().filter(|it| {
+        let is_own = tag_of(&it.key).is_some_and(|(_, tag)| case.need.tags.is_own(tag));
+        let is_implied = (is_own && case.bounds().is_some()) || is_purpose_key(&it.lookup);
+        let is_there = match &*check.key(&it.lookup) {
+            KeyValue::Present(_) => true,
+            KeyValue::Unknown => tag_of(&it.key).is_none(),
+            KeyValue::Absent => false,
+        };
+        !is_implied && case.is_limited_by(&check, it) && (is_there || check.holds(it) == Truth::No)
+    });
+    kept.collect()
+}
+
+fn notes(case: &Case<'_>, wanted: &Wanted) -> Vec<String> {
+    let mut notes = Vec::new();
+    let settable =
+        wanted.unnamed.iter().filter(|it| ["cluster", "region", "account"].contains(&it.as_str()));
+    let flags: Vec<_> = settable.map(|name| format!("--{name}")).collect();
+    if !flags.is_empty() {
+        notes.push(format!("pass {} for a tighter statement", words::quoted(flags, "and")));
+    }
+    let managed = case.need.check.purpose.as_ref().and_then(|it| it.managed_policy.as_ref());
+    let is_cure = |name: &&String| {
+        case.result.main_causes().any(|it| it.help.iter().any(|help| help.contains(*name)))
+    };
+    notes.extend(
+        managed
+            .filter(is_cure)
+            .map(|name| format!("or attach the AWS managed policy `{name}`, which allows this")),
+    );
+    notes
+}

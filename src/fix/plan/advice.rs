@@ -1,0 +1,164 @@
+//! What to do about a deny that no edit of an Allow should cure.
+
+use super::case::{Case, is_on_resource, tag_of};
+use crate::analysis::distinct;
+use crate::catalog;
+use crate::eval::{Check, KeyValue, Layer};
+use crate::explain::{Cause, Fault};
+use crate::policy::{Condition, Statement, Truth};
+use crate::source::words;
+use crate::workload::RunsAs;
+
+/// The layers that grant. The others only limit, and are never edited.
+pub fn is_editable(layer: Layer) -> bool {
+    matches!(layer, Layer::Identity | Layer::Trust | Layer::Key | Layer::Resource)
+}
+
+/// Why the policies must be left alone, if they must.
+pub fn instead_of_a_fix(case: &Case<'_>) -> Vec<String> {
+    let on_node = case.request().caller.as_ref().is_some_and(|it| it.instance_id().is_some());
+    if case.result.remedy.is_fallback || (on_node && case.need.runs_as == RunsAs::Pod) {
+        let advice = "the pod runs as the node's role, which must not be widened: give it its own role, \
+            by annotating its service account with `eks.amazonaws.com/role-arn` or by a Pod Identity \
+            association for that service account's exact name";
+        return vec![advice.to_owned()];
+    }
+    let check = case.result.check();
+    let causes = case.result.main_causes();
+    let mut advice = distinct(causes.flat_map(|cause| on_guardrail(case, &check, cause)));
+    if advice.is_empty() && case.need.check.purpose.as_ref().is_some_and(|it| !it.is_granted) {
+        let why = case.need.check.uncertain.as_deref().unwrap_or("the workload runs without it");
+        advice.push(format!(
+            "rather than grant `{}`, do this once by hand: {why}",
+            case.request().action
+        ));
+    }
+    advice
+}
+
+fn on_guardrail(case: &Case<'_>, check: &Check<'_>, cause: &Cause) -> Vec<String> {
+    let owner = format!("whoever owns {}", title(cause.layer));
+    match (&cause.fault, &cause.statement) {
+        (Fault::FixedRule, _) => vec!["no policy can allow this, so change the request".to_owned()],
+        (Fault::ExplicitDeny, Some(found)) => {
+            let deny = found.statement();
+            let role = case
+                .request()
+                .caller
+                .as_ref()
+                .map_or("the role".to_owned(), |it| format!("`{}`", it.arn));
+            let exception = format!(
+                "no Allow overrides a Deny: if the request is right, ask {owner} to exempt {role} from {}, with `ArnNotLike` on `aws:PrincipalArn`",
+                found.name()
+            );
+            let conditions: Vec<_> = deny.conditions.iter().collect();
+            let own = misplaced(check, deny)
+                .map(|it| format!("ask {owner} to limit {} {it}", found.name()));
+            own.or_else(|| send_tags(case, check, &conditions))
+                .into_iter()
+                .chain([exception])
+                .collect()
+        }
+        _ if is_editable(cause.layer) => Vec::new(),
+        _ => vec![format!(
+            "ask {owner} to allow this there: no change to the role's own policies can"
+        )],
+    }
+}
+
+/// For a Deny that tests a key on a resource that never has it: where it belongs.
+fn misplaced(check: &Check<'_>, deny: &Statement) -> Option<String> {
+    let resource = &check.request.resource;
+    let condition = deny.conditions.iter().find(|it| {
+        let is_request_tag = it.lookup.starts_with("aws:requesttag/");
+        let never_sent = match is_request_tag && check.service() == "ec2" {
+            true => !resource.ends_with("/*") && check.action != "ec2:createtags",
+            false => {
+                !it.lookup.starts_with("aws:")
+                    && !catalog::may_send(&check.action, resource, &it.lookup)
+            }
+        };
+        never_sent && *check.key(&it.lookup) == KeyValue::Absent
+    })?;
+    let types = catalog::action(&check.action)?.resources();
+    let carriers = types.filter(|it| it.keys().any(|key| key.eq_ignore_ascii_case(&condition.key)));
+    let carriers: Vec<_> = carriers.map(|it| it.resource_type.name).collect();
+    let such_as = match carriers.as_slice() {
+        [] => String::new(),
+        names => format!(" ({})", words::quoted_some(names, 3, "and")),
+    };
+    Some(format!(
+        "to the resources whose checks have `{}`{such_as}: no request can meet it here",
+        condition.key
+    ))
+}
+
+/// Which tags are missing from the request or the resource.
+fn send_tags(case: &Case<'_>, check: &Check<'_>, conditions: &[&Condition]) -> Option<String> {
+    let absent = conditions.iter().filter(|it| *check.key(&it.lookup) == KeyValue::Absent);
+    let tags: Vec<_> = absent.filter_map(|it| tag_of(&it.key)).collect();
+    let on_resource = is_on_resource(tags.first()?.0);
+    let tags =
+        distinct(tags.iter().filter(|it| is_on_resource(it.0) == on_resource).map(|it| it.1));
+    let named = format!(
+        "the {} {}",
+        if tags.len() == 1 { "tag" } else { "tags" },
+        words::quoted(&tags, "and")
+    );
+    let is_own = case
+        .request()
+        .context
+        .iter()
+        .any(|(key, _)| tag_of(key).is_some_and(|it| case.need.tags.is_own(it.1)));
+    Some(match &case.result.workload {
+        _ if on_resource && !is_own => {
+            format!("put {named} on the resource, and try it with `--resource-tag`")
+        }
+        Some(workload) if workload.name == "karpenter" => {
+            format!("add {named} to the node class, under `spec.tags`, and try it with `--tag`")
+        }
+        _ => format!(
+            "send {named} with the request that creates the resource, and try it with `--tag`"
+        ),
+    })
+}
+
+/// For a statement that would allow the check but for a limit that someone chose.
+pub fn meet_limits(
+    case: &Case<'_>,
+    check: &Check<'_>,
+    name: &str,
+    limits: &[&Condition],
+) -> String {
+    let failing: Vec<_> =
+        limits.iter().copied().filter(|it| check.holds(it) == Truth::No).collect();
+    send_tags(case, check, &failing).unwrap_or_else(|| {
+        let keys = words::quoted(distinct(failing.iter().map(|it| &it.key)), "and");
+        format!("change the request so that it meets {name} on {keys}; a fix never drops a condition, so only its author should loosen it")
+    })
+}
+
+/// For a policy on a resource that does not let the caller in.
+pub fn let_in(case: &Case<'_>, layer: Layer) -> String {
+    let caller =
+        case.request().caller.as_ref().map_or("the role".to_owned(), |it| format!("`{}`", it.arn));
+    let action = &case.request().action;
+    format!(
+        "if {caller} should have this access, allow it `{action}` in {}; a fix never lets in a new principal",
+        title(layer)
+    )
+}
+
+fn title(layer: Layer) -> &'static str {
+    match layer {
+        Layer::Identity => "the policy",
+        Layer::Boundary => "the permissions boundary",
+        Layer::Session => "the session policy",
+        Layer::Scp => "the SCP",
+        Layer::Rcp => "the RCP",
+        Layer::Endpoint => "the VPC endpoint policy",
+        Layer::Resource => "the resource policy",
+        Layer::Trust => "the trust policy",
+        Layer::Key => "the key policy",
+    }
+}

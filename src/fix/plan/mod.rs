@@ -1,0 +1,310 @@
+//! Denied checks → the smallest changes that allow them, tried on the policies in memory.
+//!
+//! In order: mend the statement that was meant to allow a check; add its action to a statement
+//! that fits; add a new statement.
+
+mod additions;
+mod advice;
+mod arn;
+mod case;
+mod draft;
+mod entries;
+mod mend;
+mod probe;
+mod propose;
+mod reach;
+mod scope;
+
+use std::sync::Arc;
+
+pub use self::propose::{Cure, Plan, Proposal};
+
+use self::additions::Addition;
+use self::case::Case;
+use self::draft::{Draft, Drafts};
+use self::mend::Mender;
+use self::scope::Naming;
+use super::change;
+use super::write::{Writer, Writers};
+use crate::analysis::{CheckResult, distinct};
+use crate::eval::{self, Check, Layer, Layers, Request};
+use crate::explain::{self, Cause, NoBackground};
+use crate::load;
+use crate::policy::{Effect, Policy, Statement, Truth};
+use crate::source::Span;
+
+/// Mending one fault can uncover another in the same condition.
+const MOST_PASSES: usize = 3;
+
+struct Planner<'a> {
+    run: &'a [CheckResult],
+    writers: Writers<'a>,
+    /// Statements and policies whose edits were tried, and did not do what was meant.
+    frozen: &'a [Span],
+    drafts: Drafts,
+    additions: Vec<Addition>,
+    /// What must stay denied, each with the result whose policies it is tried under.
+    probes: Vec<(usize, Request)>,
+    /// The results that are not denied, by now.
+    passing: Vec<usize>,
+    advice: Vec<(usize, String)>,
+}
+
+/// `wanted` are the positions in `run` of the denied checks to fix.
+pub fn plan(
+    run: &[CheckResult],
+    wanted: &[usize],
+    frozen: &[Span],
+    options: &load::Options,
+) -> Plan {
+    let mut planner = Planner {
+        run,
+        writers: Writers::new(options),
+        frozen,
+        drafts: Drafts::default(),
+        additions: Vec::new(),
+        probes: Vec::new(),
+        passing: (0..run.len()).filter(|&index| !run[index].decision.is_deny()).collect(),
+        advice: Vec::new(),
+    };
+    let mut cases: Vec<_> =
+        wanted.iter().filter_map(|&it| Some(Case::new(it, run.get(it)?))).collect();
+    cases.retain(|case| {
+        let advice = advice::instead_of_a_fix(case);
+        planner.advice.extend(advice.iter().map(|text| (case.index, text.clone())));
+        advice.is_empty()
+    });
+    for case in &cases {
+        let probes = probe::around(case).into_iter();
+        let denied = probes.filter(|probe| eval::decide(&case.result.layers, probe).is_deny());
+        planner.probes.extend(denied.map(|probe| (case.index, probe)));
+    }
+    for step in [Planner::mend_closest, Planner::add_action] {
+        for case in &cases {
+            if planner.is_denied(case) {
+                step(&mut planner, case);
+            }
+            if !planner.is_denied(case) {
+                planner.passing.push(case.index);
+            }
+        }
+    }
+    let rest: Vec<_> = cases.iter().filter(|case| planner.is_denied(case)).collect();
+    planner.add_statements(&rest);
+    planner.propose(&cases)
+}
+
+fn causes_under(layers: &Layers, request: &Request) -> Vec<Cause> {
+    let check = Check::new(layers, request);
+    explain::causes(&check, &check.assess(), &NoBackground)
+}
+
+fn allows(check: &Check<'_>, statement: &Statement, layer: Layer) -> Truth {
+    statement.matches_action(&check.action) & check.applies(statement, layer, Effect::Allow).any()
+}
+
+/// Whether somebody on the user's side wrote it, even if iamcheck cannot edit it.
+fn is_authored(statement: &Statement) -> bool {
+    let what = statement.span.file().read_only().unwrap_or_default();
+    !["managed", "downloaded", "generates"].iter().any(|word| what.contains(word))
+}
+
+impl Planner<'_> {
+    fn is_denied(&self, case: &Case<'_>) -> bool {
+        eval::decide(&self.drafts.over(&case.result.layers), case.request()).is_deny()
+    }
+
+    fn mend_closest(&mut self, case: &Case<'_>) {
+        let layers = self.drafts.over(&case.result.layers);
+        let causes = causes_under(&layers, case.request());
+        let mut mended = Vec::new();
+        let statements = causes.iter().filter_map(|cause| {
+            let found = cause.statement.as_ref()?;
+            let mut all = found.policy().statements.iter();
+            let position = all.position(|it| std::ptr::eq(it, found.statement()))?;
+            Some((cause.layer, cause.rank, Arc::as_ptr(found.policy()), position))
+        });
+        for (layer, rank, current, position) in distinct(statements) {
+            let Some(current) = layers.policies().find(|it| Arc::as_ptr(it) == current) else {
+                continue;
+            };
+            let policy = Arc::clone(self.drafts.original(current));
+            // A statement that is further off is worth mending only for a sure answer.
+            let least = if rank == 0 { Truth::Unknown } else { Truth::Yes };
+            if !mended.contains(&layer)
+                && self.mend(case, layer, &policy, position, least).is_some()
+            {
+                mended.push(layer);
+            }
+        }
+    }
+
+    fn mend(
+        &mut self,
+        case: &Case<'_>,
+        layer: Layer,
+        policy: &Arc<Policy>,
+        position: usize,
+        least: Truth,
+    ) -> Option<()> {
+        let writer = self.writer_for(case, policy, position)?;
+        let (check, statement) =
+            (case.result.check(), self.drafts.current(policy).statements.get(position)?.clone());
+        let naming = Naming(writer.as_ref());
+        let mut mender = Mender {
+            case,
+            check: &check,
+            run: self.run,
+            layer,
+            naming,
+            statement,
+            notes: Vec::new(),
+        };
+        for _ in 0..MOST_PASSES {
+            let alone = vec![Arc::new(policy.with_statements(vec![mender.statement.clone()]))];
+            let layers = match layer {
+                Layer::Identity => Layers { identity: alone, ..Layers::default() },
+                _ => Layers { resource: alone, ..Layers::default() },
+            };
+            let causes = causes_under(&layers, case.request());
+            causes
+                .iter()
+                .filter(|it| it.layer == layer)
+                .try_for_each(|it| mender.mend(&it.fault))?;
+            match allows(&check, &mender.statement, layer) {
+                Truth::No => {}
+                truth if truth == Truth::Yes || least == Truth::Unknown => {
+                    let Mender { statement, notes, .. } = mender;
+                    return self.keep(
+                        case,
+                        layer,
+                        (policy, position),
+                        statement,
+                        notes,
+                        writer.as_ref(),
+                    );
+                }
+                _ => break,
+            }
+        }
+        None
+    }
+
+    /// Adds the action to the narrowest statement that already has all else that the check needs.
+    fn add_action(&mut self, case: &Case<'_>) {
+        let (check, action) = (case.result.check(), &case.request().action);
+        if check.tally(Layer::Identity, &self.drafts.over(&case.result.layers).identity).0.any()
+            != Truth::No
+        {
+            return;
+        }
+        let mut candidates = Vec::new();
+        for policy in &case.result.layers.identity {
+            for (position, statement) in self.drafts.current(policy).statements.iter().enumerate() {
+                if statement.effect == Some(Effect::Allow)
+                    && check.applies(statement, Layer::Identity, Effect::Allow).any() == Truth::Yes
+                    && reach::action_belongs_in(statement, &check, case, self.run)
+                {
+                    candidates.push((policy, position, statement.clone()));
+                }
+            }
+        }
+        candidates.sort_by_key(|(_, _, statement)| {
+            let items = statement.actions.iter().flat_map(|clause| &clause.items);
+            let shared =
+                |text: &str| text.bytes().zip(action.bytes()).take_while(|(a, b)| a == b).count();
+            let is_read_only = statement.span.file().read_only().is_some();
+            (
+                is_read_only,
+                std::cmp::Reverse((
+                    statement.conditions.len(),
+                    items.map(|it| shared(&it.text)).max(),
+                )),
+            )
+        });
+        candidates.into_iter().find_map(|(policy, position, mut statement)| {
+            let writer = self.writer_for(case, policy, position)?;
+            entries::put_action(&mut statement, None, action)?;
+            self.keep(
+                case,
+                Layer::Identity,
+                (policy, position),
+                statement,
+                Vec::new(),
+                writer.as_ref(),
+            )
+        });
+    }
+
+    /// `None` if the statement must not change; `Some(None)` if only the user can change it.
+    fn writer_for(
+        &self,
+        case: &Case<'_>,
+        policy: &Arc<Policy>,
+        position: usize,
+    ) -> Option<Option<Writer>> {
+        let statement = policy.statements.get(position)?;
+        let is_allow = statement.effect == Some(Effect::Allow) && statement.gap.is_none();
+        (is_allow && is_authored(statement) && !self.is_off_limits(case, policy, &statement.span))
+            .then_some(())?;
+        match statement.span.file().read_only() {
+            Some(_) => Some(None),
+            None => self.writers.beside(policy, statement).map(Some),
+        }
+    }
+
+    /// Whether the text at `span` is frozen, is a guardrail too, or is already being changed for
+    /// another policy that is made from it.
+    fn is_off_limits(&self, case: &Case<'_>, policy: &Arc<Policy>, span: &Span) -> bool {
+        let is_twin =
+            |it: &Draft| it.original.span() == policy.span() && !Arc::ptr_eq(&it.original, policy);
+        self.frozen.contains(span)
+            || super::guardrails(&case.result.layers).any(|it| it.span() == policy.span())
+            || self.drafts.0.iter().any(is_twin)
+    }
+
+    /// Takes the mended statement into the drafts, if it can be written, fits and does no harm.
+    fn keep(
+        &mut self,
+        case: &Case<'_>,
+        layer: Layer,
+        (policy, position): (&Arc<Policy>, usize),
+        statement: Statement,
+        notes: Vec<String>,
+        writer: Option<&Writer>,
+    ) -> Option<()> {
+        if let Some(writer) = writer {
+            writer.edits(policy, &change::between(policy.statements.get(position)?, &statement))?;
+        }
+        let mut draft = self.drafts.with(policy, position, statement.clone());
+        draft.notes.extend(notes.into_iter().map(|note| (position, note)));
+        self.drafts.quota_passed(&draft, case.result, layer).is_none().then_some(())?;
+        self.try_draft(draft, &statement)
+    }
+
+    /// `changed` is the one statement in which the draft differs from the last.
+    fn try_draft(&mut self, draft: Draft, changed: &Statement) -> Option<()> {
+        let earlier = self.drafts.put(draft);
+        let decide = |index: usize, request: &Request| {
+            let is_affected = changed.matches_action(&request.action.to_lowercase()) != Truth::No;
+            is_affected.then(|| eval::decide(&self.drafts.over(&self.run[index].layers), request))
+        };
+        let is_lost = |&index: &usize| {
+            let before = self.run[index].decision;
+            decide(index, &self.run[index].request).is_some_and(|now| {
+                now.is_deny() || (before == eval::Decision::Allow && now != before)
+            })
+        };
+        let gets_through = |(index, probe): &(usize, Request)| {
+            decide(*index, probe).is_some_and(|it| !it.is_deny())
+        };
+        if !self.passing.iter().any(is_lost) && !self.probes.iter().any(gets_through) {
+            return Some(());
+        }
+        match earlier {
+            Some(earlier) => self.drafts.put(earlier),
+            None => self.drafts.0.pop(),
+        };
+        None
+    }
+}

@@ -1,0 +1,69 @@
+//! Requests close to a denied one that no fix for it may let through.
+
+use super::case::{Case, is_on_resource, tag_of};
+use crate::eval::{KeyValue, Request};
+use crate::policy::Arn;
+use crate::source::hole;
+use crate::workload::Bounds;
+
+const ANOTHER: &str = "iamcheck-probe";
+
+/// The same request for another cluster's resource, without the cluster's tags, or passing
+/// another role.
+pub fn around(case: &Case<'_>) -> Vec<Request> {
+    let request = case.request();
+    let mut probes = Vec::new();
+    if let Some(arn) = Arn::parse(&request.resource).filter(|_| is_passing(request)) {
+        let resource = Arn { resource: &format!("role/{ANOTHER}"), ..arn }.fields().join(":");
+        probes.push(Request { resource, ..request.clone() });
+    }
+    if let Some(bounds) = case.bounds().filter(|bounds| is_guarded(case, bounds)) {
+        probes.extend([true, false].into_iter().filter_map(|it| foreign(request, bounds, it)));
+    }
+    probes.extend(hijack(request));
+    probes
+}
+
+pub fn is_passing(request: &Request) -> bool {
+    request.action.eq_ignore_ascii_case("iam:PassRole")
+}
+
+/// Where the inputs never name the cluster, no statement can be limited to it. That is
+/// tolerated for all but instances.
+fn is_guarded(case: &Case<'_>, bounds: &Bounds) -> bool {
+    let is_unnamed = hole::whole(&bounds.cluster).is_some_and(|it| it.name() == "cluster");
+    !is_unnamed || case.resource_type() == "instance"
+}
+
+/// With the resource's tags, or else the request's, changed to another cluster's.
+fn foreign(request: &Request, bounds: &Bounds, on_resource: bool) -> Option<Request> {
+    let (mut probe, mut gone) = (request.clone(), Vec::new());
+    for (key, value) in request.context.iter() {
+        let Some((_, tag)) =
+            tag_of(key).filter(|(family, _)| is_on_resource(family) == on_resource)
+        else {
+            continue;
+        };
+        let marks_owner = bounds.owner_tags.iter().any(|(owner, it)| owner == tag && it != "*");
+        if marks_owner && !value.values().is_empty() {
+            probe.context.set(key, KeyValue::Absent);
+            gone.push(tag);
+        } else if value.values() == [bounds.cluster.as_str()] {
+            probe.context.set_one(key, ANOTHER);
+        }
+    }
+    if let Some(keys) = request.context.get("aws:tagkeys").filter(|_| !on_resource) {
+        let kept = keys.values().iter().filter(|key| !gone.contains(&key.as_str()));
+        probe.context.set("aws:TagKeys", KeyValue::Present(kept.cloned().collect()));
+    }
+    (!gone.is_empty()).then_some(probe)
+}
+
+/// Putting the tags of a launch on a resource that exists, which would make it the caller's own.
+fn hijack(request: &Request) -> Option<Request> {
+    request.context.get("ec2:createaction")?.values().first()?;
+    let resource = format!("{}{ANOTHER}", request.resource.strip_suffix('*')?);
+    let mut probe = Request { resource, ..request.clone() };
+    probe.context.set("ec2:CreateAction", KeyValue::Absent);
+    Some(probe)
+}

@@ -1,0 +1,247 @@
+//! The drafts → edits, and which checks each is for.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::additions::{Addition, Home, same_policies};
+use super::case::Case;
+use super::draft::Draft;
+use super::{Planner, allows};
+use crate::analysis::{Fix, distinct};
+use crate::eval::{Layer, Request};
+use crate::fix::change::{self, Change};
+use crate::fix::edit::Edit;
+use crate::policy::{Policy, Statement, Truth};
+use crate::source::{Span, words};
+
+pub struct Plan {
+    pub proposals: Vec<Proposal>,
+    pub cures: Vec<Cure>,
+    /// Each with the position of its check in the run.
+    pub advice: Vec<(usize, String)>,
+    /// The checks for which no policy should be edited at all.
+    pub settled: Vec<usize>,
+    /// What must stay denied, under the policies of the check at that position.
+    pub probes: Vec<(usize, Request)>,
+}
+
+/// Edits that stand or fall together.
+pub struct Proposal {
+    /// What to leave alone from now on if they fail.
+    pub target: Span,
+    pub edits: Vec<Edit>,
+    pub fixes: Vec<Arc<Fix>>,
+}
+
+/// The fixes that should make one check pass.
+pub struct Cure {
+    pub index: usize,
+    pub fixes: Vec<Arc<Fix>>,
+    /// If not, they were made for another policy from the same source, and may happen to help.
+    pub is_promised: bool,
+}
+
+/// A fix, with the statement that it leads to and the policies that it is among.
+struct Outcome<'a> {
+    fix: Arc<Fix>,
+    statement: &'a Statement,
+    policy: Option<&'a Arc<Policy>>,
+    beside: &'a [Arc<Policy>],
+}
+
+impl Planner<'_> {
+    pub(super) fn propose(mut self, cases: &[Case<'_>]) -> Plan {
+        let (advice, probes) = (std::mem::take(&mut self.advice), std::mem::take(&mut self.probes));
+        let (mut proposals, mut outcomes) = (Vec::new(), Vec::new());
+        for draft in &self.drafts.0 {
+            for (position, statement) in draft.current.statements.iter().enumerate() {
+                let Some(fix) = self.mended(draft, position).map(Arc::new) else { continue };
+                let (target, edits) = (statement.span.clone(), fix.edits.clone());
+                proposals.push(Proposal { target, edits, fixes: vec![Arc::clone(&fix)] });
+                outcomes.push(Outcome {
+                    fix,
+                    statement,
+                    policy: Some(&draft.original),
+                    beside: &[],
+                });
+            }
+        }
+        let key = |it: &Addition| match &it.home {
+            Home::Policy(policy) => Some((Arc::as_ptr(policy), false)),
+            Home::Overflow(policy, _) => Some((Arc::as_ptr(policy), true)),
+            Home::Nowhere => None,
+        };
+        for home in distinct(self.additions.iter().map(key)) {
+            let together: Vec<_> = self.additions.iter().filter(|it| key(it) == home).collect();
+            let fixes: Vec<_> = together.iter().map(|it| Arc::new(self.added(it))).collect();
+            outcomes.extend(together.iter().zip(&fixes).map(|(it, fix)| Outcome {
+                fix: Arc::clone(fix),
+                statement: &it.statement,
+                policy: if let Home::Policy(policy) = &it.home { Some(policy) } else { None },
+                beside: &it.beside,
+            }));
+            let all: Vec<_> = together.iter().map(|it| it.json.clone()).collect();
+            let written = together.first().and_then(|first| self.written(&first.home, &all));
+            proposals.extend(written.map(|(target, edits)| Proposal { target, edits, fixes }));
+        }
+        let cures: Vec<_> = cases.iter().filter_map(|case| self.cure(case, &outcomes)).collect();
+        let is_used = |fix: &Arc<Fix>| {
+            cures
+                .iter()
+                .any(|cure| cure.is_promised && cure.fixes.iter().any(|it| Arc::ptr_eq(it, fix)))
+        };
+        proposals.retain(|it| !it.edits.is_empty() && it.fixes.iter().any(is_used));
+        let is_tried = |index: &usize| cases.iter().any(|case| case.index == *index);
+        let settled = advice.iter().map(|(index, _)| *index).filter(|it| !is_tried(it)).collect();
+        Plan { proposals, cures, advice, settled, probes }
+    }
+
+    fn cure(&self, case: &Case<'_>, outcomes: &[Outcome<'_>]) -> Option<Cure> {
+        let (check, layers) = (case.result.check(), &case.result.layers);
+        let is_promised = self.passes_in_the_end(case);
+        let helps = |outcome: &&Outcome<'_>| {
+            let is_among = |policies: &[Arc<Policy>]| {
+                outcome.policy.is_some_and(|own| policies.iter().any(|it| it.span() == own.span()))
+            };
+            let layer = match check.resource_layer() {
+                _ if is_among(&layers.identity) => Layer::Identity,
+                _ if outcome.policy.is_none() => {
+                    return is_promised
+                        && same_policies(outcome.beside, &layers.identity)
+                        && allows(&check, outcome.statement, Layer::Identity) != Truth::No;
+                }
+                Some(layer) if is_among(&layers.resource) => layer,
+                _ => return false,
+            };
+            match is_promised {
+                true => allows(&check, outcome.statement, layer) != Truth::No,
+                false => {
+                    !outcome.fix.edits.is_empty()
+                        && outcome.statement.matches_action(&check.action) == Truth::Yes
+                }
+            }
+        };
+        let fixes: Vec<_> = outcomes.iter().filter(helps).map(|it| Arc::clone(&it.fix)).collect();
+        (!fixes.is_empty()).then_some(Cure { index: case.index, fixes, is_promised })
+    }
+
+    fn mended(&self, draft: &Draft, position: usize) -> Option<Fix> {
+        let (old, new) =
+            (draft.original.statements.get(position)?, draft.current.statements.get(position)?);
+        let changes = change::between(old, new);
+        changes.first()?;
+        let name = old
+            .sid()
+            .map_or_else(|| format!("statement {}", position + 1), |sid| format!("`{sid}`"));
+        let notes =
+            draft.notes.iter().filter(|(at, _)| *at == position).map(|(_, note)| note.clone());
+        let mut fix = Fix {
+            statement: Some(name),
+            change: words::join(changes.iter().map(Change::describe), "and"),
+            place: Some(old.anchor()),
+            notes: distinct(notes),
+            ..Fix::default()
+        };
+        match old.span.file().read_only() {
+            Some(what) => fix.notes.push(format!(
+                "`{}` is {what}, so make the change in its source",
+                old.span.file().name()
+            )),
+            None => {
+                fix.edits =
+                    self.writers.beside(&draft.original, old)?.edits(&draft.original, &changes)?
+            }
+        }
+        Some(fix)
+    }
+
+    fn written(&self, home: &Home, statements: &[Value]) -> Option<(Span, Vec<Edit>)> {
+        match home {
+            Home::Policy(policy) => {
+                Some((policy.span().clone(), self.last_writer(policy)?.append(policy, statements)?))
+            }
+            Home::Overflow(policy, _) => {
+                let (resource, edit) =
+                    self.writers.second_policy(policy, &self.last_writer(policy)?, statements)?;
+                (!self.frozen.contains(&resource.span)).then(|| (resource.span, vec![edit]))
+            }
+            Home::Nowhere => None,
+        }
+    }
+
+    fn added(&self, Addition { json, statement, home, beside, notes }: &Addition) -> Fix {
+        let actions = statement.actions.iter().flat_map(|clause| &clause.items);
+        let actions = words::quoted_some(actions.map(|item| &item.text), 6, "and");
+        let resources = statement.resources.iter().flat_map(|clause| &clause.items);
+        let resources = words::quoted_some(resources.map(|item| &item.text), 2, "and");
+        let limits = match statement.conditions.as_slice() {
+            [] => String::new(),
+            all => format!(
+                ", limited by {}",
+                words::quoted_some(all.iter().map(|it| &it.key), 2, "and")
+            ),
+        };
+        let name = statement.sid().map(|sid| format!(" `{sid}`")).unwrap_or_default();
+        let edits = self
+            .written(home, std::slice::from_ref(json))
+            .map(|(_, edits)| edits)
+            .unwrap_or_default();
+        let mut notes = notes.clone();
+        let mut needs_attaching = false;
+        let place = match home {
+            Home::Policy(policy) => Some(policy.span()),
+            Home::Overflow(policy, quota) => {
+                let second = self
+                    .last_writer(policy)
+                    .and_then(|it| self.writers.second_policy(policy, &it, &[]));
+                let second = second.map(|(resource, _)| resource).filter(|_| !edits.is_empty());
+                needs_attaching = second.as_ref().is_none_or(|it| !it.is_attached);
+                let full = format!("the policy would pass its quota of {quota} characters");
+                notes.push(match second {
+                    Some(it) if it.is_attached => format!("{full}, so this goes in a second one, `{}`, attached as the first is", it.name),
+                    Some(it) => format!("{full}, so this goes in a second one: attach `{}` to the role as well", it.name),
+                    None => format!("{full}: put this in a second managed policy, and attach that to the same role"),
+                });
+                Some(policy.span())
+            }
+            Home::Nowhere => {
+                notes.push(where_by_hand(beside));
+                None
+            }
+        };
+        Fix {
+            statement: None,
+            change: format!("add a statement{name} that allows {actions} on {resources}{limits}"),
+            needs_attaching,
+            place: edits.first().map(|(span, _)| span).or(place).cloned(),
+            snippet: serde_json::to_string_pretty(json).ok().filter(|_| edits.is_empty()),
+            edits,
+            notes,
+        }
+    }
+}
+
+fn where_by_hand(policies: &[Arc<Policy>]) -> String {
+    let files = policies.iter().map(|policy| policy.span().file());
+    let file = files.min_by_key(|file| file.path().is_none());
+    let (name, what) = file.map(|it| (it.name(), it.read_only())).unwrap_or_default();
+    match what {
+        _ if policies.is_empty() => {
+            "put it in a new policy, and attach that to the role".to_owned()
+        }
+        Some(what)
+            if what.contains("managed")
+                || what.contains("downloaded")
+                || what.contains("generates") =>
+        {
+            format!(
+                "`{name}` is {what}, so put it in a policy of your own, and attach that to the role"
+            )
+        }
+        Some(what) => format!("`{name}` is {what}, so add it to the role's policy in the source"),
+        None => format!(
+            "it cannot be written into `{name}` safely, so add it to the role's policy by hand"
+        ),
+    }
+}

@@ -1,0 +1,75 @@
+//! Whether one more entry in a statement would grant anything unrelated.
+//!
+//! A statement allows every pair of its actions and resources, so a new entry must be needed by
+//! each partner that it can be paired with.
+
+use super::case::{Case, resource_type};
+use crate::analysis::CheckResult;
+use crate::catalog::{self, Action};
+use crate::eval::Check;
+use crate::policy::{Condition, Statement, Truth};
+
+fn actions(statement: &Statement) -> impl Iterator<Item = &'static Action> {
+    let items = statement.actions.iter().flat_map(|clause| &clause.items);
+    items.flat_map(|item| catalog::actions_matching(&item.pattern))
+}
+
+fn checks_of<'a>(run: &'a [CheckResult], action: &'a str) -> impl Iterator<Item = &'a CheckResult> {
+    run.iter().filter(move |result| result.request.action.eq_ignore_ascii_case(action))
+}
+
+pub fn resource_is_needed_by_all(
+    statement: &Statement,
+    case: &Case<'_>,
+    run: &[CheckResult],
+) -> bool {
+    let resource = &case.request().resource;
+    let is_listed = statement.actions.as_ref().is_some_and(|clause| !clause.negated);
+    let mut partners = actions(statement).filter(|action| action.resource_for(resource).is_some());
+    is_listed
+        && partners.all(|action| {
+            checks_of(run, action.name)
+                .any(|it| resource_type(&it.request.resource) == case.resource_type())
+        })
+}
+
+pub fn value_is_needed_by_all(
+    statement: &Statement,
+    condition: &Condition,
+    case: &Case<'_>,
+    run: &[CheckResult],
+) -> bool {
+    let value = case.request().context.get(&condition.lookup);
+    actions(statement).all(|action| {
+        checks_of(run, action.name).any(|it| it.request.context.get(&condition.lookup) == value)
+    })
+}
+
+/// Whether the statement is about the action's service, and each of its resources that the action
+/// can be checked on is one that it is needed on.
+pub fn action_belongs_in(
+    statement: &Statement,
+    check: &Check<'_>,
+    case: &Case<'_>,
+    run: &[CheckResult],
+) -> bool {
+    let (Some(actions), Some(resources)) = (&statement.actions, &statement.resources) else {
+        return false;
+    };
+    let of_service = |text: &str| {
+        text.split(':').next().is_some_and(|it| it.eq_ignore_ascii_case(check.service()))
+    };
+    let known = catalog::action(&check.action).filter(|action| action.is_described());
+    let takes_none =
+        case.request().resource == "*" || known.is_some_and(|it| it.resources().next().is_none());
+    let mut entries = resources.items.iter();
+    !actions.negated
+        && !resources.negated
+        && actions.items.iter().any(|item| of_service(&item.text))
+        && entries.all(|entry| match resource_type(&entry.text) {
+            "*" if catalog::resource_type_of(&entry.text).is_none() => takes_none,
+            _ if known.is_some_and(|it| it.resource_for(&entry.text).is_none()) => true,
+            _ => checks_of(run, &check.action)
+                .any(|it| it.check().pattern_matches(&entry.pattern) == Truth::Yes),
+        })
+}

@@ -1,0 +1,132 @@
+//! The expressions by which a file names values, so that new text can name them the same way.
+
+use super::dialect::Host;
+use crate::catalog;
+use crate::policy::Policy;
+use crate::source::{Span, hole};
+
+/// Each value with its expression, such as `${AWS::Region}`. An earlier one is preferred.
+#[derive(Default)]
+pub struct Terms(pub Vec<(String, String)>);
+
+/// The inside of a string literal.
+pub struct Spelt {
+    pub text: String,
+    pub has_expression: bool,
+}
+
+impl Terms {
+    /// Sets the source of each of the policy's strings in the file of `near` against its value.
+    pub fn learn(policy: &Policy, near: &Span) -> Self {
+        let mut terms = Vec::new();
+        policy.tree.each_string(&mut |value, span| {
+            if span.same_file(near) {
+                let source = source_of(span.text());
+                terms.extend(source.and_then(|it| align(&it, value)).into_iter().flatten());
+            }
+        });
+        Self(terms)
+    }
+
+    /// `None` if `text` has a hole that the file has no name for.
+    pub fn spell(&self, text: &str, host: Host, variable: &str) -> Option<Spelt> {
+        let mut spelt = Spelt { text: String::new(), has_expression: false };
+        let mut rest = text;
+        while let Some(next) = rest.chars().next() {
+            let before = text.strip_suffix(rest)?;
+            let fitting = self.0.iter().filter(|(value, _)| {
+                rest.strip_prefix(value.as_str())
+                    .is_some_and(|after| stands_alone(before, value, after))
+            });
+            let length = match fitting.rev().max_by_key(|(value, _)| value.len()) {
+                Some((value, expression)) => {
+                    spelt.text.push_str(expression);
+                    spelt.has_expression = true;
+                    value.len()
+                }
+                None if hole::is_part(next) => return None,
+                None if rest.starts_with("${") => {
+                    spelt.text.push_str(variable);
+                    spelt.has_expression |= host == Host::Template;
+                    "${".len()
+                }
+                None => {
+                    let quoted = serde_json::Value::from(next.to_string()).to_string();
+                    spelt.text.push_str(quoted.strip_prefix('"')?.strip_suffix('"')?);
+                    next.len_utf8()
+                }
+            };
+            rest = rest.get(length..)?;
+        }
+        Some(spelt)
+    }
+}
+
+/// Whether `value` is meant here, and is not just some letters of another word.
+fn stands_alone(before: &str, value: &str, after: &str) -> bool {
+    let is_among = |next: Option<char>, marks: &str| next.is_none_or(|it| marks.contains(it));
+    let (previous, next) = (before.chars().next_back(), after.chars().next());
+    if hole::any_in(value) {
+        true
+    } else if value.starts_with("aws") && catalog::partitions().contains(&value) {
+        before == "arn:" && next == Some(':')
+    } else if value.ends_with(|it: char| it.is_ascii_digit()) || value.contains('.') {
+        is_among(previous, ":/.-") && is_among(next, ":/._")
+    } else {
+        value != "*" && is_among(previous, ":/-") && is_among(next, "/_")
+    }
+}
+
+/// A string's source as one template: `arn:${AWS::Partition}:…`.
+fn source_of(raw: &str) -> Option<String> {
+    let raw = raw.strip_prefix('{').and_then(|it| it.strip_suffix('}')).unwrap_or(raw).trim();
+    let unquoted = |text: &str| text.trim().trim_matches(['"', '\'', '\\']).to_owned();
+    let argument = |function: &str| {
+        let long = raw.trim_start_matches('"').trim_start_matches("Fn::").strip_prefix(function);
+        let long =
+            long.and_then(|rest| rest.trim_start_matches('"').trim_start().strip_prefix(':'));
+        long.or_else(|| raw.strip_prefix('!')?.strip_prefix(function)).map(unquoted)
+    };
+    let is_name = |text: &String| text.chars().all(|it| it.is_alphanumeric() || "._:".contains(it));
+    match argument("Ref").or_else(|| argument("GetAtt")) {
+        Some(name) => Some(name).filter(is_name).map(|name| format!("${{{name}}}")),
+        None => Some(argument("Sub").unwrap_or_else(|| unquoted(raw))),
+    }
+}
+
+/// What each expression in `source` came to in `value`.
+fn align(mut source: &str, mut value: &str) -> Option<Vec<(String, String)>> {
+    let mut terms = Vec::new();
+    while let Some((literal, expression, rest)) = split_at_expression(source) {
+        value = value.strip_prefix(literal)?;
+        let length = match split_at_expression(rest) {
+            Some(("", ..)) => return None,
+            Some((next, ..)) => value.find(next)?,
+            None => value.strip_suffix(rest)?.len(),
+        };
+        let (own, after) = value.split_at_checked(length)?;
+        if !own.is_empty() && !own.contains("${") && own != expression {
+            terms.push((own.to_owned(), expression.to_owned()));
+        }
+        (source, value) = (rest, after);
+    }
+    Some(terms)
+}
+
+/// The text before the first expression, the expression, and the text after it.
+pub fn split_at_expression(source: &str) -> Option<(&str, &str, &str)> {
+    source.match_indices(['$', '<', '{']).find_map(|(start, _)| {
+        let (before, rest) = source.split_at_checked(start)?;
+        let length = match rest.as_bytes() {
+            [b'$', b'{', ..] => super::scan::group_end(rest, 1)?,
+            [b'{', b'{', ..] => rest.find("}}")? + 2,
+            [b'<', ..] => rest.find('>')? + 1,
+            [b'$', b'A'..=b'Z', name @ ..] => {
+                2 + name.iter().take_while(|it| it.is_ascii_alphanumeric() || **it == b'_').count()
+            }
+            _ => return None,
+        };
+        let (expression, after) = rest.split_at_checked(length)?;
+        Some((before, expression, after))
+    })
+}

@@ -1,0 +1,187 @@
+//! The results of `fix`, and one fix as the other commands' JSON has it.
+
+use std::path::{Component, Path};
+use std::sync::Arc;
+
+use serde::Serialize;
+use similar::TextDiff;
+
+use super::json::{Marked, Place, SCHEMA};
+use super::markdown::{block, text as escaped};
+use super::simulation::{json, markdown, text};
+use crate::analysis::{Fix, distinct, orders};
+use crate::fix::{Repair, Revision};
+use crate::source::{Encoding, words};
+
+/// The fixes that together cure one check or finding.
+#[derive(Serialize)]
+pub struct Record<'a> {
+    description: String,
+    #[serde(flatten)]
+    place: Place<'a>,
+    edits: Vec<Marked<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    snippet: Option<String>,
+    notes: Vec<&'a String>,
+}
+
+impl<'a> Record<'a> {
+    pub fn new(fixes: &'a [Arc<Fix>]) -> Option<Self> {
+        let snippets: Vec<_> = fixes.iter().filter_map(|fix| fix.snippet.as_deref()).collect();
+        Some(Self {
+            place: Place::new(fixes.first()?.place.as_ref()),
+            description: orders(fixes).join("; "),
+            edits: fixes.iter().flat_map(|fix| &fix.edits).map(Marked::new).collect(),
+            snippet: (!snippets.is_empty()).then(|| snippets.join(",\n")),
+            notes: distinct(fixes.iter().flat_map(|fix| &fix.notes)),
+        })
+    }
+}
+
+#[derive(Serialize)]
+pub struct Document<'a> {
+    schema: u32,
+    written: bool,
+    fixes: Vec<Summary<'a>>,
+    files: Vec<ChangedFile<'a>>,
+    remaining: Vec<json::Record<'a>>,
+    notes: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Summary<'a> {
+    description: String,
+    file: Option<&'a str>,
+    notes: &'a [String],
+}
+
+#[derive(Serialize)]
+struct ChangedFile<'a> {
+    file: &'a str,
+    diff: String,
+}
+
+impl<'a> Document<'a> {
+    pub fn new(repair: &'a Repair, written: bool) -> Self {
+        let fixes = repair.fixes.iter().map(|fix| Summary {
+            description: fix.description(),
+            file: fix.place.as_ref().map(|span| span.file().name()),
+            notes: &fix.notes,
+        });
+        let files = repair
+            .revisions
+            .iter()
+            .map(|it| ChangedFile { file: it.original.name(), diff: diff(it) });
+        Self {
+            schema: SCHEMA,
+            written,
+            fixes: fixes.collect(),
+            files: files.collect(),
+            remaining: repair.remaining.iter().map(json::Record::new).collect(),
+            notes: remarks(repair, written),
+        }
+    }
+}
+
+/// A patch for `git apply` or `patch -p1`. It holds the files' text as it is, so it is not safe to
+/// show on a terminal.
+pub fn patch(repair: &Repair) -> String {
+    repair.revisions.iter().map(diff).collect()
+}
+
+fn diff(Revision { original, text }: &Revision) -> String {
+    let mark = if original.encoding() == (Encoding::Utf8 { bom: true }) { "\u{feff}" } else { "" };
+    let (old, new) = (format!("{mark}{}", original.text()), format!("{mark}{text}"));
+    // Both tools end lines only at a line feed.
+    let lines = |text| str::split_inclusive(text, '\n').collect::<Vec<_>>();
+    let (old, new) = (lines(&old), lines(&new));
+    let name = patch_name(original.path().unwrap_or(Path::new(original.name())));
+    let end = if name.contains(' ') { "\t" } else { "" };
+    let diff = TextDiff::configure().newline_terminated(true).diff_slices(&old, &new);
+    diff.unified_diff().header(&format!("a/{name}{end}"), &format!("b/{name}{end}")).to_string()
+}
+
+/// From the working directory where that is possible, and through any symbolic link.
+fn patch_name(path: &Path) -> String {
+    let real = path.canonicalize().ok().zip(Path::new(".").canonicalize().ok());
+    let relative = real.as_ref().and_then(|(file, here)| file.strip_prefix(here).ok());
+    let parts = relative.unwrap_or(path).components();
+    let parts = parts.filter(|part| matches!(part, Component::Normal(_) | Component::ParentDir));
+    let parts: Vec<_> = parts.map(|part| part.as_os_str().to_string_lossy()).collect();
+    words::printable(&parts.join("/")).replace('\n', "\\n")
+}
+
+/// All but the patch.
+pub fn text(repair: &Repair, written: bool) -> String {
+    let mut sections =
+        vec![text::list(if written { "fixed" } else { "fixes" }, &orders(&repair.fixes))];
+    sections.extend(text::drawings(&repair.remaining));
+    sections.push(text::list("notes", &notes(repair, written)));
+    sections.push(words::printable(&summary(repair, written)) + "\n");
+    sections.retain(|section| !section.is_empty());
+    sections.join("\n")
+}
+
+pub fn markdown(repair: &Repair, written: bool) -> String {
+    let mut sections = vec![
+        format!("## iamcheck fix\n\n{}\n", escaped(&summary(repair, written))),
+        markdown::list("Fixes", &orders(&repair.fixes)),
+    ];
+    sections.extend(
+        (!repair.revisions.is_empty()).then(|| block("diff", &patch(repair).replace('\r', ""))),
+    );
+    sections.extend(markdown::sections(&repair.remaining));
+    sections.push(markdown::list("Notes", &notes(repair, written)));
+    sections.retain(|section| !section.is_empty());
+    sections.join("\n")
+}
+
+fn notes(repair: &Repair, written: bool) -> Vec<String> {
+    let of_fixes = repair.fixes.iter().flat_map(|fix| fix.notes.iter().cloned());
+    distinct(of_fixes.chain(remarks(repair, written)))
+}
+
+fn remarks(repair: &Repair, written: bool) -> Vec<String> {
+    let is_bytes = |it: &&Revision| match it.original.encoding() {
+        Encoding::Utf8 { .. } => false,
+        Encoding::Utf16 { .. } | Encoding::Windows1252 => !written,
+    };
+    let unpatchable = repair.revisions.iter().filter(is_bytes).map(|it| {
+        format!(
+            "`{}` is not saved as UTF-8, so use `--write` rather than the diff",
+            it.original.name()
+        )
+    });
+    let unknown = repair.unknown_checks();
+    let unknown = (unknown > 0).then(|| {
+        format!(
+            "{} could not be decided; `iamcheck simulate` says what would settle that",
+            words::count(unknown, "check")
+        )
+    });
+    let errors = repair.other_errors();
+    let errors = (errors > 0).then(|| {
+        format!(
+            "`iamcheck check` finds {} with no obvious correction",
+            words::count(errors, "error")
+        )
+    });
+    unpatchable.chain(unknown).chain(errors).collect()
+}
+
+fn summary(repair: &Repair, written: bool) -> String {
+    let files = words::count(repair.revisions.len(), "file");
+    let done = match repair.fixes.len() {
+        0 if repair.remaining.is_empty() => return "nothing to fix".to_owned(),
+        0 => "no file can be fixed".to_owned(),
+        1 if written => format!("made 1 verified fix in {files}"),
+        1 => format!("1 verified fix for {files}, which `--write` makes"),
+        count if written => format!("made {count} verified fixes in {files}"),
+        count => format!("{count} verified fixes for {files}, which `--write` makes"),
+    };
+    match repair.remaining.len() {
+        0 if repair.needs_attaching() => format!("{done}; a policy is still to be attached"),
+        0 => done,
+        count => format!("{done}; {} still denied", words::count(count, "check")),
+    }
+}
