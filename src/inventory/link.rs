@@ -98,14 +98,14 @@ impl Linker<'_> {
         });
         for Place { scope, index } in holders {
             let identity = &mut self.inventories[scope].identities[index];
-            let policies = policies.iter().cloned();
+            let mut policies = policies.iter().cloned();
             match (&attachment.attached, &gap) {
-                (Attached::Boundary(_), None) => identity.boundary = policies.last(),
+                (Attached::Boundary(_), None) => identity.boundary = policies.next(),
                 // Without the boundary all is allowed, so doubting its statements is not enough.
                 (Attached::Boundary(_), Some(gap)) => {
                     let policy = Arc::new(Policy::unknown(Gap::clone(gap)));
                     identity.boundary =
-                        policies.last().map(|named| NamedPolicy { policy, ..named });
+                        policies.next().map(|named| NamedPolicy { policy, ..named });
                 }
                 (_, None) => identity.policies.extend(policies),
                 (_, Some(gap)) => {

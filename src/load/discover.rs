@@ -106,10 +106,12 @@ impl Discovery {
         selection: &Selection<'_>,
         modules: &mut Modules,
     ) {
-        if selection.skip_unrelated && path.is_symlink() && path.is_relative() {
-            if let Err(error) = Confinement::new(&path, options).check(&path) {
-                return self.refused.push((path, error));
-            }
+        if selection.skip_unrelated
+            && path.is_symlink()
+            && path.is_relative()
+            && let Err(error) = Confinement::new(&path, options).check(&path)
+        {
+            return self.refused.push((path, error));
         }
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let name = name.strip_suffix(".json").unwrap_or(&name);

@@ -17,8 +17,8 @@ pub enum Format {
 
 impl Format {
     pub fn of(document: &Node) -> Option<Self> {
-        let tests: [(Self, fn(&Node) -> bool); 7] = [
-            (Self::TerraformExport, terraform::is_export),
+        let tests = [
+            (Self::TerraformExport, terraform::is_export as fn(&Node) -> bool),
             (Self::CloudFormation, cloudformation::is_template),
             (Self::Eksctl, eksctl::is_config),
             (Self::Manifest, kubernetes::is_manifest),
@@ -108,7 +108,7 @@ pub fn is_meant_for_iam(text: &str) -> bool {
         || has_top_key("Statement")
         || (is_template && has_top_key("Resources"))
         || (has_top_key("apiVersion")
-            && ["apiVersion: eksctl.io/", "apiVersion: karpenter."]
+            && ["eksctl.io/v1", "karpenter.sh/v1", "karpenter.k8s.aws/v1"]
                 .iter()
                 .any(|mark| text.contains(mark)))
 }

@@ -183,7 +183,15 @@ impl<'a> Builder<'a> {
 
     fn syntax_error(&self, error: &ScanError) -> Error {
         let offset = error.marker().byte_offset().unwrap_or(0);
-        let rest = self.text.get(offset..).unwrap_or_default();
+        let (before, rest) = self.text.split_at_checked(offset).unwrap_or_default();
+        // The parser takes a no-break space for text, and stumbles only on the next line.
+        let nearby: usize = before.rsplit('\n').take(2).map(|line| line.len() + 1).sum();
+        let space = before.rfind('\u{a0}').filter(|at| at + nearby >= offset);
+        if let Some(at) = space {
+            return self
+                .error(&(at..at + 2), "invalid YAML: this is a no-break space, U+00A0")
+                .with_help("text pasted from a web page often brings such characters; retype it");
+        }
         let range = offset..offset + rest.chars().next().map_or(0, char::len_utf8);
         let help = rest
             .starts_with('*')

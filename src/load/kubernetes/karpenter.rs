@@ -110,10 +110,10 @@ fn images(spec: &Node, facts: &mut WorkloadFacts) {
         }
     } else if let Some(parameter) = field("ssmParameter") {
         copy(facts, "ami-parameter", Some(parameter));
-    } else if let Some(chosen) = terms.first().or(spec.get("amiSelector")) {
-        if terms.iter().chain([chosen]).all(|term| matches!(term.value, Value::Map(_))) {
-            set(facts, "ami-parameter", "none", &chosen.span);
-        }
+    } else if let Some(chosen) = terms.first().or(spec.get("amiSelector"))
+        && terms.iter().chain([chosen]).all(|term| matches!(term.value, Value::Map(_)))
+    {
+        set(facts, "ami-parameter", "none", &chosen.span);
     }
 }
 
