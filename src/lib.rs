@@ -9,6 +9,9 @@ mod diff;
 mod eval;
 mod explain;
 mod fix;
+#[cfg(fuzzing)]
+#[doc(hidden)]
+pub mod fuzzing;
 mod generate;
 mod incident;
 mod inventory;

@@ -64,6 +64,11 @@ impl Caveats {
     fn about_statement(&mut self, check: &Check<'_>, statement: &Statement, layer: Layer) {
         let effect = statement.effect.unwrap_or(Effect::Deny);
         let resource = check.resource_matches(statement, layer);
+        let of_resource =
+            statement.resources.as_ref().and_then(|it| resource_rule(check, it, layer));
+        if resource == Truth::No && of_resource.is_none() {
+            return;
+        }
         let principal = statement
             .principals
             .as_ref()
@@ -76,9 +81,7 @@ impl Caveats {
             .filter(|truth| **truth == Truth::No)
             .count();
         let decides = |truth: Truth| failing == usize::from(truth == Truth::No);
-        if let Some(resources) = statement.resources.as_ref().filter(|_| decides(resource)) {
-            self.undocumented(resource_rule(check, resources, layer));
-        }
+        self.undocumented(of_resource.filter(|_| decides(resource)));
         if let Some(principals) =
             statement.principals.as_ref().filter(|clause| clause.negated && decides(principal))
         {
@@ -112,7 +115,7 @@ fn resource_rule(
 ) -> Option<&'static str> {
     resources.items.iter().find_map(|item| {
         let whole = item.pattern.whole();
-        let is_short = item.pattern.fields().is_some() && item.text.matches(':').count() < 5;
+        let is_short = item.pattern.fields().is_some() && item.text.bytes().filter(|byte| *byte == b':').count() < 5;
         let matched = || check.pattern_matches(&item.pattern) == Truth::Yes;
         if whole.variables().any(catalog::is_multivalued) {
             Some("a key with several values is taken to have none as a policy variable")

@@ -1,0 +1,64 @@
+//! Entry points for the targets in `fuzz/`. Each feeds bytes to a reader and uses what comes out.
+
+use std::path::PathBuf;
+use std::sync::{Arc, LazyLock};
+
+use crate::analysis::Simulation;
+use crate::analysis::request_line::{Holes, RequestLine};
+use crate::config::{Baseline, Config};
+use crate::eval::{Layers, Request};
+use crate::explain::NoBackground;
+use crate::report::simulation::text;
+use crate::report::snippet::Drawing;
+use crate::source::{Error, Files, SourceFile};
+use crate::{incident, load, workload};
+
+static FOLDER: LazyLock<PathBuf> =
+    LazyLock::new(|| std::env::temp_dir().join(format!("iamcheck-fuzz-{}", std::process::id())));
+
+fn save(name: &str, bytes: &[u8]) -> Option<PathBuf> {
+    let path = FOLDER.join(name);
+    std::fs::create_dir_all(&*FOLDER).and_then(|()| std::fs::write(&path, bytes)).ok()?;
+    Some(path)
+}
+
+fn draw<'a>(errors: impl IntoIterator<Item = &'a Error>) {
+    errors.into_iter().take(4).for_each(|error| drop(Drawing::from(error).draw()));
+}
+
+/// Loads `bytes` as a file called `name`, and explains a request against each policy in it.
+pub fn input(name: &str, bytes: &[u8]) {
+    let inventory = load::joined(save(name, bytes).as_slice(), &load::Options::default());
+    draw(&inventory.errors);
+    let mut simulation = Simulation::default();
+    for named in inventory.all_policies().filter(|named| !named.aws_managed).take(4) {
+        draw(&named.policy.problems_as(named.kind));
+        let layers =
+            Arc::new(Layers { identity: vec![Arc::clone(&named.policy)], ..Layers::default() });
+        let request =
+            Request::new("ec2:CreateTags", "arn:aws:ec2:us-east-1:111122223333:instance/*");
+        let result = simulation.judge(request, &layers, &NoBackground);
+        simulation.results.push(result);
+    }
+    text::render(&simulation, true);
+}
+
+/// Reads `bytes` as a pasted error.
+pub fn error_log(bytes: &[u8]) {
+    if let Some(path) = save("error.txt", bytes) {
+        draw(&incident::read(&path, &["cni plugin not initialized"]).err());
+    }
+}
+
+/// Reads `bytes` as each of the formats that users store.
+pub fn stored(bytes: &[u8]) {
+    let file = SourceFile::in_memory("stored", String::from_utf8_lossy(bytes));
+    drop((Config::parse(&file), Baseline::parse(&file)));
+    let holes = Holes::new(&Layers::default(), []);
+    drop(RequestLine::read(&file, &Request::new("", "*"), &holes));
+    let selection = save("workload.toml", bytes)
+        .map(|path| workload::select(&path.to_string_lossy(), &Files::default()));
+    if let Some(Ok(selection)) = selection {
+        drop(selection.workload.plan(&workload::Deployment::default()));
+    }
+}
