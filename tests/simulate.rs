@@ -257,3 +257,20 @@ fn text_from_a_policy_cannot_drive_the_terminal_or_the_page() {
         run.exits(1).never_says("\u{1b}").never_says("\u{202e}");
     }
 }
+
+#[test]
+fn the_statement_that_was_meant_for_the_request_comes_closest() {
+    let direct = r#"{"Sid": "Direct", "Effect": "Allow", "Action": "ec2:CreateTags", "Resource": "arn:aws:ec2:*:*:volume/*",
+ "Condition": {"Null": {"aws:ResourceTag/owner": false, "aws:RequestTag/owner": true}}}"#;
+    let other = r#"{"Sid": "Other", "Effect": "Allow", "Action": "ec2:CreateTags", "Resource": "arn:aws:ec2:*:*:subnet/*"}"#;
+    let at_launch = r#"{"Sid": "AtLaunch", "Effect": "Allow", "Action": "ec2:CreateTags", "Resource": "arn:aws:ec2:*:*:instance/*",
+ "Condition": {"StringEquals": {"ec2:CreateAction": "RunInstances"}}}"#;
+    let request = "--action ec2:CreateTags --resource arn:aws:ec2:us-east-1:111122223333:volume/* --tag owner=a \
+                   --context ec2:CreateAction=RunInstances --format json";
+    for (statements, closest) in [
+        (format!("{other},{direct}"), "Direct"),
+        (format!("{other},{direct},{at_launch}"), "AtLaunch"),
+    ] {
+        assert_eq!(one(&statements, request).json()["results"][0]["causes"][0]["sid"], closest);
+    }
+}

@@ -91,7 +91,7 @@ fn absent(
     let short =
         similar.as_ref().map(|key| format!(", which has `{}`", distinct_part(key, &condition.key)));
     let label = format!("not in the request{}", short.unwrap_or_default());
-    let never_there = condition.lookup == "ec2:createaction"
+    let never_there = condition.lookup.ends_with(":createaction")
         || (condition.lookup.contains(":resourcetag/") && check.request.resource.ends_with("/*"));
     let distance = match &similar {
         _ if never_there => ANOTHER_PURPOSE,

@@ -6,12 +6,12 @@
 use super::Fault;
 use crate::source::Span;
 
-/// The statement is about such requests, but leaves this one out.
+/// The statement asks for something that this kind of request never has.
+pub(super) const ANOTHER_PURPOSE: u32 = 11;
+/// It is about such requests, but leaves this one out.
 pub(super) const EXCLUDED: u32 = 12;
 /// It is for another resource of the same service.
 pub(super) const ANOTHER_TARGET: u32 = 16;
-/// It asks for something that this kind of request never has.
-pub(super) const ANOTHER_PURPOSE: u32 = 17;
 /// It is for another service, or another kind of caller.
 pub(super) const UNRELATED: u32 = 24;
 

@@ -1,6 +1,6 @@
 //! For a layer with no Allow that applies: the statements that come closest, and all that fails in each.
 
-use super::miss::{ANOTHER_PURPOSE, Miss};
+use super::miss::Miss;
 use super::{
     Background, Cause, Fault, Group, StatementRef, action, condition, principal, resource,
 };
@@ -11,7 +11,10 @@ use crate::policy::{Effect, Truth};
 const MOST_STATEMENTS: usize = 3;
 
 /// A statement this much further off than the closest is not worth a mention.
-const RUNNER_UP_MARGIN: u32 = ANOTHER_PURPOSE + 8;
+const RUNNER_UP_MARGIN: u32 = 32;
+
+/// The head start of a statement whose `CreateAction` condition names this very call.
+const NAMES_THE_CALL: u32 = 10;
 
 struct Candidate {
     statement: StatementRef,
@@ -77,7 +80,12 @@ fn candidate(
             Truth::Unknown => {}
         }
     }
-    let distance = misses.iter().map(|miss| miss.distance).sum();
+    let names_the_call = statement
+        .conditions
+        .iter()
+        .any(|it| it.lookup.ends_with(":createaction") && check.holds(it) == Truth::Yes);
+    let handicap = if names_the_call { 0 } else { NAMES_THE_CALL };
+    let distance = handicap + misses.iter().map(|miss| miss.distance).sum::<u32>();
     (!misses.is_empty()).then_some(Candidate { statement: found, misses, distance, conditions_met })
 }
 
