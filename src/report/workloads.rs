@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::json::SCHEMA;
 use super::markdown;
 use crate::source::{Error, words};
-use crate::workload::{Deployment, Operation, Plan, Selection, Setting, Workload};
+use crate::workload::{Change, Deployment, Operation, Plan, Selection, Setting, Workload};
 
 const WIDTH: usize = 100;
 
@@ -64,6 +64,14 @@ pub struct Description<'a> {
     notes: &'a [String],
     settings: Vec<SettingRow<'a>>,
     operations: Vec<OperationRow<'a>>,
+    changes: Vec<ChangeRow<'a>>,
+}
+
+#[derive(Serialize)]
+struct ChangeRow<'a> {
+    version: String,
+    about: &'a [String],
+    text: &'a str,
 }
 
 #[derive(Serialize)]
@@ -107,8 +115,14 @@ impl<'a> Description<'a> {
             default: Some(default),
             values: Vec::new(),
         });
+        let change = |it: &'a Change| ChangeRow {
+            version: it.version.to_string(),
+            about: &it.about,
+            text: &it.text,
+        };
         Ok(Self {
             schema: SCHEMA,
+            changes: workload.changes.iter().map(change).collect(),
             summary: Summary::new(workload),
             version: version.map(|version| version.to_string()),
             notes: &selection.notes,
@@ -151,6 +165,13 @@ impl<'a> Description<'a> {
                     operation.optional_actions.join(", ")
                 )));
             }
+        }
+        if !self.changes.is_empty() {
+            lines.push("\nHistory".to_owned());
+        }
+        for change in &self.changes {
+            lines.push(format!("  {}", words::quoted_some(change.about, 2, "and")));
+            lines.extend(wrapped(change.text));
         }
         words::printable(&(lines.join("\n") + "\n"))
     }

@@ -50,7 +50,7 @@ pub struct Workload {
     #[serde(default, rename = "note")]
     pub(super) notes: Vec<Note>,
     #[serde(default, rename = "change")]
-    pub(super) changes: Vec<Change>,
+    pub changes: Vec<Change>,
     #[serde(default, rename = "symptom")]
     pub symptoms: Vec<Symptom>,
 }
@@ -78,6 +78,8 @@ pub(super) enum Hint {
     TagKeyPrefix(String),
     /// In the value wanted for this tag.
     TagValue(String),
+    /// It is `value` if one action is allowed and the other is not.
+    Only { action: String, without: String, value: String },
 }
 
 /// What shows a policy to be this workload's.
@@ -175,7 +177,7 @@ pub(super) struct Note {
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Change {
     /// Tag keys, condition keys, actions or resource types.
-    pub(super) about: Many<String>,
+    pub about: Many<String>,
     pub version: Version,
     /// A whole sentence: "Karpenter has tagged spot requests since 0.33".
     pub text: String,

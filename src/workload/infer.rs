@@ -93,7 +93,7 @@ fn candidates(setting: &Setting, statements: &[&Statement]) -> Vec<Located<Strin
     ranked(found, setting.name())
 }
 
-fn hinted<'a>(hint: &Hint, statements: &[&'a Statement]) -> Vec<Found<'a>> {
+fn hinted<'a>(hint: &'a Hint, statements: &[&'a Statement]) -> Vec<Found<'a>> {
     let conditions = statements.iter().flat_map(|statement| &statement.conditions);
     let tags = conditions.filter_map(|condition| Some((tag_of(&condition.key)?, condition)));
     match hint {
@@ -105,6 +105,12 @@ fn hinted<'a>(hint: &Hint, statements: &[&'a Statement]) -> Vec<Found<'a>> {
         Hint::TagValue(key) => {
             let tags = tags.filter(|(tag, _)| tag.eq_ignore_ascii_case(key));
             tags.flat_map(|(_, condition)| wanted(condition)).collect()
+        }
+        Hint::Only { action, without, value } => {
+            let (action, without) = (action.to_lowercase(), without.to_lowercase());
+            let has_other = statements.iter().any(|it| it.matches_action(&without) != Truth::No);
+            let naming = statements.iter().filter(|it| !has_other && names_action(it, &action));
+            naming.map(|statement| (value.as_str(), &statement.span)).collect()
         }
         Hint::ResourceOf(action) => {
             let lookup = action.to_lowercase();
