@@ -299,7 +299,7 @@ fn a_damaged_policy_is_an_error_even_when_it_was_not_named() {
         (format!("// ours\n{POLICY}"), "comments are not allowed"),
         (POLICY.chars().take(90).collect(), "ends early"),
         ("Statement:\n- Action: *\n".to_owned(), "in quotes"),
-("Version:\u{a0}2012-10-17\nStatement: []\n".to_owned(), "no-break space"),
+        ("Version:\u{a0}2012-10-17\nStatement: []\n".to_owned(), "no-break space"),
     ] {
         Scratch::with(&[("p.txt", &text)]).run(&["show"]).exits(2).says(cause).says("p.txt:");
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::binding::roles_at;
 use super::{CheckResult, Setup, Simulation, Subject};
 use crate::eval::{Caller, CallerKind, Check, Layer, Layers, Request};
-use crate::explain::Background;
+use crate::explain::{Background, Cause, Fault};
 use crate::inventory::NamedPolicy;
 use crate::policy::{Arn, Policy, Truth, same_text};
 use crate::source::{Errors, Gap, hole};
@@ -113,8 +113,23 @@ impl<'a> Stack<'a> {
         let mut result = simulation.judge(request, &layers, background);
         if result.decision.is_deny() {
             result.remedy.policies.clone_from(&self.subject.policies);
+            self.point_at_role(&mut result.causes);
         }
         CheckResult { scope: self.subject.scope(), role: self.subject.role_name(), ..result }
+    }
+
+    /// An action that AWS's own policies lack is added at the role, not in them.
+    fn point_at_role(&self, causes: &mut [Cause]) {
+        let Some(identity) = &self.subject.identity else { return };
+        let managed = || self.subject.policies.iter().filter(|named| named.aws_managed);
+        let missing = causes
+            .iter_mut()
+            .filter(|it| it.fault == Fault::ActionMissing && it.layer == Layer::Identity);
+        for (span, _) in missing.flat_map(|cause| &mut cause.labels) {
+            if managed().any(|named| named.policy.span().same_file(span)) {
+                span.clone_from(&identity.span);
+            }
+        }
     }
 
     pub fn layers_for(&self, request: &Request) -> Arc<Layers> {

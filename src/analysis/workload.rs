@@ -145,14 +145,16 @@ pub fn fallback_roles<'a>(
         format!(" (the role's association is for {})", words::quoted(others, "and"))
     };
     let reach = match workload.runs_as {
-        RunsAs::Pod => ", or has no credentials if the nodes' metadata hop limit is 1",
+        RunsAs::Pod => {
+            ", or has no credentials if the nodes' metadata hop limit is 1; give it its own role, and do not widen the node role"
+        }
         _ => "",
     };
     let nodes = binding::node_roles(&subject.inventory);
     if !nodes.iter().any(|node| node.arn == identity.arn) {
         simulation.note(format!(
             "the service account `{account}`{place} has no `eks.amazonaws.com/role-arn` annotation and no Pod Identity association{others}, so \
-             it does not get `{}`: it falls back to the node role{reach}; give it its own role, and do not widen the node role",
+             it does not get `{}`: it falls back to the node role{reach}",
             identity.label()
         ));
     }

@@ -98,7 +98,7 @@ fn absent(
         Some(_) => 2,
         None => 3,
     };
-    let note = background.about_key(&condition.key).or_else(|| why_absent(check, condition));
+    let note = why_absent(check, condition, background);
     let fault = Fault::KeyAbsent { condition: index, similar };
     Miss::new(fault, distance, &condition.key_span, predicate, label).with_note(note)
 }
@@ -138,7 +138,32 @@ fn similar_key(check: &Check<'_>, condition: &Condition) -> Option<String> {
 }
 
 /// Why a key is not in this check's context, where that can be told.
-pub(super) fn why_absent(check: &Check<'_>, condition: &Condition) -> Option<String> {
+pub(super) fn why_absent(
+    check: &Check<'_>,
+    condition: &Condition,
+    background: &dyn Background,
+) -> Option<String> {
+    let (key, context) = (&condition.key, &check.request.context);
+    let on_resource = condition
+        .lookup
+        .strip_prefix("aws:requesttag/")
+        .and_then(|tag| context.get(&format!("aws:resourcetag/{tag}")));
+    let already_set = || {
+        on_resource.map(|_| {
+            "the resource already has this tag, and the request does not set it again".to_owned()
+        })
+    };
+    let left_out = context.unstated == Unstated::Absent && context.get(&condition.lookup).is_none();
+    why_never_sent(check, condition)
+        .or_else(already_set)
+        .or_else(|| background.about_key(key))
+        .or_else(|| {
+            left_out.then(|| format!("the request does not state `{key}`, so it counts as absent"))
+        })
+}
+
+/// Why no request of this kind has the key.
+fn why_never_sent(check: &Check<'_>, condition: &Condition) -> Option<String> {
     let (key, lookup, action) = (&condition.key, condition.lookup.as_str(), &check.request.action);
     let on = check.arn.map_or_else(String::new, |arn| match arn.resource_type() {
         resource_type if resource_type == arn.resource || arn.service == "s3" => String::new(),
@@ -176,10 +201,6 @@ pub(super) fn why_absent(check: &Check<'_>, condition: &Condition) -> Option<Str
         format!(
             "AWS does not send `{key}` with `{action}`{on}; each resource of a call is checked with its own keys"
         )
-    } else if check.request.context.unstated == Unstated::Absent
-        && check.request.context.get(lookup).is_none()
-    {
-        format!("the request does not state `{key}`, so it counts as absent")
     } else {
         return None;
     })

@@ -40,9 +40,7 @@ fn cause(
     for condition in &statement.conditions {
         reasons.push(condition_met(check, condition));
         if *check.key(&condition.lookup) == KeyValue::Absent {
-            notes.extend(
-                background.about_key(&condition.key).or_else(|| why_absent(check, condition)),
-            );
+            notes.extend(why_absent(check, condition, background));
         }
         notes.extend(
             condition
