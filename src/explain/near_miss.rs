@@ -102,7 +102,7 @@ fn describe(candidate: Candidate, group: Group<'_>, rank: usize) -> impl Iterato
         let label = match (position, &fault) {
             // The source is not shown, so the label has to stand alone.
             _ if span.file().is_confidential() => message.clone(),
-            (0, Fault::ResourceMissing | Fault::ActionNotListed) => {
+            (0, Fault::ResourceMissing | Fault::ActionNotListed) if rank == 0 => {
                 format!("{name} comes closest, but {label}")
             }
             _ => format!("{name}: {label}"),

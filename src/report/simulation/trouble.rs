@@ -145,6 +145,12 @@ fn runners_up(trouble: &Trouble<'_>) -> Vec<String> {
         == 1;
     let Some(result) = trouble.results.first().filter(|_| single) else { return Vec::new() };
     let others = result.causes.iter().filter(|cause| cause.rank == 1);
+    if others
+        .clone()
+        .any(|cause| matches!(cause.fault, Fault::ResourceMissing | Fault::PrincipalDiffers))
+    {
+        return Vec::new();
+    }
     let lines = others.filter_map(|cause| {
         let (span, label) = cause.labels.first()?;
         Some(format!("{}:{}: {label}", span.file().name(), span.start().line))
