@@ -90,7 +90,8 @@ def run(command: Command, stdin: int, stdout: int, environment: dict[str, str]) 
     )
     elapsed = time.perf_counter() - start
     if done.returncode not in (0, 1, 3) or b"Traceback" in done.stderr:
-        sys.exit(f"{command} exited {done.returncode}:\n{done.stderr.decode()[-2000:]}")
+        typed = " ".join(map(str, command))
+        sys.exit(f"`{typed}` exited {done.returncode}:\n{done.stderr.decode()[-2000:]}")
     return elapsed
 
 

@@ -198,3 +198,15 @@ fn flags_are_defaults_that_a_line_overrides() {
         run(lines, &["--principal", alice, "--context", "aws:SourceVpc=a", "--format", "json"]);
     assert_eq!(column(&run, "decision"), json!(["allow", "implicit-deny", "implicit-deny"]));
 }
+
+#[test]
+fn a_closed_pipe_ends_the_run_quietly_but_is_no_pass() {
+    let lines = read("logs/a", json!({})).repeat(30_000);
+    let scratch = Scratch::with(&[("reader.json", READER), ("requests.jsonl", &lines)]);
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_iamcheck"));
+    command.args(["simulate", "reader.json", "--requests", "requests.jsonl"]);
+    let output = command.current_dir(scratch.path()).stdout(writer).output().unwrap();
+    assert_eq!((output.status.code(), output.stderr), (Some(3), Vec::new()));
+}

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use super::service::service_of;
+use super::service::{Service, service_of};
 use super::table::{self, Table};
 use super::{ResourceType, key, resource, service, services};
 use crate::policy::{Glob, Token, Truth};
@@ -124,8 +124,14 @@ impl ActionResource {
 }
 
 pub fn action(name: &str) -> Option<&'static Action> {
-    let actions = service_of(name)?.actions();
-    actions.get(actions.binary_search_by(|action| table::compare(action.name, name)).ok()?)
+    let service = service_of(name)?;
+    service.actions().get(position(service, name).ok()?)
+}
+
+/// Where `name`, which has the service's prefix, is or would be among its actions.
+fn position(service: &Service, name: &str) -> Result<usize, usize> {
+    let verb = |name| str::get(name, service.prefix.len() + 1..).unwrap_or_default();
+    service.actions().binary_search_by(|action| table::compare(verb(action.name), verb(name)))
 }
 
 pub fn knows_action(name: &str) -> bool {
@@ -143,12 +149,16 @@ pub fn actions_matching(pattern: &Glob) -> impl Iterator<Item = &'static Action>
         Some(Token::Text(start)) => start.as_str(),
         _ => "",
     };
-    let candidates = match start.split_once(':') {
-        Some((prefix, _)) => service(prefix).map(std::slice::from_ref).unwrap_or_default(),
-        None => services(),
+    let starts_alike = move |action: &&Action| {
+        action.name.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start))
     };
+    let in_its_service = service_of(start).into_iter().flat_map(move |service| {
+        let (Ok(first) | Err(first)) = position(service, start);
+        service.actions()[first..].iter().take_while(starts_alike)
+    });
+    let in_any_service = (!start.contains(':')).then(actions).into_iter().flatten();
     let mut lower = String::new();
-    candidates.iter().flat_map(|service| service.actions()).filter(move |action| {
+    in_its_service.chain(in_any_service).filter(move |action| {
         action.name.clone_into(&mut lower);
         lower.make_ascii_lowercase();
         pattern.is_any() || pattern.matches(&lower) == Truth::Yes

@@ -64,7 +64,7 @@ impl Key {
 }
 
 /// The `aws:` keys.
-pub fn global_keys() -> &'static [Key] {
+fn global_keys() -> &'static [Key] {
     &GLOBAL
 }
 

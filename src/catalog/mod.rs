@@ -16,11 +16,11 @@ pub use action::{
     Access, Action, ActionResource, action, actions, actions_matching, knows_action, may_send,
     suggest_action,
 };
-pub use key::{Key, KeyType, global_keys, is_multivalued, key, key_type, knows_key, suggest_key};
-pub use managed::{ManagedPolicy, managed_policy, managed_policy_names, suggest_managed_policy};
+pub use key::{Key, KeyType, is_multivalued, key, key_type, knows_key, suggest_key};
+pub use managed::{ManagedPolicy, managed_policy, suggest_managed_policy};
 pub use region::{dns_suffix, partitions, regions};
 pub use resource::{ResourceType, resource_type_of};
-pub use service::{Service, knows_service, service, services, supports_rcp};
+pub use service::{knows_service, service, services, supports_rcp};
 
 use table::Table;
 

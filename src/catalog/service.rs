@@ -8,9 +8,8 @@ use super::{Action, Key, ResourceType};
 static TABLE: Table = Table(include_str!("../../data/services.tsv"));
 
 static SERVICES: LazyLock<Vec<Service>> = LazyLock::new(|| {
-    let service = |[prefix, title, rcp]: [&'static str; 3]| Service {
+    let service = |[prefix, _title, rcp]: [&'static str; 3]| Service {
         prefix,
-        title,
         supports_rcp: !rcp.is_empty(),
         actions: OnceLock::new(),
         resource_types: OnceLock::new(),
@@ -23,8 +22,6 @@ static SERVICES: LazyLock<Vec<Service>> = LazyLock::new(|| {
 pub struct Service {
     /// `ec2`
     pub prefix: &'static str,
-    /// `Amazon EC2`
-    pub title: &'static str,
     supports_rcp: bool,
     actions: OnceLock<Vec<Action>>,
     resource_types: OnceLock<Vec<ResourceType>>,

@@ -60,8 +60,10 @@ pub fn list(field: &'static str) -> impl Iterator<Item = &'static str> {
 
 /// The order of the tables.
 pub fn compare(a: &str, b: &str) -> Ordering {
-    let lower = |byte: u8| byte.to_ascii_lowercase();
-    a.bytes().map(lower).cmp(b.bytes().map(lower))
+    match a.bytes().zip(b.bytes()).find(|(a, b)| a != b && !a.eq_ignore_ascii_case(b)) {
+        Some((a, b)) => a.to_ascii_lowercase().cmp(&b.to_ascii_lowercase()),
+        None => a.len().cmp(&b.len()),
+    }
 }
 
 /// A key name or ARN format with `*` for each `${Placeholder}`.

@@ -1,8 +1,8 @@
 use super::*;
-use crate::policy::{Glob, Kind};
+use crate::policy::{Glob, Kind, Truth};
 
 #[test]
-fn every_action_is_found_in_any_case_with_all_its_resource_types() {
+fn every_action_is_found_in_any_case() {
     assert_eq!(actions().count(), include_str!("../../data/actions.tsv").lines().count());
     for known in actions() {
         assert_eq!(action(&known.name.to_uppercase()).map(|found| found.name), Some(known.name));
@@ -10,6 +10,7 @@ fn every_action_is_found_in_any_case_with_all_its_resource_types() {
     let launch = action("ec2:runinstances").unwrap();
     assert!(launch.access().write && !launch.access().read);
     assert!(launch.resources().any(|entry| entry.resource_type.name == "image" && entry.required));
+    assert!(action("elasticloadbalancing:AddTags").unwrap().resources().count() > 1);
     for missing in ["", ":", "ec2", "ec2:", "ec2:RunInstance", "é:é", "zzz:Run"] {
         assert!(!knows_action(missing), "{missing}");
     }
@@ -17,7 +18,7 @@ fn every_action_is_found_in_any_case_with_all_its_resource_types() {
 
 #[test]
 fn every_managed_policy_is_valid() {
-    for name in managed_policy_names() {
+    for name in managed::managed_policy_names() {
         let problems = managed_policy(name).unwrap().policy.problems_as(Kind::Managed);
         assert!(problems.is_empty(), "{problems:?}");
     }
@@ -80,4 +81,9 @@ fn patterns_expand_to_actions() {
     let pattern = Glob::new("sts:assumerolew*");
     let names: Vec<_> = actions_matching(&pattern).map(|found| found.name).collect();
     assert_eq!(names, ["sts:AssumeRoleWithSAML", "sts:AssumeRoleWithWebIdentity"]);
+    for text in ["*", "s*:get*", "s3:*", "ec2:describe*s", "iam:passrole", "zzz:*", "s3:zzz*"] {
+        let pattern = Glob::new(text);
+        let matches = |it: &&Action| pattern.matches(&it.name.to_lowercase()) == Truth::Yes;
+        assert_eq!(actions_matching(&pattern).count(), actions().filter(matches).count(), "{text}");
+    }
 }

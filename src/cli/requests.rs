@@ -61,7 +61,7 @@ pub fn run(
     let mut output = Output::new(console, writer);
     let streamed = stream(&batch, &mut lines, &mut output);
     output.clear_progress();
-    streamed?;
+    let read_all = streamed?;
     let Output { tally, .. } = output;
     if tally.requests() + tally.bad_lines == 0 {
         return Err(Error::usage(format!("`{}` holds no request", lines.name())).into());
@@ -72,14 +72,15 @@ pub fn run(
     console.print(&writer.end(&tally));
     Ok(match tally.outcome {
         _ if tally.bad_lines > 0 => Exit::BadInput,
-        Outcome::Passed => Exit::Clean,
-        Outcome::Unknown => Exit::Unknown,
+        Outcome::Passed if read_all => Exit::Clean,
+        Outcome::Passed | Outcome::Unknown => Exit::Unknown,
         Outcome::Failed => Exit::Found,
     })
 }
 
 /// While one batch is decided, the one before it is written and the one after it is read.
-fn stream(batch: &Batch<'_>, lines: &mut Lines, output: &mut Output<'_>) -> Result<(), Errors> {
+/// False if lines were left, because nobody reads the output any more.
+fn stream(batch: &Batch<'_>, lines: &mut Lines, output: &mut Output<'_>) -> Result<bool, Errors> {
     let writer = output.writer;
     let (mut waiting, mut decided) = (lines.batch(BATCH_LINES, BATCH_BYTES)?, Vec::new());
     while !waiting.is_empty() && !output.console.is_closed() {
@@ -92,7 +93,8 @@ fn stream(batch: &Batch<'_>, lines: &mut Lines, output: &mut Output<'_>) -> Resu
         let (next, chunks) = rayon::join(write_and_read, decide_all);
         (waiting, decided) = (next?, chunks);
     }
-    decided.into_iter().try_for_each(|chunk| output.write(chunk))
+    decided.into_iter().try_for_each(|chunk| output.write(chunk))?;
+    Ok(waiting.is_empty())
 }
 
 fn decide(batch: &Batch<'_>, lines: &[Line], writer: &dyn Writer) -> Chunk {
