@@ -165,3 +165,27 @@ fn a_symptom_follows_the_pod_to_the_node_role() {
         symptom("not-ready-shared-role", &[cluster, "../cni-irsa-only/live-service-account.yaml"]);
     live.exits(1).says("eks.amazonaws.com/role-arn").says("ec2:DescribeNetworkInterfaces");
 }
+
+#[test]
+fn the_same_clusters_under_simulate_and_check() {
+    let run = |name: &str, arguments: &[&str]| {
+        run_in(&root().join("tests/cases/symptoms").join(name), arguments, "")
+    };
+    for workload in ["karpenter@0.6.3", "node", "vpc-cni"] {
+        run("not-ready-shared-role", &["simulate", "roles.yaml", "--workload", workload]).exits(0);
+    }
+    run("not-ready-shared-role", &["check", "roles.yaml"])
+        .exits(0)
+        .says("pass-any-role")
+        .says("nodes");
+    let declared =
+        |workload| run("cni-irsa-only", &["simulate", "cluster.yaml", "--workload", workload]);
+    declared("vpc-cni").exits(0).says("would not do");
+    declared("ebs-csi").exits(0);
+    declared("node").exits(0);
+    let live = ["simulate", "cluster.yaml", "live-service-account.yaml", "--workload", "vpc-cni"];
+    run("cni-irsa-only", &live)
+        .exits(1)
+        .says("falls back to the node role")
+        .says("ec2:DescribeNetworkInterfaces");
+}

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::question::load_for;
 use super::setup::{Invocation, SetupArgs};
 use super::{Console, Exit, Format};
-use crate::analysis::Setup;
+use crate::analysis::{CheckResult, Setup, Verdict};
 use crate::analysis::diagnosis::{self, Case, Suspect};
 use crate::fix::{self, Observed};
 use crate::incident::{self, Denial, Incident};
@@ -53,30 +53,22 @@ pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
     let named = args.workload.as_deref().map(|name| invocation.select(name)).transpose()?;
     let workloads = diagnosis::workloads(named.as_ref());
     let incident = incident::read(&args.error, &diagnosis::phrases(&workloads))?;
-    let (inventory, assumptions) = load(&mut invocation, &incident)?;
-    let mut setup = invocation.setup(None)?;
-    let mut suspects = suspects(&invocation, &setup, &workloads, named)?;
-    for setup in suspects.iter_mut().map(|suspect| &mut suspect.setup).chain([&mut setup]) {
-        setup.assumptions.extend(assumptions.iter().cloned());
-    }
-
+    let stated_cluster = invocation.options.cluster.clone();
+    let inventory = load(&mut invocation, &incident)?;
+    let setup = invocation.setup(None)?;
+    let suspects = suspects(&invocation, &setup, &workloads, named)?;
     let case =
         Case { incident: &incident, inventory: &inventory, setup: &setup, suspects: &suspects };
     let name = if from_input { "<stdin>".to_owned() } else { args.error.display().to_string() };
     let mut diagnosis = case.diagnose()?.ok_or_else(|| case.nothing_found(&name))?;
-    let results = &mut diagnosis.simulation.results;
-    if results.iter().any(|result| result.decision.is_deny()) {
-        // The same checks are asked again, since a new diagnosis would look for other ones.
-        let (asked, before) = (results.clone(), policies(&inventory, &setup));
-        let replay = |options: &_| {
-            let mut invocation = invocation.reading(options);
-            let after = policies(&load(&mut invocation, &incident)?.0, &invocation.setup(None)?);
-            let findings = invocation.unmet_expectations()?;
-            Ok(Observed { findings, ..Observed::again(&asked, &before, &after) })
-        };
-        let findings = invocation.unmet_expectations()?;
-        let observed = Observed { results: std::mem::take(results), findings };
-        *results = fix::suggest(observed, &invocation.options, &replay);
+    if diagnosis.verdict == Verdict::Deny {
+        let (results, read) = (diagnosis.simulation.results, policies(&inventory, &setup));
+        diagnosis.simulation.results = with_fixes(results, &read, &invocation, &incident)?;
+    }
+    if let Some(cluster) = setup.cluster.as_ref().filter(|_| stated_cluster.is_none()) {
+        diagnosis
+            .simulation
+            .assume(format!("the cluster is `{cluster}`, as in the error (--cluster)"));
     }
     match args.format {
         Format::Text => console.print(&report::text(&diagnosis, args.verbose)),
@@ -86,43 +78,45 @@ pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
     Ok(diagnosis.verdict.into())
 }
 
+/// The same checks are asked again of each fix, since a new diagnosis would look for other ones.
+fn with_fixes(results: Vec<CheckResult>, before: &[Arc<Policy>], invocation: &Invocation, incident: &Incident) -> Result<Vec<CheckResult>, Errors> {
+    let asked = results.clone();
+    let replay = |options: &_| {
+        let mut invocation = invocation.reading(options);
+        let after = policies(&load(&mut invocation, incident)?, &invocation.setup(None)?);
+        let findings = invocation.unmet_expectations()?;
+        Ok(Observed { findings, ..Observed::again(&asked, before, &after) })
+    };
+    let observed = Observed { results, findings: invocation.unmet_expectations()? };
+    Ok(fix::suggest(observed, &invocation.options, &replay))
+}
+
 /// Every policy that was read, in an order that is the same each time.
 fn policies(inventory: &Inventory, setup: &Setup) -> Vec<Arc<Policy>> {
     let loaded = inventory.all_policies().map(|named| &named.policy);
     loaded.chain(setup.layers.policies()).cloned().collect()
 }
 
-/// Loads the inputs, with the values that they leave open taken from the error, and says which.
-fn load(
-    invocation: &mut Invocation,
-    incident: &Incident,
-) -> Result<(Inventory, Vec<String>), Errors> {
+/// Loads the inputs, with the values that they leave open taken from the error.
+fn load(invocation: &mut Invocation, incident: &Incident) -> Result<Inventory, Errors> {
     let first = |value: fn(&Denial) -> Option<&str>| incident.denials.iter().find_map(value);
-    let [region, account] = [Denial::region, Denial::account]
-        .map(|value: fn(&Denial) -> Option<&str>| first(value).unwrap_or_default());
-    let place = format!("arn:aws:iam:{region}:{account}:*");
+    let (region, account) = (first(Denial::region), first(Denial::account));
+    let somewhere =
+        format!("arn:aws:iam:{}:{}:*", region.unwrap_or_default(), account.unwrap_or_default());
     if invocation.options.partition.is_none() && invocation.options.region.is_none() {
-        invocation.options.partition =
-            first(Denial::partition).filter(|it| *it != "aws").map(str::to_owned);
+        let partition = first(Denial::partition).filter(|partition| *partition != "aws");
+        invocation.options.partition = partition.map(str::to_owned);
     }
-    let mut disclosed = Setup::default();
-    let inventory = load_for(invocation, &mut disclosed, Some(&place))?;
-    let is_open = inventory
-        .cluster
-        .name
-        .as_ref()
-        .is_some_and(|name| crate::source::hole::any_in(&name.value));
-    let shown = first(Denial::cluster).map(str::to_owned);
-    let shown = shown.or_else(|| diagnosis::cluster_in_names(&inventory, &incident.denials));
-    let Some(cluster) = shown.filter(|_| is_open && invocation.options.cluster.is_none()) else {
-        return Ok((inventory, disclosed.assumptions));
-    };
-    let assumption = format!(
-        "the inputs are deployed for the cluster that the error names, `{cluster}` (--cluster)"
-    );
-    let mut disclosed = Setup { assumptions: vec![assumption], ..Setup::default() };
-    invocation.options.cluster = Some(cluster);
-    Ok((load_for(invocation, &mut disclosed, Some(&place))?, disclosed.assumptions))
+    // The diagnosis discloses what it takes from the error.
+    let load =
+        |invocation: &Invocation| load_for(invocation, &mut Setup::default(), Some(&somewhere));
+    let inventory = load(invocation)?;
+    let shown = diagnosis::open_cluster(&inventory, &incident.denials);
+    if shown.is_none() || invocation.options.cluster.is_some() {
+        return Ok(inventory);
+    }
+    invocation.options.cluster = shown;
+    load(invocation)
 }
 
 /// Each workload with the settings that are meant for it. Every setting must be some workload's.

@@ -288,7 +288,7 @@ fn flag_for_hole(hole: Hole<'_>) -> Option<String> {
     Some(match (hole.kind, name.as_str()) {
         (Kind::Region, _) => "--region REGION".to_owned(),
         (Kind::Account, _) => "--account ID".to_owned(),
-        (Kind::Generated, _) | (_, "unknown") => return None,
+        (Kind::Generated, _) | (_, "unknown" | "redacted") => return None,
         (_, "cluster") => "--cluster NAME".to_owned(),
         (_, "session" | "caller") => "--principal ARN".to_owned(),
         (_, key) if key.contains(':') && !key.contains(' ') => format!("--context {key}=VALUE"),

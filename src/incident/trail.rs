@@ -15,13 +15,25 @@ pub fn around(before: &str, rest: &str, field: &str) -> Option<Denial> {
     }
     let outside = before.get(..before.len() - value.len() - field.len())?;
     let from_field = format!("{field}{value}{}", fields::until_closed(rest, field));
-    let record = fields::read(&fields::enclosing(outside, &from_field, field));
+    let text = fields::enclosing(outside, &from_field, field);
+    let record = fields::read(&text);
     let has_sentence = |message: String| phrase::contains(&message, sentence::CORE);
     // The sentence is read in its turn, and takes the record with it.
     if field == CODE_FIELD && fields::value(&record, "errorMessage").is_some_and(has_sentence) {
         return None;
     }
-    Some(denial(&record))
+    let mut denial = denial(&record);
+    denial.call = denial.call.or_else(|| retyped(&text, "eventName"));
+    denial.service =
+        denial.service.or_else(|| wrapper::service_prefix(&retyped(&text, "eventSource")?));
+    Some(denial)
+}
+
+/// The first word of a field that was copied from the console, or typed: `eventName : RunInstances`.
+fn retyped(text: &str, name: &str) -> Option<String> {
+    let value = text.split_once(name)?.1.trim_start_matches([' ', ':', '"', '[']);
+    let word = value.split(|character: char| !character.is_ascii_alphanumeric()).next()?;
+    (!word.is_empty()).then(|| word.to_owned())
 }
 
 fn denial(record: &[Field]) -> Denial {

@@ -163,9 +163,19 @@ impl Inquest<'_> {
         for release in releases {
             by_default.extend(self.try_release(scene, release, None)?);
         }
+        let allowing = by_default.iter().find(|trial| trial.simulation.verdict() == Verdict::Allow);
+        let allowing = allowing
+            .and_then(|trial| trial.simulation.results.first()?.workload.as_ref()?.version.clone());
         let mut trials = Vec::from_iter(
             by_default.into_iter().min_by_key(|trial| (trial.rank(), trial.faults())),
         );
+        if let Some((trial, version)) =
+            trials.first_mut().filter(|trial| trial.accounts()).zip(allowing)
+        {
+            trial
+                .simulation
+                .note(format!("the deny depends on the version: {version} would be allowed this"));
+        }
         if !trials.iter().any(Trial::accounts) {
             for release in releases {
                 for setting in scene.open_settings() {

@@ -4,7 +4,8 @@ use super::evidence::{self, Fit};
 use crate::analysis::{CheckResult, Simulation, distinct};
 use crate::eval::{Decision, Layer};
 use crate::explain;
-use crate::incident::Denial;
+use crate::incident::{Denial, redaction};
+use crate::policy::Arn;
 use crate::source::words;
 
 const MOST_KEYS: usize = 6;
@@ -48,6 +49,15 @@ pub fn describe(simulation: &mut Simulation, denial: &Denial, fit: Fit) {
     if let Some(first) = simulation.results.first().filter(|_| fit > Fit::Likely) {
         notes.extend(unaccounted(&simulation.results, first, denial));
     }
+    if fit == Fit::Likely
+        && denial
+            .resource
+            .as_deref()
+            .and_then(Arn::parse)
+            .is_some_and(|arn| redaction::any_in(arn.resource))
+    {
+        notes.push("the resource was redacted in the error, so a mismatch there proves nothing; use the original text, which never leaves this machine".to_owned());
+    }
     notes.extend(listed_statements(denial, fit));
     if let Some(policy) = denial.policy.as_ref().filter(|_| fit <= Fit::Likely) {
         notes.push(format!("AWS says that the Deny is in `{policy}`"));
@@ -83,9 +93,21 @@ fn unaccounted(results: &[CheckResult], first: &CheckResult, denial: &Denial) ->
     if denial.explicit == Some(true) {
         left.push("a policy with that Deny is attached, but is not among the inputs".to_owned());
     }
+    let guard =
+        first.check().resource_layer().filter(|layer| matches!(layer, Layer::Trust | Layer::Key));
+    if let Some(guard) = guard.filter(is_missing) {
+        left.push(format!(
+            "the {} has to allow it too: {}",
+            layer_words(guard).0,
+            how_to_pass(guard)
+        ));
+    }
     if denial.layer.is_none() {
         let guardrails = [Layer::Scp, Layer::Boundary, Layer::Session, Layer::Endpoint].into_iter();
-        let on_resource = first.check().resource_layer().filter(|_| first.request.resource != "*");
+        let on_resource = first
+            .check()
+            .resource_layer()
+            .filter(|_| guard.is_none() && first.request.resource != "*");
         let missing = on_resource.into_iter().chain(guardrails).filter(is_missing);
         let flags = distinct(missing.map(|layer| layer_words(layer).1.trim_end_matches(" FILE")));
         left.extend(

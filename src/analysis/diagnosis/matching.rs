@@ -7,6 +7,7 @@ use crate::catalog;
 use crate::eval::{KeyValue, Request, Unstated};
 use crate::incident::{Denial, mentions, redaction};
 use crate::policy::{Arn, Truth, same_text};
+use crate::source::hole;
 use crate::workload::{Call, Check, Place, Workload};
 
 /// S3's calls whose permission has another name.
@@ -116,7 +117,7 @@ fn agrees_in_context(check: &Check, denial: &Denial) -> bool {
 /// Gives `request` the message's own resource and keys. The user's keys still come last.
 pub fn inform(request: &mut Request, denial: &Denial, setup: &Setup, place: &Place) {
     if let Some(resource) = &denial.resource {
-        request.resource = restored(resource, place);
+        request.resource = with_all_parts(restored(resource, place), &request.resource);
     }
     for (key, value) in denial.context.iter() {
         if setup.context.get(&key.to_lowercase()).is_none() {
@@ -124,6 +125,15 @@ pub fn inform(request: &mut Request, denial: &Denial, setup: &Setup, place: &Pla
             request.context.set(redaction::as_holes(key), KeyValue::Present(values.collect()));
         }
     }
+}
+
+/// One placeholder at the end of an ARN may stand for several of its parts.
+fn with_all_parts(named: String, planned: &str) -> String {
+    let last = named.rsplit('/').next().filter(|last| hole::whole(last).is_some());
+    let missing = planned.matches('/').count().saturating_sub(named.matches('/').count());
+    let rest =
+        last.filter(|_| !named.contains(":iam:")).map(|last| format!("/{last}").repeat(missing));
+    format!("{named}{}", rest.unwrap_or_default())
 }
 
 /// The checks behind a message that is no workload's. Any tag may have been sent.

@@ -15,7 +15,7 @@ mod whereabouts;
 use std::sync::Arc;
 
 pub use leftover::blame;
-pub use whereabouts::cluster_in_names;
+pub use whereabouts::open_cluster;
 
 use super::{Setup, Simulation, Verdict, push_once};
 use crate::incident::{Denial, Incident};

@@ -4,6 +4,7 @@ use crate::analysis::place::{FromPolicy, place};
 use crate::analysis::{Setup, Simulation, Subject, binding, call, distinct};
 use crate::incident::{Denial, redaction};
 use crate::inventory::Inventory;
+use crate::load::naming::is_cluster_name;
 use crate::policy::{Arn, PrincipalPattern};
 use crate::source::hole;
 use crate::workload::{Place, Workload};
@@ -94,10 +95,17 @@ pub fn restored(arn: &str, place: &Place) -> String {
     redaction::as_holes(&redaction::restore(arn, [&place.partition, &place.region, &place.account]))
 }
 
-/// `demo`, if the inputs name a role `{{ClusterName}}-karpenter` and AWS denied `demo-karpenter`.
-pub fn cluster_in_names(inventory: &Inventory, denials: &[Denial]) -> Option<String> {
-    let open = inventory.cluster.name.as_ref().map(|name| name.value.as_str());
-    let open = open.filter(|name| hole::whole(name).is_some())?;
+/// The cluster's name, where the inputs leave it open and the messages show it.
+pub fn open_cluster(inventory: &Inventory, denials: &[Denial]) -> Option<String> {
+    let named = inventory.cluster.name.as_ref().and_then(|name| hole::whole(&name.value));
+    let open = named
+        .or_else(|| inventory.holes().into_iter().find(|hole| is_cluster_name(&hole.name())))?;
+    let shown = denials.iter().find_map(Denial::cluster).map(str::to_owned);
+    shown.or_else(|| in_role_names(inventory, open.text, denials))
+}
+
+/// `demo`, if the inputs name a role `{{open}}-karpenter` and AWS denied `demo-karpenter`.
+fn in_role_names(inventory: &Inventory, open: &str, denials: &[Denial]) -> Option<String> {
     let patterns =
         inventory.identities.iter().filter_map(|identity| identity.name.split_once(open));
     let mut patterns: Vec<_> =
