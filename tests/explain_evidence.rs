@@ -253,7 +253,7 @@ fn a_symptom_beside_a_deny_counts_only_if_it_shows_another() {
 
 #[test]
 fn a_setting_must_be_some_workloads() {
-    explain(BARE, &[], &["--set", "ip-family=ipv7"]).exits(2).says("ipv6");
+    explain(BARE, &[], &["--set", "ip-family=ipv7"]).exits(2).says("did you mean");
     explain(BARE, &[], &["--workload", "node", "--set", "ip-family=ipv6"])
         .exits(2)
         .says("no setting");
