@@ -270,3 +270,48 @@ fn a_paste_cannot_write_to_the_terminal() {
             .never_says("\u{202e}");
     }
 }
+
+#[test]
+fn in_china_ec2_goes_by_two_names() {
+    let role = format!("arn:aws-cn:iam::{ACCOUNT}:role/nodes");
+    let paste =
+        denied("karpenter", "iam:PassRole", &role, BY_IDENTITY).replace("aws:sts", "aws-cn:sts");
+    let passing_to = |services: &[&str]| {
+        let statement = json!({"Effect": "Allow", "Action": "iam:PassRole", "Resource": role,
+            "Condition": {"StringEquals": {"iam:PassedToService": services}}});
+        explain(&paste, &[("p.json", &policy(statement))], &["p.json"])
+    };
+    passing_to(&["ec2.amazonaws.com"]).exits(1).says("ec2.amazonaws.com.cn");
+    passing_to(&["ec2.amazonaws.com.cn"]).exits(1).says("allow both");
+    passing_to(&["ec2.amazonaws.com", "ec2.amazonaws.com.cn"]).exits(0);
+}
+
+#[test]
+fn a_dry_run_on_a_template_that_does_not_exist() {
+    let own = policy(json!({"Effect": "Allow", "Action": "ec2:CreateFleet", "Resource": "*",
+        "Condition": {"StringLike": {"aws:ResourceTag/karpenter.sh/nodepool": "*"}}}));
+    let paste = denied("karpenter", "ec2:CreateFleet", &ec2("launch-template/*"), BY_IDENTITY);
+    let run = explain(&paste, &[("p.json", &own)], &["p.json", "--workload", "karpenter@1.5.0"]);
+    run.exits(1).says("a template that does not exist");
+}
+
+#[test]
+fn a_wildcard_in_an_exact_test_fails_for_any_service_account() {
+    let issuer = "oidc.eks.eu-west-1.amazonaws.com/id/A1";
+    let trust = policy(json!({"Effect": "Allow", "Action": "sts:AssumeRoleWithWebIdentity",
+        "Principal": {"Federated": format!("arn:aws:iam::{ACCOUNT}:oidc-provider/{issuer}")},
+        "Condition": {"StringEquals": {format!("{issuer}:sub"): "system:serviceaccount:dns:*"}}}));
+    let paste = "Not authorized to perform sts:AssumeRoleWithWebIdentity";
+    explain(paste, &[("t.json", &trust)], &["--resource-policy", "t.json"])
+        .exits(1)
+        .says("StringLike");
+}
+
+#[test]
+fn a_volume_that_disappears_points_to_its_key() {
+    let paste =
+        "could not create volume: InvalidVolume.NotFound: The volume 'vol-1' does not exist";
+    explain(paste, &[], &["--managed", "AmazonEBSCSIDriverPolicy"])
+        .exits(1)
+        .says("kms:CreateGrant");
+}

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::question::load_for;
 use super::setup::{Invocation, SetupArgs};
 use super::{Console, Exit, Format};
-use crate::analysis::{CheckResult, Setup, Verdict};
 use crate::analysis::diagnosis::{self, Case, Suspect};
+use crate::analysis::{CheckResult, Setup, Verdict};
 use crate::fix::{self, Observed};
 use crate::incident::{self, Denial, Incident};
 use crate::inventory::Inventory;
@@ -79,7 +79,12 @@ pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
 }
 
 /// The same checks are asked again of each fix, since a new diagnosis would look for other ones.
-fn with_fixes(results: Vec<CheckResult>, before: &[Arc<Policy>], invocation: &Invocation, incident: &Incident) -> Result<Vec<CheckResult>, Errors> {
+fn with_fixes(
+    results: Vec<CheckResult>,
+    before: &[Arc<Policy>],
+    invocation: &Invocation,
+    incident: &Incident,
+) -> Result<Vec<CheckResult>, Errors> {
     let asked = results.clone();
     let replay = |options: &_| {
         let mut invocation = invocation.reading(options);

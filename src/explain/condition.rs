@@ -223,6 +223,7 @@ fn wrong_value(
         .cloned()
         .collect();
     let matches_as = |pattern: &str, value: &str| Glob::new(pattern).matches(value) == Truth::Yes;
+    let may_match_as = |pattern: &str, value: &str| Glob::new(pattern).matches(value) != Truth::No;
     let all_would = |test: &dyn Fn(&str, &str) -> bool| {
         let passes = |value: &String| condition.values.iter().any(|item| test(&item.text, value));
         !operator.negated
@@ -235,7 +236,7 @@ fn wrong_value(
     };
     let has = found_values(values);
     if matches!(operator.test, Test::StringEquals | Test::StringEqualsIgnoreCase)
-        && all_would(&matches_as)
+        && all_would(&may_match_as)
     {
         let predicate =
             format!("{needs} exactly, because `{operator}` takes a wildcard literally, and {has}");

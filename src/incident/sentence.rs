@@ -93,9 +93,7 @@ pub fn pod_identity() -> Denial {
 
 fn principal(before: &str) -> Option<String> {
     let unbroken: String = phrase::tail(before, 700).lines().map(str::trim_start).collect();
-    let subject = unbroken.trim_end().strip_suffix("is")?.trim_end_matches([' ', '"', '\'', '*']);
-    let stars = unbroken.get(subject.len()..)?.bytes().take_while(|&byte| byte == b'*').count();
-    let subject = unbroken.get(..subject.len() + stars)?;
+    let subject = unbroken.trim_end().strip_suffix("is")?.trim_end_matches([' ', '"', '\'']);
     let start = subject.rfind("arn:").or_else(|| subject.rfind("assumed-role/"))?;
     let found = subject.get(start..)?;
     if found.contains(' ') && !found.contains('<') {

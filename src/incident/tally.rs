@@ -30,41 +30,41 @@ impl Tally {
 
     /// The denies, and how many occurrences there was no room for.
     pub fn finish(self) -> (Vec<Denial>, usize) {
-        let (mut details, mut denials): (Vec<_>, Vec<_>) =
-            self.denials.into_iter().partition(|denial| denial.detailed);
-        for detail in details.drain(..) {
-            let candidates = denials.iter_mut().filter(|denial| agree(denial, &detail));
-            match candidates
-                .min_by_key(|denial| (denial.resource.is_none(), denial.line.abs_diff(detail.line)))
-            {
-                Some(denial) => denial.absorb(detail),
-                None => denials.push(detail),
-            }
-        }
-        // A program's summary says less than AWS's own message about the same call.
-        let full: Vec<_> = denials
-            .iter()
-            .filter(|denial| denial.resource.is_some() || denial.principal.is_some())
-            .cloned()
-            .collect();
-        let mut dry_runs = Vec::new();
-        denials.retain(|denial| {
-            let repeated = is_summary(denial) && full.iter().any(|other| same_call(denial, other));
-            if repeated && denial.dry_run {
-                dry_runs.push(denial.clone());
-            }
-            !repeated
-        });
-        for denial in &mut denials {
-            denial.dry_run |= dry_runs.iter().any(|summary| same_call(summary, denial));
-        }
+        let mut denials = without_summaries(with_details(self.denials));
         denials.sort_by_key(|denial| denial.line);
         (denials, self.left_out)
     }
 }
 
-fn is_summary(denial: &Denial) -> bool {
-    denial.principal.is_none() && denial.resource.is_none()
+/// Joins each decoded message to the nearest sentence that it can belong to.
+fn with_details(all: Vec<Denial>) -> Vec<Denial> {
+    let (details, mut denials): (Vec<_>, Vec<_>) =
+        all.into_iter().partition(|denial| denial.detailed);
+    for detail in details {
+        let distance =
+            |denial: &&mut Denial| (denial.resource.is_none(), denial.line.abs_diff(detail.line));
+        match denials.iter_mut().filter(|denial| agree(denial, &detail)).min_by_key(distance) {
+            Some(denial) => denial.absorb(detail),
+            None => denials.push(detail),
+        }
+    }
+    denials
+}
+
+/// A program's summary says less than AWS's own message about the same call.
+fn without_summaries(all: Vec<Denial>) -> Vec<Denial> {
+    let is_summary = |denial: &Denial| denial.principal.is_none() && denial.resource.is_none();
+    let (mut summaries, mut denials): (Vec<_>, Vec<_>) = all.into_iter().partition(is_summary);
+    summaries.retain(|summary| {
+        let mut is_repeated = false;
+        for full in denials.iter_mut().filter(|full| same_call(summary, full)) {
+            full.dry_run |= summary.dry_run;
+            is_repeated = true;
+        }
+        !is_repeated
+    });
+    denials.extend(summaries);
+    denials
 }
 
 fn same_call(summary: &Denial, full: &Denial) -> bool {
@@ -77,20 +77,18 @@ fn same_call(summary: &Denial, full: &Denial) -> bool {
 
 /// Whether `detail` can be the decoded form of `denial`.
 fn agree(denial: &Denial, detail: &Denial) -> bool {
-    let same = |left: Option<String>, right: Option<String>| {
-        left.zip(right).is_none_or(|(left, right)| left == right)
+    let resource =
+        |denial: &Denial| Some(generalised(Arn::parse(denial.resource.as_deref()?)?.resource));
+    let same_resource = resource(denial).zip(resource(detail)).map(|(left, right)| left == right);
+    let same_action = match (&denial.action, &detail.action) {
+        (None, _) => true,
+        (Some(own), Some(decoded)) => own == decoded,
+        // A bare name is the call's, which need not be the action.
+        (Some(own), None) => {
+            same_resource.is_some() || own == "ec2:CreateTags" || same_call(detail, denial)
+        }
     };
-    let resource = |denial: &Denial| {
-        let arn = Arn::parse(denial.resource.as_deref()?)?;
-        Some(generalised(arn.resource))
-    };
-    let is_encodable = denial.action.is_some() || denial.call.is_some() || denial.encoded.is_some();
-    !denial.detailed
-        && (is_encodable || detail.action.is_some() || detail.call.is_some())
-        && same(resource(denial), resource(detail))
-        && same(denial.action.clone(), detail.action.clone())
-        && (detail.call.is_none()
-            || denial.action.as_ref().is_none_or(|action| !action.starts_with("sts:")))
+    !denial.detailed && same_action && same_resource != Some(false)
 }
 
 /// What two occurrences of one deny have in common. Sessions and generated ids vary.

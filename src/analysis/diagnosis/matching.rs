@@ -51,10 +51,7 @@ pub fn fits(check: &Check, denial: &Denial) -> bool {
         (None, None) => check.call.starts_with("ec2:") && fails_the_call(check),
     };
     fits_action
-        && denial
-            .resource
-            .as_deref()
-            .is_none_or(|resource| is_alike(resource, &check.request.resource))
+        && denial.resource.as_deref().is_none_or(|resource| is_alike(resource, &check.request))
 }
 
 fn is_part_of(check: &Check, call: &str) -> bool {
@@ -71,7 +68,8 @@ fn fails_the_call(check: &Check) -> bool {
         || !(action.starts_with("kms:") || action == "iam:CreateServiceLinkedRole")
 }
 
-fn is_alike(named: &str, planned: &str) -> bool {
+fn is_alike(named: &str, request: &Request) -> bool {
+    let (planned, is_tagging) = (&request.resource, request.action == "ec2:CreateTags");
     let (Some(named), Some(planned)) = (Arn::parse(named), Arn::parse(planned)) else {
         // Calls that take no resource are reported on `*`, or on an ARN made up for the occasion.
         return named == "*" || !planned.starts_with("arn:");
@@ -80,8 +78,9 @@ fn is_alike(named: &str, planned: &str) -> bool {
     let same_type =
         !has_type(named) || !has_type(planned) || named.resource_type() == planned.resource_type();
     let is_new = |arn: Arn<'_>| arn.service == "ec2" && arn.name() == "*";
-    // Stars may stand for a redacted id, or for none.
-    let same_age = is_new(named) == is_new(planned) || named.name().starts_with("**");
+    // Tagging at creation and tagging later are different checks. Stars may stand for either.
+    let same_age =
+        is_new(named) == is_new(planned) || named.name().starts_with("**") || !is_tagging;
     named.service == planned.service && same_type && same_age
 }
 
