@@ -8,6 +8,7 @@ use super::setup::{Invocation, SetupArgs};
 use super::{Console, Exit, Format};
 use crate::analysis::diagnosis::{self, Case, Suspect};
 use crate::analysis::{CheckResult, Setup, Verdict};
+use crate::explain::Fault;
 use crate::fix::{self, Observed};
 use crate::incident::{self, Denial, Incident};
 use crate::inventory::Inventory;
@@ -85,15 +86,22 @@ fn with_fixes(
     invocation: &Invocation,
     incident: &Incident,
 ) -> Result<Vec<CheckResult>, Errors> {
-    let asked = results.clone();
+    // A cause that is only likely, or that lies in a policy that was not given, has nothing to mend yet.
+    let is_settled =
+        |result: &CheckResult| result.causes.iter().all(|cause| cause.fault != Fault::Unknown);
+    let asked: Vec<_> = results.iter().filter(|result| is_settled(result)).cloned().collect();
     let replay = |options: &_| {
         let mut invocation = invocation.reading(options);
         let after = policies(&load(&mut invocation, incident)?, &invocation.setup(None)?);
         let findings = invocation.unmet_expectations()?;
         Ok(Observed { findings, ..Observed::again(&asked, before, &after) })
     };
-    let observed = Observed { results, findings: invocation.unmet_expectations()? };
-    Ok(fix::suggest(observed, &invocation.options, &replay))
+    let observed = Observed { results: asked.clone(), findings: invocation.unmet_expectations()? };
+    let mut mended = fix::suggest(observed, &invocation.options, &replay).into_iter();
+    Ok(results
+        .into_iter()
+        .filter_map(|result| if is_settled(&result) { mended.next() } else { Some(result) })
+        .collect())
 }
 
 /// Every policy that was read, in an order that is the same each time.
