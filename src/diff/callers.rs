@@ -1,9 +1,10 @@
 //! One caller for each way that `Principal` and `NotPrincipal` can treat callers.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
-use crate::eval::Caller;
-use crate::policy::{Arn, Policy, PrincipalPattern};
+use crate::eval::{Caller, CallerKind};
+use crate::policy::{Arn, Item, Policy, PrincipalPattern};
 
 const STRANGERS: [&str; 3] = ["444455556666", "777788889999", "123456789012"];
 const OTHER_SERVICES: [&str; 2] = ["lambda.amazonaws.com", "example.amazonaws.com"];
@@ -53,8 +54,10 @@ pub fn all(policies: &[Arc<Policy>], owner: Option<&str>) -> Vec<Caller> {
     texts.extend(
         ["oidc", "saml"].map(|kind| format!("arn:aws:iam::{stranger}:{kind}-provider/{name}")),
     );
-    let mut seen = std::collections::HashSet::new();
-    texts.iter().filter(|text| seen.insert(*text)).filter_map(|text| Caller::parse(text)).collect()
+    let mut seen = HashSet::new();
+    let named = texts.iter().filter_map(|text| Caller::parse(text));
+    let all = named.chain(entries.iter().filter_map(|entry| unnamed(&entry.pattern)));
+    all.filter(|caller| seen.insert(caller.text.clone())).collect()
 }
 
 /// Another session of the role that `arn` is, or is a session of.
@@ -67,15 +70,29 @@ fn sibling(arn: &Arn<'_>, session: &str) -> Option<String> {
     Some(format!("arn:{}:sts::{}:assumed-role/{role}/{session}", arn.partition, arn.account))
 }
 
-/// The entries that no caller can stand for, so that a change to them cannot be judged.
-pub fn unmatched(policy: &Policy) -> impl Iterator<Item = &crate::policy::Item<PrincipalPattern>> {
-    let entries =
-        policy.statements.iter().flat_map(|each| &each.principals).flat_map(|clause| &clause.items);
-    entries.filter(|entry| match &entry.pattern {
-        PrincipalPattern::UniqueId(_) => true,
-        PrincipalPattern::Service(text) | PrincipalPattern::Federated(text) => {
-            Caller::parse(text).is_none()
-        }
-        _ => false,
+/// A service or provider whose name is wholly a hole.
+fn unnamed(entry: &PrincipalPattern) -> Option<Caller> {
+    let (kind, text) = match entry {
+        PrincipalPattern::Service(text) => (CallerKind::Service, text),
+        PrincipalPattern::Federated(text) => (CallerKind::Provider, text),
+        _ => return None,
+    };
+    let [text, arn, name] = [text; 3].map(String::clone);
+    let is_unnamed = Caller::parse(&text).is_none_or(|caller| caller.kind != kind);
+    is_unnamed.then(|| Caller {
+        kind,
+        text,
+        arn,
+        name,
+        account: String::new(),
+        session: None,
+        creator: None,
     })
+}
+
+/// The entries that no caller can stand for, so that a change around them cannot be judged.
+pub fn unique_ids(policy: &Policy) -> impl Iterator<Item = &Item<PrincipalPattern>> {
+    let clauses = policy.statements.iter().flat_map(|statement| &statement.principals);
+    let entries = clauses.flat_map(|clause| &clause.items);
+    entries.filter(|entry| matches!(entry.pattern, PrincipalPattern::UniqueId(_)))
 }

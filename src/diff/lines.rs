@@ -63,11 +63,9 @@ fn deciding_part(statement: &Statement, check: &Check<'_>, cause: &Cause) -> Opt
         }
         _ => {
             let key = cause.key.as_deref()?;
-            &statement
-                .conditions
-                .iter()
-                .find(|each| each.key.eq_ignore_ascii_case(key))?
-                .values_span
+            let condition =
+                statement.conditions.iter().find(|it| it.key.eq_ignore_ascii_case(key))?;
+            if condition.values.len() == 1 { &condition.values_span } else { &condition.key_span }
         }
     };
     Some(span.clone())

@@ -3,9 +3,11 @@
 mod base;
 mod callers;
 mod change;
+mod finder;
 mod git;
 mod holes;
 mod impact;
+mod installed;
 mod lines;
 mod pairing;
 mod settings;
@@ -112,7 +114,7 @@ impl Comparison {
         let subjects = [Subject::all_in(old, new), Subject::all_in(new, old)];
         let pairs =
             pairing::pairs([&subjects[0], &subjects[1]], old.is_one_file && new.is_one_file);
-        let compare = |pair: &Pair<'_, '_>| change::between(*pair, [old, new]);
+        let compare = |pair: &Pair<'_, '_>| finder::between(*pair, [old, new]);
         let found: Vec<_> = match pairs.len() {
             ..=FEW_SUBJECTS => pairs.iter().map(compare).collect(),
             _ => pairs.par_iter().map(compare).collect(),

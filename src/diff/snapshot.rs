@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use super::git::{Entry, EntryKind, Repository};
+use super::installed;
 use crate::config::Root;
 use crate::load::{self, terraform};
 use crate::source::{Error, limits};
@@ -40,6 +41,8 @@ impl Snapshot {
         let modules = snapshot.extract(&repository, &commit, Path::new(""), &mut links)?;
         for module in modules {
             snapshot.borrow_ignored_values(&repository, &module).map_err(failure)?;
+            let old = snapshot.folder.path().join(&module);
+            installed::lend(&snapshot.top.join(&module), &old).map_err(failure)?;
         }
         // Links come last, so that nothing is ever written through one.
         links.iter().for_each(|(target, path)| link(target, path));

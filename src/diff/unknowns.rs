@@ -78,7 +78,10 @@ pub fn report_unread(old: &Side, new: &Side, comparison: &mut Comparison) {
     for (side, other) in [(new, old), (old, new)] {
         for inventory in side.parts.iter().map(|part| &part.inventory) {
             for unread in &inventory.unresolved {
-                if !is_unchanged(unread, inventory, other) {
+                if is_in_a_policy(unread, inventory) {
+                    comparison
+                        .assume(format!("{}, and is taken not to have changed", unread.gap.reason));
+                } else if !is_unchanged(unread, inventory, other) {
                     comparison.leave_undecided(Undecided::whole(None, Doubt::from(&unread.gap)));
                 } else if std::ptr::eq(side, new) {
                     comparison
@@ -87,6 +90,14 @@ pub fn report_unread(old: &Side, new: &Side, comparison: &mut Comparison) {
             }
         }
     }
+}
+
+/// Whether an unknown policy stands for it, which is then compared like any other.
+fn is_in_a_policy(unread: &Unresolved, inventory: &Inventory) -> bool {
+    let held = inventory.identities.iter().flat_map(|it| it.policies.iter().chain(&it.boundary));
+    let mut gaps = held.flat_map(|named| &named.policy.statements).flat_map(|it| &it.gap);
+    unread.module.is_none()
+        && gaps.any(|gap| gap.span == unread.gap.span && gap.reason == unread.gap.reason)
 }
 
 /// What may hold IAM could take its values from any file of its scope.

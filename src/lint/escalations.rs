@@ -113,3 +113,9 @@ pub static PATHS: &[Path] = &[
     entering(&[("cloudformation:UpdateStack", Any("stack/"))], "act as any stack's role"),
     entering(&[("cloudformation:CreateChangeSet", Any("stack/")), ("cloudformation:ExecuteChangeSet", Any("stack/"))], "act as any stack's role"),
 ];
+
+/// Whether `action` alone can be a way to more permissions.
+pub fn can_escalate(action: &str) -> bool {
+    let direct = PATHS.iter().filter(|path| !matches!(path.way, Way::Passing(_)));
+    direct.filter_map(|path| path.steps.first()).any(|(first, _)| *first == action)
+}

@@ -23,6 +23,7 @@ mod targets;
 mod workloads;
 
 pub use finding::{Correction, Finding, Findings};
+pub use escalations::can_escalate;
 pub use rule::{Check, Example, Group, LEFT_OUT, Rule};
 pub use run::{Job, Report};
 pub use select::{Unit, units};

@@ -48,7 +48,8 @@ pub fn read(document: Node, name: &str, inventory: &mut Inventory) {
 
 /// What to call the policy in a file: the file's name.
 pub fn name_of(file_name: &str) -> &str {
-    Path::new(file_name).file_name().and_then(|name| name.to_str()).unwrap_or(file_name)
+    // A file of a git revision is named `REV:path`.
+    file_name.rsplit(['/', '\\', ':']).next().unwrap_or(file_name)
 }
 
 /// Only its name or its folder's tells an SCP from an identity policy. One that allows `*` would

@@ -142,9 +142,6 @@ impl<'a> Comparison<'a, '_> {
         goal: &Formula,
         examples: &[String],
     ) -> Option<Difference<'a>> {
-        if matches!(self.question.is_possible(goal), Ok(false)) {
-            return None;
-        }
         let (wider, narrower) = match direction {
             Direction::Gained => (self.new, self.old),
             Direction::Lost => (self.old, self.new),

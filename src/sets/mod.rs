@@ -138,9 +138,6 @@ fn find(layers: &Layers, requests: &Requests, allowed: bool) -> Answer {
     }
     goals.sort_by_cached_key(|(_, examples)| examples.iter().map(|action| weight(action)).min());
     for (goal, examples) in goals {
-        if matches!(question.is_possible(&goal), Ok(false)) {
-            continue;
-        }
         match question.witness(&goal, &examples, requests, &replay) {
             Answer::Undecided(doubt) => undecided = undecided.or(Some(doubt)),
             Answer::None => {}

@@ -60,6 +60,11 @@ impl Question<'_> {
         about: &Requests,
         replay: Replay<'_>,
     ) -> Answer {
+        match self.is_possible(goal) {
+            Ok(true) => {}
+            Ok(false) => return Answer::None,
+            Err(exhausted) => return Answer::Undecided(exhausted.into()),
+        }
         let mut actions: Vec<_> = actions.iter().collect();
         actions.sort_by_cached_key(|action| weight(action));
         let mut tried = HashSet::new();
@@ -69,9 +74,12 @@ impl Question<'_> {
                 continue;
             }
             let patterns: Vec<_> = formats.into_iter().map(ArnPattern::new).collect();
-            let suited = goal.clone() & self.translator.resource_in(patterns.iter(), &|_| None);
-            if let Answer::Found(request) = self.confirm(suited, &about.blank(action), replay) {
-                return Answer::Found(request);
+            let usual = patterns.get(..1).filter(|_| patterns.len() > 1);
+            for patterns in usual.into_iter().chain([&patterns[..]]) {
+                let suited = goal.clone() & self.translator.resource_in(patterns.iter(), &|_| None);
+                if let Answer::Found(request) = self.confirm(suited, &about.blank(action), replay) {
+                    return Answer::Found(request);
+                }
             }
         }
         let action = actions.first().map_or("", |action| action.as_str());
@@ -160,7 +168,11 @@ impl Question<'_> {
         let slots = model.iter().filter_map(|literal| space.slot_of(literal.fact));
         let in_keys = slots.flat_map(|slot| hole::all_in(&space.slots[slot].name));
         let holes = example::holes_in(space, model).chain(in_keys);
-        let names: BTreeSet<_> = holes.map(pattern::name_of).collect();
+        // Nearly every ARN has these two, so they are to blame only if nothing else is.
+        let (usual, others): (Vec<_>, Vec<_>) =
+            holes.partition(|it| it.text == hole::account() || it.text == hole::region());
+        let holes = if others.is_empty() { usual } else { others };
+        let names: BTreeSet<_> = holes.into_iter().map(pattern::name_of).collect();
         match names.is_empty() {
             true => Doubt::new("no example of a difference could be confirmed"),
             false => Doubt::of_values(&words::quoted_some(names, 3, "and")),
@@ -181,7 +193,7 @@ pub fn is_plausible(request: &Request) -> bool {
             .any(|format| format.matches(&request.resource, arn.as_ref(), &|_| None) != Truth::No)
 }
 
-/// The ARNs that an action is checked on, as patterns, and `*` itself if there are none.
+/// The ARNs that an action is checked on, as patterns with the most usual first, and `*` itself if there are none.
 fn resource_formats(action: &str) -> Vec<Glob> {
     let Some(action) = catalog::action(action).filter(|action| action.is_described()) else {
         let service = action.split(':').next().unwrap_or_default();
@@ -190,7 +202,9 @@ fn resource_formats(action: &str) -> Vec<Glob> {
     let required = action.resources().any(|resource| resource.required);
     let types =
         action.resources().filter(|each| each.required || !required || action.service() == "ec2");
-    let formats = types.flat_map(|resource| resource.resource_type.patterns());
+    let mut types: Vec<_> = types.collect();
+    types.sort_by_key(|each| each.resource_type.name != "instance");
+    let formats = types.into_iter().flat_map(|resource| resource.resource_type.patterns());
     let formats: Vec<_> = formats.map(|format| Glob::new(&format.replace('*', "?*"))).collect();
     if formats.is_empty() { vec![Glob::literal("*")] } else { formats }
 }

@@ -4,6 +4,7 @@
 //! present resources as `aws::Resource`, from which `collect` makes the inventory.
 
 mod aws;
+mod calls;
 mod collect;
 mod config;
 mod eval;
@@ -19,6 +20,7 @@ mod value;
 
 use std::path::Path;
 
+pub use calls::remote_calls;
 pub use export::{is_export, load_export};
 pub use roots::roots;
 pub use source::load_root;

@@ -137,7 +137,7 @@ fn caveats(changes: &[&Change]) -> Vec<String> {
     let notes = [
         is_worrying.then(|| {
             format!(
-                "permission management: {}",
+                "permission management or escalation: {}",
                 words::quoted_some(sensitive(), MOST_ACTIONS, "and")
             )
         }),
