@@ -383,10 +383,11 @@ fn every_pair_of_karpenter_templates_is_decided() {
 
 #[test]
 fn moving_a_role_to_terraform_is_equal() {
-    let resource = json!({"Fn::Sub": "arn:${AWS::Partition}:eks:*:*:cluster/${ClusterName}"});
+    let resource = json!({"Fn::Sub": "arn:${AWS::Partition}:eks:${AWS::Region}:*:cluster/${ClusterName}"});
     let parameters = json!({"ClusterName": {"Type": "String"}});
     let stack = json!({"Parameters": parameters, "Resources": {"Role": role("ci", allow("eks:DescribeCluster", resource))}});
     let module = r#"
+        provider "aws" { region = "eu-west-1" }
         variable "cluster_name" { type = string }
         resource "aws_iam_role" "ci" {
           name = "ci"
@@ -397,7 +398,7 @@ fn moving_a_role_to_terraform_is_equal() {
         data "aws_iam_policy_document" "ci" {
           statement {
             actions   = ["eks:DescribeCluster"]
-            resources = ["arn:aws:eks:*:*:cluster/${var.cluster_name}"]
+            resources = ["arn:aws:eks:eu-west-1:*:cluster/${var.cluster_name}"]
           }
         }
         resource "aws_iam_role_policy" "ci" {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::side::Side;
 use super::snapshot::Snapshot;
-use super::{Comparison, Undecided, holes};
+use super::{Comparison, Undecided};
 use crate::config::Config;
 use crate::load::Options;
 use crate::sets::Doubt;
@@ -22,7 +22,7 @@ pub fn against_base(
     let label = format!("{revision}:");
     let paths = portable_paths(&snapshot, paths, revision)?;
     let in_snapshot = |path: &Path| snapshot.counterpart(path);
-    let mut old_options = Options {
+    let old_options = Options {
         files: Files::labelled(label.clone()),
         var_files: options.var_files.iter().map(|path| in_snapshot(path)).collect(),
         ..options.clone()
@@ -34,20 +34,18 @@ pub fn against_base(
     let mut old_config = old_config.unwrap_or_default();
     widen_selection(&mut old_config, &mut new_config);
 
-    let new = Side::of_project(&paths, options, new_config)?;
+    let read_new = |options: &Options| Side::of_project(&paths, options, new_config.clone());
+    let new = read_new(options)?;
     new.check()?;
     let read_old = |options: &Options| {
         let side = snapshot.inside(|| Side::of_project(&paths, options, old_config.clone()))??;
         Ok::<_, Errors>(Side { prefix: label.clone(), ..side })
     };
-    let mut old = read_old(&old_options)?;
-    old_options.filled = holes::counterparts(&old, &new);
-    if !old_options.filled.is_empty() {
-        old = read_old(&old_options)?;
-    }
-
-    let mut comparison = Comparison::between(&old, &new, &old_options.filled);
+    let old = read_old(&old_options)?;
     problems.extend(old.unreadable().cloned());
+
+    let mut comparison =
+        Comparison::aligned([old, new], [&old_options, options], [&read_old, &read_new])?;
     let unreadable = problems.into_iter().map(|error| Doubt {
         span: error.span,
         ..Doubt::new(format!("at `{revision}`, {}", error.message))

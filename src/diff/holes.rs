@@ -1,23 +1,71 @@
-//! Pairs the holes that two formats spell differently: `ClusterName` and `var.cluster_name`.
+//! Makes two sides agree on what they leave open, where their formats spell it differently.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::side::Side;
-use crate::load::naming;
-use crate::source::hole::{Hole, Kind};
+use crate::analysis::distinct;
+use crate::inventory::Cluster;
+use crate::load::{Options, naming};
+use crate::source::Located;
+use crate::source::hole::{self, Hole, Kind};
 
-/// Each hole that only `old` has, by name, with the one hole of `new` that it stands for.
-pub fn counterparts(old: &Side, new: &Side) -> Vec<(String, String)> {
-    let [olds, news] = [old, new].map(|side| {
-        side.parts.iter().flat_map(|part| part.inventory.holes()).collect::<BTreeSet<_>>()
+/// What to read a side again with, and what that takes for granted.
+pub struct Alignment {
+    pub options: Options,
+    pub assumptions: Vec<String>,
+}
+
+/// For the old side and the new. One with no assumptions needs no second reading.
+pub fn align(sides: [&Side; 2], options: [&Options; 2]) -> [Alignment; 2] {
+    let [old, new] = sides;
+    let mut alignments = [(old, new, options[0]), (new, old, options[1])].map(|(side, other, options)| {
+        let mut assumptions = Vec::new();
+        let mut adopt = |what: &str, open: String, field: Field| {
+            let value = stated_only_by(other, side, &open, field)?;
+            assumptions.push(format!("the {what} is `{value}` on both sides, as one of them says (`--{what}` overrides this)"));
+            Some(value)
+        };
+        let region = adopt("region", hole::region(), |cluster| &cluster.region).or(options.region.clone());
+        let account = adopt("account", hole::account(), |cluster| &cluster.account).or(options.account.clone());
+        Alignment { options: Options { region, account, ..options.clone() }, assumptions }
     });
+    let Alignment { options, assumptions } = &mut alignments[0];
+    for (old, new) in counterparts(old, new) {
+        assumptions.push(format!(
+            "the old `{}` is the new `{}` (`--var` gives each a value)",
+            old.text, new.text
+        ));
+        options.filled.push((old.name(), new.text.to_owned()));
+    }
+    alignments
+}
+
+type Field = fn(&Cluster) -> &Option<Located<String>>;
+
+/// The one value that `stating` deploys to, such as a provider's region, if `silent` leaves it `open`.
+fn stated_only_by(stating: &Side, silent: &Side, open: &str, field: Field) -> Option<String> {
+    let values = |side: &Side| {
+        let stated = side.parts.iter().flat_map(|part| field(&part.inventory.cluster));
+        distinct(stated.map(|it| it.value.clone()).filter(|value| !hole::any_in(value)))
+    };
+    let has_hole = |side| holes(side).iter().any(|hole| hole.text == open);
+    let [value] = <[String; 1]>::try_from(values(stating)).ok()?;
+    (values(silent).is_empty() && has_hole(silent) && !has_hole(stating)).then_some(value)
+}
+
+fn holes(side: &Side) -> BTreeSet<Hole<'_>> {
+    side.parts.iter().flat_map(|part| part.inventory.holes()).collect()
+}
+
+/// Each hole that only `old` has, with the one hole of `new` that it stands for: `ClusterName` and
+/// `var.cluster_name`.
+fn counterparts<'a>(old: &'a Side, new: &'a Side) -> Vec<(Hole<'a>, Hole<'a>)> {
+    let (olds, news) = (holes(old), holes(new));
     let (only_old, only_new) =
         (by_meaning(olds.difference(&news)), by_meaning(news.difference(&olds)));
     let pairs = only_old.iter().filter_map(|(meaning, olds)| {
         match (&olds[..], &only_new.get(meaning)?[..]) {
-            ([old], [new]) if is_variable(old) != is_variable(new) || !is_variable(old) => {
-                Some((old.name(), new.text.to_owned()))
-            }
+            ([old], [new]) if !(is_variable(old) && is_variable(new)) => Some((*old, *new)),
             _ => None,
         }
     });

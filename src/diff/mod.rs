@@ -32,7 +32,7 @@ use subject::Subject;
 use crate::analysis::push_once;
 use crate::load::Options;
 use crate::sets::{Direction, Doubt};
-use crate::source::{Errors, Span, hole};
+use crate::source::{Errors, Span};
 
 /// Starting threads costs more than comparing this many subjects.
 const FEW_SUBJECTS: usize = 8;
@@ -92,28 +92,41 @@ impl Undecided {
 
 /// Compares two files or trees.
 pub fn of_paths(old_path: &Path, new_path: &Path, options: &Options) -> Result<Comparison, Errors> {
-    let (mut old, new) = (Side::of_path(old_path, options)?, Side::of_path(new_path, options)?);
+    let (old, new) = (Side::of_path(old_path, options)?, Side::of_path(new_path, options)?);
     let errors = [&old, &new].map(|side| side.check().err());
     Errors::check(errors.into_iter().flatten().flat_map(|errors| errors.0).collect())?;
-    let filled = holes::counterparts(&old, &new);
-    if !filled.is_empty() {
-        old = Side::of_path(old_path, &Options { filled: filled.clone(), ..options.clone() })?;
-    }
-    Ok(Comparison::between(&old, &new, &filled))
+    let readers: [Reader<'_>; 2] =
+        [&|options| Side::of_path(old_path, options), &|options| Side::of_path(new_path, options)];
+    Comparison::aligned([old, new], [options; 2], readers)
 }
 
+/// Reads one side with some options.
+type Reader<'a> = &'a dyn Fn(&Options) -> Result<Side, Errors>;
+
 impl Comparison {
-    /// `paired` lists the old side's holes that were given the new side's names.
-    fn between(old: &Side, new: &Side, paired: &[(String, String)]) -> Self {
-        let mut comparison = Self { settings: settings::changes(old, new), ..Self::default() };
-        for (old, new) in paired {
-            let (old, new) = (hole::new(hole::Kind::Text, old), new);
-            comparison
-                .assume(format!("the old `{old}` is the new `{new}` (`--var` gives each a value)"));
+    /// Compares two sides, after reading again any that has to take a value from the other.
+    fn aligned(
+        mut sides: [Side; 2],
+        options: [&Options; 2],
+        readers: [Reader<'_>; 2],
+    ) -> Result<Self, Errors> {
+        let mut assumptions = Vec::new();
+        for (position, alignment) in holes::align(sides.each_ref(), options).into_iter().enumerate()
+        {
+            if !alignment.assumptions.is_empty() {
+                sides[position] = readers[position](&alignment.options)?;
+                assumptions.extend(alignment.assumptions);
+            }
         }
+        Ok(Self::between(&sides[0], &sides[1], assumptions))
+    }
+
+    fn between(old: &Side, new: &Side, assumptions: Vec<String>) -> Self {
+        let mut comparison =
+            Self { settings: settings::changes(old, new), assumptions, ..Self::default() };
         let subjects = [Subject::all_in(old, new), Subject::all_in(new, old)];
         let pairs =
-            pairing::pairs([&subjects[0], &subjects[1]], old.is_one_file && new.is_one_file);
+            pairing::pairs([&subjects[0], &subjects[1]], [old.is_one_file, new.is_one_file]);
         let compare = |pair: &Pair<'_, '_>| finder::between(*pair, [old, new]);
         let found: Vec<_> = match pairs.len() {
             ..=FEW_SUBJECTS => pairs.iter().map(compare).collect(),
@@ -143,9 +156,10 @@ impl Comparison {
             [Some(old), Some(new)] => {
                 let are_both = |test: fn(&Subject<'_>) -> bool| test(old) && test(new);
                 let has_a_name = are_both(|it| it.identity.is_some()) || !sides[0].is_one_file;
-                has_a_name
-                    && are_both(|it| it.real_name().is_some())
-                    && old.real_name() != new.real_name()
+                old.class != new.class
+                    || has_a_name
+                        && are_both(|it| it.real_name().is_some())
+                        && old.real_name() != new.real_name()
             }
             [old, new] => {
                 let (address, other) =

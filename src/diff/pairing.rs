@@ -22,14 +22,20 @@ const KEYS: [Key; 5] = [
     |subject| subject.real_name(),
 ];
 
-/// `single_files` says that each side is one file, so that what they hold belongs together.
-pub fn pairs<'s, 'a>(sides: [&'s [Subject<'a>]; 2], single_files: bool) -> Vec<Pair<'s, 'a>> {
+/// `is_one_file` says which sides the user named as one file, whose content then belongs with the other side's.
+pub fn pairs<'s, 'a>(sides: [&'s [Subject<'a>]; 2], is_one_file: [bool; 2]) -> Vec<Pair<'s, 'a>> {
     let mut pairing = Pairing { left: sides.map(|side| side.iter().collect()), pairs: Vec::new() };
     for key in KEYS.into_iter().chain([content as Key]) {
         pairing.by_key(key);
     }
     pairing.by_likeness(|old, new| old.class == new.class, LIKENESS);
-    if single_files {
+    if is_one_file.contains(&true) {
+        // A template often leaves to the user the role that a module creates.
+        let grants =
+            |subject: &Subject<'_>| matches!(subject.class, Class::Unattached | Class::Identity(_));
+        pairing.by_likeness(|old, new| grants(old) && grants(new), LIKENESS);
+    }
+    if is_one_file == [true; 2] {
         let is_only = |subject: &Subject<'_>, side: &[Subject<'_>]| {
             side.iter().filter(|other| other.class == subject.class).count() == 1
         };

@@ -82,7 +82,12 @@ pub fn report_unread(old: &Side, new: &Side, comparison: &mut Comparison) {
                     comparison
                         .assume(format!("{}, and is taken not to have changed", unread.gap.reason));
                 } else if !is_unchanged(unread, inventory, other) {
-                    comparison.leave_undecided(Undecided::whole(None, Doubt::from(&unread.gap)));
+                    let is_told =
+                        |part: &Undecided| part.doubt.span.as_ref() == Some(&unread.gap.span);
+                    if !comparison.undecided.iter().any(is_told) {
+                        comparison
+                            .leave_undecided(Undecided::whole(None, Doubt::from(&unread.gap)));
+                    }
                 } else if std::ptr::eq(side, new) {
                     comparison
                         .assume(format!("unchanged, and not compared: {}", unread.gap.reason));

@@ -22,8 +22,8 @@ mod suppress;
 mod targets;
 mod workloads;
 
-pub use finding::{Correction, Finding, Findings};
 pub use escalations::can_escalate;
+pub use finding::{Correction, Finding, Findings};
 pub use rule::{Check, Example, Group, LEFT_OUT, Rule};
 pub use run::{Job, Report};
 pub use select::{Unit, units};

@@ -75,6 +75,9 @@ fn place(span: &crate::source::Span) -> String {
 
 fn roster_line(names: &[Option<Name>; 2]) -> String {
     match names {
+        [Some(old), Some(new)] if old.noun != new.noun => {
+            format!("paired: {} with {}", old.phrase(), new.phrase())
+        }
         [Some(old), Some(new)] => format!("renamed: {} is now `{}`", old.phrase(), new.label),
         [None, Some(new)] => format!("added: {} (`{}`)", new.phrase(), place(&new.span)),
         [Some(old), None] => format!("removed: {} (`{}`)", old.phrase(), place(&old.span)),
