@@ -98,6 +98,13 @@ fn a_deny_that_only_degrades_is_a_warning() {
 }
 
 #[test]
+fn a_tag_that_only_the_user_can_add_is_a_warning() {
+    let policy = POLICY.replace("aws:ResourceTag/karpenter.sh/nodepool", "aws:ResourceTag/team");
+    let run = Scratch::with(&[("policy.json", &policy)]).run(&["check"]);
+    run.exits(0).says("warning[workload-denied]").says("only if you configure it to");
+}
+
+#[test]
 fn a_policy_kept_in_two_files_is_not_an_error() {
     let rest =
         json!({"Statement": {"Effect": "Allow", "Action": "eks:DescribeCluster", "Resource": "*"}});
@@ -153,6 +160,29 @@ fn a_node_role_that_cannot_pull_images_is_reported() {
     let role = std::fs::read_to_string(common::root().join(case)).unwrap();
     let role = role.replace("AmazonEC2ContainerRegistryReadOnly", "CloudWatchAgentServerPolicy");
     Scratch::with(&[("roles.yaml", &role)]).run(&["check"]).exits(1).says("ecr:BatchGetImage");
+}
+
+#[test]
+fn a_controller_is_judged_alike_among_hundreds_of_roles() {
+    let role = |policy: Value| {
+        let trusted = json!({"Effect": "Allow", "Action": ["sts:AssumeRole", "sts:TagSession"], "Principal": {"Service": "pods.eks.amazonaws.com"}});
+        let policies = json!([{"PolicyName": "p", "PolicyDocument": policy}]);
+        json!({"Type": "AWS::IAM::Role", "Properties": {"AssumeRolePolicyDocument": {"Statement": [trusted]}, "Policies": policies}})
+    };
+    let broken = POLICY.replacen(&format!("\"{SPOT}\","), "", 1);
+    let mut template =
+        json!({"Resources": {"Controller": role(serde_json::from_str(&broken).unwrap())}});
+    let findings = |template: &Value| {
+        let scratch = Scratch::with(&[("roles.json", &format!("{template:#}"))]);
+        scratch.run(&["check", "--format", "json"]).exits(1).json()["findings"].clone()
+    };
+    let alone = findings(&template);
+    let reader =
+        json!({"Statement": {"Effect": "Allow", "Action": "sqs:ListQueues", "Resource": "*"}});
+    for number in 0..250 {
+        template["Resources"][format!("Reader{number}")] = role(reader.clone());
+    }
+    assert_eq!(findings(&template), alone);
 }
 
 #[test]

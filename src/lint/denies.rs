@@ -3,14 +3,15 @@
 use std::collections::HashSet;
 
 use super::rules::{workload_denied, workload_unknown};
-use super::workloads::{KARPENTER, Run};
-use super::{Finding, parts, subjects};
+use super::unasked::KARPENTER;
+use super::workloads::Run;
+use super::{Finding, subjects};
 use crate::analysis::{self, CheckResult, Trouble, Verdict, distinct, push_once};
 use crate::eval::Layer;
 use crate::explain::{Cause, Fault};
 use crate::inventory::NamedPolicy;
 use crate::source::{Severity, Span, words};
-use crate::workload::Effect;
+use crate::workload::{self, Effect};
 
 /// How many checks a finding spells out.
 const MOST_CHECKS: usize = 3;
@@ -71,6 +72,10 @@ fn finding(trouble: &Trouble<'_>, run: &Run<'_>) -> Finding {
             other.span.file().name()
         ));
     }
+    if needs_own_tag(trouble, run) {
+        finding.demote(Severity::Warning).note(
+"the workload sends this tag only if you configure it to; if you do, give its manifests, or `tags` in `iamcheck.toml`");
+    }
     // Nobody asked about an add-on, and its roles often have policies that are defined elsewhere.
     if !is_denied && !run.is_configured && !run.is_of(KARPENTER) {
         finding.demote(Severity::Note);
@@ -85,24 +90,20 @@ fn finding(trouble: &Trouble<'_>, run: &Run<'_>) -> Finding {
     finding
 }
 
+/// The start of a cause's message. The labels under the source tell the rest.
 fn reason(cause: &Cause, trouble: &Trouble<'_>) -> String {
-    let is_alike =
-        |other: &Cause| other.fault == Fault::ActionMissing && other.layer == cause.layer;
-    let lacking = trouble.results.iter().filter(|result| result.main_causes().any(is_alike));
-    let actions = distinct(lacking.map(|result| &result.request.action));
-    match actions.split_first() {
-        Some((_, rest @ [_, ..])) if cause.fault == Fault::ActionMissing => {
-            format!("{}, nor {}", cause.message, words::quoted_some(rest, 5, "or"))
-        }
-        // The label is the message without what the source already shows.
-        _ => {
-            let label = cause.labels.first().map(|(_, label)| label);
-            label
-                .filter(|it| !it.is_empty() && cause.message.starts_with(*it))
-                .unwrap_or(&cause.message)
-                .clone()
-        }
+    if cause.fault == Fault::ActionMissing {
+        let is_alike = |other: &Cause| other.fault == cause.fault && other.layer == cause.layer;
+        let lacking = trouble.results.iter().filter(|result| result.main_causes().any(is_alike));
+        let actions = words::quoted_some(distinct(lacking.map(|it| &it.request.action)), 2, "or");
+        return match cause.layer {
+            Layer::Identity => format!("nothing allows {actions}"),
+            layer => format!("nothing in the {} layer allows {actions}", layer.name()),
+        };
     }
+    let ends = [", and the request", ": the request", ", and the caller", "; "];
+    let end = ends.iter().filter_map(|end| cause.message.find(end)).min();
+    end.and_then(|end| cause.message.get(..end)).unwrap_or(&cause.message).to_owned()
 }
 
 fn checks(results: &[&CheckResult]) -> Vec<String> {
@@ -142,6 +143,27 @@ pub fn is_users(span: &Span) -> bool {
     !span.file().name().starts_with("aws-managed:")
 }
 
+/// Whether all that is missing is a tag that the workload has never sent by itself, while nothing
+/// says which tags the user has it add.
+fn needs_own_tag(trouble: &Trouble<'_>, run: &Run<'_>) -> bool {
+    let check = trouble.results.first().and_then(|result| result.workload.as_ref());
+    let check = check.filter(|check| !run.is_configured && check.variant.is_none());
+    let Some(workload) = check.and_then(|check| workload::built_in(&check.name).ok()) else {
+        return false;
+    };
+    // What has held since the oldest version is a remark on the tag, not a change to it.
+    let oldest = workload.minors().first().copied();
+    let is_users_tag = |key: &String| {
+        key.contains("Tag/")
+            && !key.contains("kubernetes.io/cluster/")
+            && workload.changes_about(key).all(|change| Some(change.version) == oldest)
+    };
+    trouble.causes().all(|cause| {
+        matches!(cause.fault, Fault::KeyAbsent { similar: None, .. })
+            && cause.key.as_ref().is_some_and(is_users_tag)
+    })
+}
+
 /// Another loose policy of the folder that spells out each missing action. A controller's policy
 /// is often kept in several files, but nothing says that they belong together.
 fn sibling<'a>(trouble: &Trouble<'_>, run: &'a Run<'_>) -> Option<&'a NamedPolicy> {
@@ -151,9 +173,8 @@ fn sibling<'a>(trouble: &Trouble<'_>, run: &'a Run<'_>) -> Option<&'a NamedPolic
         return None;
     }
     let group = &run.subject.policies.first()?.group;
-    let names = |named: &NamedPolicy, action: &str| {
-        parts::spells_out(&named.policy, &action.to_ascii_lowercase())
-    };
+    let names =
+        |named: &NamedPolicy, action: &str| named.policy.spells_out(&action.to_ascii_lowercase());
     // One that launches nodes itself is another controller's whole policy.
     let is_part = |named: &&NamedPolicy| named.group != *group && !names(named, "ec2:CreateFleet");
     let parts: Vec<_> = run.subject.inventory.unattached().filter(is_part).collect();

@@ -95,6 +95,12 @@ fn may_match(pattern: &Glob, format: &str) -> bool {
         if !pairs.all(|(ours, theirs)| ours == theirs) {
             return false;
         }
+        // The usual case: `type/` and then one placeholder, which takes anything.
+        let rest =
+            format.strip_prefix(fixed).filter(|_| !fixed.is_empty() && start.starts_with(fixed));
+        if rest.is_some_and(|rest| rest.ends_with('}') && rest.matches('$').count() == 1) {
+            return true;
+        }
     }
     let anything = || hole::new(Kind::Text, "");
     let mut parts = format.split("${");

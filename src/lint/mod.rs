@@ -1,6 +1,7 @@
 //! Findings: the rules, one file each, and the run that applies them with the configuration.
 
 mod apply;
+mod crowd;
 mod denies;
 mod editable;
 mod escalations;
@@ -20,6 +21,7 @@ mod strangers;
 mod subjects;
 mod suppress;
 mod targets;
+mod unasked;
 mod workloads;
 
 pub use escalations::can_escalate;

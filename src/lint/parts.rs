@@ -2,7 +2,7 @@
 
 use super::formats::WrittenArn;
 use crate::catalog::{self, Action};
-use crate::policy::{Clause, Condition, Effect, Glob, Item, Operand, Policy, Statement};
+use crate::policy::{Clause, Condition, Effect, Glob, Item, Operand, Statement};
 use crate::source::hole;
 
 /// The entries of a clause or of its `Not` twin.
@@ -52,12 +52,4 @@ pub fn is_allow(statement: &Statement) -> bool {
 /// "allows" or "denies".
 pub fn verb(statement: &Statement) -> &'static str {
     if statement.effect == Some(Effect::Deny) { "denies" } else { "allows" }
-}
-
-/// Whether an Allow names `action`, which is in lower case, without a wildcard.
-pub fn spells_out(policy: &Policy, action: &str) -> bool {
-    let allows = policy.statements_for(action).filter(|(_, statement, _)| is_allow(statement));
-    allows
-        .flat_map(|(_, it, _)| listed(&it.actions))
-        .any(|it| it.pattern.as_literal() == Some(action))
 }

@@ -45,7 +45,8 @@ pub fn units<'a>(job: &Job<'a>) -> Result<(Vec<Unit<'a>>, bool), Errors> {
         let inputs = inputs(environment, &inventory, root);
         let touches = |path: &&PathBuf| {
             let path = root.absolute(path);
-            inputs.iter().any(|input| input.starts_with(&path) || path.starts_with(input))
+            // Standard input, or a misspelt name, belongs to no environment.
+            path.exists() && inputs.iter().any(|it| it.starts_with(&path) || path.starts_with(it))
         };
         let touching: Vec<_> = paths.iter().filter(touches).cloned().collect();
         if !touching.is_empty() || (job.environment.is_some() && job.paths.is_empty()) {

@@ -1,7 +1,7 @@
 //! Removes the findings that comments, `[[ignore]]` tables and the baseline excuse, and reports
 //! the excuses that were not needed.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
@@ -31,7 +31,7 @@ pub fn suppress(
         comments.insert(key, IgnoreComment::all_in(file));
     }
     let mut used_ignores = vec![false; config.ignores.len()];
-    let mut used_comments = Vec::new();
+    let mut used_comments = HashSet::new();
     let before = findings.len();
     findings.retain(|finding| {
         let (file, mut is_kept) = (file_key(finding, &config.root), true);
@@ -43,26 +43,25 @@ pub fn suppress(
         for comment in
             comments.get(file.as_str()).into_iter().flatten().filter(|it| covers(it, finding))
         {
-            used_comments.push((file.clone(), comment.span.range().start, finding.rule.id));
+            used_comments.insert((file.clone(), comment.span.range().start, finding.rule.id));
             is_kept = false;
         }
         is_kept
     });
     let removed = before - findings.len();
-    used_comments.sort_unstable();
-    for (file, comment) in
-        comments.iter().flat_map(|(file, all)| all.iter().map(move |it| (file, it)))
-    {
-        let is_used = |id| {
-            used_comments
-                .binary_search(&((*file).to_owned(), comment.span.range().start, id))
-                .is_ok()
-        };
-        // A module's comment may be needed by a caller that this run did not reach.
-        let is_downloaded = file.split('/').any(|folder| folder == ".terraform");
-        findings.extend(
-            unused_comment(comment, levels, is_used).into_iter().filter(|_| !is_downloaded),
-        );
+
+    let unread = findings.iter().filter(|finding| finding.rule.id == unreadable_input::RULE.id);
+    let unread: HashSet<_> = unread.map(|finding| file_key(finding, &config.root)).collect();
+    for (&file, all) in &comments {
+        // A downloaded module's comments are not the user's to tidy.
+        if unread.contains(file) || file.split('/').any(|folder| folder == ".terraform") {
+            continue;
+        }
+        for comment in all {
+            let is_used =
+                |id| used_comments.contains(&(file.to_owned(), comment.span.range().start, id));
+            findings.extend(unused_comment(comment, levels, is_used));
+        }
     }
     let unused = config.ignores.iter().zip(used_ignores).filter(|(_, used)| !used);
     findings.extend(unused.filter_map(|(ignore, _)| unused_ignore(ignore, checked, levels)));
@@ -123,7 +122,9 @@ fn unused_ignore(ignore: &Ignore, checked: &Checked, levels: &Levels) -> Option<
         ignore.file.as_ref().is_some_and(|(file, _)| checked.files.contains_key(file));
     let message = format!("this `[[ignore]]` matches no `{}` finding", rule.id);
     let help = "remove it, or correct its `file` or `sid`".to_owned();
-    (checked.is_whole || was_checked).then(|| unused(&ignore.rule.span, message, Some(help)))
+    let mut finding = unused(&ignore.rule.span, message, Some(help));
+    finding.notes.extend(ignore.reason.iter().map(|reason| format!("its reason was: {reason}")));
+    (checked.is_whole || was_checked).then_some(finding)
 }
 
 /// What the baseline would hold for a finding, if it may hold it at all.

@@ -1,42 +1,16 @@
 //! Runs the workloads that the configuration names, and those that are recognised without it.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
+use super::crowd::Crowd;
 use super::rules::{unpinned_version, workload_unknown};
 use super::subjects::{self, Setting};
-use super::{Finding, Unit, apply, parts};
+use super::unasked::{self, KARPENTER};
+use super::{Finding, Unit, apply};
 use crate::analysis::{self, Setup, Simulation, Subject, Verdict};
 use crate::config::WorkloadRun;
 use crate::source::{Errors, Severity, Span};
 use crate::workload::{self, Selection, Version, Workload};
-
-/// Each built-in workload, with actions of which its policies spell out at least one. They save
-/// reading the workload's file for the many scopes that have nothing to do with it.
-const TELLING_ACTIONS: [(&str, &[&str]); 6] = [
-    (
-        KARPENTER,
-        &[
-            "ec2:createfleet",
-            "ec2:runinstances",
-            "ec2:createlaunchtemplate",
-            "ec2:terminateinstances",
-        ],
-    ),
-    (NODE, &["eks-auth:assumeroleforpodidentity", "ecr:getauthorizationtoken"]),
-    ("vpc-cni", &["ec2:assignprivateipaddresses", "ec2:assignipv6addresses"]),
-    ("ebs-csi", &["ec2:createvolume", "ec2:attachvolume"]),
-    (
-        "load-balancer-controller",
-        &["elasticloadbalancing:createtargetgroup", "elasticloadbalancing:createloadbalancer"],
-    ),
-    (
-        "cluster-autoscaler",
-        &["autoscaling:setdesiredcapacity", "autoscaling:terminateinstanceinautoscalinggroup"],
-    ),
-];
-pub const KARPENTER: &str = "karpenter";
-const NODE: &str = "node";
 
 /// One workload under one role, or under policies that are attached to nothing.
 pub struct Run<'a> {
@@ -61,9 +35,10 @@ pub fn simulate<'a>(unit: &'a Unit<'_>) -> (Vec<Run<'a>>, Vec<Finding>) {
             }
         }
     }
-    let likely = TELLING_ACTIONS.iter().filter(|(_, actions)| may_have(unit, actions));
-    for workload in likely.filter_map(|(name, _)| workload::built_in(name).ok()) {
-        let found = unclaimed(unit, &workload, &runs);
+    let crowd = Crowd::new(&unit.inventory);
+    for workload in unasked::likely(&unit.inventory) {
+        let mut found = unasked::subjects(&unit.inventory, &workload, &runs);
+        found.iter_mut().for_each(|subject| crowd.thin_out(subject));
         let outcomes = apply::each(&found, |it| vec![recognised(it, &setting.setup, &workload)]);
         for (subject, (simulation, more)) in found.into_iter().zip(outcomes) {
             runs.extend(simulation.map(|simulation| Run {
@@ -83,32 +58,6 @@ impl Run<'_> {
     }
 }
 
-fn may_have(Unit { inventory, .. }: &Unit<'_>, actions: &[&str]) -> bool {
-    let cluster = &inventory.cluster;
-    !cluster.pod_identities.is_empty()
-        || !cluster.service_accounts.is_empty()
-        || !cluster.node_roles.is_empty()
-        || inventory
-            .all_policies()
-            .any(|it| actions.iter().any(|action| parts::spells_out(&it.policy, action)))
-}
-
-/// The workload's roles and policies that the configuration has not already run it on.
-fn unclaimed<'a>(unit: &'a Unit<'_>, workload: &Workload, runs: &[Run<'_>]) -> Vec<Subject<'a>> {
-    let configured = runs.iter().filter(|run| run.is_configured && run.is_of(&workload.name));
-    let own = configured.clone().flat_map(|run| &run.subject.policies).filter(|it| !it.aws_managed);
-    let own: HashSet<_> = own.map(|named| Arc::as_ptr(&named.policy)).collect();
-    let roles: HashSet<_> = configured.filter_map(|run| run.subject.role_name()).collect();
-    let mut found = analysis::recognised(&unit.inventory, workload);
-    found.retain(|subject| {
-        // A node's permissions come from several policies, so only a whole role tells anything.
-        (workload.name != NODE || subject.identity.as_ref().is_some_and(|role| role.defined))
-            && subject.role_name().is_none_or(|name| !roles.contains(&name))
-            && !subject.policies.iter().any(|named| own.contains(&Arc::as_ptr(&named.policy)))
-    });
-    found
-}
-
 fn configured<'a>(
     setting: &Setting<'a>,
     wanted: &WorkloadRun,
@@ -126,7 +75,7 @@ fn configured<'a>(
         ..setting.setup_for(&wanted.subject)
     };
     let subject = setting.subject(&wanted.subject, &setup, Some(&selection.workload))?;
-    let simulation = at_its_version(&subject, &setup, selection, findings)?;
+    let simulation = at_its_version(&subject, &setup, selection, true, findings)?;
     Ok(Run { subject, simulation, is_configured: true })
 }
 
@@ -138,8 +87,9 @@ fn recognised(
     let selection =
         Selection { workload: Arc::clone(workload), versions: Vec::new(), notes: Vec::new() };
     let mut findings = Vec::new();
+    let setup = Setup { settings: unasked::settings(subject, workload), ..setup.clone() };
     let simulation =
-        at_its_version(subject, setup, selection, &mut findings).inspect_err(|errors| {
+        at_its_version(subject, &setup, selection, false, &mut findings).inspect_err(|errors| {
             // An invalid policy has its own finding.
             let reason = errors.0.first().map(|error| error.message.as_str()).unwrap_or_default();
             let message = format!("{} was not simulated, because {reason}", workload.title());
@@ -157,9 +107,17 @@ fn at_its_version(
     subject: &Subject<'_>,
     setup: &Setup,
     mut selection: Selection,
+    is_configured: bool,
     findings: &mut Vec<Finding>,
 ) -> Result<Simulation, Errors> {
     let workload = Arc::clone(&selection.workload);
+    let run = |selection: &Selection| {
+        let mut simulation = analysis::run_workload(subject, setup, selection)?;
+        if !is_configured && !unasked::judges_trust(subject, &workload) {
+            simulation.results.retain(|result| !result.request.action.starts_with("sts:"));
+        }
+        Ok::<_, Errors>(simulation)
+    };
     let facts =
         subject.inventory.cluster.workloads.iter().filter(|it| it.workload == workload.name);
     let mut installed = facts.filter_map(|facts| facts.version.as_ref());
@@ -168,12 +126,12 @@ fn at_its_version(
     let guess =
         || workload.newest_feature(&subject.documents()).or(workload.minors().first().copied());
     let Some(version) = (!is_pinned).then(guess).flatten() else {
-        return analysis::run_workload(subject, setup, &selection);
+        return run(&selection);
     };
     selection.versions = vec![version];
-    let simulation = analysis::run_workload(subject, setup, &selection)?;
+    let simulation = run(&selection)?;
     let runs = simulation.verdict() != Verdict::Deny;
-    let newest = runs.then(|| newest_supported(subject, setup, selection)).flatten();
+    let newest = runs.then(|| newest_supported(selection, run)).flatten();
     // An add-on's version is worth a word only if it makes a difference.
     if workload.name == KARPENTER || newest != workload.newest() {
         findings.extend(
@@ -185,16 +143,14 @@ fn at_its_version(
 
 /// The last of the later versions before one that is denied something.
 fn newest_supported(
-    subject: &Subject<'_>,
-    setup: &Setup,
     mut selection: Selection,
+    run: impl Fn(&Selection) -> Result<Simulation, Errors>,
 ) -> Option<Version> {
     let first = *selection.versions.first()?;
     let later = selection.workload.minors().into_iter().filter(|minor| *minor > first);
     let supported = later.take_while(|&minor| {
         selection.versions = vec![minor];
-        analysis::run_workload(subject, setup, &selection)
-            .is_ok_and(|it| it.verdict() != Verdict::Deny)
+        run(&selection).is_ok_and(|it| it.verdict() != Verdict::Deny)
     });
     supported.last().or(Some(first))
 }

@@ -97,6 +97,14 @@ impl Policy {
         &self.tree.span
     }
 
+    /// Whether a statement that may be an Allow names `action` (in lower case) without a wildcard.
+    pub fn spells_out(&self, action: &str) -> bool {
+        let statements = self.statements_for(action).map(|(_, statement, _)| statement);
+        let allows = statements.filter(|statement| statement.effect != Some(Effect::Deny));
+        let clauses = allows.flat_map(|it| &it.actions).filter(|clause| !clause.negated);
+        clauses.flat_map(|it| &it.items).any(|item| item.pattern.as_literal() == Some(action))
+    }
+
     /// The statements whose action clause may match `action` (in lower case), in order.
     pub fn statements_for(&self, action: &str) -> impl Iterator<Item = (usize, &Statement, Truth)> {
         let index = self.index.get_or_init(|| index::ActionIndex::new(&self.statements));

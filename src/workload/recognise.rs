@@ -18,9 +18,12 @@ impl Workload {
     /// Only actions that are spelt out count, so an administrator's policy is nobody's.
     pub fn recognises(&self, name: &str, policies: &[Arc<Policy>]) -> Option<usize> {
         let signs = &self.recognise;
+        // Most roles are nobody's, and this finds that out without reading all their actions.
+        let is_core =
+            |action: &str| policies.iter().any(|it| it.spells_out(&action.to_lowercase()));
+        signs.core_actions.iter().find(|action| is_core(action))?;
         let named = named_actions(policies);
         let is_named = |action: &&String| named.contains(&action.to_lowercase());
-        signs.core_actions.iter().find(is_named)?;
         let usual = signs.actions.iter().filter(is_named).count();
 
         let name: String = name.to_lowercase().matches(char::is_alphanumeric).collect();

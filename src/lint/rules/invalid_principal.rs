@@ -38,6 +38,11 @@ fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings
     for entry in entries(&statement.principals).filter(|entry| !hole::any_in(&entry.text)) {
         if document.kind == Kind::Trust && entry.text == "*" && is_bare(document, statement) {
             findings.add(&entry.span, "a trust policy cannot have a bare `*` as its principal");
+        } else if entry.text.is_empty() && entry.span.file().name().ends_with(".tf") {
+            // In a module that is read alone, this is a default that callers have to replace.
+            findings
+                .add(&entry.span, "this principal is empty unless a caller sets it")
+                .demote(Severity::Note);
         } else if let PrincipalPattern::UniqueId(id) = &entry.pattern {
             findings
                 .add(&entry.span, format!("`{id}` is the id of a user or role that may be gone"))

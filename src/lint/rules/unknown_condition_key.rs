@@ -39,9 +39,9 @@ fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
             continue;
         }
         let stem = key.split('/').next().unwrap_or_default();
-        // A provider may send claims of its own.
-        let is_claim =
-            key.contains(':') && stem.split(':').next().is_some_and(|it| it.contains('.'));
+        // A provider may send claims of its own, and a module's default may leave its name empty.
+        let is_claim = key.contains(':')
+            && stem.split(':').next().is_some_and(|it| it.contains('.') || it.is_empty());
         if hole::any_in(stem) || stem.contains("${") || is_claim || catalog::knows_key(key) {
             continue;
         }

@@ -11,8 +11,9 @@ pub static RULE: Rule = Rule {
         add-on is simulated without any configuration, and so is every workload that \
         `iamcheck.toml` names. Each deny is reported at the statement that comes closest.\n\n\
         It is an error if the deny crashes the workload, blocks it or leaves something stuck, \
-        and a warning if it only degrades it. It is also a warning if another loose policy in \
-        the same folder names the missing actions.",
+        and a warning if it only degrades it. It is also a warning if the inputs may be \
+        incomplete: another loose policy in the folder names the missing actions, or the policy \
+        asks for a tag of your own and no node class shows your tags.",
     aws_codes: &[],
     example: Example::File {
         name: "policy.json",
