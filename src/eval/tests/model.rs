@@ -133,9 +133,9 @@ fn policies(statements: &[Statement], with_principals: bool) -> Vec<Arc<Policy>>
 
 impl Statement {
     fn to_json(&self, with_principals: bool) -> Json {
-        let element = |clause: &Clause, name| match clause.negated {
+        let element = |clause: &Clause, name: &str| match clause.negated {
             true => format!("Not{name}"),
-            false => format!("{name}"),
+            false => name.to_owned(),
         };
         let mut statement = json!({
             "Effect": if self.allow { "Allow" } else { "Deny" },
