@@ -66,9 +66,12 @@ def replay(binary: Path, policy: Path, changes: list[Json], allowed_if: str) -> 
     ]
     text = "".join(json.dumps(line) + "\n" for line in lines)
     command = [str(binary), "simulate", str(policy), "--requests=-"]
-    return not lines or not subprocess.run(
-        command, input=text, text=True, capture_output=True, check=False
-    ).returncode
+    return (
+        not lines
+        or not subprocess.run(
+            command, input=text, text=True, capture_output=True, check=False
+        ).returncode
+    )
 
 
 def main() -> int:
