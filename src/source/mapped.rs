@@ -69,6 +69,11 @@ impl MappedText {
         &self.text
     }
 
+    /// The bytes that the text and its map take.
+    pub fn weight(&self) -> usize {
+        self.text.len() + size_of_val(self.segments.as_slice())
+    }
+
     /// The expression that all of it came from.
     pub fn whole(&self) -> &Span {
         &self.whole

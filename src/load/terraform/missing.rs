@@ -37,9 +37,16 @@ fn doubt_roles(
         return;
     }
     let mut handed = Vec::new();
-    for (name, source) in module.arguments() {
-        if name.contains("role") || source.contains("role") {
-            evaluator.module_argument(module, name).iter().for_each(|x| strings(x, &mut handed));
+    for (name, source) in module
+        .arguments()
+        .filter(|(name, source)| [name, source].iter().any(|x| x.contains("role")))
+    {
+        if let Some(value) = evaluator.module_argument(module, name) {
+            roles_in(
+                &value,
+                name.contains("role") || source.contains("aws_iam_role."),
+                &mut handed,
+            );
         }
     }
     // The community's modules attach only to roles that they are given by name.
@@ -58,13 +65,18 @@ fn doubt_roles(
     }
 }
 
-/// Every string in a value, and the address of every instance.
-fn strings(value: &Value, found: &mut Vec<String>) {
+/// The strings and the addresses of instances that stand where a role could: a role often has the
+/// cluster's name, which is handed to every module.
+fn roles_in(value: &Value, is_role: bool, found: &mut Vec<String>) {
     match &value.data {
-        Data::Text(text) => found.push(text.mapped.text().to_owned()),
+        Data::Text(text) if is_role => found.push(text.mapped.text().to_owned()),
         Data::Object(object) => found.push(object.address.clone()),
-        Data::List(list) => list.items.iter().for_each(|item| strings(item, found)),
-        Data::Map(map) => map.iter().for_each(|(_, entry)| strings(&entry.value, found)),
+        Data::List(list) => list.items.iter().for_each(|item| roles_in(item, is_role, found)),
+        Data::Map(map) => {
+            map.iter().for_each(|(key, entry)| {
+                roles_in(&entry.value, is_role || key.contains("role"), found)
+            });
+        }
         _ => {}
     }
 }

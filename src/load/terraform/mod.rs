@@ -25,9 +25,27 @@ pub use export::{is_export, load_export};
 pub use roots::roots;
 pub use source::load_root;
 
+use crate::inventory::Inventory;
+use crate::source::{Error, limits};
+
+/// Enough for [`limits::TERRAFORM_RECURSION`] in a build that is not optimised.
+const STACK_BYTES: usize = limits::TERRAFORM_RECURSION * 64 * 1024;
+
 /// Whether `path` is named like a file of a Terraform or OpenTofu module.
 pub fn is_source(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let name = name.strip_suffix(".json").unwrap_or(&name);
     !name.starts_with('.') && (name.ends_with(".tf") || name.ends_with(".tofu"))
+}
+
+/// References are followed by recursion, further than an ordinary thread's stack allows.
+fn with_deep_stack(load: impl FnOnce() -> Result<Inventory, Error> + Send) -> Inventory {
+    let loaded = std::thread::scope(|threads| {
+        let thread =
+            std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(threads, load);
+        let thread =
+            thread.map_err(|error| Error::usage(format!("cannot start a thread: {error}")))?;
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    });
+    loaded.unwrap_or_else(|error| Inventory { errors: vec![error], ..Inventory::default() })
 }

@@ -59,6 +59,9 @@ pub fn predict(resource: &mut dyn Resource, attribute: &str) -> Option<String> {
     if INLINE_POLICIES.contains(&kind) && attribute == "name" {
         return Some(given_or_generated(resource, "name"));
     }
+    if kind == "aws_iam_service_linked_role" && matches!(attribute, "arn" | "id") {
+        return service_linked_role(resource);
+    }
     let naming = NAMINGS.iter().find(|naming| naming.kind == kind)?;
     Some(match (kind, attribute) {
         (_, "arn") => arn(resource, naming),
@@ -77,6 +80,22 @@ pub fn predict(resource: &mut dyn Resource, attribute: &str) -> Option<String> {
         _ if attribute == naming.name => name(resource, naming),
         _ => return None,
     })
+}
+
+fn service_linked_role(role: &mut dyn Resource) -> Option<String> {
+    let service = role.setting("aws_service_name")?;
+    let name = match service.as_str() {
+        "spot.amazonaws.com" => "AWSServiceRoleForEC2Spot",
+        "autoscaling.amazonaws.com" => "AWSServiceRoleForAutoScaling",
+        _ => return None,
+    };
+    let suffix =
+        role.setting("custom_suffix").map(|suffix| format!("_{suffix}")).unwrap_or_default();
+    Some(format!(
+        "arn:{}:iam::{}:role/aws-service-role/{service}/{name}{suffix}",
+        role.partition(),
+        role.account()
+    ))
 }
 
 fn name(resource: &mut dyn Resource, naming: &Naming) -> String {

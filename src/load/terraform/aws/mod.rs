@@ -16,6 +16,8 @@ use crate::catalog;
 use crate::load::Options;
 use crate::source::{Span, hole};
 
+pub const DOCUMENT: &str = "data.aws_iam_policy_document";
+
 /// What is known about a resource without evaluating it.
 pub struct Header {
     pub address: String,
@@ -68,9 +70,7 @@ pub trait Resource {
 pub fn predict(resource: &mut dyn Resource, name: &str) -> Outcome<Option<Value>> {
     let header = resource.header();
     match (header.kind.as_str(), name) {
-        ("data.aws_iam_policy_document", "json" | "minified_json") => {
-            merge::render(resource).map(Some)
-        }
+        (DOCUMENT, "json" | "minified_json") => merge::render(resource).map(Some),
         ("aws_eks_cluster" | "data.aws_eks_cluster", "identity") => {
             Ok(Some(eks::identity(resource)))
         }
@@ -83,8 +83,13 @@ pub fn predict(resource: &mut dyn Resource, name: &str) -> Outcome<Option<Value>
 pub fn computed(resource: &dyn Resource, name: &str) -> Value {
     let header = resource.header();
     let address = format!("{}.{name}", header.address);
-    match name {
-        "arn" => Value::text(&resource.options().hole(hole::Kind::Arn, &address), &header.span),
+    let hole = |kind| Value::text(&resource.options().hole(kind, &address), &header.span);
+    match (header.kind.as_str(), name) {
+        (_, "arn") => hole(hole::Kind::Arn),
+        (
+            "random_id" | "random_pet" | "random_string" | "random_uuid",
+            "id" | "hex" | "dec" | "result",
+        ) => hole(hole::Kind::Generated),
         _ => {
             let gap = text::gap(&hole::new(hole::Kind::Text, &address), &header.span);
             Value::unknown(address, &gap, &header.span)

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Collector, Read, identity_type};
-use crate::inventory::{Attached, Attachment, Identity, IdentityKind, Inventory};
+use crate::inventory::{Attached, Attachment, Identity, IdentityKind, Inventory, Unresolved};
 use crate::load::terraform::aws::Resource;
 use crate::load::terraform::value::{Doubt, Value};
 use crate::policy::Kind;
@@ -181,6 +181,9 @@ impl Collector {
             let removal =
                 || self.exclusions.iter().find_map(|exclusion| exclusion.removes(attachment));
             attachment.gap = attachment.gap.clone().or_else(removal);
+            self.inventory
+                .unresolved
+                .extend(attachment.gap.as_deref().cloned().map(Unresolved::new));
         }
     }
 }

@@ -6,6 +6,7 @@ use crate::load::kubernetes;
 use crate::load::terraform::aws::Resource;
 use crate::load::terraform::functions::yaml_documents;
 use crate::load::terraform::value::{Stop, Value};
+use crate::policy::Kind;
 use crate::source::{Gap, Span};
 
 /// The service account, in `kube-system`, that each add-on gives its role to.
@@ -64,6 +65,11 @@ fn pod_identity(collector: &mut Collector, association: &mut dyn Resource) {
     if let Some(gap) = &header.doubt {
         association
             .assume(format!("`{}` is taken to exist, though {}", header.address, gap.reason));
+    }
+    let session = association.argument("policy");
+    if session.setting().is_some() {
+        let policy = collector.policy(&header.address, Kind::Session, &session, &header);
+        collector.inventory.cluster.session_policies.push((role_arn.clone(), policy));
     }
     collector.inventory.cluster.pod_identities.push(PodIdentity {
         namespace,

@@ -20,7 +20,12 @@ pub fn release(collector: &mut Collector, release: &mut dyn Resource) {
     let settings = ["set", "set_list", "set_sensitive"].map(|name| release.argument(name));
     for item in settings.iter().flat_map(Value::listed) {
         if let Ok(path) = item.field("name").exact_text() {
-            let value = item.field("value").doubted(&item.doubt);
+            let value = item.field("value");
+            // As a hole it keeps its name, and so matches the same unknown in a policy.
+            let value = match value.as_unknown() {
+                Some(unknown) => Value::text(&unknown.hole(), &value.span),
+                None => value.doubted(&item.doubt),
+            };
             kubernetes::set_value(&mut values, &path, value.to_node());
         }
     }

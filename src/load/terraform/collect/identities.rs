@@ -14,9 +14,11 @@ pub fn reader(kind: &str) -> Option<Read> {
             let pair = profile.attribute("arn").located().zip(profile.setting("role"));
             collector.inventory.instance_profiles.extend(pair);
         },
-        "aws_iam_openid_connect_provider" => |collector, provider| {
-            collector.inventory.resources.extend(provider.attribute("arn").located());
-        },
+        "aws_iam_openid_connect_provider" | "aws_iam_service_linked_role" => {
+            |collector, resource| {
+                collector.inventory.resources.extend(resource.attribute("arn").located());
+            }
+        }
         _ => return None,
     })
 }

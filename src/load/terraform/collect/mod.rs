@@ -11,12 +11,15 @@ use std::collections::{HashMap, HashSet};
 use super::aws::Resource;
 use super::value::{Doubt, Value};
 use crate::inventory::{IdentityKind, Inventory};
+use crate::source::Span;
 
 #[derive(Default)]
 pub struct Collector {
     pub inventory: Inventory,
     /// The values that were given as a cluster's name.
     pub cluster_names: Vec<Value>,
+    /// Where nothing was given as a policy.
+    pub empty_policies: Vec<Span>,
     /// Why each identity may not exist.
     doubts: HashMap<(IdentityKind, String), Doubt>,
     exclusions: Vec<attachments::Exclusion>,
@@ -52,6 +55,11 @@ impl Collector {
         if let Some(read) = topic.reader(&resource.header().kind) {
             read(self, resource);
         }
+    }
+
+    /// Whether no identity or policy has been found.
+    pub fn is_empty(&self) -> bool {
+        self.inventory.identities.is_empty() && self.inventory.all_policies().next().is_none()
     }
 
     pub fn finish(mut self) -> Inventory {

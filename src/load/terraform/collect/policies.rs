@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use super::{Collector, Read};
 use crate::inventory::{NamedPolicy, ResourcePolicy, Unresolved};
-use crate::load::terraform::aws::{Header, Resource};
+use crate::load::terraform::aws::{DOCUMENT, Header, Resource};
 use crate::load::terraform::value::{Outcome, Stop, Value};
 use crate::policy::{Kind, Policy};
 use crate::source::{Gap, hole};
+use crate::syntax::{self, Node};
 
 /// A resource type that carries a resource policy.
 struct Carrier {
@@ -140,7 +141,29 @@ fn target_arn(resource: &mut dyn Resource, carrier: &Carrier) -> String {
     format!("arn:{partition}:{service}:{}:{account}:{prefix}{name}", resource.region())
 }
 
+/// Notes why parts of a policy are unknown, or may not be there.
+fn open_parts(node: &Node, unresolved: &mut Vec<Unresolved>) {
+    match &node.value {
+        syntax::Value::Unknown(gap) | syntax::Value::Maybe(gap, _) => {
+            unresolved.push(Unresolved::new(Gap::clone(gap)))
+        }
+        syntax::Value::List(items) => items.iter().for_each(|item| open_parts(item, unresolved)),
+        _ => node.entries().iter().for_each(|entry| open_parts(&entry.value, unresolved)),
+    }
+}
+
 impl Collector {
+    /// Lists an `aws_iam_policy_document` as a policy of its own, of the kind that it looks like.
+    pub fn document(&mut self, source: &mut dyn Resource, even_if_empty: bool) {
+        let (header, text) = (source.header(), source.attribute("json"));
+        if !even_if_empty && text.tree().is_some_and(|tree| tree.field("Statement").is_null()) {
+            return;
+        }
+        let name = header.address.rsplit_once(&format!("{DOCUMENT}.")).map_or("", |(_, name)| name);
+        let named = self.policy(name, Kind::Identity, &text, &header);
+        self.inventory.policies.push(NamedPolicy { kind: named.policy.apparent_kind(), ..named });
+    }
+
     /// The policy in a string argument. One that cannot be read is reported, and unknown.
     pub(super) fn policy(
         &mut self,
@@ -149,8 +172,13 @@ impl Collector {
         text: &Value,
         header: &Header,
     ) -> NamedPolicy {
-        let policy =
-            self.parse(text).unwrap_or_else(|stop| Policy::unknown(self.unread(stop, header)));
+        let policy = match self.parse(text) {
+            Ok(policy) => {
+                open_parts(&policy.tree, &mut self.inventory.unresolved);
+                policy
+            }
+            Err(stop) => Policy::unknown(self.unread(stop, header)),
+        };
         NamedPolicy {
             address: Some(header.address.clone()),
             span: header.span.clone(),
@@ -160,6 +188,10 @@ impl Collector {
     }
 
     fn parse(&mut self, text: &Value) -> Outcome<Policy> {
+        if text.setting().is_none_or(|text| text.trim().is_empty()) {
+            self.empty_policies.push(text.span.clone());
+            return Err(Stop::Unknown(Gap::new("no document is given", &text.span).into()));
+        }
         let Some(tree) = text.tree() else { return text.parse_json().map(Policy::parse) };
         if let Some(gap) = tree.gap() {
             return Err(Stop::Unknown(gap));

@@ -1,6 +1,7 @@
 //! Function calls, and the few functions that need the evaluator itself.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use super::expression::WEIGHT_PER_STEP;
 use super::operators::named;
@@ -51,7 +52,9 @@ impl Evaluator<'_> {
         let expand = |value| if looks_inside { self.expanded(value) } else { value };
         let arguments: Vec<_> = arguments.into_iter().map(expand).collect();
         let outcome = self.dispatch(name, &arguments, span);
-        let is_lookup = matches!(name, "lookup" | "element" | "length") && outcome.is_ok();
+        let of_list = arguments.first().is_some_and(|first| first.as_list().is_some());
+        let is_lookup = outcome.is_ok()
+            && (matches!(name, "lookup" | "element") || (name == "length" && of_list));
         let touched =
             arguments.iter().chain(outcome.as_ref().ok()).map(Value::weight).sum::<usize>();
         self.spend(if is_lookup { 0 } else { touched / WEIGHT_PER_STEP }, span)?;
@@ -124,8 +127,8 @@ impl Evaluator<'_> {
             let (value, gap) = doubtful.pop().ok_or(last)?;
             (result, self.risk) = (Some(value), Some(gap));
         }
-        let fall_back = |fallback: Value, (value, gap): &(Value, _)| {
-            Value::either(gap, "try", value, &fallback)
+        let fall_back = |fallback: Value, (value, gap): &(Value, Arc<Gap>)| {
+            Value::either(gap, &format!("try at {}", gap.span), value, &fallback)
         };
         Ok(doubtful.iter().rfold(result.unwrap_or_else(|| Value::null(span)), fall_back))
     }

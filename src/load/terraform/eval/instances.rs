@@ -41,7 +41,10 @@ impl Evaluator<'_> {
         }
         let Some(for_each) = block.body.expr("for_each") else {
             self.check_instances(1, span)?;
-            return Ok(make(self, String::new(), scope, None));
+            return Ok(match self.enabled(module, block) {
+                Some(doubt) => make(self, String::new(), scope, doubt).present(),
+                None => Value::null(span),
+            });
         };
         let mut instances = Map::default();
         for (key, value) in self.keys(module, for_each)? {
@@ -53,33 +56,62 @@ impl Evaluator<'_> {
         Ok(Value::map(instances, span))
     }
 
-    /// A repetition that cannot be evaluated is an unknown one.
-    fn repetition(&mut self, module: &Rc<Module>, expr: &Expr) -> Value {
-        let outcome = self.evaluate(expr, &Scope::of(module));
+    /// A repetition that cannot be evaluated, or that `check` refuses, is an unknown one.
+    fn repetition(
+        &mut self,
+        module: &Rc<Module>,
+        expr: &Expr,
+        check: fn(&Value) -> Outcome<()>,
+    ) -> Value {
+        let outcome = self.evaluate(expr, &Scope::of(module)).and_then(|value| {
+            let value = self.expanded(value);
+            match check(&value) {
+                Err(error @ Stop::Error(_)) => Err(error),
+                _ => Ok(value),
+            }
+        });
         self.settle(format!("value at {}", expr.span), outcome, &expr.span)
     }
 
     fn indexes(&mut self, module: &Rc<Module>, expr: &Expr) -> Outcome<Vec<Value>> {
-        let (count, span) = (self.repetition(module, expr), &expr.span);
+        let count = self.repetition(module, expr, |count| match count.to_integer()? {
+            0.. => Ok(()),
+            _ => Err(invalid("`count` is negative", &count.span).into()),
+        });
+        let span = &expr.span;
         let number = match count.to_integer() {
             Err(Stop::Unknown(gap)) => {
                 let condition = self.conditions.entry(module.address_of(&count.spelling()));
                 let gap = Arc::clone(condition.or_insert_with(|| Arc::new((*gap).clone())));
                 return Ok(vec![Value::derived("index", [&count], &gap, span).doubted(&Some(gap))]);
             }
-            number => usize::try_from(number?).map_err(|_| invalid("`count` is negative", span))?,
+            number => usize::try_from(number?).unwrap_or(usize::MAX),
         };
         self.check_instances(number, span)?;
         Ok((0..number).map(|index| Value::number(index as f64, span)).collect())
     }
 
+    /// Whether OpenTofu's `enabled` gives the block its one instance. It may be in doubt.
+    fn enabled(&mut self, module: &Rc<Module>, block: &Block) -> Option<Doubt> {
+        let expr = block.body.blocks_of("lifecycle").find_map(|block| block.body.expr("enabled"));
+        match expr
+            .map(|expr| self.repetition(module, expr, |value| value.to_bool().map(drop)).to_bool())
+        {
+            Some(Ok(false)) => None,
+            Some(Err(Stop::Unknown(gap))) => Some(Some(gap)),
+            _ => Some(None),
+        }
+    }
+
     fn keys(&mut self, module: &Rc<Module>, expr: &Expr) -> Outcome<Vec<(Value, Value)>> {
-        let collection = self.repetition(module, expr);
-        let collection = match collection.as_list() {
-            Some(list) => Value::list(Shape::Set, list.items.clone(), &collection.span),
-            None => self.expanded(collection),
+        let collection = self.repetition(module, expr, |collection| match collection.as_list() {
+            Some(list) => list.items.iter().try_for_each(|key| key.to_text().map(drop)),
+            None => collection.to_map().map(drop),
+        });
+        let pairs = match collection.as_list() {
+            Some(list) => Value::list(Shape::Set, list.items.clone(), &collection.span).pairs()?,
+            None => collection.pairs()?,
         };
-        let pairs = collection.pairs()?;
         self.check_instances(pairs.len(), &expr.span)?;
         Ok(pairs)
     }

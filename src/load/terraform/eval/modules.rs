@@ -56,6 +56,10 @@ impl Module {
         dotted(&self.address, key)
     }
 
+    pub fn caller_address(&self) -> Option<&str> {
+        Some(&self.caller.as_ref()?.module.address)
+    }
+
     fn lineage(&self) -> impl Iterator<Item = &Self> {
         std::iter::successors(Some(self), |module| Some(&module.caller.as_ref()?.module))
     }

@@ -1,13 +1,15 @@
 //! Resources and data sources, whose arguments are evaluated one at a time.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
+use super::expression::WEIGHT_PER_STEP;
 use super::providers::Provider;
 use super::{Evaluator, Module, Scope};
 use crate::load::Options;
 use crate::load::terraform::aws::{self, Header, Resource};
 use crate::load::terraform::hcl::{Block, Expr};
-use crate::load::terraform::value::{Data, Object, Outcome, Target, Value, text};
+use crate::load::terraform::value::{Data, Object, Outcome, Target, Value, check_weight, text};
 use crate::source::{Span, hole};
 
 /// One instance of a resource block.
@@ -16,6 +18,7 @@ pub struct Declared {
     module: Rc<Module>,
     block: Rc<Block>,
     scope: Scope,
+    referenced: Cell<bool>,
 }
 
 /// A resource together with the evaluator that can answer for it.
@@ -35,7 +38,7 @@ impl<'a> Evaluator<'a> {
             let address = module.address_of(key) + &repeat.suffix;
             let header = Rc::new(Header {
                 address: address.clone(),
-                kind: key.rsplit_once('.').map_or(key, |(kind, _)| kind).to_owned(),
+                kind: kind_of(key).to_owned(),
                 module: module.address.clone(),
                 span: block.header.clone(),
                 doubt: repeat.doubt,
@@ -46,6 +49,7 @@ impl<'a> Evaluator<'a> {
                 header,
                 module,
                 block: Rc::clone(block),
+                referenced: Cell::new(false),
                 scope,
             }));
             Value::new(Data::Object(Rc::new(Object { address, target })), &block.header)
@@ -59,17 +63,48 @@ impl<'a> Evaluator<'a> {
         wanted: impl Fn(&str) -> bool,
         mut visit: impl FnMut(&mut Instance<'_, 'a>),
     ) {
+        for index in self.instances_of(modules, &wanted) {
+            self.instance(index).iter_mut().for_each(&mut visit);
+        }
+    }
+
+    /// Visits the instances of one type that no expression has referred to so far.
+    pub fn each_unreferenced(
+        &mut self,
+        modules: &[Rc<Module>],
+        kind: &str,
+        mut visit: impl FnMut(&mut Instance<'_, 'a>),
+    ) {
+        for index in self.instances_of(modules, &|other| other == kind) {
+            self.instance(index)
+                .iter_mut()
+                .filter(|x| !x.declared.referenced.get())
+                .for_each(&mut visit);
+        }
+    }
+
+    fn instances_of(
+        &mut self,
+        modules: &[Rc<Module>],
+        wanted: &dyn Fn(&str) -> bool,
+    ) -> Vec<usize> {
+        let mut found = Vec::new();
         for module in modules {
-            for (key, block) in module.config.blocks("resource") {
-                if !block.labels.first().is_some_and(|kind| wanted(kind)) {
-                    continue;
-                }
-                let instances = self.resolve(module, key, &block.header).ok();
-                for index in instances.iter().flat_map(Value::instances) {
-                    self.instance(index).iter_mut().for_each(&mut visit);
-                }
+            let blocks = module.config.blocks("resource").chain(module.config.blocks("data"));
+            for (key, block) in blocks.filter(|(key, _)| wanted(kind_of(key))) {
+                found.extend(
+                    self.resolve(module, key, &block.header).iter().flat_map(Value::instances),
+                );
             }
         }
+        found
+    }
+
+    /// What a resource is given is parsed and copied later, which is work too.
+    fn charged(&mut self, value: Value) -> Outcome {
+        check_weight(value.weight(), &value.span)?;
+        self.spend(value.weight() / WEIGHT_PER_STEP, &value.span)?;
+        Ok(value)
     }
 
     fn instance(&mut self, index: usize) -> Option<Instance<'_, 'a>> {
@@ -79,6 +114,7 @@ impl<'a> Evaluator<'a> {
 
     pub(super) fn resource_attribute(&mut self, index: usize, name: &str, span: &Span) -> Value {
         let Some(mut instance) = self.instance(index) else { return Value::null(span) };
+        instance.declared.referenced.set(true);
         let value = instance.attribute(name);
         // What was predicted was written nowhere, so the reference to it is its place.
         if value.span == instance.declared.header.span { value.at(span) } else { value }
@@ -94,7 +130,7 @@ impl Instance<'_, '_> {
     fn compute(&mut self, name: &str) -> Outcome {
         let header = Rc::clone(&self.declared.header);
         if let Some(predicted) = aws::predict(self, name)? {
-            return Ok(predicted);
+            return self.evaluator.charged(predicted);
         }
         let given = match (header.kind.as_str(), name) {
             ("terraform_data", "output") => return Ok(self.argument("input")),
@@ -118,6 +154,10 @@ impl Instance<'_, '_> {
             given
         })
     }
+}
+
+fn kind_of(key: &str) -> &str {
+    key.rsplit_once('.').map_or(key, |(kind, _)| kind)
 }
 
 /// The provider may add fields to the blocks that were written.
@@ -146,13 +186,17 @@ impl Resource for Instance<'_, '_> {
         // The brackets keep it apart from the attribute of the same name, which may differ.
         let address = format!("{}[{name}]", header.address);
         if let Some(expr) = block.body.expr(name) {
-            return self.evaluator.remember(address, &expr.span, |this| this.evaluate(expr, scope));
+            return self.evaluator.remember(address, &expr.span, |this| {
+                let value = this.evaluate(expr, scope)?;
+                this.charged(value)
+            });
         }
         let Some(first) = block.body.blocks_of(name).next() else {
             return Value::null(&header.span);
         };
         self.evaluator.remember(address, &first.header, |this| {
-            Ok(Value::tuple(this.nested_blocks(&block.body, name, scope)?, &block.span))
+            let blocks = this.nested_blocks(&block.body, name, scope)?;
+            this.charged(Value::tuple(blocks, &block.span))
         })
     }
 

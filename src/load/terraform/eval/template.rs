@@ -35,7 +35,7 @@ impl Evaluator<'_> {
 
     fn render(&mut self, parts: &[Part], scope: &Scope, out: &mut MappedText) -> Outcome<()> {
         for part in parts {
-            let before = out.text().len();
+            let before = out.weight();
             match part {
                 Part::Literal(text) => out.push_slice(text, 0..text.text().len()),
                 Part::Interpolation(expr) => {
@@ -60,8 +60,8 @@ impl Evaluator<'_> {
                     }
                 }
             }
-            self.spend(1 + (out.text().len() - before) / WEIGHT_PER_STEP, out.whole())?;
-            check_weight(out.text().len(), out.whole())?;
+            self.spend(1 + (out.weight() - before) / WEIGHT_PER_STEP, out.whole())?;
+            check_weight(out.weight(), out.whole())?;
         }
         Ok(())
     }

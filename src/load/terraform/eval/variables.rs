@@ -89,12 +89,20 @@ impl Evaluator<'_> {
             || self.unset.iter().any(|unset| unset == name)
     }
 
-    /// The variable of the root whose default `value` is.
-    pub fn defaulted_variable(&self, value: &Value) -> Option<String> {
-        let mut variables = self.modules.first()?.config.blocks("variable");
-        let is_default =
-            |block: &Block| block.body.expr("default").is_some_and(|x| x.span == value.span);
-        variables.find(|(_, block)| is_default(block))?.1.labels.first().cloned()
+    /// The root's variable whose empty default is written or referred to at `span`.
+    pub fn empty_variable_at(&self, span: &Span) -> Option<String> {
+        let root = self.modules.first()?;
+        let (_, block) = root.config.blocks("variable").find(|&(key, block)| {
+            let default = block.body.expr("default").map(|default| &default.span);
+            let is_empty = |value: &Value| {
+                Some(&value.span) == default && value.to_text().unwrap_or_default().is_empty()
+            };
+            let is_here =
+                Some(span) == default || (span.text() == key && root.config.is_reusable());
+            is_here
+                && self.known.get(key).is_some_and(|value| is_empty(value) && value.depth() == 0)
+        })?;
+        block.labels.first().cloned()
     }
 
     fn unset_value(&mut self, name: &str, of: &Type, span: &Span) -> Value {

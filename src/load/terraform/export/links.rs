@@ -6,6 +6,7 @@
 use super::Export;
 use super::configuration::{Segment, address, references, segments};
 use super::records::Record;
+use crate::load::terraform::aws::DOCUMENT;
 use crate::source::limits;
 use crate::syntax::Node;
 
@@ -35,7 +36,7 @@ impl Wanted {
             | "source_json"
             | "override_json"
             | "source_policy_documents"
-            | "override_policy_documents" => ("json", &["data.aws_iam_policy_document"]),
+            | "override_policy_documents" => ("json", &[DOCUMENT]),
             "role" | "user" | "group" | "roles" | "users" | "groups" | "role_name"
             | "user_name" | "group_name" => ("name", &["aws_iam_"]),
             // An ARN of any other kind is often followed by `/*`.

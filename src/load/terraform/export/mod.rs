@@ -9,11 +9,12 @@ mod secrets;
 
 use std::collections::{HashMap, HashSet};
 
+use super::aws::DOCUMENT;
 use super::collect::{Collector, Topic};
 use super::value::Value;
 use crate::inventory::{Inventory, Unresolved};
 use crate::load::Options;
-use crate::source::Gap;
+use crate::source::{Error, Gap};
 use crate::syntax::Node;
 use configuration::Configuration;
 use place::Place;
@@ -29,14 +30,15 @@ pub fn is_export(document: &Node) -> bool {
 
 /// Reads a plan or a state. The result is not linked yet.
 pub fn load_export(document: &Node, options: &Options) -> Inventory {
+    super::with_deep_stack(|| load(document, options))
+}
+
+fn load(document: &Node, options: &Options) -> Result<Inventory, Error> {
     let file = document.span.file();
     let is_plan = document.get("planned_values").or(document.get("resource_changes")).is_some();
     file.mark_read_only(if is_plan { "a Terraform plan" } else { "a Terraform state" });
     file.mark_confidential();
-    let records = match records::read(document) {
-        Ok(records) => records,
-        Err(error) => return Inventory { errors: vec![error], ..Inventory::default() },
-    };
+    let records = records::read(document)?;
     let mut export = Export::new(document, &records, options);
     let mut collector = Collector::default();
     file.name().clone_into(&mut collector.inventory.scope);
@@ -45,12 +47,17 @@ pub fn load_export(document: &Node, options: &Options) -> Inventory {
             collector.read(topic, &mut Exported { export: &mut export, record });
         }
     }
+    if collector.is_empty() {
+        for record in records.iter().filter(|record| record.header.kind == DOCUMENT) {
+            collector.document(&mut Exported { export: &mut export, record }, true);
+        }
+    }
     let inventory = &mut collector.inventory;
     (inventory.cluster.region, inventory.cluster.account) =
         (export.place.region, export.place.account);
     inventory.unresolved.extend(unfinished(document).into_iter().chain(export.unresolved));
     inventory.assumptions.extend(export.assumptions);
-    collector.finish()
+    Ok(collector.finish())
 }
 
 struct Export<'a> {

@@ -51,7 +51,7 @@ impl<'a> Exported<'_, 'a> {
     }
 
     /// Whether an unknown argument was not given at all.
-    fn is_computed(&self, name: &str, views: Views<'_>) -> bool {
+    fn is_left_out(&self, name: &str, views: Views<'_>) -> bool {
         match self.export.configuration.block(&self.record.block) {
             Some(_) => views.expression.is_none(),
             None => {
@@ -190,7 +190,7 @@ impl Resource for Exported<'_, '_> {
         let (header, views) = (self.header(), self.views(name));
         let path = format!("{}.{name}", header.address);
         let is_unknown = is_marked(views.unknown);
-        if (is_unknown && self.is_computed(name, views)) || (!is_unknown && views.value.is_none()) {
+        if (is_unknown && self.is_left_out(name, views)) || (!is_unknown && views.value.is_none()) {
             return Value::null(&header.span);
         }
         if self.record.is_sensitive(name) {
@@ -210,7 +210,9 @@ impl Resource for Exported<'_, '_> {
         }
         let pending = Value::text(&hole::new(hole::Kind::Text, &address), &header.span);
         self.export.known.insert(address.clone(), pending);
-        let value = self.argument(name).non_null().unwrap_or_else(|| self.predicted(name));
+        let is_computed = self.record.is_unknown(name) && self.views(name).expression.is_none();
+        let given = if is_computed { None } else { self.argument(name).non_null() };
+        let value = given.unwrap_or_else(|| self.predicted(name));
         self.export.known.insert(address, value.clone());
         value
     }

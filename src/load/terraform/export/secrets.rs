@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use super::records::{Record, is_marked};
 use crate::load::terraform::value::Value;
 use crate::source::hole;
-use crate::syntax::Node;
+use crate::syntax::{self, Node};
 
 /// Shorter text, such as `*`, turns up everywhere by chance.
 const SHORTEST: usize = 4;
@@ -89,7 +89,7 @@ fn gather_all(value: &Node, found: &mut BTreeSet<String>) {
 
 fn list(node: &Node) -> &[Node] {
     match &node.value {
-        crate::syntax::Value::List(items) => items,
+        syntax::Value::List(items) => items,
         _ => &[],
     }
 }

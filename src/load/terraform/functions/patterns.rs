@@ -7,9 +7,7 @@ use std::ops::Range;
 use regex::{Captures, Regex, RegexBuilder};
 
 use super::{Call, Function};
-use crate::load::terraform::value::{
-    Map, Outcome, Stop, Value, check_count, check_weight, over_limit, text,
-};
+use crate::load::terraform::value::{Map, Outcome, Stop, Value, check_weight, over_limit, text};
 use crate::policy::Truth;
 use crate::source::{Gap, MappedText, hole, limits};
 
@@ -143,11 +141,11 @@ fn replace_character(call: &Call<'_>) -> Outcome {
 fn splice(call: &Call<'_>, edits: impl Iterator<Item = (Range<usize>, String)>) -> Outcome {
     let subject = call.argument(0)?.to_mapped()?;
     let (mut out, mut copied) = (MappedText::new(call.span), 0);
-    for (count, (range, text)) in edits.enumerate() {
+    for (range, text) in edits {
         out.push_slice(&subject, copied..range.start);
         out.push(&text, &subject.span(range.clone()));
         copied = range.end;
-        check_count(count, call.span).and(check_weight(out.text().len(), call.span))?;
+        check_weight(out.weight(), call.span)?;
     }
     out.push_slice(&subject, copied..subject.text().len());
     Ok(Value::mapped(out, call.span))

@@ -46,7 +46,7 @@ fn join(call: &Call<'_>) -> Outcome {
     for (position, item) in lists.collect::<Outcome<Vec<_>>>()?.into_iter().flatten().enumerate() {
         joined.push(if position > 0 { &separator } else { "" }, call.span);
         item.append_to(&mut joined)?;
-        check_weight(joined.text().len(), call.span)?;
+        check_weight(joined.weight(), call.span)?;
     }
     Ok(Value::mapped(joined, call.span))
 }

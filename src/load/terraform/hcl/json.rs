@@ -8,7 +8,7 @@ use crate::source::{Error, MappedText, Span};
 use crate::syntax::{self, Entry, Node};
 
 /// JSON does not tell blocks from objects. These are the nested blocks that are ever read.
-const NESTED_BLOCKS: [&str; 15] = [
+const NESTED_BLOCKS: [&str; 16] = [
     "assume_role",
     "backend",
     "condition",
@@ -16,6 +16,7 @@ const NESTED_BLOCKS: [&str; 15] = [
     "default_tags",
     "dynamic",
     "inline_policy",
+    "lifecycle",
     "metadata",
     "not_principals",
     "pod_identity_association",

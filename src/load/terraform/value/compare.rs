@@ -8,7 +8,10 @@ impl Value {
     /// Terraform's `==`: values of different types are never equal.
     pub fn equals(&self, other: &Self) -> Outcome<bool> {
         match (&self.data, &other.data) {
-            (Data::Unknown(a), Data::Unknown(b)) if a.name == b.name => Ok(true),
+            // Any item of a list need not be the same item twice.
+            (Data::Unknown(a), Data::Unknown(b)) if a.name == b.name && !a.name.contains("[*]") => {
+                Ok(true)
+            }
             (Data::Unknown(unknown), known) | (known, Data::Unknown(unknown)) => {
                 match (unknown.at_least, known) {
                     (Some(least), Data::Number(number)) if *number < least => Ok(false),

@@ -235,7 +235,7 @@ impl Value {
     pub fn weight(&self) -> usize {
         ITEM_WEIGHT
             + match &self.data {
-                Data::Text(text) => text.mapped.text().len(),
+                Data::Text(text) => text.mapped.weight(),
                 Data::List(list) => list.size.weight,
                 Data::Map(map) => map.size.weight,
                 _ => 0,
