@@ -288,3 +288,24 @@ fn what_is_no_error_is_refused() {
     scratch.run(&["explain", "--error", "fien"]).exits(2).says("did you mean `fine`");
     scratch.run(&["explain", "-", "--error", "-"]).exits(2).says("standard input");
 }
+
+#[test]
+fn a_paste_cut_anywhere_is_read_or_refused() {
+    for paste in [case("scp-imdsv2-key-absent"), case("upgrade-two-faults-decoded")] {
+        for cut in (0..paste.len()).step_by(211) {
+            for part in [&paste[..cut], &paste[cut..]] {
+                let run = run_in(root(), &["explain", "--error", "-"], part);
+                assert!(matches!(run.code, 1..=3), "{}\nfor:\n{part}", run.screen());
+            }
+        }
+    }
+}
+
+#[test]
+fn denies_beyond_the_limit_are_counted() {
+    let log: String =
+        (0..103).map(|number| implicit().replace("jobs", &format!("q{number}")) + "\n").collect();
+    let run =
+        run_in(root(), &["explain", "--error", "-", "--managed", "AdministratorAccess"], &log);
+    run.exits(3).says("the log has 3 more");
+}

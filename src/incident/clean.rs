@@ -22,8 +22,9 @@ pub fn append(mut text: &str, clean: &mut String) {
         let (character, rest) = match (first, characters.as_str()) {
             ('\\', rest) => escape(rest),
             ('&', rest) => entity(rest),
-            ('\r', rest) if rest.trim_start_matches('\r').starts_with('\n') => {
-                (None, rest.trim_start_matches('\r'))
+            ('\r', rest) => {
+                let rest = rest.trim_start_matches('\r');
+                (Some('\n'), rest.strip_prefix('\n').unwrap_or(rest))
             }
             (other, rest) => (Some(other), rest),
         };
@@ -74,7 +75,7 @@ fn after_colour(text: &str) -> &str {
 
 fn plain_form(character: char) -> Option<char> {
     match character {
-        '\n' | '\r' => Some('\n'),
+        '\n' => Some('\n'),
         '‘' | '’' => Some('\''),
         '“' | '”' => Some('"'),
         '‐' | '‑' => Some('-'),

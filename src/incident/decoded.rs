@@ -70,6 +70,7 @@ fn conditions(object: &[Field]) -> Vec<(&str, Vec<String>)> {
             _ => {}
         }
     }
+    keys.truncate(fields::MOST_ITEMS);
     keys
 }
 

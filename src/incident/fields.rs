@@ -5,6 +5,9 @@ use super::phrase;
 /// The most text that one record is taken to span, either side of where it was recognised.
 pub const REACH: usize = 96 * 1024;
 
+/// The most keys, statements or evaluations that are taken from one record.
+pub const MOST_ITEMS: usize = 256;
+
 /// A name with its scalar, or with the scalars in its list.
 #[derive(Debug)]
 pub struct Field {
@@ -114,7 +117,7 @@ pub fn value(fields: &[Field], name: &str) -> Option<String> {
 /// The objects in a list, told apart by where a name at the list's own depth comes again.
 pub fn items(mut fields: &[Field]) -> Vec<&[Field]> {
     let mut items = Vec::new();
-    while let Some((first, rest)) = fields.split_first() {
+    while let Some((first, rest)) = fields.split_first().filter(|_| items.len() < MOST_ITEMS) {
         let again = |field: &Field| field.depth == first.depth && field.name == first.name;
         let item;
         (item, fields) = fields.split_at(1 + rest.iter().position(again).unwrap_or(rest.len()));

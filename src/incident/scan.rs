@@ -66,7 +66,14 @@ impl<'a> Scanner<'a> {
     pub fn feed(&mut self, piece: &str) {
         clean::append(piece, &mut self.window);
         let end = self.window.len().saturating_sub(fields::REACH);
+        let unseen = self.unseen.len();
         self.scan(end);
+        // A program's name is in every line of its log, and once is enough.
+        if self.unseen.len() < unseen
+            && let Ok(finder) = Finder::new(self.unseen.iter().copied())
+        {
+            self.phrase_starts = finder;
+        }
         let spent = self.window.floor_char_boundary(end.saturating_sub(fields::REACH));
         self.count_lines(spent);
         self.window.drain(..spent);
@@ -112,8 +119,11 @@ impl<'a> Scanner<'a> {
     }
 
     fn scan_phrases(&mut self, end: usize) {
-        while let Some(start) =
-            self.phrase_starts.find(&self.window, self.phrases_scanned).filter(|&start| start < end)
+        while !self.unseen.is_empty()
+            && let Some(start) = self
+                .phrase_starts
+                .find(&self.window, self.phrases_scanned)
+                .filter(|&start| start < end)
         {
             self.phrases_scanned = start + 1;
             let rest = self.window.get(start..).unwrap_or_default();

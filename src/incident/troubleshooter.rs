@@ -33,9 +33,9 @@ fn denial(evaluation: &[Field], all: &[Field]) -> Option<Denial> {
     };
     let effect = own("evaluatedEffect").filter(|effect| effect.ends_with("_DENY"))?;
     let mut context = Context::default();
-    for field in
-        fields::inside(all, "requestContext").iter().chain(fields::inside(evaluation, "context"))
-    {
+    let keys =
+        fields::inside(all, "requestContext").iter().chain(fields::inside(evaluation, "context"));
+    for field in keys.take(fields::MOST_ITEMS) {
         context.set(&field.name, KeyValue::Present(field.values.clone()));
     }
     let stated = |key| context.get(key)?.values().first().cloned();

@@ -7,6 +7,7 @@ const MOST_LINES: usize = 60;
 /// No terminal is narrower than this, and none is wider than `WIDEST`.
 const NARROWEST: usize = 30;
 const WIDEST: usize = 600;
+const MOST_PUNCTUATION: usize = 8;
 /// Longer than any ARN or encoded message.
 const LONGEST: usize = 16 * 1024;
 
@@ -81,7 +82,7 @@ fn start_alike(left: &str, right: &str) -> bool {
 
 /// `word` without the punctuation that ends a sentence or closes a wrapper.
 pub fn trim(mut word: &str) -> &str {
-    while let Some(last) = word.chars().next_back() {
+    for last in word.chars().rev().take(MOST_PUNCTUATION) {
         let unopened = |open: char| word.matches(open).count() < word.matches(last).count();
         let stray = match last {
             '.' => !word.ends_with("..."),
