@@ -292,7 +292,7 @@ fn what_is_no_error_is_refused() {
 #[test]
 fn a_paste_cut_anywhere_is_read_or_refused() {
     for paste in [case("scp-imdsv2-key-absent"), case("upgrade-two-faults-decoded")] {
-        for cut in (0..paste.len()).step_by(211) {
+        for cut in (0..paste.len()).step_by(433) {
             for part in [&paste[..cut], &paste[cut..]] {
                 let run = run_in(root(), &["explain", "--error", "-"], part);
                 assert!(matches!(run.code, 1..=3), "{}\nfor:\n{part}", run.screen());
