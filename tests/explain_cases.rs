@@ -1,5 +1,7 @@
 //! `explain` on the reconstructed reports in `tests/cases`, from the paste and the files alone.
 
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
+
 mod common;
 
 use std::path::{Path, PathBuf};

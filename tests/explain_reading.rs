@@ -1,5 +1,7 @@
 //! What `explain` reads from a paste, in every shape that people bring.
 
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
+
 mod common;
 
 use common::{Scratch, root, run_in};
