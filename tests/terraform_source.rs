@@ -179,9 +179,11 @@ fn an_empty_default_that_will_not_do_is_a_hole() {
     assert_eq!(resource(&module(&named), &[]), "cluster/{{var.cluster_name}}");
     let used = "variable \"name\" { default = \"\" }\nresource \"aws_eks_cluster\" \"c\" { name = var.name }\n";
     assert_eq!(
-        resource(&module(&(policy_on("aws_eks_cluster.c.name") + used)), &[]),
+        resource(&module(&(policy_on("resource.aws_eks_cluster.c.name") + used)), &[]),
         "{{var.name}}"
     );
+    let issuer = policy_on("var.oidc_arn") + "variable \"oidc_arn\" { default = \"\" }\n";
+    assert_eq!(resource(&module(&issuer), &[]), "{{var.oidc_arn}}");
     let null = policy_on(r#""x/${var.team}""#) + "variable \"team\" { default = null }\n";
     assert_eq!(resource(&module(&null), &[]), "x/{{var.team}}");
     let policy =
@@ -369,6 +371,7 @@ fn runaway_input_is_refused_by_name() {
             "depends on itself",
         ),
         ("module \"m\" { source = \"./\" }\n".to_owned(), "calls itself"),
+        (ROLE.repeat(2), "defined twice"),
         ("resource \"aws_iam_role\" \"r\" { count = 1e9 }\n".to_owned(), "limit of 50000"),
         (chain("try(lower(#), 1)", 3000), "limit of 2000 levels"),
         (chain("[#]", 200), "limit of 128 levels"),
@@ -392,6 +395,7 @@ resource "aws_instance" "i" {
   count = 1e9
   ami   = local.undeclared[3]
 }
+resource "aws_instance" "i" {}
 resource "kubectl_manifest" "m" { yaml_body = file("missing.yaml") }
 "#;
     get_object(&module(&(policy_on("\"*\"") + others)), "b", &[]).exits(0);

@@ -16,6 +16,8 @@ pub struct Config {
     /// also `output.x` and `provider.aws.alias`.
     blocks: IndexMap<String, Rc<Block>>,
     locals: IndexMap<String, Rc<Attribute>>,
+    /// The two places of whatever is defined twice.
+    repeats: IndexMap<String, [Span; 2]>,
     has_backend: bool,
     /// Set if a file could not be read, so that anything may be missing.
     pub incomplete: bool,
@@ -27,24 +29,36 @@ impl Config {
     }
 
     /// Adds a file. Override files must come last.
-    pub fn add(&mut self, file: &Body, overrides: bool, errors: &mut Vec<Error>) {
+    pub fn add(&mut self, file: &Body, overrides: bool) {
         for block in &file.blocks {
             self.has_backend |= block.kind == "terraform"
                 && block.body.blocks.iter().any(|x| matches!(x.kind.as_str(), "backend" | "cloud"));
             for local in block.body.attributes.iter().filter(|_| block.kind == "locals") {
                 let first = self.locals.insert(local.name.clone(), Rc::clone(local));
-                errors.extend(first.filter(|_| !overrides).map(|first| {
-                    defined_twice(&format!("local.{}", local.name), &first.name_span)
-                        .at(&local.name_span)
-                }));
+                if let Some(first) = first.filter(|_| !overrides) {
+                    let places = [first.name_span.clone(), local.name_span.clone()];
+                    self.repeats.insert(format!("local.{}", local.name), places);
+                }
             }
             let Some(key) = key(block) else { continue };
             match self.blocks.get_mut(&key) {
                 Some(first) if overrides => apply_override(Rc::make_mut(first), block),
-                Some(first) => errors.push(defined_twice(&key, &first.header).at(&block.header)),
+                Some(first) => {
+                    _ = self.repeats.insert(key, [first.header.clone(), block.header.clone()])
+                }
                 None => _ = self.blocks.insert(key, Rc::clone(block)),
             }
         }
+    }
+
+    /// Fails if `key` is defined twice. That matters only once something asks for it.
+    pub fn check_unique(&self, key: &str) -> Result<(), Error> {
+        let Some([first, second]) = self.repeats.get(key) else { return Ok(()) };
+        let error = Error::new(
+            "terraform-defined-twice",
+            format!("`{key}` is defined twice in one module"),
+        );
+        Err(error.at(second).with_help(format!("the other is at {first}")))
     }
 
     pub fn block(&self, key: &str) -> Option<&Rc<Block>> {
@@ -88,9 +102,4 @@ fn apply_override(original: &mut Block, patch: &Block) {
     body.attributes.extend(patch.body.attributes.iter().cloned());
     body.blocks.retain(|block| patch.body.blocks_of(block.produces()).next().is_none());
     body.blocks.extend(patch.body.blocks.iter().cloned());
-}
-
-fn defined_twice(key: &str, first: &Span) -> Error {
-    Error::new("terraform-defined-twice", format!("`{key}` is defined twice in one module"))
-        .with_help(format!("the other is at {first}"))
 }

@@ -118,7 +118,7 @@ impl<'a> Reader<'a> {
         let mut config = Config::new(canonical.clone());
         for path in self.sources(folder)? {
             match self.file(&path).and_then(|file| parse(&file)) {
-                Ok(body) => config.add(&body, is_override(&path), &mut self.errors),
+                Ok(body) => config.add(&body, is_override(&path)),
                 Err(error) => {
                     config.incomplete = true;
                     self.errors.push(error);

@@ -176,7 +176,9 @@ impl Evaluator<'_> {
             self.risk = Some(Arc::clone(&missing.gap));
             return Ok(Value::unknown(address, &missing.gap, span));
         }
-        let block = module.config.block(&format!("output.{name}"));
+        let key = format!("output.{name}");
+        module.config.check_unique(&key)?;
+        let block = module.config.block(&key);
         match block.and_then(|block| block.body.expr("value")) {
             Some(expr) => {
                 let scope = Scope::of(&module);

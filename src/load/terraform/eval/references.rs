@@ -24,7 +24,7 @@ impl Evaluator<'_> {
         let Some(module) = &scope.module else {
             return Err(invalid(format!("`{root}` has no value here"), span).into());
         };
-        let labels = if matches!(root, "data" | "ephemeral") { 2 } else { 1 };
+        let labels = if matches!(root, "data" | "ephemeral" | "resource") { 2 } else { 1 };
         let mut key = root.to_owned();
         for position in 0..labels {
             let label = match steps.get(position) {
@@ -34,7 +34,8 @@ impl Evaluator<'_> {
             };
             key = format!("{key}.{}", label.ok_or_else(|| undeclared(module, &key, span))?);
         }
-        Ok((self.resolve(module, &key, span)?, steps.get(labels..).unwrap_or_default()))
+        let key = key.strip_prefix("resource.").unwrap_or(&key);
+        Ok((self.resolve(module, key, span)?, steps.get(labels..).unwrap_or_default()))
     }
 
     /// The value of `var.x`, `local.x`, `module.x` or a resource.
@@ -44,14 +45,20 @@ impl Evaluator<'_> {
         }
         let address = module.address_of(key);
         if let Some(local) = key.strip_prefix("local.").and_then(|name| module.config.local(name)) {
-            let compute = |this: &mut Self| this.evaluate(&local.value, &Scope::of(module));
+            let compute = |this: &mut Self| {
+                module.config.check_unique(key)?;
+                this.evaluate(&local.value, &Scope::of(module))
+            };
             return Ok(self.remember(address, span, compute));
         }
         let block = module.config.block(key).ok_or_else(|| undeclared(module, key, span))?;
-        Ok(self.remember(address, &block.header, |this| match block.kind.as_str() {
-            "variable" => this.variable(module, block),
-            "module" => this.module_instances(module, block),
-            _ => this.resource_instances(module, key, block),
+        Ok(self.remember(address, &block.header, |this| {
+            module.config.check_unique(key)?;
+            match block.kind.as_str() {
+                "variable" => this.variable(module, block),
+                "module" => this.module_instances(module, block),
+                _ => this.resource_instances(module, key, block),
+            }
         }))
     }
 

@@ -81,11 +81,12 @@ impl Evaluator<'_> {
         }
     }
 
-    /// In a module that is read alone, an empty cluster name only means that the caller gives it.
+    /// In a module that is read alone, an empty cluster name or OIDC provider is for the caller to give.
     fn is_placeholder(&self, module: &Module, name: &str, default: &Value) -> bool {
         let names_cluster = naming::is_cluster_name(name) || name.ends_with("cluster_id");
         let is_empty = default.is_null() || default.as_str() == Some("");
-        (is_empty && names_cluster && module.config.is_reusable())
+        let names_issuer = name.contains("oidc") && !default.is_null();
+        (is_empty && (names_cluster || names_issuer) && module.config.is_reusable())
             || self.unset.iter().any(|unset| unset == name)
     }
 

@@ -18,7 +18,7 @@ pub struct Record<'a> {
     pub unknown: Option<&'a Node>,
     pub sensitive: Option<&'a Node>,
     /// What a state file has instead of `sensitive`.
-    sensitive_paths: &'a [Node],
+    pub sensitive_paths: &'a [Node],
 }
 
 impl<'a> Record<'a> {

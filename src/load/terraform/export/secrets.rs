@@ -20,23 +20,24 @@ pub struct Secrets(Vec<String>);
 
 impl Secrets {
     pub fn new(document: &Node, records: &[Record<'_>]) -> Self {
-        let mut found = BTreeSet::new();
+        let (mut found, mut public) = (BTreeSet::new(), BTreeSet::new());
+        for record in records.iter().filter(|record| record.header.kind.contains("aws_iam_")) {
+            gather(record.values, record.sensitive, &mut found);
+            for path in record.sensitive_paths {
+                gather_all(follow(record.values, path), &mut found);
+            }
+            let is_unmarked =
+                record.sensitive_paths.is_empty() && !record.sensitive.is_some_and(has_marks);
+            if let Some(statements) = record.values.get("statement").filter(|_| is_unmarked) {
+                gather_all(statements, &mut public);
+            }
+        }
+        // A set is marked as a whole, but what is also written in the open elsewhere is no secret.
+        found.retain(|text| !public.contains(text));
         let variables = document.dig(&["configuration", "root_module", "variables"]);
         for variable in variables.iter().flat_map(|variables| variables.entries()) {
             if let Some(value) = document.dig(&["variables", &variable.key, "value"]) {
                 gather(value, variable.value.get("sensitive"), &mut found);
-            }
-        }
-        for record in records.iter().filter(|record| record.header.kind.contains("aws_iam_")) {
-            for entry in record.values.entries() {
-                match record.is_sensitive(&entry.key) {
-                    true => gather_all(&entry.value, &mut found),
-                    false => gather(
-                        &entry.value,
-                        record.sensitive.and_then(|x| x.get(&entry.key)),
-                        &mut found,
-                    ),
-                }
             }
         }
         let mut secrets = Vec::from_iter(found);
@@ -59,6 +60,23 @@ impl Secrets {
         }
         text
     }
+}
+
+fn has_marks(marks: &Node) -> bool {
+    is_marked(Some(marks))
+        || marks.entries().iter().map(|entry| &entry.value).chain(list(marks)).any(has_marks)
+}
+
+/// What a state file's path leads to, or as near as it can be followed.
+fn follow<'a>(mut node: &'a Node, path: &Node) -> &'a Node {
+    for step in path.items() {
+        let key = step.get("value").and_then(|key| key.get("value").unwrap_or(key).text());
+        let inner = key
+            .and_then(|key| node.get(key).or_else(|| list(node).get(key.parse::<usize>().ok()?)));
+        let Some(inner) = inner else { break };
+        node = inner;
+    }
+    node
 }
 
 fn gather(value: &Node, marks: Option<&Node>, found: &mut BTreeSet<String>) {

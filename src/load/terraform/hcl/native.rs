@@ -50,6 +50,10 @@ fn syntax_error(source: &MappedText, error: &parser::Error) -> Error {
         Some("write an IAM policy variable as `$${aws:username}`, so that Terraform leaves it")
     } else if [before, after].iter().any(|text| text.contains(['“', '”'])) {
         Some("replace curly quotes with straight ones: \"")
+    } else if before.contains("<<") && after.trim().is_empty() {
+        Some("nothing may follow the marker that opens a heredoc, not even a space")
+    } else if source.text().contains('\r') && !source.text().contains('\n') {
+        Some("the lines end in carriage returns alone; save the file with LF or CRLF")
     } else {
         None
     };
@@ -153,6 +157,9 @@ impl Lowering<'_> {
     fn key(&self, key: &ObjectKey) -> Expr {
         let name = match key {
             ObjectKey::Ident(name) => name,
+            ObjectKey::Expression(null @ Expression::Null(_)) => {
+                return Expr::constant(Value::text("null", &self.span(null)));
+            }
             ObjectKey::Expression(expression) => return self.expr(expression),
         };
         let (span, range) = (self.span(name), hcl_edit::Span::span(name).unwrap_or_default());

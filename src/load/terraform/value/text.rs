@@ -81,7 +81,10 @@ pub fn gap(text: &str, span: &Span) -> Arc<Gap> {
             .with_remedy(format!("pass `--{name}`")),
         (WORKSPACE, _) => Gap::new("the workspace is not known", span)
             .with_remedy(format!("pass `--var {WORKSPACE}=NAME`")),
-        _ => Gap::new(format!("`{name}` is not known until Terraform runs"), span),
+        _ => {
+            let cause = addresses(&name).next().filter(|_| name.contains('(')).unwrap_or(&name);
+            Gap::new(format!("`{cause}` is not known until Terraform runs"), span)
+        }
     })
 }
 
@@ -90,6 +93,14 @@ pub const WORKSPACE: &str = "terraform.workspace";
 pub fn unset_variable(name: &str, span: &Span) -> Gap {
     Gap::new(format!("`var.{name}` has no value"), span)
         .with_remedy(format!("pass `--var {name}=VALUE` or `--var-file`"))
+}
+
+/// The addresses in a hole's name, which may be that of a computation.
+fn addresses(name: &str) -> impl Iterator<Item = &str> {
+    let outside_strings = name.split('"').step_by(2);
+    let words = outside_strings
+        .flat_map(|part| part.split(|c: char| !c.is_alphanumeric() && !"_-.".contains(c)));
+    words.filter(|word| word.contains('.') && word.starts_with(char::is_alphabetic))
 }
 
 /// The first variable of the root module that a hole's name mentions.
