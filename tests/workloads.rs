@@ -153,7 +153,7 @@ fn a_users_own_workload_runs() {
         scratch.run(&[&["simulate", "policy.json", "--workload", workload], &DEMO[..]].concat())
     };
     run("uploader.toml@2.1").exits(0);
-    run("uploader.toml").exits(1).says("cannot upload reports").says("has needed this since 2.2");
+    run("uploader.toml").exits(1).says("cannot upload reports").says("` since 2.2");
 }
 
 #[test]

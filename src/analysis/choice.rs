@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::binding::{self, Binding};
 use super::subject::documents;
-use super::{Setup, Subject};
+use super::{Setup, Subject, unread};
 use crate::eval::CallerKind;
 use crate::inventory::{Identity, IdentityKind, Inventory, NamedPolicy};
 use crate::policy::Kind;
@@ -53,9 +53,8 @@ pub fn choose<'a>(
     match (groups.is_empty(), roles.is_empty()) {
         (false, _) => only_group(inventory, groups),
         (true, false) => only_role(inventory, &roles, "is the only one in the inputs"),
-        (true, true) => {
-            Ok(unread(inventory).unwrap_or_else(|| Subject::of_policies(inventory, Vec::new())))
-        }
+        (true, true) => Ok(unread::stand_in(inventory, workload)
+            .unwrap_or_else(|| Subject::of_policies(inventory, Vec::new()))),
     }
 }
 
@@ -69,7 +68,8 @@ pub fn recognised<'a>(inventory: &'a Inventory, workload: &Workload) -> Vec<Subj
     }
     let groups = loose_groups(inventory).into_iter().filter(|group| is_recognised(group, workload));
     let roles = roles.into_iter().map(|role| Subject::of_identity(inventory, role));
-    roles.chain(groups.map(|group| Subject::of_policies(inventory, group))).collect()
+    let subjects = roles.chain(groups.map(|group| Subject::of_policies(inventory, group)));
+    subjects.map(|subject| unread::completed(subject, workload)).collect()
 }
 
 fn of_workload<'a>(
@@ -80,6 +80,7 @@ fn of_workload<'a>(
 ) -> Result<Option<Subject<'a>>, Error> {
     let title = workload.title();
     let bound = bound_roles(inventory, setup, workload);
+    let bound = of_cluster(bound, setup, workload, |role| &role.policies);
     if !bound.is_empty() {
         return only_role(
             inventory,
@@ -89,13 +90,16 @@ fn of_workload<'a>(
         .map(Some);
     }
     let roles = recognised_roles(inventory, workload);
+    let roles = of_cluster(roles, setup, workload, |role| &role.policies);
     if !roles.is_empty() {
-        return only_role(inventory, &roles, &format!("looks like that of {title}")).map(Some);
+        let role = only_role(inventory, &roles, &format!("looks like that of {title}"))?;
+        return Ok(Some(unread::completed(role, workload)));
     }
     let own_groups: Vec<_> =
         groups.iter().filter(|group| is_recognised(group, workload)).cloned().collect();
     if !own_groups.is_empty() {
-        return only_group(inventory, own_groups).map(Some);
+        let own_groups = of_cluster(own_groups, setup, workload, |group| group);
+        return Ok(Some(unread::completed(only_group(inventory, own_groups)?, workload)));
     }
     let elsewhere = workload_bindings(inventory, setup, workload)
         .into_iter()
@@ -109,9 +113,12 @@ fn of_workload<'a>(
         );
         let gap = Gap::new(reason, binding.span())
             .with_remedy("pass the files that define that role, or choose one with `--role`");
-        return Ok(Some(unread(inventory).unwrap_or_else(|| Subject::unknown(inventory, gap))));
+        return Ok(Some(
+            unread::stand_in(inventory, Some(workload))
+                .unwrap_or_else(|| Subject::unknown(inventory, gap)),
+        ));
     }
-    if let Some(subject) = unread(inventory) {
+    if let Some(subject) = unread::stand_in(inventory, Some(workload)) {
         return Ok(Some(subject));
     }
     let nodes = if workload.runs_as == RunsAs::HostPod || groups.is_empty() {
@@ -123,12 +130,39 @@ fn of_workload<'a>(
     (!nodes.is_empty()).then(|| only_role(inventory, &nodes, &why)).transpose()
 }
 
+/// Of several candidates, those whose policies name the given cluster, if any do.
+fn of_cluster<T>(
+    candidates: Vec<T>,
+    setup: &Setup,
+    workload: &Workload,
+    policies: impl Fn(&T) -> &[NamedPolicy],
+) -> Vec<T> {
+    let Some(cluster) = setup.cluster.as_ref().filter(|_| candidates.len() > 1) else {
+        return candidates;
+    };
+    let (own, others): (Vec<_>, Vec<_>) = candidates.into_iter().partition(|candidate| {
+        let named = workload.infer(&documents(policies(candidate))).clusters;
+        named.iter().any(|name| name.value == *cluster)
+    });
+    if own.is_empty() { others } else { own }
+}
+
+/// A name that is left open could be any service account's, so a match with one needs a second sign.
 fn workload_bindings(inventory: &Inventory, setup: &Setup, workload: &Workload) -> Vec<Binding> {
-    binding::bindings(
-        inventory,
-        binding::stated_service_account(inventory, setup, workload),
-        workload,
-    )
+    let stated = binding::stated_service_account(inventory, setup, workload);
+    let name = |account: &str| account.rsplit('/').next().unwrap_or_default().to_owned();
+    let usual: Vec<_> =
+        workload.service_accounts(None).into_iter().chain(stated).map(name).collect();
+    let mut bindings = binding::bindings(inventory, stated, workload);
+    bindings.retain(|binding| {
+        let is_like_ours = |role: &&Identity| {
+            workload.recognises(&binding::names(role), &documents(&role.policies)).is_some()
+        };
+        let mut roles =
+            binding.role_arn().into_iter().flat_map(|arn| binding::roles_at(inventory, arn));
+        usual.contains(&name(&binding.service_account())) || roles.any(|role| is_like_ours(&role))
+    });
+    bindings
 }
 
 fn bound_roles<'a>(
@@ -154,15 +188,6 @@ fn recognised_roles<'a>(inventory: &'a Inventory, workload: &Workload) -> Vec<&'
 fn is_recognised(group: &[NamedPolicy], workload: &Workload) -> bool {
     let names = group.iter().flat_map(|named| std::iter::once(&named.name).chain(&named.address));
     workload.recognises(&names.cloned().collect::<Vec<_>>().join(" "), &documents(group)).is_some()
-}
-
-/// The role may be in a module that was not read, and then no other should stand in for it.
-fn unread(inventory: &Inventory) -> Option<Subject<'_>> {
-    let unread = inventory
-        .unresolved
-        .iter()
-        .find(|unresolved| unresolved.holds_iam && unresolved.module.is_some())?;
-    Some(Subject::unknown(inventory, unread.gap.clone()))
 }
 
 /// The identity policies that are attached to nothing, in the sets in which they combine.
@@ -192,7 +217,11 @@ fn named<'a>(inventory: &'a Inventory, name: &str) -> Result<Subject<'a>, Error>
     let policies: Vec<_> = inventory
         .policies
         .iter()
-        .filter(|named| is(&named.name) || named.address.iter().any(is))
+        .filter(|named| {
+            is(&named.name)
+                || named.address.iter().any(is)
+                || named.span.file().name() == name.trim_start_matches("./")
+        })
         .collect();
     if let [policy] = policies.as_slice() {
         return Ok(Subject::of_policies(inventory, vec![(*policy).clone()]));

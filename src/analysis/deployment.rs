@@ -1,6 +1,7 @@
 //! How a workload is deployed: each setting from the flags, else the inputs, else the policy itself.
 
 use super::binding::{self, roles_at};
+use super::node_classes::{FactSet, fact_sets};
 use super::place::{FromPolicy, place};
 use super::{Setup, Simulation, Subject, distinct};
 use crate::inventory::{Identity, Inventory, WorkloadFacts};
@@ -44,29 +45,23 @@ pub fn variants(
         .iter()
         .filter(|facts| facts.workload == workload.name)
         .collect();
-    let variants = fact_sets(&all).into_iter().map(|(name, facts)| Variant {
-        name: name.map(str::to_owned),
-        deployment: sources.deployment(base.clone(), &facts, &mut from_policy, simulation),
-    });
-    let variants = variants.collect();
+    disclose_files(&all, simulation);
+    let variant = |set: FactSet<'_>| Variant {
+        name: set.name.map(str::to_owned),
+        deployment: sources.deployment(base.clone(), &set, &mut from_policy, simulation),
+    };
+    let variants = fact_sets(&all).into_iter().map(variant).collect();
     from_policy.disclose(simulation);
     variants
 }
 
-/// The facts behind each variant, the more specific last.
-fn fact_sets<'a>(all: &[&'a WorkloadFacts]) -> Vec<(Option<&'a str>, Vec<&'a WorkloadFacts>)> {
-    let of = |name: Option<&'a str>| {
-        all.iter().copied().filter(move |facts| facts.variant.as_deref() == name)
-    };
-    let mut sets = Vec::new();
-    for name in distinct(all.iter().filter_map(|facts| facts.variant.as_deref())) {
-        let (pools, class): (Vec<_>, Vec<_>) = of(Some(name))
-            .partition(|facts| facts.settings.iter().any(|(name, _)| name == "node-pool"));
-        let shared: Vec<_> = of(None).chain(class).collect();
-        sets.extend(pools.iter().map(|pool| (Some(name), [&shared[..], &[*pool]].concat())));
-        sets.extend(pools.is_empty().then_some((Some(name), shared)));
+fn disclose_files(all: &[&WorkloadFacts], simulation: &mut Simulation) {
+    let telling = all.iter().filter(|facts| !facts.settings.is_empty());
+    let files = distinct(telling.map(|facts| facts.span.file().name()));
+    if !files.is_empty() {
+        let files = words::quoted_some(files, 4, "and");
+        simulation.assume(format!("the workload's settings are as in {files} (--set)"));
     }
-    if sets.is_empty() { vec![(None, of(None).collect())] } else { sets }
 }
 
 fn note_rival_clusters(inferred: &Inferred, simulation: &mut Simulation) {
@@ -92,33 +87,20 @@ impl Sources<'_> {
     fn deployment(
         &self,
         mut deployment: Deployment,
-        facts: &[&WorkloadFacts],
+        set: &FactSet<'_>,
         from_policy: &mut FromPolicy,
         simulation: &mut Simulation,
     ) -> Deployment {
         let inventory = &*self.subject.inventory;
+        let facts = &set.facts;
         let is_stated = |name: &str| self.setup.settings.iter().any(|(stated, _)| stated == name);
-        for (name, value) in
-            facts.iter().flat_map(|facts| &facts.settings).filter(|(name, _)| !is_stated(name))
-        {
+        for (name, value) in set.settings().filter(|(name, _)| !is_stated(name)) {
             match self.workload.accept_setting(name, &value.value) {
                 Err(error) if !hole::any_in(&value.value) => {
                     simulation.note(format!("{}: {error}, so it is left out", value.span))
                 }
                 _ => deployment.settings.push((name.clone(), value.value.clone())),
             }
-        }
-        if !deployment.settings.is_empty() {
-            let files = distinct(
-                facts
-                    .iter()
-                    .filter(|facts| !facts.settings.is_empty())
-                    .map(|facts| facts.span.file().name()),
-            );
-            simulation.assume(format!(
-                "the workload's settings are as in {} (--set)",
-                words::quoted_some(files, 4, "and")
-            ));
         }
         deployment.settings.extend(self.setup.settings.iter().cloned());
         for name in self.workload.settings.iter().map(|setting| setting.name()) {

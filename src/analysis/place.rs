@@ -1,6 +1,6 @@
 //! The partition, region and account of a run: from flags, else the inputs, else the policy itself.
 
-use super::{Setup, Simulation, Subject};
+use super::{Setup, Simulation, Subject, push_once};
 use crate::policy::{Arn, arn};
 use crate::source::{Located, hole, words};
 use crate::workload::{Inferred, Place};
@@ -13,7 +13,7 @@ impl FromPolicy {
     pub fn record(&mut self, name: &str, value: &str, flag: &str) {
         // A hole is no guess: the answer holds whatever it is.
         if hole::whole(value).is_none() {
-            self.0.push((name.to_owned(), value.to_owned(), flag.to_owned()));
+            push_once(&mut self.0, (name.to_owned(), value.to_owned(), flag.to_owned()));
         }
     }
 

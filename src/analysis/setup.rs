@@ -7,8 +7,10 @@ use crate::catalog;
 use crate::eval::{Caller, Context, Layers};
 use crate::load;
 use crate::policy::{Effect, Kind, Policy};
+use crate::source::hole::{self, Hole};
 use crate::source::{Error, Errors, SourceFile, words};
 use crate::syntax::json;
+use crate::workload::Deployment;
 
 const FULL_ACCESS: &str = r#"{
   "Version": "2012-10-17",
@@ -70,6 +72,33 @@ impl Setup {
         Ok(setup)
     }
 
+    /// With the layers' placeholders for the cluster, region and account as `deployment` has them.
+    pub fn at(&self, deployment: &Deployment) -> Self {
+        let mut setup = self.clone();
+        let Layers { boundary, session, endpoint, resource, scp, rcp, .. } = &mut setup.layers;
+        let layers = [boundary, session, endpoint, resource].into_iter().chain(scp).chain(rcp);
+        for policy in layers.flatten() {
+            let mut filled = Vec::new();
+            let mut tree = policy.tree.clone();
+            tree.edit_strings(&mut |text| {
+                let value = |open: Hole<'_>| {
+                    let (flag, value) = value_of(open, deployment)?;
+                    let (open, file) = (open.text, policy.span().file().name());
+                    (open != value).then(|| {
+                        filled.push(format!("`{open}` in `{file}` is `{value}` (--{flag})"));
+                        value.to_owned()
+                    })
+                };
+                *text = hole::fill(text, value).into_owned();
+            });
+            if !filled.is_empty() {
+                *policy = Arc::new(Policy::parse(tree));
+                setup.assumptions.append(&mut filled);
+            }
+        }
+        setup
+    }
+
     /// Nobody keeps `FullAWSAccess` in a file, so a level of only Denies has it beside them.
     fn assume_full_access(&mut self) -> Result<(), Error> {
         for (index, level) in self.layers.scp.iter_mut().enumerate() {
@@ -84,6 +113,17 @@ impl Setup {
             }
         }
         Ok(())
+    }
+}
+
+/// The flag that sets a hole, and the deployment's value for it.
+fn value_of<'a>(open: Hole<'_>, deployment: &'a Deployment) -> Option<(&'static str, &'a str)> {
+    if open.text == hole::region() {
+        Some(("region", &deployment.place.region))
+    } else if open.text == hole::account() {
+        Some(("account", &deployment.place.account))
+    } else {
+        load::is_cluster_name(&open.name()).then_some(("cluster", &deployment.cluster))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::binding::roles_at;
-use super::{CheckResult, Setup, Simulation, Subject};
+use super::{CheckResult, Setup, Simulation, Subject, unread};
 use crate::eval::{Caller, CallerKind, Check, Layer, Layers, Request};
 use crate::explain::{Background, Cause, Fault};
 use crate::inventory::NamedPolicy;
@@ -74,13 +74,7 @@ impl<'a> Stack<'a> {
         {
             simulation.assume(format!("`{}` is not defined in the inputs, so it is taken to have only what they attach to it", identity.label()));
         }
-        for unresolved in &inventory.unresolved {
-            let Gap { reason, remedy, span } = &unresolved.gap;
-            simulation.note(format!(
-                "{span}: {reason}{}",
-                remedy.as_ref().map(|remedy| format!("; {remedy}")).unwrap_or_default()
-            ));
-        }
+        unread::notes(inventory).into_iter().for_each(|note| simulation.note(note));
         if !inventory.organization_policies.is_empty()
             && self.base.scp.is_empty()
             && self.base.rcp.is_empty()

@@ -39,6 +39,9 @@ pub struct ServiceAccount {
     pub span: Span,
 }
 
+/// By the names that `--set` takes.
+pub type Settings = Vec<(String, Located<String>)>;
+
 /// How the inputs install or configure a workload.
 #[derive(Clone, Debug)]
 pub struct WorkloadFacts {
@@ -47,8 +50,11 @@ pub struct WorkloadFacts {
     /// A node class's name. Each variant is simulated on its own, over the facts that have none.
     pub variant: Option<String>,
     pub version: Option<Located<String>>,
-    /// By the names that `--set` takes.
-    pub settings: Vec<(String, Located<String>)>,
+    pub settings: Settings,
+    /// Further settings, of which each group is tried in turn: a class's volumes, a pool's instance types.
+    pub alternatives: Vec<Settings>,
+    /// A node class that lacks required fields, as a Kustomize patch does.
+    pub is_partial: bool,
     /// The user's extra tags on what the workload creates.
     pub tags: Vec<(String, String)>,
     /// Tags that selectors show existing resources to have, by ARN resource type (`subnet`).
@@ -63,6 +69,8 @@ impl WorkloadFacts {
             variant: None,
             version: None,
             settings: Vec::new(),
+            alternatives: Vec::new(),
+            is_partial: false,
             tags: Vec::new(),
             selected_tags: Vec::new(),
             span: span.clone(),

@@ -12,7 +12,7 @@ mod link;
 use std::collections::HashSet;
 use std::sync::Arc;
 
-pub use cluster::{Cluster, PodIdentity, ServiceAccount, WorkloadFacts};
+pub use cluster::{Cluster, PodIdentity, ServiceAccount, Settings, WorkloadFacts};
 pub use directory::{Reference, nearest};
 pub use join::{Scope, connected};
 pub use link::link;

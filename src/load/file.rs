@@ -51,7 +51,8 @@ pub fn read(path: &Path, options: &Options, named: bool, must_be_known: bool) ->
     }
     let (mut contents, formats) = text::read(&file, options, must_be_known);
     let inventory = &mut contents.inventory;
-    if formats.is_empty() && inventory.errors.is_empty() && inventory.unresolved.is_empty() {
+    let has_remarks = !inventory.unresolved.is_empty() || !inventory.assumptions.is_empty();
+    if formats.is_empty() && inventory.errors.is_empty() && !has_remarks {
         return if must_be_known { failed(unrecognised(&file)) } else { Contents::default() };
     }
     let is_scope = file.path().is_none() || formats.iter().any(|format| format.is_scope());

@@ -124,3 +124,13 @@ pub fn has_directives(text: &str) -> bool {
     };
     text.contains("%{") || text.contains("{%") || text.lines().any(unquoted_action)
 }
+
+/// Whether a placeholder stands for whole lines of YAML, whose shape cannot be guessed.
+pub fn has_spliced_lines(text: &str) -> bool {
+    text.lines().any(|line| line.trim_start().starts_with("${"))
+}
+
+pub fn has_node_class(text: &str) -> bool {
+    let mut kinds = text.lines().filter_map(|line| line.strip_prefix("kind:"));
+    kinds.any(|kind| kind.contains("EC2NodeClass") || kind.contains("AWSNodeTemplate"))
+}

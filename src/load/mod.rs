@@ -25,6 +25,7 @@ mod walk;
 
 pub use discover::Selection;
 pub use driver::{environment, joined, policy_file, scopes};
+pub use naming::is_cluster_name;
 pub use options::Options;
 pub use walk::may_matter;
 

@@ -4,19 +4,11 @@ use std::ops::Range;
 
 use super::{Options, naming};
 use crate::source::MappedText;
-use crate::syntax::{Node, Value};
+use crate::syntax::Node;
 
 /// Replaces the placeholders in every string and key.
 pub fn fill_tree(node: &mut Node, options: &Options) {
-    match &mut node.value {
-        Value::String(text) => fill(text, options),
-        Value::List(items) => items.iter_mut().for_each(|item| fill_tree(item, options)),
-        Value::Map(entries) => entries.iter_mut().for_each(|entry| {
-            fill(&mut entry.key, options);
-            fill_tree(&mut entry.value, options);
-        }),
-        _ => {}
-    }
+    node.edit_strings(&mut |text| fill(text, options));
 }
 
 /// Replaces the placeholders in text that is still to be parsed. `None` if it has none.

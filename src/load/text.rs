@@ -85,7 +85,7 @@ impl Reader<'_> {
 
     fn failure(&mut self, text: &str, error: Error, must_parse: bool) {
         let is_ours = format::is_meant_for_iam(text);
-        let is_template = format::has_directives(text);
+        let is_template = format::has_directives(text) || format::has_spliced_lines(text);
         let advice = "render the template first, or give the Terraform module that reads it";
         match &error.span {
             _ if self.must_be_known && is_template && (is_ours || must_parse) => {
@@ -99,6 +99,12 @@ impl Reader<'_> {
                     holds_iam: !text.contains("%{"),
                     ..Unresolved::new(gap.with_remedy(advice))
                 });
+            }
+            Some(span) if is_template && is_ours && format::has_node_class(text) => {
+                self.contents.inventory.assumptions.push(format!(
+                    "the node class in `{}` is left out, because it is a template (render it, or pass --set)",
+                    span.file().name()
+                ));
             }
             _ if must_parse || (is_ours && !is_template) => {
                 self.contents.inventory.errors.push(error)

@@ -135,6 +135,20 @@ impl Node {
         }
     }
 
+    /// Lets `edit` change every string and key.
+    pub fn edit_strings(&mut self, edit: &mut impl FnMut(&mut String)) {
+        match &mut self.value {
+            Value::String(text) => edit(text),
+            Value::List(items) => items.iter_mut().for_each(|item| item.edit_strings(edit)),
+            Value::Map(entries) => entries.iter_mut().for_each(|entry| {
+                edit(&mut entry.key);
+                entry.value.edit_strings(edit);
+            }),
+            Value::Maybe(_, node) => node.edit_strings(edit),
+            _ => {}
+        }
+    }
+
     /// Plain JSON for a user to read, with holes and unknown values written as `{{name}}`.
     pub fn to_json(&self) -> serde_json::Value {
         use serde_json::Value as Json;

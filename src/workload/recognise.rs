@@ -65,8 +65,10 @@ impl Workload {
             let actions = listed(&statement.actions).iter().map(|it| it.text.to_lowercase());
             let subjects: Vec<_> = actions.chain(types).collect();
             for condition in &statement.conditions {
-                let stem = condition.lookup.split('/').next().unwrap_or_default();
-                shown.extend(subjects.iter().map(|subject| format!("{subject} with {stem}")));
+                let key = &*condition.lookup;
+                for stem in key.match_indices('/').map(|(end, _)| &key[..end]).chain([key]) {
+                    shown.extend(subjects.iter().map(|subject| format!("{subject} with {stem}")));
+                }
                 shown.extend(tag_of(&condition.lookup).map(str::to_owned));
                 if condition.lookup == "aws:tagkeys" {
                     shown.extend(condition.values.iter().map(|key| key.text.to_lowercase()));

@@ -109,14 +109,16 @@ impl When {
     pub fn clauses(&self) -> &[Clause] {
         self.0.as_ref().map_or(&[], |clauses| clauses.get_ref())
     }
+}
 
+impl Clause {
     /// The first version at which it can hold, if it names one.
     pub fn since(&self) -> Option<Version> {
         let first = |term: &Term| match term {
             Term::Versions(range) => range.first,
             Term::Test { .. } => None,
         };
-        self.clauses().iter().map(|clause| clause.0.iter().filter_map(first).max()).min()?
+        self.0.iter().filter_map(first).max()
     }
 }
 

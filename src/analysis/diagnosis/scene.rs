@@ -3,7 +3,8 @@
 use crate::analysis::binding::{self, Binding};
 use crate::analysis::credentials::{Credentials, Inquiry};
 use crate::analysis::deployment::{Variant, variants};
-use crate::analysis::workload::{WorkloadRun, gives};
+use crate::analysis::fallback::gives;
+use crate::analysis::run::WorkloadRun;
 use crate::analysis::{CheckResult, Setup, Simulation, Stack, Subject};
 use crate::eval;
 use crate::source::{Error, Errors, hole};

@@ -4,7 +4,7 @@ use super::evidence::is_given;
 use super::program;
 use super::scene::{self, Candidate, Scene};
 use super::{Case, Suspect, whereabouts};
-use crate::analysis::workload::fallback_roles;
+use crate::analysis::fallback::fallback_roles;
 use crate::analysis::{
     CheckResult, Setup, Simulation, Subject, Verdict, binding, choose, distinct,
 };

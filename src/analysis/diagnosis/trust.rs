@@ -3,8 +3,9 @@
 use super::evidence::{self, Fit};
 use super::{Case, Suspect, caller, leftover, program, whereabouts};
 use crate::analysis::binding::{self, Binding, POD_IDENTITY, SERVICE_ACCOUNT};
-use crate::analysis::credentials::{Handover, Mechanism, SUBJECT_PREFIX};
-use crate::analysis::workload::gives;
+use crate::analysis::credentials::Mechanism;
+use crate::analysis::fallback::gives;
+use crate::analysis::handover::{Handover, SUBJECT_PREFIX};
 use crate::analysis::{CheckResult, Setup, Simulation, Stack, Subject, Verdict, choose};
 use crate::eval::{Caller, CallerKind, Decision, Layer, Request};
 use crate::explain::{Background, Cause, Fault};

@@ -60,9 +60,8 @@ pub fn helm_release(
     let Some(&(chart, workload, account_path, usual_name)) = known_chart(chart) else { return };
     let span = version.as_ref().map_or(&values.span, |version| &version.span).clone();
     let mut facts = WorkloadFacts::new(workload, &span);
+    facts.version = program_version(workload, version, values);
     if workload == "karpenter" {
-        // Only Karpenter's chart has the version of its program.
-        facts.version = version.and_then(exact_version);
         karpenter_settings(values, &mut facts, inventory);
     }
     let account = values.dig(account_path);
@@ -90,6 +89,26 @@ pub fn helm_release(
         });
     }
     inventory.cluster.workloads.push(facts);
+}
+
+/// The image's tag, else the chart's version where that tells the program's.
+fn program_version(
+    workload: &str,
+    chart: Option<Located<String>>,
+    values: &Node,
+) -> Option<Located<String>> {
+    let tag = values.dig(&["image", "tag"]).and_then(Node::located_text).and_then(exact_version);
+    tag.or_else(|| {
+        let Located { value, span } = exact_version(chart?)?;
+        let value = match (workload, value.split('.').collect::<Vec<_>>().as_slice()) {
+            ("karpenter", _) => value,
+            // Chart 1.N holds release 2.N. From 3.0 the numbers are the same.
+            ("load-balancer-controller", ["1", minor, ..]) => format!("2.{minor}"),
+            ("load-balancer-controller", _) => value,
+            _ => return None,
+        };
+        Some(Located { value, span })
+    })
 }
 
 /// Helm's convention for naming a release's objects.
@@ -185,6 +204,7 @@ pub fn argo_application(object: &Node, inventory: &mut Inventory) {
                 set_value(values, name, value.clone());
             }
         }
+        disclose_unfollowed(chart, helm, "valueFiles", inventory);
         let version = source.get("targetRevision").and_then(Node::located_text);
         let release = helm.text_at("releaseName").or(text_at(object, &["metadata", "name"]));
         helm_release(
@@ -209,6 +229,7 @@ pub fn flux_release(object: &Node, inventory: &mut Inventory) {
     let usual = target.map_or_else(|| name.to_owned(), |namespace| format!("{namespace}-{name}"));
     let release = spec.text_at("releaseName").unwrap_or(&usual);
     let namespace = target.or(text_at(object, &["metadata", "namespace"]));
+    disclose_unfollowed(chart.unwrap_or_default(), spec, "valuesFrom", inventory);
     let none = Node::new(Value::Null, &spec.span);
     helm_release(
         chart.unwrap_or_default(),
@@ -218,6 +239,16 @@ pub fn flux_release(object: &Node, inventory: &mut Inventory) {
         spec.get("values").unwrap_or(&none),
         inventory,
     );
+}
+
+fn disclose_unfollowed(chart: &str, holder: &Node, field: &str, inventory: &mut Inventory) {
+    let entry = holder.entry(field).filter(|entry| !entry.value.items().is_empty());
+    if let Some(entry) = entry.filter(|_| is_known_chart(chart)) {
+        inventory.assumptions.push(format!(
+            "`{field}` at {} is not followed, so the release has only the values that the inputs show (--set)",
+            entry.key_span
+        ));
+    }
 }
 
 fn embedded_values(text: &Node, inventory: &mut Inventory) -> Option<Node> {

@@ -1,7 +1,7 @@
 //! Karpenter's node classes and node pools, in every API version.
 
 use super::{text_at, text_or_hole};
-use crate::inventory::{Inventory, WorkloadFacts};
+use crate::inventory::{Inventory, Settings, WorkloadFacts};
 use crate::source::{Located, Span, hole};
 use crate::syntax::{Node, Value};
 
@@ -12,6 +12,9 @@ const SPEC_SETTINGS: [(&[&str], &str); 5] = [
     (&["metadataOptions", "httpTokens"], "http-tokens"),
     (&["metadataOptions", "httpPutResponseHopLimit"], "hop-limit"),
 ];
+
+/// Each one is a run of its own, so a longer list leaves the type open.
+const MOST_INSTANCE_TYPES: usize = 12;
 
 const VOLUME_SETTINGS: [(&str, &str); 4] = [
     ("encrypted", "volume-encrypted"),
@@ -45,6 +48,8 @@ pub fn node_class(object: &Node, inventory: &mut Inventory) {
     facts.variant = Some(text_or_hole(name, "node-class").value);
     copy(&mut facts, "node-class", Some(name));
     launch_settings(spec, &mut facts);
+    facts.is_partial =
+        ["subnetSelectorTerms", "subnetSelector"].iter().all(|it| spec.get(it).is_none());
     inventory.cluster.workloads.push(facts);
 }
 
@@ -66,7 +71,8 @@ fn launch_settings(spec: &Node, facts: &mut WorkloadFacts) {
         .filter_map(|(field, kind)| Some(((*kind).to_owned(), selected_tags(spec, field)?)))
         .collect();
     images(spec, facts);
-    volumes(spec.items_at("blockDeviceMappings"), facts);
+    let volumes = spec.items_at("blockDeviceMappings").iter().filter_map(|it| it.get("ebs"));
+    facts.alternatives.extend(volumes.map(volume));
 }
 
 fn tags(map: &Node) -> Vec<(String, String)> {
@@ -117,26 +123,23 @@ fn images(spec: &Node, facts: &mut WorkloadFacts) {
     }
 }
 
-/// One volume is simulated, so each setting is taken from the volume that is likeliest to be refused.
-fn volumes(mappings: &[Node], facts: &mut WorkloadFacts) {
-    let volumes: Vec<_> = mappings.iter().filter_map(|mapping| mapping.get("ebs")).collect();
-    let plain = volumes.iter().find(|volume| {
-        volume.get("kmsKeyID").is_none()
-            && volume.get("encrypted").is_none_or(|flag| flag.text() == Some("false"))
-    });
-    for (field, setting) in VOLUME_SETTINGS {
-        match plain.filter(|_| field == "encrypted") {
-            Some(volume) => set(facts, setting, "false", &volume.get(field).unwrap_or(volume).span),
-            None => copy(facts, setting, volumes.iter().find_map(|volume| volume.get(field))),
-        }
+fn volume(ebs: &Node) -> Settings {
+    let setting = |name: &str, value: String, node: &Node| {
+        (name.to_owned(), Located { value, span: node.span.clone() })
+    };
+    let given = |(field, name): &(&str, &str)| {
+        Some(((*name).to_owned(), text_or_hole(ebs.get(field)?, name)))
+    };
+    let mut settings: Settings = VOLUME_SETTINGS.iter().filter_map(given).collect();
+    if ebs.get("encrypted").is_none() && ebs.get("kmsKeyID").is_none() {
+        settings.push(setting("volume-encrypted", "false".to_owned(), ebs));
     }
-    let sizes = volumes.iter().filter_map(|volume| volume.get("volumeSize"));
-    if let Some((size, node)) = sizes
-        .filter_map(|node| Some((gibibytes(node.text()?)?, node)))
-        .max_by_key(|(size, _)| *size)
-    {
-        set(facts, "volume-size", size.to_string(), &node.span);
+    if let Some(node) = ebs.get("volumeSize") {
+        let open = || hole::new(hole::Kind::Name, "volume-size");
+        let size = node.text().and_then(gibibytes).map_or_else(open, |size| size.to_string());
+        settings.push(setting("volume-size", size, node));
     }
+    settings
 }
 
 /// A Kubernetes quantity, rounded up as Karpenter rounds it.
@@ -207,10 +210,10 @@ fn requirements(spec: &Node, pool: &Span, facts: &mut WorkloadFacts) {
     }
     let chosen = about("node.kubernetes.io/instance-type")
         .find(|requirement| requirement.text_at("operator") == Some("In"));
-    if let Some([only]) = chosen
-        .filter(|requirement| is_known(requirement))
-        .map(|requirement| requirement.items_at("values"))
-    {
-        copy(facts, "instance-type", Some(only));
+    let types = chosen.filter(|it| is_known(it)).map_or(&[][..], |it| it.items_at("values"));
+    if types.len() <= MOST_INSTANCE_TYPES {
+        let setting =
+            |node| vec![("instance-type".to_owned(), text_or_hole(node, "instance-type"))];
+        facts.alternatives.extend(types.iter().map(setting));
     }
 }

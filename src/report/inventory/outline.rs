@@ -1,7 +1,7 @@
 //! What the text and Markdown forms say.
 
-use crate::inventory::{Cluster, Identity, Inventory, NamedPolicy, WorkloadFacts};
-use crate::source::{Span, words};
+use crate::inventory::{Cluster, Identity, Inventory, NamedPolicy, Settings, WorkloadFacts};
+use crate::source::{Located, Span, words};
 use crate::syntax::Value;
 
 pub struct View<'a> {
@@ -180,8 +180,12 @@ fn cluster(cluster: &Cluster) -> Vec<String> {
 fn workload(facts: &WorkloadFacts) -> String {
     let version =
         facts.version.as_ref().map(|version| format!("@{}", version.value)).unwrap_or_default();
-    let settings =
-        facts.settings.iter().map(|(name, setting)| format!("`{name}={}`", setting.value));
+    let written =
+        |(name, setting): &(String, Located<String>)| format!("`{name}={}`", setting.value);
+    let group = |settings: &Settings| settings.iter().map(written).collect::<Vec<_>>().join(" ");
+    let groups: Vec<_> = facts.alternatives.iter().map(group).collect();
+    let alternatives = (!groups.is_empty()).then(|| groups.join(" or "));
+    let settings = facts.settings.iter().map(written).chain(alternatives);
     let tags = facts.tags.iter().map(|(key, value)| format!("tag `{key}={value}`"));
     let selected = facts.selected_tags.iter().flat_map(|(kind, tags)| {
         tags.iter().map(move |(key, value)| format!("{kind} tag `{key}={value}`"))

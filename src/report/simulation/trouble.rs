@@ -12,6 +12,8 @@ use crate::workload::Effect;
 const ACTIONS_A_LINE: usize = 4;
 const MOST_ALIKE: usize = 2;
 const MOST_LABELS: usize = 8;
+/// Unknown checks are settled together, so a few of them say enough.
+const MOST_UNKNOWN_LINES: usize = 3;
 const MOST_NOTES: usize = 5;
 
 pub fn drawing(trouble: &Trouble<'_>) -> Drawing {
@@ -21,6 +23,10 @@ pub fn drawing(trouble: &Trouble<'_>) -> Drawing {
     };
     let mut drawing = Drawing::new(severity, id, trouble.title());
     drawing.details = checks(&trouble.results);
+    if trouble.verdict != Verdict::Deny && drawing.details.len() > MOST_UNKNOWN_LINES + 1 {
+        drawing.details.truncate(MOST_UNKNOWN_LINES);
+        drawing.details.push(format!("and more: {} checks in all", trouble.results.len()));
+    }
     let (missing, others): (Vec<_>, Vec<_>) =
         trouble.causes().partition(|cause| cause.fault == Fault::ActionMissing);
     for cause in others.iter().chain(&missing) {

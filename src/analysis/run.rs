@@ -1,0 +1,270 @@
+//! One version and node class of a workload, judged check by check.
+
+use std::sync::Arc;
+
+use super::binding::{self, Binding};
+use super::credentials::{Credentials, Inquiry, Mechanism};
+use super::deployment::Variant;
+use super::fallback::note_fallback;
+use super::{CheckResult, Need, Simulation, Stack, Verdict, WorkloadCheck, distinct};
+use crate::catalog;
+use crate::eval::{self, Layer, Layers};
+use crate::explain::{Background, Fault};
+use crate::policy::Arn;
+use crate::source::hole::Hole;
+use crate::source::{Error, words};
+use crate::workload::{Check, Deployment, Effect, Plan, Purpose, Version, Workload};
+
+/// One workload under one stack of policies.
+pub struct WorkloadRun<'a> {
+    pub stack: &'a Stack<'a>,
+    pub workload: &'a Workload,
+    pub binding: Option<&'a Binding>,
+    /// The service account, if the user or the inputs name it.
+    pub stated: Option<&'a str>,
+}
+
+impl WorkloadRun<'_> {
+    pub fn run(
+        &self,
+        version: Option<Version>,
+        variant: &Variant,
+        simulation: &mut Simulation,
+    ) -> Result<(), Error> {
+        let deployment = Deployment { version, ..variant.deployment.clone() };
+        let plan = self.workload.plan(&deployment)?;
+        disclose(&plan, simulation);
+        let (stack, workload, binding, stated) =
+            (self.stack, self.workload, self.binding, self.stated);
+        let credentials = Inquiry {
+            stack,
+            workload,
+            deployment: &deployment,
+            binding,
+            stated,
+            usual: plan.service_account.as_deref(),
+        }
+        .credentials(simulation);
+        let mut results = self.assume_role(&credentials, &plan, version, simulation);
+        let mut uncertain = Vec::new();
+        for mut check in plan.checks.iter().cloned() {
+            credentials.stamp(&mut check.request);
+            match check.uncertain.clone() {
+                Some(why) => {
+                    uncertain.push((self.judge(check, version, &mut Simulation::default()), why))
+                }
+                None => results.push(self.judge(check, version, simulation)),
+            }
+        }
+        note_uncertain(&uncertain, &results, simulation);
+        note_fallback(stack, workload, &credentials, &results, simulation);
+        let earlier = simulation.results.len();
+        for mut result in results {
+            result.workload.iter_mut().for_each(|check| {
+                check.variant = variant.name.clone().filter(|_| check.operation != "credentials")
+            });
+            if !simulation.results.iter().take(earlier).any(|other| is_repeat(other, &result)) {
+                simulation.results.push(result);
+            }
+        }
+        Ok(())
+    }
+
+    /// Decides one of the workload's checks, with what the workload knows added to its causes.
+    pub fn judge(
+        &self,
+        check: Check,
+        version: Option<Version>,
+        simulation: &mut Simulation,
+    ) -> CheckResult {
+        let Check { name, request, call, why, uncertain, purpose } = check;
+        let mut result = CheckResult { name, why, ..self.stack.judge(request, self, simulation) };
+        if result.decision.is_deny() {
+            let (name, request) = (result.name.clone(), result.request.clone());
+            let check =
+                Check { name, request, call, why: None, uncertain, purpose: purpose.clone() };
+            let (runs_as, tags) = (self.workload.runs_as, self.workload.tag_history());
+            result.remedy.need = Some(Arc::new(Need { check, runs_as, tags }));
+        }
+        self.add_background(&mut result, purpose.as_ref());
+        result.workload = purpose.map(|Purpose { operation, phrase, effect, symptom, .. }| {
+            WorkloadCheck { symptom, ..self.describe(version, operation, phrase, effect) }
+        });
+        result
+    }
+
+    fn describe(
+        &self,
+        version: Option<Version>,
+        operation: String,
+        phrase: String,
+        effect: Effect,
+    ) -> WorkloadCheck {
+        let (name, title) = (self.workload.name.clone(), self.workload.title().to_owned());
+        WorkloadCheck {
+            name,
+            title,
+            version: version.map(|version| version.to_string()),
+            variant: None,
+            operation,
+            phrase,
+            effect,
+            symptom: None,
+        }
+    }
+
+    fn add_background(&self, result: &mut CheckResult, purpose: Option<&Purpose>) {
+        let request = &result.request;
+        for cause in result.causes.iter_mut().filter(|cause| cause.rank == 0) {
+            let about = match cause.fault {
+                Fault::ActionMissing => request.action.as_str(),
+                Fault::ResourceMissing => {
+                    Arn::parse(&request.resource).map_or("*", |arn| arn.resource_type())
+                }
+                _ => continue,
+            };
+            let since = purpose
+                .and_then(|purpose| purpose.since)
+                .filter(|_| cause.fault == Fault::ActionMissing);
+            let since = since.map(|version| {
+                format!("{} has needed `{}` since {version}", self.workload.title(), request.action)
+            });
+            cause.notes.extend(self.about_key(about).or(since));
+            let cure = purpose
+                .and_then(|purpose| catalog::managed_policy(purpose.managed_policy.as_ref()?));
+            let cure = cure.filter(|cure| {
+                let layers = Layers { identity: vec![cure.policy.clone()], ..Layers::default() };
+                cause.layer == Layer::Identity
+                    && eval::decide(&layers, request) == eval::Decision::Allow
+            });
+            if let Some(cure) = cure {
+                cause.help = Some(format!(
+                    "attach the AWS managed policy `{}`, which allows this",
+                    cure.name
+                ));
+            }
+        }
+    }
+
+    /// The results of the checks on the role's trust policy.
+    pub fn assume_role(
+        &self,
+        credentials: &Credentials,
+        plan: &Plan,
+        version: Option<Version>,
+        simulation: &mut Simulation,
+    ) -> Vec<CheckResult> {
+        let account = &credentials.service_account;
+        let (why, symptom) = match credentials.mechanism {
+            Some(Mechanism::PodIdentity) => (
+                format!("Pod Identity assumes the role for `{account}`"),
+                "`EKS does not have permissions to assume the associated role`",
+            ),
+            Some(Mechanism::Irsa) => (
+                format!("`{account}` assumes the role through IRSA"),
+                "`Not authorized to perform sts:AssumeRoleWithWebIdentity`",
+            ),
+            _ => (
+                "EC2 assumes the role for the instance".to_owned(),
+                "the instance has no credentials",
+            ),
+        };
+        let worst = plan
+            .checks
+            .iter()
+            .filter_map(|check| Some(check.purpose.as_ref()?.effect))
+            .min()
+            .unwrap_or(Effect::Blocks);
+        let described = self.describe(
+            version,
+            "credentials".to_owned(),
+            "assume its role".to_owned(),
+            worst.min(Effect::Blocks),
+        );
+        let results = credentials.checks.iter().map(|(request, layers)| CheckResult {
+            name: format!("credentials: {}", request.action),
+            scope: self.stack.subject.scope(),
+            role: self.stack.subject.role_name(),
+            workload: Some(WorkloadCheck {
+                symptom: Some(symptom.to_owned()),
+                ..described.clone()
+            }),
+            why: Some(why.clone()),
+            ..simulation.judge(request.clone(), layers, self)
+        });
+        results.collect()
+    }
+}
+
+impl Background for WorkloadRun<'_> {
+    fn remedy(&self, hole: Hole<'_>) -> Option<String> {
+        let name = hole.name();
+        (name == binding::SERVICE_ACCOUNT || self.workload.setting(&name).is_some())
+            .then(|| format!("--set {name}=VALUE"))
+    }
+
+    fn about_key(&self, key: &str) -> Option<String> {
+        self.workload.changes_about(key).next().map(|change| change.text.clone())
+    }
+}
+
+fn disclose(plan: &Plan, simulation: &mut Simulation) {
+    plan.notes.iter().for_each(|note| simulation.note(note));
+    // One line serves every version: the defaults of the first stand for the rest.
+    const PREFIX: &str = "default settings:";
+    let notable = plan
+        .defaults
+        .iter()
+        .filter(|(_, value)| value != "false")
+        .map(|(name, value)| format!("{name}={value}"));
+    let notable: Vec<_> = notable.collect();
+    if !notable.is_empty()
+        && !simulation.assumptions.iter().any(|assumption| assumption.starts_with(PREFIX))
+    {
+        simulation
+            .assume(format!("{PREFIX} {}, and other switches off (--set)", notable.join(" ")));
+    }
+}
+
+/// A check that AWS may not make is a note, and only where nothing sure already fails.
+fn note_uncertain(
+    uncertain: &[(CheckResult, String)],
+    results: &[CheckResult],
+    simulation: &mut Simulation,
+) {
+    let operation =
+        |result: &CheckResult| result.workload.as_ref().map(|check| check.operation.clone());
+    let failing = distinct(
+        results
+            .iter()
+            .filter(|result| Verdict::from(result.decision) == Verdict::Deny)
+            .map(operation),
+    );
+    let denied: Vec<_> = uncertain
+        .iter()
+        .filter(|(result, _)| result.decision.is_deny() && !failing.contains(&operation(result)))
+        .collect();
+    for why in distinct(denied.iter().map(|(_, why)| why)) {
+        let results = || denied.iter().filter(|(_, other)| other == why).map(|(result, _)| result);
+        let actions =
+            words::quoted(distinct(results().map(|result| &result.request.action)), "and");
+        let cause = results()
+            .flat_map(CheckResult::main_causes)
+            .find(|cause| cause.fault != Fault::ActionMissing);
+        simulation.note(format!(
+            "{actions} would be denied{}, but {why}",
+            cause.map(|cause| format!(" ({})", cause.message)).unwrap_or_default()
+        ));
+    }
+}
+
+/// Node pools of one class mostly cause the same checks.
+fn is_repeat(one: &CheckResult, other: &CheckResult) -> bool {
+    let places = one.workload.as_ref().zip(other.workload.as_ref());
+    one.name == other.name
+        && places
+            .is_none_or(|(one, other)| one.version == other.version && one.variant == other.variant)
+        && one.request.resource == other.request.resource
+        && one.request.context == other.request.context
+        && one.role == other.role
+}
