@@ -32,7 +32,7 @@ pub fn variants(
     note_rival_clusters(&inferred, simulation);
     let base = Deployment {
         place: place(subject, setup, &inferred, &mut from_policy),
-        cluster: cluster.unwrap_or(Deployment::default().cluster),
+        cluster: cluster.or_else(|| open_cluster(subject)).unwrap_or(Deployment::default().cluster),
         resource_tags: setup.resource_tags.clone(),
         context: setup.context.clone(),
         ..Deployment::default()
@@ -62,6 +62,13 @@ fn disclose_files(all: &[&WorkloadFacts], simulation: &mut Simulation) {
         let files = words::quoted_some(files, 4, "and");
         simulation.assume(format!("the workload's settings are as in {files} (--set)"));
     }
+}
+
+/// The one parameter or variable that is named as a cluster is, where no policy uses it as that.
+fn open_cluster(subject: &Subject<'_>) -> Option<String> {
+    let holes = subject.inventory.holes();
+    let mut named = holes.iter().filter(|hole| crate::load::naming::is_cluster_name(&hole.name()));
+    named.next().filter(|_| named.next().is_none()).map(|hole| hole.text.to_owned())
 }
 
 fn note_rival_clusters(inferred: &Inferred, simulation: &mut Simulation) {

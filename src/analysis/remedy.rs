@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{CheckResult, distinct};
 use crate::inventory::NamedPolicy;
-use crate::source::{Span, words};
+use crate::source::{SourceFile, Span, words};
 use crate::workload::{Check, RunsAs, TagHistory};
 
 const MOST_HELPS: usize = 5;
@@ -17,6 +17,8 @@ pub struct Remedy {
     pub need: Option<Arc<Need>>,
     /// The pod runs as the node's role only because nothing gives it its own.
     pub is_fallback: bool,
+    /// The user expects a deny, so it is to be kept.
+    pub is_expected: bool,
     /// Together they make the check pass.
     pub fixes: Vec<Arc<Fix>>,
     /// What to do where no policy should be edited.
@@ -48,6 +50,8 @@ pub struct Fix {
     pub snippet: Option<String>,
     /// What else it does or needs.
     pub notes: Vec<String>,
+    /// A second policy, where the first is full.
+    pub new_file: Option<Arc<SourceFile>>,
     /// It makes a policy that the user has to attach.
     pub needs_attaching: bool,
 }

@@ -1,7 +1,7 @@
 //! `iamcheck fix`
 
 use std::io::{self, IsTerminal};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::question::QuestionArgs;
 use super::setup::{Invocation, SetupArgs};
@@ -23,11 +23,14 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// Policies, templates, manifests or folders [default without --workload or --action: .]
+    /// Policies, templates, manifests or folders [default, for the findings of `check`: .]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
     question: QuestionArgs,
+    /// A batch of checks, one JSON object a line; those that expect a deny stay denied
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["workload", "action", "settings"], help_heading = "What to simulate")]
+    requests: Option<PathBuf>,
     #[command(flatten)]
     setup: SetupArgs,
     /// Make the changes, instead of only printing them
@@ -39,8 +42,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
-    let is_asked = args.question.workload.is_some() || args.question.action.is_some();
-    let repair = if is_asked { of_question(&args)? } else { of_findings(&args)? };
+    let repair = match (&args.requests, args.question.workload.as_ref().or(args.question.action.as_ref())) {
+        (Some(path), _) => of_requests(path, &args)?,
+        (None, Some(_)) => of_question(&args)?,
+        (None, None) => of_findings(&args)?,
+    };
     if args.write {
         fix::write_all(&repair.revisions)?;
     }
@@ -65,6 +71,17 @@ fn of_question(args: &Args) -> Result<Repair, Errors> {
     Ok(fix::repair(replay(&invocation.options)?, Aim::Denies, &invocation.options, &replay))
 }
 
+fn of_requests(path: &Path, args: &Args) -> Result<Repair, Errors> {
+    let invocation = args.setup.invocation(&args.paths)?;
+    let (name, lines) = super::requests::read_all(path, &invocation)?;
+    let replay = |options: &load::Options| {
+        let invocation = invocation.reading(options);
+        let results = super::requests::answer_all(&name, &lines, &invocation)?;
+        Ok(Observed { results, findings: invocation.unmet_expectations()? })
+    };
+    Ok(fix::repair(replay(&invocation.options)?, Aim::Denies, &invocation.options, &replay))
+}
+
 /// Asks the question of the files that `options` give.
 pub fn observe(
     question: &QuestionArgs,
@@ -80,8 +97,8 @@ pub fn observe(
 
 fn of_findings(args: &Args) -> Result<Repair, Errors> {
     if !args.setup.is_only_about_inputs() {
-        let help = "without either, `fix` takes roles, SCPs and settings from iamcheck.toml, as `check` does";
-        return Err(Error::usage("these flags need `--workload` or `--action`")
+        let help = "without one, `fix` takes roles, SCPs and settings from iamcheck.toml, as `check` does";
+        return Err(Error::usage("these flags need `--workload`, `--action` or `--requests`")
             .with_help(help)
             .into());
     }

@@ -9,7 +9,10 @@ use rayon::prelude::*;
 use super::question::load_for;
 use super::setup::Invocation;
 use super::{Console, Exit, Format};
-use crate::analysis::batch::{Batch, Outcome, Refusal, Subjects, Tally};
+use crate::analysis::CheckResult;
+use crate::analysis::request_line::Expect;
+use crate::eval::Decision;
+use crate::analysis::batch::{Answer, Batch, Outcome, Refusal, Subjects, Tally};
 use crate::report::batch::{Json, Markdown, Text, Writer};
 use crate::source::{Error, Errors, Line, Lines};
 
@@ -45,9 +48,7 @@ pub fn run(
     verbose: bool,
     console: &mut Console,
 ) -> Result<Exit, Errors> {
-    if path == Path::new("-") && invocation.paths.iter().any(|input| input == path) {
-        return Err(Error::usage("standard input cannot hold both policies and requests").into());
-    }
+    refuse_shared_input(path, invocation)?;
     let mut setup = invocation.setup(None)?;
     let inventory = load_for(invocation, &mut setup, None)?;
     let subjects = Subjects::new(&inventory, &setup)?;
@@ -76,6 +77,42 @@ pub fn run(
         Outcome::Passed | Outcome::Unknown => Exit::Unknown,
         Outcome::Failed => Exit::Found,
     })
+}
+
+fn refuse_shared_input(path: &Path, invocation: &Invocation) -> Result<(), Error> {
+    match path == Path::new("-") && invocation.paths.iter().any(|input| input == path) {
+        true => Err(Error::usage("standard input cannot hold both policies and requests")),
+        false => Ok(()),
+    }
+}
+
+/// The file's name and all its lines, for a caller that asks them more than once.
+pub fn read_all(path: &Path, invocation: &Invocation) -> Result<(String, Vec<Line>), Error> {
+    refuse_shared_input(path, invocation)?;
+    let mut lines = Lines::open(path)?;
+    let all = lines.batch(BATCH_LINES, BATCH_BYTES)?;
+    if !lines.batch(1, BATCH_BYTES)?.is_empty() {
+        let message = format!("`{}` has too many requests to fix at once", lines.name());
+        return Err(Error::usage(message).with_help(format!("give at most {BATCH_LINES}")));
+    }
+    Ok((lines.name(), all))
+}
+
+/// Fails on the first line that is wrong.
+pub fn answer_all(name: &str, lines: &[Line], invocation: &Invocation) -> Result<Vec<CheckResult>, Errors> {
+    let mut setup = invocation.setup(None)?;
+    let inventory = load_for(invocation, &mut setup, None)?;
+    let subjects = Subjects::new(&inventory, &setup)?;
+    let (batch, mut tally) = (Batch::new(name.to_owned(), &subjects), Tally::default());
+    let answers = lines.iter().filter_map(|line| batch.answer(line, &mut tally).transpose());
+    let results = answers.map(|answer| match answer {
+        Ok(Answer { mut result, expect, .. }) => {
+            result.remedy.is_expected = expect.is_some_and(|it| it != Expect::Exactly(Decision::Allow));
+            Ok(result)
+        }
+        Err(Refusal::Line(errors) | Refusal::Inputs(errors)) => Err(errors),
+    });
+    results.collect()
 }
 
 /// While one batch is decided, the one before it is written and the one after it is read.

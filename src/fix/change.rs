@@ -44,10 +44,7 @@ pub fn between<'a>(old: &'a Statement, new: &'a Statement) -> Vec<Change<'a>> {
     changes.extend(in_clause(Part::Resources, &old.resources, &new.resources));
     changes.extend(in_clause(Part::Principals, &old.principals, &new.principals));
     for (old, new) in old.conditions.iter().zip(&new.conditions) {
-        if old.operator != new.operator {
-            changes.push(Change::Retest { old, new });
-            continue;
-        }
+        changes.extend((old.operator != new.operator).then_some(Change::Retest { old, new }));
         changes.extend((old.key != new.key).then_some(Change::Rename { old, new: &new.key }));
         changes.extend(in_list(Part::Values(old), &old.values_span, &old.values, &new.values));
     }

@@ -10,16 +10,29 @@ use super::Revision;
 use crate::source::Error;
 
 pub fn write_all(revisions: &[Revision]) -> Result<(), Error> {
-    let staged: Vec<_> = revisions.iter().map(stage).collect::<Result<_, _>>()?;
-    for (revision, (temporary, path)) in revisions.iter().zip(staged) {
+    let (new, old): (Vec<_>, Vec<_>) = revisions.iter().partition(|revision| revision.is_new);
+    let staged: Vec<_> = old.iter().copied().map(stage).collect::<Result<_, _>>()?;
+    for revision in new {
+        create(revision).map_err(|error| refusal(revision, &error.to_string()))?;
+    }
+    for (revision, (temporary, path)) in old.into_iter().zip(staged) {
         temporary.persist(path).map_err(|failure| refusal(revision, &failure.error.to_string()))?;
     }
     Ok(())
 }
 
+/// Never replaces a file that has appeared meanwhile.
+fn create(Revision { original, text, .. }: &Revision) -> io::Result<()> {
+    let path = original.path().ok_or(io::ErrorKind::NotFound)?;
+    let folder = std::path::absolute(path)?.with_file_name("");
+    let mut temporary = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
+    temporary.write_all(&original.encoding().encode(text))?;
+    temporary.persist_noclobber(path)?.sync_all()
+}
+
 /// The new text in a file beside the real one, which a symbolic link may only point to.
 fn stage(revision: &Revision) -> Result<(NamedTempFile, PathBuf), Error> {
-    let Revision { original, text } = revision;
+    let Revision { original, text, .. } = revision;
     let failed = |error: io::Error| refusal(revision, &error.to_string());
     let path = original.path().ok_or_else(|| refusal(revision, "it is not a file on disk"))?;
     let path = fs::canonicalize(path).map_err(failed)?;

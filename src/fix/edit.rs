@@ -17,6 +17,17 @@ pub fn insertion(near: &Span, offset: usize, text: impl Into<String>) -> Edit {
 pub struct Revision {
     pub original: Arc<SourceFile>,
     pub text: String,
+    /// It does not exist yet, so its original is empty.
+    pub is_new: bool,
+}
+
+impl Revision {
+    /// `None` if the file is there already.
+    pub fn creating(file: &SourceFile) -> Option<Self> {
+        let path = file.path().filter(|path| !path.exists())?.to_owned();
+        let original = SourceFile::new(file.name().to_owned(), Some(path), String::new(), file.encoding());
+        Some(Self { original, text: file.text().to_owned(), is_new: true })
+    }
 }
 
 /// The inputs with some edits made.
@@ -44,7 +55,7 @@ impl Workspace {
             next.options.files.replace(file, text.clone());
             match next.revisions.iter_mut().find(|it| it.original.name() == file.name()) {
                 Some(revision) => revision.text = text,
-                None => next.revisions.push(Revision { original: Arc::clone(file), text }),
+                None => next.revisions.push(Revision { original: Arc::clone(file), text, is_new: false }),
             }
         }
         next.revisions.sort_by(|one, other| one.original.name().cmp(other.original.name()));

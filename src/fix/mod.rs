@@ -67,8 +67,16 @@ pub fn repair(
         (workspace, observed) = (progress.workspace, progress.observed);
     }
     let remaining = round::denied(&observed, aim == Aim::Findings).into_iter();
-    let remaining = remaining.filter_map(|index| observed.results.get(index).cloned()).collect();
-    Repair { fixes, revisions: workspace.revisions, remaining, observed }
+    let remaining: Vec<_> = remaining.filter_map(|index| observed.results.get(index).cloned()).collect();
+    let mut revisions = workspace.revisions;
+    for fix in analysis::fixes_of(&remaining.iter().collect::<Vec<_>>()) {
+        let Some(new) = fix.new_file.as_deref().and_then(Revision::creating) else { continue };
+        if revisions.iter().all(|it| it.original.name() != new.original.name()) {
+            revisions.push(new);
+        }
+        fixes.push(fix);
+    }
+    Repair { fixes, revisions, remaining, observed }
 }
 
 /// Gives each denied result its verified fixes or its advice. Costs nothing if none is denied.

@@ -140,7 +140,7 @@ fn alike(findings: &[Finding], original: &[Finding], proposal: &Proposal) -> usi
 /// The positions of the denied results: all, or with `reported` only those that a finding holds.
 pub fn denied(observed: &Observed, reported: bool) -> Vec<usize> {
     let held: Vec<_> = observed.findings.iter().flat_map(|finding| &finding.results).collect();
-    let results = observed.results.iter().enumerate().filter(|(_, it)| it.decision.is_deny());
+    let results = observed.results.iter().enumerate().filter(|(_, it)| it.decision.is_deny() && !it.remedy.is_expected);
     results
         .filter(|(_, it)| !reported || held.iter().any(|other| is_same(it, other)))
         .map(|it| it.0)

@@ -89,21 +89,24 @@ pub fn patch(repair: &Repair) -> String {
     repair.revisions.iter().map(diff).collect()
 }
 
-fn diff(Revision { original, text }: &Revision) -> String {
+fn diff(Revision { original, text, is_new }: &Revision) -> String {
     let mark = if original.encoding() == (Encoding::Utf8 { bom: true }) { "\u{feff}" } else { "" };
     let (old, new) = (format!("{mark}{}", original.text()), format!("{mark}{text}"));
+    let old = if *is_new { "" } else { &old };
     // Both tools end lines only at a line feed.
     let lines = |text| str::split_inclusive(text, '\n').collect::<Vec<_>>();
-    let (old, new) = (lines(&old), lines(&new));
+    let (old, new) = (lines(old), lines(&new));
     let name = patch_name(original.path().unwrap_or(Path::new(original.name())));
     let end = if name.contains(' ') { "\t" } else { "" };
     let diff = TextDiff::configure().newline_terminated(true).diff_slices(&old, &new);
-    diff.unified_diff().header(&format!("a/{name}{end}"), &format!("b/{name}{end}")).to_string()
+    let before = if *is_new { "/dev/null".to_owned() } else { format!("a/{name}{end}") };
+    diff.unified_diff().header(&before,, &format!("b/{name}{end}")).to_string()
 }
 
 /// From the working directory where that is possible, and through any symbolic link.
 fn patch_name(path: &Path) -> String {
-    let real = path.canonicalize().ok().zip(Path::new(".").canonicalize().ok());
+    let real = path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+    let real = real.zip(Path::new(".").canonicalize().ok());
     let relative = real.as_ref().and_then(|(file, here)| file.strip_prefix(here).ok());
     let parts = relative.unwrap_or(path).components();
     let parts = parts.filter(|part| matches!(part, Component::Normal(_) | Component::ParentDir));

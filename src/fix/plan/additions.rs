@@ -13,7 +13,7 @@ use crate::eval::{self, Check, KeyValue, Layer, Layers};
 use crate::explain::{Cause, Fault};
 use crate::fix::write::Writer;
 use crate::policy::{Condition, Policy, Statement, Truth};
-use crate::source::{SourceFile, words};
+use crate::source::{SourceFile, hole, words};
 use crate::syntax;
 
 pub struct Addition {
@@ -99,10 +99,10 @@ impl Planner<'_> {
         let Some(&(first, _)) = members.first() else { return };
         let beside = first.result.layers.identity.clone();
         let statements = beside.iter().flat_map(|policy| &self.drafts.current(policy).statements);
-        let own = statements.filter(|it| home.is_none() || it.span.file().read_only().is_none());
-        let mut taken: BTreeSet<_> = own.filter_map(|it| it.sid().map(str::to_owned)).collect();
+        let mut taken: BTreeSet<_> = statements.filter_map(|it| it.sid().map(str::to_owned)).collect();
+        let has_sids = home.is_none_or(|home| home.statements.iter().any(|it| it.sid().is_some()));
         let wanted: Vec<_> = members.iter().map(|(_, wanted)| wanted).collect();
-        for json in scope::statements(&wanted, &mut taken) {
+        for json in scope::statements(&wanted, has_sids, &mut taken) {
             let Some(statement) = parsed(&json) else { continue };
             let served = members.iter().filter(|(case, _)| {
                 allows(&case.result.check(), &statement, Layer::Identity) != Truth::No
@@ -116,15 +116,18 @@ impl Planner<'_> {
 
     /// Whether the statement keeps the check's probes denied. If not, the user is told what is missing.
     fn is_tight(&mut self, case: &Case<'_>, wanted: &Wanted) -> bool {
-        let statements = scope::statements(&[wanted], &mut BTreeSet::new());
+        let statements = scope::statements(&[wanted], false, &mut BTreeSet::new());
         let Some(statement) = statements.first().and_then(parsed) else { return false };
-        let mut probes = self.probes.iter().filter(|(index, _)| *index == case.index);
+        let mut probes = self.probes.iter().filter(|(index, _)| *index == case.index || self.run[*index].remedy.is_expected);
         let is_tight = probes.all(|(_, probe)| {
             allows(&Check::new(&case.result.layers, probe), &statement, Layer::Identity)
                 == Truth::No
         });
         if !is_tight {
-            let advice = "a new statement could not be limited to this cluster's resources; pass `--cluster NAME` to get one";
+            let advice = match case.bounds() {
+                Some(_) => "a new statement could not be limited to this cluster's resources; pass `--cluster NAME` to get one",
+                None => "a statement for this would also allow a request that must stay denied, so write it by hand",
+            };
             self.advice.push((case.index, advice.to_owned()));
         }
         is_tight
@@ -237,6 +240,13 @@ fn notes(case: &Case<'_>, wanted: &Wanted) -> Vec<String> {
     let flags: Vec<_> = settable.map(|name| format!("--{name}")).collect();
     if !flags.is_empty() {
         notes.push(format!("pass {} for a tighter statement", words::quoted(flags, "and")));
+    }
+    let is_any = |it: &String| it.ends_with("/*") && !it.contains(":ec2:");
+    let has_owner = wanted.grant.conditions.keys().any(|(_, key)| tag_of(key).is_some());
+    if !has_owner && hole::any_in(&case.request().resource) && case.need.check.purpose.as_ref().is_none_or(|it| it.granted_on.is_none()) {
+        let flag = if case.bounds().is_some() { "--set" } else { "--resource" };
+        let any = wanted.grant.resources.iter().find(|it| is_any(it));
+        notes.extend(any.map(|it| format!("the exact resource is not known, so this is for all of `{it}`; `{flag}` names it")));
     }
     let managed = case.need.check.purpose.as_ref().and_then(|it| it.managed_policy.as_ref());
     let is_cure = |name: &&String| {

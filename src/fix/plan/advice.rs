@@ -6,7 +6,7 @@ use crate::catalog;
 use crate::eval::{Check, KeyValue, Layer};
 use crate::explain::{Cause, Fault};
 use crate::policy::{Condition, Statement, Truth};
-use crate::source::words;
+use crate::source::{hole, words};
 use crate::workload::RunsAs;
 
 /// The layers that grant. The others only limit, and are never edited.
@@ -26,12 +26,9 @@ pub fn instead_of_a_fix(case: &Case<'_>) -> Vec<String> {
     let check = case.result.check();
     let causes = case.result.main_causes();
     let mut advice = distinct(causes.flat_map(|cause| on_guardrail(case, &check, cause)));
-    if advice.is_empty() && case.need.check.purpose.as_ref().is_some_and(|it| !it.is_granted) {
-        let why = case.need.check.uncertain.as_deref().unwrap_or("the workload runs without it");
-        advice.push(format!(
-            "rather than grant `{}`, do this once by hand: {why}",
-            case.request().action
-        ));
+    let once = case.need.check.uncertain.as_ref().filter(|_| check.action == "iam:createservicelinkedrole");
+    if let Some(why) = once.filter(|_| advice.is_empty()) {
+        advice.push(format!("create the role once by hand, rather than let the workload do it: {why}"));
     }
     advice
 }
@@ -42,11 +39,7 @@ fn on_guardrail(case: &Case<'_>, check: &Check<'_>, cause: &Cause) -> Vec<String
         (Fault::FixedRule, _) => vec!["no policy can allow this, so change the request".to_owned()],
         (Fault::ExplicitDeny, Some(found)) => {
             let deny = found.statement();
-            let role = case
-                .request()
-                .caller
-                .as_ref()
-                .map_or("the role".to_owned(), |it| format!("`{}`", it.arn));
+            let role = caller(case);
             let exception = format!(
                 "no Allow overrides a Deny: if the request is right, ask {owner} to exempt {role} from {}, with `ArnNotLike` on `aws:PrincipalArn`",
                 found.name()
@@ -141,12 +134,17 @@ pub fn meet_limits(
 /// For a policy on a resource that does not let the caller in.
 pub fn let_in(case: &Case<'_>, layer: Layer) -> String {
     let caller =
-        case.request().caller.as_ref().map_or("the role".to_owned(), |it| format!("`{}`", it.arn));
+        caller(case);
     let action = &case.request().action;
     format!(
         "if {caller} should have this access, allow it `{action}` in {}; a fix never lets in a new principal",
         title(layer)
     )
+}
+
+fn caller(case: &Case<'_>) -> String {
+    let known = case.request().caller.as_ref().filter(|it| !hole::any_in(&it.name));
+    known.map_or("the role".to_owned(), |it| format!("`{}`", it.arn))
 }
 
 fn title(layer: Layer) -> &'static str {

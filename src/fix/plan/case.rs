@@ -52,6 +52,7 @@ impl<'a> Case<'a> {
             Some(arn) if arn.service == "ec2" && self.bounds().is_some() => {
                 Arn { resource: &format!("{}/*", arn.resource_type()), ..arn }.fields().join(":")
             }
+            Some(arn) if self.bounds().is_some() && arn.service == "iam" => without_hash(resource),
             _ => resource,
         };
         grant.resources = std::mem::take(&mut grant.resources).into_iter().map(any_id).collect();
@@ -89,6 +90,13 @@ impl<'a> Case<'a> {
         check.service() != "iam"
             && self.bounds().is_none_or(|it| region.values() == [it.region.as_str()])
     }
+}
+
+/// `name_*` for `name_1234567890123456789`.
+fn without_hash(resource: String) -> String {
+    let is_hash = |text: &str| text.len() > 12 && text.bytes().all(|byte| byte.is_ascii_digit());
+    let stem = resource.rsplit_once('_').filter(|(_, end)| is_hash(end));
+    stem.map(|(stem, _)| format!("{stem}_*")).unwrap_or(resource)
 }
 
 /// A call that stands alone may still carry the tags of a built-in workload.

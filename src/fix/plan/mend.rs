@@ -258,7 +258,7 @@ impl Mender<'_> {
         Some(())
     }
 
-    /// The key that really has the condition's one value: `sub`, for a service account under `aud`.
+    /// The `sub` key, for a service account that was put under another claim.
     fn key_that_holds(&self, condition: &Condition) -> Option<String> {
         let [only] = condition.values.as_slice() else { return None };
         let is_tested =
@@ -267,9 +267,9 @@ impl Mender<'_> {
             value
                 .values()
                 .iter()
-                .any(|it| only.pattern.glob().is_some_and(|glob| glob.matches(it) == Truth::Yes))
+                .any(|it| only.pattern.glob().is_some_and(|glob| glob.matches(it) != Truth::No))
         };
         let mut context = self.case.request().context.iter();
-        context.find(|(key, value)| holds(value) && !is_tested(key)).map(|(key, _)| key.to_owned())
+        context.find(|(key, value)| key.ends_with(":sub") && holds(value) && !is_tested(key)).map(|(key, _)| key.to_owned())
     }
 }

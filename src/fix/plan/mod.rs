@@ -75,10 +75,12 @@ pub fn plan(
         advice.is_empty()
     });
     for case in &cases {
-        let probes = probe::around(case).into_iter();
+        let probes = probe::around(case, run).into_iter();
         let denied = probes.filter(|probe| eval::decide(&case.result.layers, probe).is_deny());
         planner.probes.extend(denied.map(|probe| (case.index, probe)));
     }
+    let forbidden = run.iter().enumerate().filter(|(_, it)| it.remedy.is_expected && it.decision.is_deny());
+    planner.probes.extend(forbidden.map(|(index, result)| (index, result.request.clone())));
     for step in [Planner::mend_closest, Planner::add_action] {
         for case in &cases {
             if planner.is_denied(case) {

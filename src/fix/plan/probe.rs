@@ -1,6 +1,7 @@
 //! Requests close to a denied one that no fix for it may let through.
 
 use super::case::{Case, is_on_resource, tag_of};
+use crate::analysis::CheckResult;
 use crate::eval::{KeyValue, Request};
 use crate::policy::Arn;
 use crate::source::hole;
@@ -10,7 +11,7 @@ const ANOTHER: &str = "iamcheck-probe";
 
 /// The same request for another cluster's resource, without the cluster's tags, or passing
 /// another role.
-pub fn around(case: &Case<'_>) -> Vec<Request> {
+pub fn around(case: &Case<'_>, run: &[CheckResult]) -> Vec<Request> {
     let request = case.request();
     let mut probes = Vec::new();
     if let Some(arn) = Arn::parse(&request.resource).filter(|_| is_passing(request)) {
@@ -19,6 +20,12 @@ pub fn around(case: &Case<'_>) -> Vec<Request> {
     }
     if let Some(bounds) = case.bounds().filter(|bounds| is_guarded(case, bounds)) {
         probes.extend([true, false].into_iter().filter_map(|it| foreign(request, bounds, it)));
+    }
+    // What is looked for before it exists has no tags, so the same read cannot turn on them.
+    let has_tags = |it: &Request| it.context.iter().any(|(key, _)| tag_of(key).is_some());
+    let mut others = run.iter().map(|result| &result.request);
+    if others.any(|it| (&it.action, &it.resource) == (&request.action, &request.resource) && !has_tags(it)) {
+        probes.retain(|probe| probe.resource != request.resource);
     }
     probes.extend(hijack(request));
     probes

@@ -74,14 +74,15 @@ impl Planner<'_> {
         };
         for home in distinct(self.additions.iter().map(key)) {
             let together: Vec<_> = self.additions.iter().filter(|it| key(it) == home).collect();
-            let fixes: Vec<_> = together.iter().map(|it| Arc::new(self.added(it))).collect();
+            let all: Vec<_> = together.iter().map(|it| it.json.clone()).collect();
+            let fixes: Vec<_> = together.iter().map(|it| Arc::new(self.added(it, &all))).collect();
             outcomes.extend(together.iter().zip(&fixes).map(|(it, fix)| Outcome {
                 fix: Arc::clone(fix),
                 statement: &it.statement,
                 policy: if let Home::Policy(policy) = &it.home { Some(policy) } else { None },
                 beside: &it.beside,
             }));
-            let all: Vec<_> = together.iter().map(|it| it.json.clone()).collect();
+            
             let written = together.first().and_then(|first| self.written(&first.home, &all));
             proposals.extend(written.map(|(target, edits)| Proposal { target, edits, fixes }));
         }
@@ -133,7 +134,7 @@ impl Planner<'_> {
         changes.first()?;
         let name = old
             .sid()
-            .map_or_else(|| format!("statement {}", position + 1), |sid| format!("`{sid}`"));
+            .map_or_else(|| format!("the statement at {}:{}", old.span.file().name(), old.span.start().line), |sid| format!("`{sid}`"));
         let notes =
             draft.notes.iter().filter(|(at, _)| *at == position).map(|(_, note)| note.clone());
         let mut fix = Fix {
@@ -170,56 +171,57 @@ impl Planner<'_> {
         }
     }
 
-    fn added(&self, Addition { json, statement, home, beside, notes }: &Addition) -> Fix {
-        let actions = statement.actions.iter().flat_map(|clause| &clause.items);
-        let actions = words::quoted_some(actions.map(|item| &item.text), 6, "and");
-        let resources = statement.resources.iter().flat_map(|clause| &clause.items);
-        let resources = words::quoted_some(resources.map(|item| &item.text), 2, "and");
-        let limits = match statement.conditions.as_slice() {
-            [] => String::new(),
-            all => format!(
-                ", limited by {}",
-                words::quoted_some(all.iter().map(|it| &it.key), 2, "and")
-            ),
+    /// `all` are the statements that go to the same place.
+    fn added(&self, addition: &Addition, all: &[Value]) -> Fix {
+        let Addition { json, statement, home, beside, notes } = addition;
+        let edits = self.written(home, std::slice::from_ref(json)).map(|(_, edits)| edits);
+        let mut fix = Fix {
+            change: describe(statement),
+            place: edits.iter().flatten().next().map(|(span, _)| span.clone()),
+            snippet: serde_json::to_string_pretty(json).ok().filter(|_| edits.is_none()),
+            edits: edits.unwrap_or_default(),
+            notes: notes.clone(),
+            ..Fix::default()
         };
-        let name = statement.sid().map(|sid| format!(" `{sid}`")).unwrap_or_default();
-        let edits = self
-            .written(home, std::slice::from_ref(json))
-            .map(|(_, edits)| edits)
-            .unwrap_or_default();
-        let mut notes = notes.clone();
-        let mut needs_attaching = false;
-        let place = match home {
-            Home::Policy(policy) => Some(policy.span()),
+        match home {
+            Home::Policy(_) => {}
             Home::Overflow(policy, quota) => {
-                let second = self
-                    .last_writer(policy)
-                    .and_then(|it| self.writers.second_policy(policy, &it, &[]));
-                let second = second.map(|(resource, _)| resource).filter(|_| !edits.is_empty());
-                needs_attaching = second.as_ref().is_none_or(|it| !it.is_attached);
-                let full = format!("the policy would pass its quota of {quota} characters");
-                notes.push(match second {
-                    Some(it) if it.is_attached => format!("{full}, so this goes in a second one, `{}`, attached as the first is", it.name),
-                    Some(it) => format!("{full}, so this goes in a second one: attach `{}` to the role as well", it.name),
-                    None => format!("{full}: put this in a second managed policy, and attach that to the same role"),
-                });
-                Some(policy.span())
+                let outcome = self.overflow(&mut fix, policy, all);
+                fix.notes.push(format!("the policy would pass its quota of {quota} characters, so {outcome}"));
             }
-            Home::Nowhere => {
-                notes.push(where_by_hand(beside));
-                None
-            }
-        };
-        Fix {
-            statement: None,
-            change: format!("add a statement{name} that allows {actions} on {resources}{limits}"),
-            needs_attaching,
-            place: edits.first().map(|(span, _)| span).or(place).cloned(),
-            snippet: serde_json::to_string_pretty(json).ok().filter(|_| edits.is_empty()),
-            edits,
-            notes,
+            Home::Nowhere => fix.notes.push(where_by_hand(beside)),
+        }
+        fix
+    }
+
+    /// Says where the statements go instead, and what is left to attach.
+    fn overflow(&self, fix: &mut Fix, policy: &Policy, all: &[Value]) -> String {
+        let writer = self.last_writer(policy);
+        let second = writer.as_ref().and_then(|it| self.writers.second_policy(policy, it, all));
+        if let Some((second, _)) = second.filter(|_| !fix.edits.is_empty()) {
+            fix.needs_attaching = !second.is_attached;
+            let rest = if second.is_attached { "is attached as the first is" } else { "you must attach to the same role" };
+            return format!("this goes in a second one, `{}`, which {rest}", second.name);
+        }
+        fix.new_file = writer.and_then(|writer| writer.second_file(policy, all));
+        match &fix.new_file {
+            Some(file) => format!("this goes in `{}`, which `fix --write` makes and you must attach to the same role", file.name()),
+            None => "put this in a second managed policy, and attach that to the same role".to_owned(),
         }
     }
+}
+
+fn describe(statement: &Statement) -> String {
+    let actions = statement.actions.iter().flat_map(|clause| &clause.items);
+    let actions = words::quoted_some(actions.map(|item| &item.text), 6, "and");
+    let resources = statement.resources.iter().flat_map(|clause| &clause.items);
+    let resources = words::quoted_some(resources.map(|item| &item.text), 2, "and");
+    let limits = match statement.conditions.as_slice() {
+        [] => String::new(),
+        all => format!(", limited by {}", words::quoted_some(all.iter().map(|it| &it.key), 1, "and")),
+    };
+    let name = statement.sid().map_or("a statement".to_owned(), |sid| format!("the statement `{sid}`"));
+    format!("add {name}, for {actions} on {resources}{limits}")
 }
 
 fn where_by_hand(policies: &[Arc<Policy>]) -> String {

@@ -3,7 +3,7 @@
 //! A statement allows every pair of its actions and resources, so a new entry must be needed by
 //! each partner that it can be paired with.
 
-use super::case::{Case, resource_type};
+use super::case::{Case, resource_type, tag_of};
 use crate::analysis::CheckResult;
 use crate::catalog::{self, Action};
 use crate::eval::Check;
@@ -45,7 +45,7 @@ pub fn value_is_needed_by_all(
     })
 }
 
-/// Whether the statement is about the action's service, and each of its resources that the action
+/// Whether the statement is about the action's service, has the limits that a new one would, and each of its resources that the action
 /// can be checked on is one that it is needed on.
 pub fn action_belongs_in(
     statement: &Statement,
@@ -63,7 +63,11 @@ pub fn action_belongs_in(
     let takes_none =
         case.request().resource == "*" || known.is_some_and(|it| it.resources().next().is_none());
     let mut entries = resources.items.iter();
-    !actions.negated
+    // Only the tags that mark an owner, and the region, may be left to the statement's author.
+    let grant = case.grant();
+    let mut limits = grant.conditions.keys().map(|(_, key)| key).filter(|key| tag_of(key).is_none() && *key != "aws:RequestedRegion");
+    limits.all(|key| statement.conditions.iter().any(|it| it.key.eq_ignore_ascii_case(key)))
+        && !actions.negated
         && !resources.negated
         && actions.items.iter().any(|item| of_service(&item.text))
         && entries.all(|entry| match resource_type(&entry.text) {

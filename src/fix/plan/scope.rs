@@ -9,7 +9,7 @@ use super::probe;
 use crate::fix::change::one_or_many;
 use crate::fix::write::Writer;
 use crate::generate::{self, Grant};
-use crate::policy::{Arn, Condition};
+use crate::policy::Condition;
 use crate::source::hole;
 
 /// What can be said in the file that a change goes to. Anything can be said to a person.
@@ -26,15 +26,16 @@ impl Naming<'_> {
     }
 
     /// With a wildcard for each value that the file has no name for.
-    pub fn resource(&self, resource: &str) -> Option<String> {
-        if self.can_write(resource) {
-            return Some(resource.to_owned());
+    fn pattern(&self, text: &str) -> String {
+        if self.can_write(text) {
+            return text.to_owned();
         }
-        Arn::parse(resource)?;
-        Some(
-            hole::fill(resource, |it| (!self.can_write(it.text)).then(|| "*".to_owned()))
-                .into_owned(),
-        )
+        hole::fill(text, |it| (!self.can_write(it.text)).then(|| "*".to_owned())).into_owned()
+    }
+
+    /// As a pattern. `None` if nothing would be left of it.
+    pub fn resource(&self, resource: &str) -> Option<String> {
+        Some(self.pattern(resource)).filter(|pattern| pattern != "*" || resource == "*")
     }
 }
 
@@ -61,13 +62,19 @@ impl Wanted {
         if probe::is_passing(case.request()) && grant.resources.iter().any(|it| it.ends_with('*')) {
             return None;
         }
+        let mut stand_ins = Vec::new();
         for ((operator, key), values) in conditions {
             if !naming.can_write_key(&key) {
-                grant.conditions.extend(stand_in(case, &key, naming));
+                stand_ins.extend(stand_in(case, &key, naming));
             } else if values.iter().all(|value| naming.can_write(value)) {
                 grant.conditions.insert((operator, key), values);
+            } else if operator.starts_with("String") && values.iter().all(|it| hole::whole(it).is_none()) {
+                let patterns = values.iter().map(|value| naming.pattern(value));
+                grant.conditions.insert(("StringLike", key), patterns.collect());
             }
         }
+        stand_ins.retain(|((_, key), _)| grant.conditions.keys().all(|(_, other)| other != key));
+        grant.conditions.extend(stand_ins);
         let is_new = |it: &&&Condition| {
             grant.conditions.keys().all(|(_, key)| !key.eq_ignore_ascii_case(&it.key))
         };
@@ -103,10 +110,8 @@ fn stand_in(case: &Case<'_>, key: &str, naming: Naming<'_>) -> Option<Test> {
     })
 }
 
-/// As few statements as say the same, each with a Sid that is not `taken`. With no `taken`, the
-/// policy uses no Sids.
-pub fn statements(wanted: &[&Wanted], taken: &mut BTreeSet<String>) -> Vec<Value> {
-    let has_sids = !taken.is_empty();
+/// As few statements as say the same. With `has_sids`, each gets a Sid that is not `taken`.
+pub fn statements(wanted: &[&Wanted], has_sids: bool, taken: &mut BTreeSet<String>) -> Vec<Value> {
     let mut statements = Vec::new();
     for kept in crate::analysis::distinct(wanted.iter().map(|it| &it.kept)) {
         let grants = wanted.iter().filter(|it| it.kept == *kept).map(|it| it.grant.clone());

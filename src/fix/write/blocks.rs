@@ -56,7 +56,7 @@ impl Writer {
     ) -> Option<Vec<Edit>> {
         let mut edits = Vec::new();
         for (old, new) in moved {
-            super::conditions::is_only_retested(old, new).then_some(())?;
+            
             let test = self.attribute(&self.condition_block(statement, old)?, "test")?;
             edits.push((test, format!("\"{}\"", new.operator)));
         }

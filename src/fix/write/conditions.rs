@@ -28,10 +28,10 @@ impl Writer {
             let leaving: Vec<_> = leaving.collect();
             match leaving.as_slice() {
                 [] => {}
-                [(old, new)]
+                [(_, new)]
                     if block.value.entries().len() == 1
                         && moved.len() + added.len() == 1
-                        && is_only_retested(old, new)
+                        
                         && blocks.entry(&new.operator.to_string()).is_none() =>
                 {
                     let operator = new.operator.to_string();
@@ -68,8 +68,4 @@ impl Writer {
         let entries = entries.iter().map(|(key, value)| self.entry(key, value, map.is_bracketed()));
         Some(map.append(&entries.collect::<Option<Vec<_>>>()?))
     }
-}
-
-pub fn is_only_retested(old: &Condition, new: &Condition) -> bool {
-    old.key == new.key && one_or_many(&old.values) == one_or_many(&new.values)
 }

@@ -38,7 +38,7 @@ impl Dialect {
     /// `None` if the text at `statement` is not the statement written out.
     pub fn of(statement: &Span, template: Option<&Template>) -> Option<Self> {
         let (text, name) = (statement.text(), statement.file().name());
-        let is_terraform = name.ends_with(".tf") || name.ends_with(".tofu");
+        let is_terraform = is_terraform(name);
         let first_member = text.strip_prefix('{').map(|rest| rest.trim_start());
         let is_escaped = first_member.is_some_and(|it| it.starts_with('\\'));
         let is_json = is_escaped || first_member.is_some_and(starts_as_json);
@@ -72,6 +72,10 @@ impl Dialect {
     pub fn escaped(&self, text: &str) -> String {
         if self.is_escaped { text.replace('\\', "\\\\").replace('"', "\\\"") } else { text.into() }
     }
+}
+
+pub fn is_terraform(file_name: &str) -> bool {
+    file_name.ends_with(".tf") || file_name.ends_with(".tofu")
 }
 
 fn starts_as_json(member: &str) -> bool {

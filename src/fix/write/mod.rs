@@ -8,6 +8,7 @@ mod conditions;
 mod container;
 mod dialect;
 mod layout;
+mod module;
 mod render;
 mod scan;
 mod second;
@@ -21,14 +22,16 @@ pub use self::writers::Writers;
 
 use self::container::{Container, is_minified};
 use self::dialect::{Dialect, Host, Syntax};
-use self::template::Template;
 use self::terms::Terms;
+use self::writers::Surroundings;
 use super::change::{Change, Part};
 use super::edit::{Edit, insertion};
-use crate::load;
 use crate::policy::{Policy, Statement};
 use crate::source::{Span, hole};
 use crate::syntax::Node;
+
+/// How many characters a list may have and still be put on one line.
+const SHORT_LIST: usize = 80;
 
 /// Writes in and beside one statement.
 pub struct Writer {
@@ -49,14 +52,12 @@ impl Writer {
     fn new(
         policy: &Policy,
         statement: &Statement,
-        template: Option<&Template>,
-        options: &load::Options,
-    ) -> Option<Self> {
+        surroundings: &Surroundings) -> Option<Self> {
         let (span, file) = (&statement.span, statement.span.file());
-        let dialect = Dialect::of(span, template)?;
+        let dialect = Dialect::of(span, surroundings.template.as_ref())?;
         let mut terms = Terms::learn(policy, span);
-        if let Some(template) = template.filter(|_| dialect.host != Host::Plain) {
-            terms.0.extend(template.terms(options));
+        if dialect.host != Host::Plain {
+            terms.0.extend(surroundings.terms.iter().cloned());
         }
         let actions = statement.actions.as_ref()?;
         let is_block = dialect.syntax == Syntax::HclBlock;
@@ -102,10 +103,15 @@ impl Writer {
             }
         }
         if !moved.is_empty() || !added.is_empty() {
-            edits.extend(match self.dialect.syntax {
+            let regrouped = match self.dialect.syntax {
                 Syntax::HclBlock => self.regroup_blocks(&self.span, &moved, &added)?,
                 _ => self.regroup(self.node_in(policy)?.get("Condition")?, &moved, &added)?,
+            };
+            // A condition that is cut out is written anew, with all its changes.
+            edits.retain(|(span, _)| {
+                !regrouped.iter().any(|(cut, text)| text.is_empty() && cut.contains(span))
             });
+            edits.extend(regrouped);
         }
         self.finish(edits)
     }
@@ -162,6 +168,10 @@ impl Writer {
             }
             _ if list.text().contains('\n') => return None,
             Syntax::Yaml if !self.span.text().starts_with('{') => return Some(dashed(list, items)),
+            // `terraform fmt` would line up the neighbours of a longer value differently.
+            Syntax::HclObject if list.text().len() + items.concat().len() < SHORT_LIST => {
+                format!("[\0, {}]", items.join(", "))
+            }
             _ => self.enclose("[", &[&["\0".to_owned()], items].concat(), "]"),
         };
         // The value itself stays as it is, so that it can be corrected as well.

@@ -1,4 +1,8 @@
-//! A second managed policy in a CloudFormation template, modelled on the first.
+//! A second policy modelled on the first: a CloudFormation resource, or a file of its own.
+
+use std::fs;
+use std::path::Path;
+use std::sync::Arc;
 
 use serde_json::Value;
 
@@ -8,7 +12,7 @@ use super::template::Template;
 use super::{Writer, layout};
 use crate::fix::edit::{Edit, applied, insertion};
 use crate::policy::Policy;
-use crate::source::Span;
+use crate::source::{Files, SourceFile, Span};
 use crate::syntax::{Entry, Node};
 
 pub struct SecondPolicy {
@@ -54,6 +58,20 @@ impl Writer {
             is_attached: properties.get("Roles").is_some(),
         };
         Some((second, (edit.0.clone(), layout::with_line_ends(&edit.1, &edit.0))))
+    }
+
+    /// A copy of a policy that is a whole JSON file, with only these statements. `None` if its
+    /// name is taken by other text.
+    pub fn second_file(&self, policy: &Policy, statements: &[Value]) -> Option<Arc<SourceFile>> {
+        let file = self.span.file();
+        (policy.span().text() == file.text().trim() && self.dialect.syntax == Syntax::Json).then_some(())?;
+        let name = format!("{}-2.json", file.name().strip_suffix(".json")?);
+        let path = file.path()?.with_file_name(Path::new(&name).file_name()?);
+        let (span, text) = self.replace_statements(policy, statements)?;
+        let text = applied(&Span::whole(file), &[&(span.clone(), layout::with_line_ends(&text, &span))])?;
+        let is_free = fs::symlink_metadata(&path).is_err()
+            || Files::default().read(&path).is_ok_and(|there| there.text() == text);
+        is_free.then(|| SourceFile::new(name, Some(path), text, file.encoding()))
     }
 
     fn replace_statements(&self, policy: &Policy, statements: &[Value]) -> Option<Edit> {

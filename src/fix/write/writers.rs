@@ -1,4 +1,4 @@
-//! Makes writers, reading each template only once.
+//! Makes writers, looking at the surroundings of each file only once.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -8,34 +8,50 @@ use serde_json::Value;
 
 use super::second::SecondPolicy;
 use super::template::Template;
-use super::{Writer, small_correction};
+use super::dialect::is_terraform;
+use super::{Writer, module, small_correction};
 use crate::fix::edit::Edit;
 use crate::lint::Correction;
 use crate::load;
 use crate::policy::{Policy, Statement};
 use crate::source::Span;
 
+/// What a file offers beyond its policies.
+pub struct Surroundings {
+    pub template: Option<Template>,
+    /// The values that it can name, with their expressions.
+    pub terms: Vec<(String, String)>,
+}
+
 pub struct Writers<'a> {
     options: &'a load::Options,
     /// By the file's name.
-    templates: RefCell<HashMap<String, Option<Rc<Template>>>>,
+    known: RefCell<HashMap<String, Rc<Surroundings>>>,
 }
 
 impl<'a> Writers<'a> {
     pub fn new(options: &'a load::Options) -> Self {
-        Self { options, templates: RefCell::default() }
+        Self { options, known: RefCell::default() }
     }
 
-    fn template(&self, span: &Span) -> Option<Rc<Template>> {
-        let mut templates = self.templates.borrow_mut();
-        let entry = templates.entry(span.file().name().to_owned());
-        entry.or_insert_with(|| Template::read(span.file()).map(Rc::new)).clone()
+    fn surroundings(&self, span: &Span) -> Rc<Surroundings> {
+        let read = || {
+            let file = span.file();
+            if is_terraform(file.name()) {
+                return Surroundings { template: None, terms: module::terms(file, self.options) };
+            }
+            let template = Template::read(file);
+            let terms = template.as_ref().map(|it| it.terms(self.options)).unwrap_or_default();
+            Surroundings { template, terms }
+        };
+        let mut known = self.known.borrow_mut();
+        Rc::clone(known.entry(span.file().name().to_owned()).or_insert_with(|| Rc::new(read())))
     }
 
     /// `None` if the statement is not the user's to edit, or is computed rather than written out.
     pub fn beside(&self, policy: &Policy, statement: &Statement) -> Option<Writer> {
         statement.span.file().read_only().is_none().then_some(())?;
-        Writer::new(policy, statement, self.template(&statement.span).as_deref(), self.options)
+        Writer::new(policy, statement, &self.surroundings(&statement.span))
     }
 
     pub fn second_policy(
@@ -44,7 +60,7 @@ impl<'a> Writers<'a> {
         writer: &Writer,
         statements: &[Value],
     ) -> Option<(SecondPolicy, Edit)> {
-        writer.second_policy(&*self.template(&writer.span)?, policy, statements)
+        writer.second_policy(self.surroundings(&writer.span).template.as_ref()?, policy, statements)
     }
 
     pub fn correction(

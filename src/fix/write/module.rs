@@ -1,0 +1,57 @@
+//! What a Terraform module declares that a new statement can refer to.
+
+use std::fs;
+
+use crate::load::{self, naming};
+use crate::source::{SourceFile, hole};
+
+/// Each value that the module of `file` can name, with the expression that names it.
+pub fn terms(file: &SourceFile, options: &load::Options) -> Vec<(String, String)> {
+    let text = module_text(file, options);
+    let region = options.region();
+    // `name` is deprecated from version 6 of the provider, which is the first to have `region`.
+    let has_region = |name: &str| text.contains(&format!("aws_region.{name}.region"));
+    let mut terms = Vec::new();
+    for (kind, value) in [
+        ("aws_partition", options.partition(&region).to_owned()),
+        ("aws_caller_identity", options.account()),
+        ("aws_region", region),
+    ] {
+        let Some(name) = single_blocks(&text, &format!("data \"{kind}\" ")).next() else { continue };
+        let attribute = match kind {
+            "aws_partition" => "partition",
+            "aws_caller_identity" => "account_id",
+            _ if has_region(name) => "region",
+            _ => "name",
+        };
+        terms.push((value, format!("${{data.{kind}.{name}.{attribute}}}")));
+    }
+    for name in single_blocks(&text, "variable ").filter(|name| naming::is_cluster_name(name)) {
+        let open = || hole::new(naming::hole_kind(name), &format!("var.{name}"));
+        let given = options.var(name).or(options.cluster.as_deref());
+        terms.push((given.map_or_else(open, str::to_owned), format!("${{var.{name}}}")));
+    }
+    terms
+}
+
+fn module_text(file: &SourceFile, options: &load::Options) -> String {
+    let folder = file.path().and_then(|path| Some(path.canonicalize().ok()?.parent()?.to_owned()));
+    let entries = folder.and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
+    let files = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()));
+    let mut paths: Vec<_> = files.map(|entry| entry.path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|it| it == "tf" || it == "tofu"));
+    paths.sort();
+    let texts = paths.iter().filter_map(|path| options.files.read(path).ok());
+    texts.map(|file| format!("\n{}", file.text())).collect()
+}
+
+/// The names of the top-level blocks that start so, and have neither `count` nor `for_each`.
+fn single_blocks<'a>(text: &'a str, start: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+    let starts: Vec<_> = text.match_indices(&format!("\n{start}\"")).map(|(at, it)| at + it.len()).collect();
+    starts.into_iter().filter_map(|at| {
+        let (name, rest) = text.get(at..)?.split_once('"')?;
+        let body = rest.get(..super::scan::group_end(rest, rest.find('{')?)?)?;
+        let repeats = |line: &str| ["count", "for_each"].iter().any(|it| line.trim_start().starts_with(it));
+        (!body.lines().any(repeats)).then_some(name)
+    })
+}
