@@ -42,11 +42,12 @@ pub struct Args {
 }
 
 pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
-    let repair = match (&args.requests, args.question.workload.as_ref().or(args.question.action.as_ref())) {
-        (Some(path), _) => of_requests(path, &args)?,
-        (None, Some(_)) => of_question(&args)?,
-        (None, None) => of_findings(&args)?,
-    };
+    let repair =
+        match (&args.requests, args.question.workload.as_ref().or(args.question.action.as_ref())) {
+            (Some(path), _) => of_requests(path, &args)?,
+            (None, Some(_)) => of_question(&args)?,
+            (None, None) => of_findings(&args)?,
+        };
     if args.write {
         fix::write_all(&repair.revisions)?;
     }
@@ -97,7 +98,8 @@ pub fn observe(
 
 fn of_findings(args: &Args) -> Result<Repair, Errors> {
     if !args.setup.is_only_about_inputs() {
-        let help = "without one, `fix` takes roles, SCPs and settings from iamcheck.toml, as `check` does";
+        let help =
+            "without one, `fix` takes roles, SCPs and settings from iamcheck.toml, as `check` does";
         return Err(Error::usage("these flags need `--workload`, `--action` or `--requests`")
             .with_help(help)
             .into());

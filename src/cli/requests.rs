@@ -10,9 +10,9 @@ use super::question::load_for;
 use super::setup::Invocation;
 use super::{Console, Exit, Format};
 use crate::analysis::CheckResult;
+use crate::analysis::batch::{Answer, Batch, Outcome, Refusal, Subjects, Tally};
 use crate::analysis::request_line::Expect;
 use crate::eval::Decision;
-use crate::analysis::batch::{Answer, Batch, Outcome, Refusal, Subjects, Tally};
 use crate::report::batch::{Json, Markdown, Text, Writer};
 use crate::source::{Error, Errors, Line, Lines};
 
@@ -99,7 +99,11 @@ pub fn read_all(path: &Path, invocation: &Invocation) -> Result<(String, Vec<Lin
 }
 
 /// Fails on the first line that is wrong.
-pub fn answer_all(name: &str, lines: &[Line], invocation: &Invocation) -> Result<Vec<CheckResult>, Errors> {
+pub fn answer_all(
+    name: &str,
+    lines: &[Line],
+    invocation: &Invocation,
+) -> Result<Vec<CheckResult>, Errors> {
     let mut setup = invocation.setup(None)?;
     let inventory = load_for(invocation, &mut setup, None)?;
     let subjects = Subjects::new(&inventory, &setup)?;
@@ -107,7 +111,8 @@ pub fn answer_all(name: &str, lines: &[Line], invocation: &Invocation) -> Result
     let answers = lines.iter().filter_map(|line| batch.answer(line, &mut tally).transpose());
     let results = answers.map(|answer| match answer {
         Ok(Answer { mut result, expect, .. }) => {
-            result.remedy.is_expected = expect.is_some_and(|it| it != Expect::Exactly(Decision::Allow));
+            result.remedy.is_expected =
+                expect.is_some_and(|it| it != Expect::Exactly(Decision::Allow));
             Ok(result)
         }
         Err(Refusal::Line(errors) | Refusal::Inputs(errors)) => Err(errors),

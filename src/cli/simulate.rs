@@ -50,7 +50,8 @@ pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
         let observed = Observed { results: std::mem::take(&mut simulation.results), findings };
         let replay = |options: &_| super::fix::observe(&args.question, &invocation, options);
         simulation.results = fix::suggest(observed, &invocation.options, &replay);
-        if simulation.results.iter().flat_map(|it| &it.remedy.fixes).any(|it| !it.edits.is_empty()) {
+        if simulation.results.iter().flat_map(|it| &it.remedy.fixes).any(|it| !it.edits.is_empty())
+        {
             simulation.note("`iamcheck fix` with the same arguments prints the fixes as a diff, and `--write` makes them");
         }
     }

@@ -25,7 +25,8 @@ pub fn write_all(revisions: &[Revision]) -> Result<(), Error> {
 fn create(Revision { original, text, .. }: &Revision) -> io::Result<()> {
     let path = original.path().ok_or(io::ErrorKind::NotFound)?;
     let folder = std::path::absolute(path)?.with_file_name("");
-    let mut temporary = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
+    let mut temporary =
+        tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
     temporary.write_all(&original.encoding().encode(text))?;
     temporary.persist_noclobber(path)?.sync_all()
 }

@@ -25,7 +25,8 @@ impl Revision {
     /// `None` if the file is there already.
     pub fn creating(file: &SourceFile) -> Option<Self> {
         let path = file.path().filter(|path| !path.exists())?.to_owned();
-        let original = SourceFile::new(file.name().to_owned(), Some(path), String::new(), file.encoding());
+        let original =
+            SourceFile::new(file.name().to_owned(), Some(path), String::new(), file.encoding());
         Some(Self { original, text: file.text().to_owned(), is_new: true })
     }
 }
@@ -55,7 +56,11 @@ impl Workspace {
             next.options.files.replace(file, text.clone());
             match next.revisions.iter_mut().find(|it| it.original.name() == file.name()) {
                 Some(revision) => revision.text = text,
-                None => next.revisions.push(Revision { original: Arc::clone(file), text, is_new: false }),
+                None => next.revisions.push(Revision {
+                    original: Arc::clone(file),
+                    text,
+                    is_new: false,
+                }),
             }
         }
         next.revisions.sort_by(|one, other| one.original.name().cmp(other.original.name()));

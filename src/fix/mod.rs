@@ -67,7 +67,8 @@ pub fn repair(
         (workspace, observed) = (progress.workspace, progress.observed);
     }
     let remaining = round::denied(&observed, aim == Aim::Findings).into_iter();
-    let remaining: Vec<_> = remaining.filter_map(|index| observed.results.get(index).cloned()).collect();
+    let remaining: Vec<_> =
+        remaining.filter_map(|index| observed.results.get(index).cloned()).collect();
     let mut revisions = workspace.revisions;
     for fix in analysis::fixes_of(&remaining.iter().collect::<Vec<_>>()) {
         let Some(new) = fix.new_file.as_deref().and_then(Revision::creating) else { continue };

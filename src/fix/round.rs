@@ -1,9 +1,10 @@
 //! One round of finding fixes and proving them.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use super::edit::Workspace;
-use super::plan::{self, Proposal};
+use super::plan::{self, Cure, Plan, Proposal};
 use super::verify::{Comparison, Observed, Replay, Trial, sift};
 use super::write::Writers;
 use crate::analysis::{CheckResult, Fix};
@@ -34,50 +35,57 @@ pub fn of_denies(
     workspace: &Workspace,
     replay: Replay<'_>,
 ) -> Option<Progress> {
-    let mut frozen = Vec::new();
+    let (mut frozen, is_unwelcome) = (Vec::new(), Cell::new(false));
     for attempts_left in (0..MOST_ATTEMPTS).rev() {
         let plan = plan::plan(&before.results, wanted, &frozen, &workspace.options);
         let trial = sift(&plan.proposals, workspace, replay, &|trial| {
             let comparison = Comparison::new(before, &trial.observed);
+            is_unwelcome.set(is_unwelcome.get() || comparison.breaks_an_expectation());
             comparison.did_no_harm() && comparison.bears_out(&plan, trial)
         });
-        let kept = trial.as_ref().map_or(&[][..], |trial| &trial.proposals);
-        if kept.len() < plan.proposals.len() && attempts_left > 0 {
-            let failed = plan
-                .proposals
-                .iter()
-                .filter(|it| !kept.iter().any(|kept| std::ptr::eq(*kept, *it)));
-            frozen.extend(failed.map(|proposal| proposal.target.clone()));
-            continue;
+        let is_kept = |it: &Proposal| {
+            trial.iter().flat_map(|it| &it.proposals).any(|kept| std::ptr::eq(*kept, it))
+        };
+        let failed: Vec<_> = plan.proposals.iter().filter(|it| !is_kept(it)).collect();
+        if failed.is_empty() || attempts_left == 0 {
+            record(before, &plan, trial.as_ref(), is_unwelcome.get());
+            return trial.map(Progress::from);
         }
-        let comparison = trial.as_ref().map(|trial| Comparison::new(before, &trial.observed));
-        let is_made =
-            |fix: &Arc<Fix>| kept.iter().flat_map(|it| &it.fixes).any(|it| Arc::ptr_eq(it, fix));
-        let proved = plan.cures.iter().filter_map(|cure| {
-            let is_by_hand = cure.fixes.iter().any(|fix| fix.edits.is_empty());
-            let later =
-                comparison.as_ref().and_then(|it| it.later(cure.index)).map(|it| it.decision);
-            let passes = if is_by_hand { cure.is_promised } else { !later?.is_deny() };
-            let all_made = cure.fixes.iter().all(|fix| fix.edits.is_empty() || is_made(fix));
-            (passes && all_made).then_some((cure, later == Some(Decision::Unknown)))
-        });
-        let proved: Vec<_> = proved.collect();
-        for (index, advice) in &plan.advice {
-            let remedy = &mut before.results.get_mut(*index)?.remedy;
-            remedy.advice.push(advice.clone());
-            remedy.is_settled = plan.settled.contains(index);
-        }
-        for (cure, is_unknown) in proved {
-            let remedy = &mut before.results.get_mut(cure.index)?.remedy;
-            remedy.fixes.clone_from(&cure.fixes);
-            remedy.advice.clear();
-            if is_unknown {
-                remedy.advice.push("with the fix this is no longer denied, but it turns on a value that is not known".to_owned());
-            }
-        }
-        return trial.map(Progress::from);
+        frozen.extend(failed.iter().map(|proposal| proposal.target.clone()));
     }
     None
+}
+
+/// `is_unwelcome` says that some edit broke an expectation, as the same change by hand would.
+fn record(before: &mut Observed, plan: &Plan, trial: Option<&Trial<'_>>, is_unwelcome: bool) {
+    let comparison = trial.map(|trial| Comparison::new(before, &trial.observed));
+    let later = |cure: &Cure| Some(comparison.as_ref()?.later(cure.index)?.decision);
+    let decisions: Vec<_> = plan.cures.iter().map(later).collect();
+    for (index, advice) in &plan.advice {
+        let Some(CheckResult { remedy, .. }) = before.results.get_mut(*index) else { continue };
+        remedy.advice.push(advice.clone());
+        remedy.is_settled = plan.settled.contains(index);
+    }
+    for (cure, later) in plan.cures.iter().zip(decisions) {
+        let Some(CheckResult { remedy, .. }) = before.results.get_mut(cure.index) else { continue };
+        let is_by_hand = cure.fixes.iter().any(|fix| fix.edits.is_empty());
+        let is_made =
+            |fix: &Arc<Fix>| fix.edits.is_empty() || trial.is_some_and(|it| it.holds(fix));
+        let passes =
+            if is_by_hand { cure.is_promised } else { later.is_some_and(|it| !it.is_deny()) };
+        if is_by_hand && is_unwelcome {
+            remedy
+                .advice
+                .push("allowing this would break an expectation in `iamcheck.toml`".to_owned());
+            remedy.is_settled = true;
+        } else if passes && cure.fixes.iter().all(is_made) {
+            remedy.fixes.clone_from(&cure.fixes);
+            let open =
+                "with the fix this is no longer denied, but it turns on a value that is not known";
+            remedy.advice =
+                (later == Some(Decision::Unknown)).then(|| open.to_owned()).into_iter().collect();
+        }
+    }
 }
 
 /// Gives each finding that has one obvious correction its verified fix.
@@ -86,7 +94,7 @@ pub fn of_corrections(
     workspace: &Workspace,
     replay: Replay<'_>,
 ) -> Option<Progress> {
-    let writers = Writers::new(&workspace.options);
+    let writers = Writers::new(&workspace.options, &before.results);
     let mut proposals: Vec<_> =
         before.findings.iter().filter_map(|it| correction(it, &writers)).collect();
     // Two corrections of one string take a round each.
@@ -140,7 +148,11 @@ fn alike(findings: &[Finding], original: &[Finding], proposal: &Proposal) -> usi
 /// The positions of the denied results: all, or with `reported` only those that a finding holds.
 pub fn denied(observed: &Observed, reported: bool) -> Vec<usize> {
     let held: Vec<_> = observed.findings.iter().flat_map(|finding| &finding.results).collect();
-    let results = observed.results.iter().enumerate().filter(|(_, it)| it.decision.is_deny() && !it.remedy.is_expected);
+    let results = observed
+        .results
+        .iter()
+        .enumerate()
+        .filter(|(_, it)| it.decision.is_deny() && !it.remedy.is_expected);
     results
         .filter(|(_, it)| !reported || held.iter().any(|other| is_same(it, other)))
         .map(|it| it.0)

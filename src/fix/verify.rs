@@ -4,9 +4,10 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::edit::Workspace;
-use super::plan::{Cure, Plan, Proposal};
-use crate::analysis::CheckResult;
-use crate::eval::{self, Decision, Layers};
+use super::plan::{Cure, Plan, Proposal, is_let_through};
+use crate::analysis::{CheckResult, Fix};
+use crate::eval::{Decision, Layers};
+use crate::lint::rules::unmet_expectation;
 use crate::lint::{Finding, Group};
 use crate::load;
 use crate::policy::Effect;
@@ -112,20 +113,27 @@ impl<'a> Comparison<'a> {
             && new.iter().all(|(rule, count)| old.get(rule).is_some_and(|old| old >= count))
     }
 
+    pub fn breaks_an_expectation(&self) -> bool {
+        let unmet = |observed| errors(observed).get(unmet_expectation::RULE.id).copied();
+        unmet(self.after) > unmet(self.before)
+    }
+
     /// Whether the checks whose fixes are all in `trial` pass, and the probes are still denied.
     pub fn bears_out(&self, plan: &Plan, trial: &Trial<'_>) -> bool {
-        let mut due = plan.cures.iter().filter(|cure| cure.is_promised && trial.holds_all_of(cure));
+        let mut due = plan
+            .cures
+            .iter()
+            .filter(|cure| cure.is_promised && cure.fixes.iter().all(|fix| trial.holds(fix)));
         let mut probes =
             plan.probes.iter().filter_map(|(index, probe)| Some((self.later(*index)?, probe)));
         due.all(|cure| self.passes(cure))
-            && probes.all(|(it, probe)| eval::decide(&it.layers, probe).is_deny())
+            && probes.all(|(it, probe)| !is_let_through(probe, &it.layers))
     }
 }
 
 impl Trial<'_> {
-    pub fn holds_all_of(&self, cure: &Cure) -> bool {
-        let made = || self.proposals.iter().flat_map(|proposal| &proposal.fixes);
-        cure.fixes.iter().all(|fix| made().any(|it| Arc::ptr_eq(it, fix)))
+    pub fn holds(&self, fix: &Arc<Fix>) -> bool {
+        self.proposals.iter().flat_map(|proposal| &proposal.fixes).any(|it| Arc::ptr_eq(it, fix))
     }
 }
 
@@ -142,8 +150,8 @@ fn limits(layers: &Layers) -> Vec<serde_json::Value> {
 fn errors(observed: &Observed) -> HashMap<&'static str, usize> {
     let mut counts = HashMap::new();
     for Finding { rule, severity, .. } in &observed.findings {
-        let is_deny = rule.group == Group::Workloads && rule.id.starts_with("workload-");
-        if rule.id == "unmet-expectation" || (*severity == Severity::Error && !is_deny) {
+        let is_error = *severity == Severity::Error && rule.group != Group::Workloads;
+        if is_error || rule.id == unmet_expectation::RULE.id {
             *counts.entry(rule.id).or_default() += 1;
         }
     }

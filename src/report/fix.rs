@@ -100,7 +100,7 @@ fn diff(Revision { original, text, is_new }: &Revision) -> String {
     let end = if name.contains(' ') { "\t" } else { "" };
     let diff = TextDiff::configure().newline_terminated(true).diff_slices(&old, &new);
     let before = if *is_new { "/dev/null".to_owned() } else { format!("a/{name}{end}") };
-    diff.unified_diff().header(&before,, &format!("b/{name}{end}")).to_string()
+    diff.unified_diff().header(&before, &format!("b/{name}{end}")).to_string()
 }
 
 /// From the working directory where that is possible, and through any symbolic link.
@@ -176,7 +176,7 @@ fn summary(repair: &Repair, written: bool) -> String {
     let files = words::count(repair.revisions.len(), "file");
     let done = match repair.fixes.len() {
         0 if repair.remaining.is_empty() => return "nothing to fix".to_owned(),
-        0 => "no file can be fixed".to_owned(),
+        0 => "no file was changed".to_owned(),
         1 if written => format!("made 1 verified fix in {files}"),
         1 => format!("1 verified fix for {files}, which `--write` makes"),
         count if written => format!("made {count} verified fixes in {files}"),

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::case::{Case, is_purpose_key, tag_of};
 use super::scope::{self, Naming, Wanted};
-use super::{Planner, advice, allows, causes_under};
+use super::{Planner, advice, allows, causes_under, probe};
 use crate::analysis::distinct;
 use crate::eval::{self, Check, KeyValue, Layer, Layers};
 use crate::explain::{Cause, Fault};
@@ -96,10 +96,20 @@ impl Planner<'_> {
 
     fn place(&mut self, home: Option<&Arc<Policy>>, mut members: Vec<(&Case<'_>, Wanted)>) {
         members.retain(|(case, wanted)| self.is_tight(case, wanted));
+        let grants =
+            members.iter().map(|(_, it)| it).filter(|it| it.kept.is_empty()).map(|it| &it.grant);
+        let unconditional = distinct(grants.filter(|it| it.conditions.is_empty())).into_iter();
+        let unconditional: Vec<_> =
+            unconditional.filter_map(|it| parsed(&it.to_json().into())).collect();
+        members.retain(|(case, wanted)| {
+            let covers = |it| allows(&case.result.check(), it, Layer::Identity) == Truth::Yes;
+            wanted.grant.conditions.is_empty() || !unconditional.iter().any(covers)
+        });
         let Some(&(first, _)) = members.first() else { return };
         let beside = first.result.layers.identity.clone();
         let statements = beside.iter().flat_map(|policy| &self.drafts.current(policy).statements);
-        let mut taken: BTreeSet<_> = statements.filter_map(|it| it.sid().map(str::to_owned)).collect();
+        let mut taken: BTreeSet<_> =
+            statements.filter_map(|it| it.sid().map(str::to_owned)).collect();
         let has_sids = home.is_none_or(|home| home.statements.iter().any(|it| it.sid().is_some()));
         let wanted: Vec<_> = members.iter().map(|(_, wanted)| wanted).collect();
         for json in scope::statements(&wanted, has_sids, &mut taken) {
@@ -118,15 +128,22 @@ impl Planner<'_> {
     fn is_tight(&mut self, case: &Case<'_>, wanted: &Wanted) -> bool {
         let statements = scope::statements(&[wanted], false, &mut BTreeSet::new());
         let Some(statement) = statements.first().and_then(parsed) else { return false };
-        let mut probes = self.probes.iter().filter(|(index, _)| *index == case.index || self.run[*index].remedy.is_expected);
+        let mut probes = self
+            .probes
+            .iter()
+            .filter(|(index, _)| *index == case.index || self.run[*index].remedy.is_expected);
         let is_tight = probes.all(|(_, probe)| {
-            allows(&Check::new(&case.result.layers, probe), &statement, Layer::Identity)
-                == Truth::No
+            let check = Check::new(&case.result.layers, probe);
+            !probe::gets_through(probe, allows(&check, &statement, Layer::Identity))
         });
         if !is_tight {
             let advice = match case.bounds() {
-                Some(_) => "a new statement could not be limited to this cluster's resources; pass `--cluster NAME` to get one",
-                None => "a statement for this would also allow a request that must stay denied, so write it by hand",
+                Some(_) => {
+                    "a new statement could not be limited to this cluster's resources; pass `--cluster NAME` to get one"
+                }
+                None => {
+                    "a statement for this would also allow a request that must stay denied, so write it by hand"
+                }
             };
             self.advice.push((case.index, advice.to_owned()));
         }
@@ -243,10 +260,17 @@ fn notes(case: &Case<'_>, wanted: &Wanted) -> Vec<String> {
     }
     let is_any = |it: &String| it.ends_with("/*") && !it.contains(":ec2:");
     let has_owner = wanted.grant.conditions.keys().any(|(_, key)| tag_of(key).is_some());
-    if !has_owner && hole::any_in(&case.request().resource) && case.need.check.purpose.as_ref().is_none_or(|it| it.granted_on.is_none()) {
+    if !has_owner
+        && hole::any_in(&case.request().resource)
+        && case.need.check.purpose.as_ref().is_none_or(|it| it.granted_on.is_none())
+    {
         let flag = if case.bounds().is_some() { "--set" } else { "--resource" };
         let any = wanted.grant.resources.iter().find(|it| is_any(it));
-        notes.extend(any.map(|it| format!("the exact resource is not known, so this is for all of `{it}`; `{flag}` names it")));
+        notes.extend(any.map(|it| {
+            format!(
+                "the exact resource is not known, so this is for all of `{it}`; `{flag}` names it"
+            )
+        }));
     }
     let managed = case.need.check.purpose.as_ref().and_then(|it| it.managed_policy.as_ref());
     let is_cure = |name: &&String| {

@@ -26,9 +26,16 @@ pub fn instead_of_a_fix(case: &Case<'_>) -> Vec<String> {
     let check = case.result.check();
     let causes = case.result.main_causes();
     let mut advice = distinct(causes.flat_map(|cause| on_guardrail(case, &check, cause)));
-    let once = case.need.check.uncertain.as_ref().filter(|_| check.action == "iam:createservicelinkedrole");
+    let once = case
+        .need
+        .check
+        .uncertain
+        .as_ref()
+        .filter(|_| check.action == "iam:createservicelinkedrole");
     if let Some(why) = once.filter(|_| advice.is_empty()) {
-        advice.push(format!("create the role once by hand, rather than let the workload do it: {why}"));
+        advice.push(format!(
+            "create the role once by hand, rather than let the workload do it: {why}"
+        ));
     }
     advice
 }
@@ -133,8 +140,7 @@ pub fn meet_limits(
 
 /// For a policy on a resource that does not let the caller in.
 pub fn let_in(case: &Case<'_>, layer: Layer) -> String {
-    let caller =
-        caller(case);
+    let caller = caller(case);
     let action = &case.request().action;
     format!(
         "if {caller} should have this access, allow it `{action}` in {}; a fix never lets in a new principal",

@@ -61,17 +61,13 @@ impl Mender<'_> {
         is_addition || matches!(principals.items.as_slice(), [only] if !is_wide(&only.pattern))
     }
 
-    fn wanted_resource(&self) -> Option<String> {
-        self.naming.resource(self.case.grant().resources.first()?)
-    }
-
     fn correct_resource(&mut self, item: usize, fields: &[usize]) -> Option<()> {
         let written = &self.statement.resources.as_ref()?.items.get(item)?.text;
         let right = arn::corrected(
             written,
             fields,
             &self.case.request().resource,
-            &self.wanted_resource()?,
+            &self.naming.resource(self.case)?,
         )?;
         entries::put_resource(&mut self.statement, Some(item), &right)
     }
@@ -88,7 +84,7 @@ impl Mender<'_> {
     }
 
     fn add_resource(&mut self) -> Option<()> {
-        let wanted = self.wanted_resource().filter(|resource| resource != "*")?;
+        let wanted = self.naming.resource(self.case).filter(|resource| resource != "*")?;
         reach::resource_is_needed_by_all(&self.statement, self.case, self.run).then_some(())?;
         let like_siblings = arn::like_siblings(&wanted, self.statement.resources.as_ref()?);
         entries::put_resource(&mut self.statement, None, &like_siblings.unwrap_or(wanted))
@@ -270,6 +266,8 @@ impl Mender<'_> {
                 .any(|it| only.pattern.glob().is_some_and(|glob| glob.matches(it) != Truth::No))
         };
         let mut context = self.case.request().context.iter();
-        context.find(|(key, value)| key.ends_with(":sub") && holds(value) && !is_tested(key)).map(|(key, _)| key.to_owned())
+        context
+            .find(|(key, value)| key.ends_with(":sub") && holds(value) && !is_tested(key))
+            .map(|(key, _)| key.to_owned())
     }
 }

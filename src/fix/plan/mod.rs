@@ -17,6 +17,7 @@ mod scope;
 
 use std::sync::Arc;
 
+pub use self::probe::is_let_through;
 pub use self::propose::{Cure, Plan, Proposal};
 
 use self::additions::Addition;
@@ -59,7 +60,7 @@ pub fn plan(
 ) -> Plan {
     let mut planner = Planner {
         run,
-        writers: Writers::new(options),
+        writers: Writers::new(options, wanted.iter().filter_map(|&it| run.get(it))),
         frozen,
         drafts: Drafts::default(),
         additions: Vec::new(),
@@ -79,7 +80,8 @@ pub fn plan(
         let denied = probes.filter(|probe| eval::decide(&case.result.layers, probe).is_deny());
         planner.probes.extend(denied.map(|probe| (case.index, probe)));
     }
-    let forbidden = run.iter().enumerate().filter(|(_, it)| it.remedy.is_expected && it.decision.is_deny());
+    let forbidden =
+        run.iter().enumerate().filter(|(_, it)| it.remedy.is_expected && it.decision.is_deny());
     planner.probes.extend(forbidden.map(|(index, result)| (index, result.request.clone())));
     for step in [Planner::mend_closest, Planner::add_action] {
         for case in &cases {
@@ -287,20 +289,18 @@ impl Planner<'_> {
     /// `changed` is the one statement in which the draft differs from the last.
     fn try_draft(&mut self, draft: Draft, changed: &Statement) -> Option<()> {
         let earlier = self.drafts.put(draft);
-        let decide = |index: usize, request: &Request| {
-            let is_affected = changed.matches_action(&request.action.to_lowercase()) != Truth::No;
-            is_affected.then(|| eval::decide(&self.drafts.over(&self.run[index].layers), request))
-        };
-        let is_lost = |&index: &usize| {
-            let before = self.run[index].decision;
-            decide(index, &self.run[index].request).is_some_and(|now| {
-                now.is_deny() || (before == eval::Decision::Allow && now != before)
-            })
+        let is_affected =
+            |it: &Request| changed.matches_action(&it.action.to_lowercase()) != Truth::No;
+        let is_lost = |result: &CheckResult| {
+            let now = eval::decide(&self.drafts.over(&result.layers), &result.request);
+            now.is_deny() || (result.decision == eval::Decision::Allow && now != result.decision)
         };
         let gets_through = |(index, probe): &(usize, Request)| {
-            decide(*index, probe).is_some_and(|it| !it.is_deny())
+            is_affected(probe) && is_let_through(probe, &self.drafts.over(&self.run[*index].layers))
         };
-        if !self.passing.iter().any(is_lost) && !self.probes.iter().any(gets_through) {
+        let passing = self.passing.iter().map(|&index| &self.run[index]);
+        let is_harmless = !passing.filter(|it| is_affected(&it.request)).any(is_lost);
+        if is_harmless && !self.probes.iter().any(gets_through) {
             return Some(());
         }
         match earlier {

@@ -2,8 +2,8 @@
 
 use super::case::{Case, is_on_resource, tag_of};
 use crate::analysis::CheckResult;
-use crate::eval::{KeyValue, Request};
-use crate::policy::Arn;
+use crate::eval::{self, Decision, KeyValue, Layers, Request};
+use crate::policy::{Arn, Truth};
 use crate::source::hole;
 use crate::workload::Bounds;
 
@@ -24,11 +24,27 @@ pub fn around(case: &Case<'_>, run: &[CheckResult]) -> Vec<Request> {
     // What is looked for before it exists has no tags, so the same read cannot turn on them.
     let has_tags = |it: &Request| it.context.iter().any(|(key, _)| tag_of(key).is_some());
     let mut others = run.iter().map(|result| &result.request);
-    if others.any(|it| (&it.action, &it.resource) == (&request.action, &request.resource) && !has_tags(it)) {
+    if others.any(|it| {
+        (&it.action, &it.resource) == (&request.action, &request.resource) && !has_tags(it)
+    }) {
         probes.retain(|probe| probe.resource != request.resource);
     }
     probes.extend(hijack(request));
     probes
+}
+
+/// Whether this answer to a probe is one too many. A role's name that the inputs leave open could
+/// be the probe's, which says nothing against it.
+pub fn gets_through(probe: &Request, allowed: Truth) -> bool {
+    allowed == Truth::Yes || (allowed == Truth::Unknown && !is_passing(probe))
+}
+
+pub fn is_let_through(probe: &Request, layers: &Layers) -> bool {
+    match eval::decide(layers, probe) {
+        Decision::Allow => true,
+        Decision::Unknown => gets_through(probe, Truth::Unknown),
+        Decision::ImplicitDeny | Decision::ExplicitDeny => false,
+    }
 }
 
 pub fn is_passing(request: &Request) -> bool {
@@ -42,7 +58,7 @@ fn is_guarded(case: &Case<'_>, bounds: &Bounds) -> bool {
     !is_unnamed || case.resource_type() == "instance"
 }
 
-/// With the resource's tags, or else the request's, changed to another cluster's.
+/// With the resource's tags, or else the request's, no longer this cluster's.
 fn foreign(request: &Request, bounds: &Bounds, on_resource: bool) -> Option<Request> {
     let (mut probe, mut gone) = (request.clone(), Vec::new());
     for (key, value) in request.context.iter() {
@@ -56,7 +72,8 @@ fn foreign(request: &Request, bounds: &Bounds, on_resource: bool) -> Option<Requ
             probe.context.set(key, KeyValue::Absent);
             gone.push(tag);
         } else if value.values() == [bounds.cluster.as_str()] {
-            probe.context.set_one(key, ANOTHER);
+            // Any other name could be the one that a parameter stands for.
+            probe.context.set(key, KeyValue::Absent);
         }
     }
     if let Some(keys) = request.context.get("aws:tagkeys").filter(|_| !on_resource) {

@@ -82,7 +82,7 @@ impl Planner<'_> {
                 policy: if let Home::Policy(policy) = &it.home { Some(policy) } else { None },
                 beside: &it.beside,
             }));
-            
+
             let written = together.first().and_then(|first| self.written(&first.home, &all));
             proposals.extend(written.map(|(target, edits)| Proposal { target, edits, fixes }));
         }
@@ -132,9 +132,10 @@ impl Planner<'_> {
             (draft.original.statements.get(position)?, draft.current.statements.get(position)?);
         let changes = change::between(old, new);
         changes.first()?;
-        let name = old
-            .sid()
-            .map_or_else(|| format!("the statement at {}:{}", old.span.file().name(), old.span.start().line), |sid| format!("`{sid}`"));
+        let name = old.sid().map_or_else(
+            || format!("the statement at {}:{}", old.span.file().name(), old.span.start().line),
+            |sid| format!("`{sid}`"),
+        );
         let notes =
             draft.notes.iter().filter(|(at, _)| *at == position).map(|(_, note)| note.clone());
         let mut fix = Fix {
@@ -178,7 +179,7 @@ impl Planner<'_> {
         let mut fix = Fix {
             change: describe(statement),
             place: edits.iter().flatten().next().map(|(span, _)| span.clone()),
-            snippet: serde_json::to_string_pretty(json).ok().filter(|_| edits.is_none()),
+            snippet: edits.is_none().then(|| snippet(json)),
             edits: edits.unwrap_or_default(),
             notes: notes.clone(),
             ..Fix::default()
@@ -187,7 +188,9 @@ impl Planner<'_> {
             Home::Policy(_) => {}
             Home::Overflow(policy, quota) => {
                 let outcome = self.overflow(&mut fix, policy, all);
-                fix.notes.push(format!("the policy would pass its quota of {quota} characters, so {outcome}"));
+                fix.notes.push(format!(
+                    "the policy would pass its quota of {quota} characters, so {outcome}"
+                ));
             }
             Home::Nowhere => fix.notes.push(where_by_hand(beside)),
         }
@@ -200,15 +203,31 @@ impl Planner<'_> {
         let second = writer.as_ref().and_then(|it| self.writers.second_policy(policy, it, all));
         if let Some((second, _)) = second.filter(|_| !fix.edits.is_empty()) {
             fix.needs_attaching = !second.is_attached;
-            let rest = if second.is_attached { "is attached as the first is" } else { "you must attach to the same role" };
+            let rest = if second.is_attached {
+                "is attached as the first is"
+            } else {
+                "you must attach to the same role"
+            };
             return format!("this goes in a second one, `{}`, which {rest}", second.name);
         }
         fix.new_file = writer.and_then(|writer| writer.second_file(policy, all));
         match &fix.new_file {
-            Some(file) => format!("this goes in `{}`, which `fix --write` makes and you must attach to the same role", file.name()),
-            None => "put this in a second managed policy, and attach that to the same role".to_owned(),
+            Some(file) => format!(
+                "this goes in `{}`, which `fix --write` makes and you must attach to the same role",
+                file.name()
+            ),
+            None => {
+                "put this in a second managed policy, and attach that to the same role".to_owned()
+            }
         }
     }
+}
+
+/// JSON with a line for each element, which keeps a report short.
+fn snippet(statement: &Value) -> String {
+    let elements = statement.as_object().into_iter().flatten();
+    let lines: Vec<_> = elements.map(|(key, value)| format!("\"{key}\": {value}")).collect();
+    format!("{{{}}}", lines.join(",\n "))
 }
 
 fn describe(statement: &Statement) -> String {
@@ -218,9 +237,12 @@ fn describe(statement: &Statement) -> String {
     let resources = words::quoted_some(resources.map(|item| &item.text), 2, "and");
     let limits = match statement.conditions.as_slice() {
         [] => String::new(),
-        all => format!(", limited by {}", words::quoted_some(all.iter().map(|it| &it.key), 1, "and")),
+        all => {
+            format!(", limited by {}", words::quoted_some(all.iter().map(|it| &it.key), 1, "and"))
+        }
     };
-    let name = statement.sid().map_or("a statement".to_owned(), |sid| format!("the statement `{sid}`"));
+    let name =
+        statement.sid().map_or("a statement".to_owned(), |sid| format!("the statement `{sid}`"));
     format!("add {name}, for {actions} on {resources}{limits}")
 }
 

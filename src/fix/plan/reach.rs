@@ -65,7 +65,11 @@ pub fn action_belongs_in(
     let mut entries = resources.items.iter();
     // Only the tags that mark an owner, and the region, may be left to the statement's author.
     let grant = case.grant();
-    let mut limits = grant.conditions.keys().map(|(_, key)| key).filter(|key| tag_of(key).is_none() && *key != "aws:RequestedRegion");
+    let mut limits = grant
+        .conditions
+        .keys()
+        .map(|(_, key)| key)
+        .filter(|key| tag_of(key).is_none() && *key != "aws:RequestedRegion");
     limits.all(|key| statement.conditions.iter().any(|it| it.key.eq_ignore_ascii_case(key)))
         && !actions.negated
         && !resources.negated

@@ -33,9 +33,12 @@ impl Naming<'_> {
         hole::fill(text, |it| (!self.can_write(it.text)).then(|| "*".to_owned())).into_owned()
     }
 
-    /// As a pattern. `None` if nothing would be left of it.
-    pub fn resource(&self, resource: &str) -> Option<String> {
-        Some(self.pattern(resource)).filter(|pattern| pattern != "*" || resource == "*")
+    /// What to allow the check on. `None` if that would be any resource, or any role to pass.
+    pub fn resource(&self, case: &Case<'_>) -> Option<String> {
+        let resource = case.grant().resources.pop_first()?;
+        let pattern = self.pattern(&resource);
+        let is_any_role = probe::is_passing(case.request()) && pattern.ends_with('*');
+        (!is_any_role && (pattern != "*" || resource == "*")).then_some(pattern)
     }
 }
 
@@ -57,18 +60,17 @@ impl Wanted {
             .chain(conditions.iter().flat_map(|((_, key), it)| it.iter().chain([key])));
         let holes = texts.flat_map(|text| hole::all_in(text));
         let unnamed = holes.filter(|it| !naming.can_write(it.text)).map(|it| it.name()).collect();
-        let resources = resources.iter().map(|it| naming.resource(it)).collect::<Option<_>>()?;
+        let resources = BTreeSet::from([naming.resource(case)?]);
         let mut grant = Grant { actions, resources, conditions: Default::default() };
-        if probe::is_passing(case.request()) && grant.resources.iter().any(|it| it.ends_with('*')) {
-            return None;
-        }
         let mut stand_ins = Vec::new();
         for ((operator, key), values) in conditions {
             if !naming.can_write_key(&key) {
                 stand_ins.extend(stand_in(case, &key, naming));
             } else if values.iter().all(|value| naming.can_write(value)) {
                 grant.conditions.insert((operator, key), values);
-            } else if operator.starts_with("String") && values.iter().all(|it| hole::whole(it).is_none()) {
+            } else if operator.starts_with("String")
+                && values.iter().all(|it| hole::whole(it).is_none())
+            {
                 let patterns = values.iter().map(|value| naming.pattern(value));
                 grant.conditions.insert(("StringLike", key), patterns.collect());
             }

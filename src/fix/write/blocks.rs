@@ -56,7 +56,6 @@ impl Writer {
     ) -> Option<Vec<Edit>> {
         let mut edits = Vec::new();
         for (old, new) in moved {
-            
             let test = self.attribute(&self.condition_block(statement, old)?, "test")?;
             edits.push((test, format!("\"{}\"", new.operator)));
         }

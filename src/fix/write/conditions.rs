@@ -31,7 +31,6 @@ impl Writer {
                 [(_, new)]
                     if block.value.entries().len() == 1
                         && moved.len() + added.len() == 1
-                        
                         && blocks.entry(&new.operator.to_string()).is_none() =>
                 {
                     let operator = new.operator.to_string();

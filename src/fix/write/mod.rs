@@ -49,13 +49,14 @@ pub struct Writer {
 }
 
 impl Writer {
-    fn new(
-        policy: &Policy,
-        statement: &Statement,
-        surroundings: &Surroundings) -> Option<Self> {
+    fn new(policy: &Policy, statement: &Statement, surroundings: &Surroundings) -> Option<Self> {
         let (span, file) = (&statement.span, statement.span.file());
         let dialect = Dialect::of(span, surroundings.template.as_ref())?;
-        let mut terms = Terms::learn(policy, span);
+        let mut terms = Terms::learn(policy, |other| match dialect.host {
+            // Elsewhere in the policy, a loop may give a name its meaning.
+            Host::Terraform => span.contains(other) && !span.text().starts_with("dynamic"),
+            _ => span.same_file(other),
+        });
         if dialect.host != Host::Plain {
             terms.0.extend(surroundings.terms.iter().cloned());
         }

@@ -2,22 +2,42 @@
 
 use std::fs;
 
+use super::dialect::is_terraform;
+use super::terms::Terms;
 use crate::load::{self, naming};
-use crate::source::{SourceFile, hole};
+use crate::policy::Policy;
+use crate::source::{SourceFile, Span, hole};
 
 /// Each value that the module of `file` can name, with the expression that names it.
-pub fn terms(file: &SourceFile, options: &load::Options) -> Vec<(String, String)> {
+pub fn terms(
+    file: &SourceFile,
+    examples: &[&Policy],
+    options: &load::Options,
+) -> Vec<(String, String)> {
     let text = module_text(file, options);
     let region = options.region();
     // `name` is deprecated from version 6 of the provider, which is the first to have `region`.
     let has_region = |name: &str| text.contains(&format!("aws_region.{name}.region"));
-    let mut terms = Vec::new();
+    let folder = |file: &SourceFile| Some(file.path()?.parent()?.to_owned());
+    let is_in_module =
+        |span: &Span| is_terraform(span.file().name()) && folder(span.file()) == folder(file);
+    let mut terms: Vec<_> =
+        examples.iter().flat_map(|it| Terms::learn(it, is_in_module).0).collect();
+    // What a loop or a dynamic block names means nothing outside it.
+    terms.retain(|(_, expression)| {
+        let is_global = ["${var.", "${local.", "${data.", "${module.", "${aws_"]
+            .iter()
+            .any(|it| expression.starts_with(it));
+        is_global && !["each.", "count.", ".value", ".key"].iter().any(|it| expression.contains(it))
+    });
     for (kind, value) in [
         ("aws_partition", options.partition(&region).to_owned()),
         ("aws_caller_identity", options.account()),
         ("aws_region", region),
     ] {
-        let Some(name) = single_blocks(&text, &format!("data \"{kind}\" ")).next() else { continue };
+        let Some(name) = single_blocks(&text, &format!("data \"{kind}\" ")).next() else {
+            continue;
+        };
         let attribute = match kind {
             "aws_partition" => "partition",
             "aws_caller_identity" => "account_id",
@@ -36,7 +56,8 @@ pub fn terms(file: &SourceFile, options: &load::Options) -> Vec<(String, String)
 
 fn module_text(file: &SourceFile, options: &load::Options) -> String {
     let folder = file.path().and_then(|path| Some(path.canonicalize().ok()?.parent()?.to_owned()));
-    let entries = folder.and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
+    let entries =
+        folder.and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
     let files = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()));
     let mut paths: Vec<_> = files.map(|entry| entry.path()).collect();
     paths.retain(|path| path.extension().is_some_and(|it| it == "tf" || it == "tofu"));
@@ -47,11 +68,13 @@ fn module_text(file: &SourceFile, options: &load::Options) -> String {
 
 /// The names of the top-level blocks that start so, and have neither `count` nor `for_each`.
 fn single_blocks<'a>(text: &'a str, start: &str) -> impl Iterator<Item = &'a str> + use<'a> {
-    let starts: Vec<_> = text.match_indices(&format!("\n{start}\"")).map(|(at, it)| at + it.len()).collect();
+    let starts: Vec<_> =
+        text.match_indices(&format!("\n{start}\"")).map(|(at, it)| at + it.len()).collect();
     starts.into_iter().filter_map(|at| {
         let (name, rest) = text.get(at..)?.split_once('"')?;
         let body = rest.get(..super::scan::group_end(rest, rest.find('{')?)?)?;
-        let repeats = |line: &str| ["count", "for_each"].iter().any(|it| line.trim_start().starts_with(it));
+        let repeats =
+            |line: &str| ["count", "for_each"].iter().any(|it| line.trim_start().starts_with(it));
         (!body.lines().any(repeats)).then_some(name)
     })
 }

@@ -12,6 +12,13 @@ impl Writer {
     pub fn string(&self, text: &str, sibling: &str) -> Option<String> {
         let spelt = self.spell(text)?;
         let needs_function = spelt.has_expression && self.dialect.host == Host::Template;
+        let name = spelt.text.strip_prefix("${").and_then(|it| it.strip_suffix('}'));
+        if let Some(name) = name.filter(|it| needs_function && !it.contains(['.', '}', '!'])) {
+            return Some(match self.has_short_tags {
+                true => format!("!Ref {name}"),
+                false => format!("{{\"Ref\": \"{name}\"}}"),
+            });
+        }
         Some(match needs_function {
             true if self.has_short_tags => format!("!Sub \"{}\"", spelt.text),
             true => format!("{{\"Fn::Sub\": \"{}\"}}", spelt.text),

@@ -64,11 +64,13 @@ impl Writer {
     /// name is taken by other text.
     pub fn second_file(&self, policy: &Policy, statements: &[Value]) -> Option<Arc<SourceFile>> {
         let file = self.span.file();
-        (policy.span().text() == file.text().trim() && self.dialect.syntax == Syntax::Json).then_some(())?;
+        (policy.span().text() == file.text().trim() && self.dialect.syntax == Syntax::Json)
+            .then_some(())?;
         let name = format!("{}-2.json", file.name().strip_suffix(".json")?);
         let path = file.path()?.with_file_name(Path::new(&name).file_name()?);
         let (span, text) = self.replace_statements(policy, statements)?;
-        let text = applied(&Span::whole(file), &[&(span.clone(), layout::with_line_ends(&text, &span))])?;
+        let text =
+            applied(&Span::whole(file), &[&(span.clone(), layout::with_line_ends(&text, &span))])?;
         let is_free = fs::symlink_metadata(&path).is_err()
             || Files::default().read(&path).is_ok_and(|there| there.text() == text);
         is_free.then(|| SourceFile::new(name, Some(path), text, file.encoding()))

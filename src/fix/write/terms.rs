@@ -16,11 +16,11 @@ pub struct Spelt {
 }
 
 impl Terms {
-    /// Sets the source of each of the policy's strings in the file of `near` against its value.
-    pub fn learn(policy: &Policy, near: &Span) -> Self {
+    /// Sets the source of each of the policy's strings that `counts` against its value.
+    pub fn learn(policy: &Policy, counts: impl Fn(&Span) -> bool) -> Self {
         let mut terms = Vec::new();
         policy.tree.each_string(&mut |value, span| {
-            if span.same_file(near) {
+            if counts(span) {
                 let source = source_of(span.text());
                 terms.extend(source.and_then(|it| align(&it, value)).into_iter().flatten());
             }

@@ -1,15 +1,17 @@
 //! Makes writers, looking at the surroundings of each file only once.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::dialect::is_terraform;
 use super::second::SecondPolicy;
 use super::template::Template;
-use super::dialect::is_terraform;
 use super::{Writer, module, small_correction};
+use crate::analysis::CheckResult;
 use crate::fix::edit::Edit;
 use crate::lint::Correction;
 use crate::load;
@@ -25,20 +27,31 @@ pub struct Surroundings {
 
 pub struct Writers<'a> {
     options: &'a load::Options,
+    examples: Vec<&'a Policy>,
     /// By the file's name.
     known: RefCell<HashMap<String, Rc<Surroundings>>>,
 }
 
 impl<'a> Writers<'a> {
-    pub fn new(options: &'a load::Options) -> Self {
-        Self { options, known: RefCell::default() }
+    /// The policies of `results` show how their modules name things.
+    pub fn new(
+        options: &'a load::Options,
+        results: impl IntoIterator<Item = &'a CheckResult>,
+    ) -> Self {
+        let mut seen = HashSet::new();
+        let policies = results.into_iter().flat_map(|result| &result.layers.identity);
+        let examples = policies.filter(|it| seen.insert(Arc::as_ptr(it))).map(|it| &**it).collect();
+        Self { options, examples, known: RefCell::default() }
     }
 
     fn surroundings(&self, span: &Span) -> Rc<Surroundings> {
         let read = || {
             let file = span.file();
             if is_terraform(file.name()) {
-                return Surroundings { template: None, terms: module::terms(file, self.options) };
+                return Surroundings {
+                    template: None,
+                    terms: module::terms(file, &self.examples, self.options),
+                };
             }
             let template = Template::read(file);
             let terms = template.as_ref().map(|it| it.terms(self.options)).unwrap_or_default();
