@@ -383,7 +383,8 @@ fn every_pair_of_karpenter_templates_is_decided() {
 
 #[test]
 fn moving_a_role_to_terraform_is_equal() {
-    let resource = json!({"Fn::Sub": "arn:${AWS::Partition}:eks:${AWS::Region}:*:cluster/${ClusterName}"});
+    let resource =
+        json!({"Fn::Sub": "arn:${AWS::Partition}:eks:${AWS::Region}:*:cluster/${ClusterName}"});
     let parameters = json!({"ClusterName": {"Type": "String"}});
     let stack = json!({"Parameters": parameters, "Resources": {"Role": role("ci", allow("eks:DescribeCluster", resource))}});
     let module = r#"

@@ -190,7 +190,7 @@ cannot = { action = "sqs:SendMessage", resource = "arn:aws:sqs:us-east-1:1111222
 
 /// A statement that leaves about a hundred characters of a managed policy's quota.
 fn filler() -> Value {
-    allow("s3:GetObject", &format!("arn:aws:s3:::bucket/{}", "k".repeat(5930)))
+    allow("s3:GetObject", &format!("arn:aws:s3:::bucket/{}", "k".repeat(5990)))
 }
 
 #[test]
@@ -217,6 +217,9 @@ fn a_full_policy_in_a_template_gets_a_second_one_that_is_attached() {
 Resources:
   Role:
     Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Statement: [{{Effect: Allow, Action: sts:AssumeRole, Principal: {{Service: ec2.amazonaws.com}}}}]
   Access:
     Type: AWS::IAM::ManagedPolicy
     Properties:

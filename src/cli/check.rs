@@ -7,7 +7,7 @@ use clap::ValueEnum;
 use super::inputs::{self, InputArgs};
 use super::{Console, Exit, ReviewFormat};
 use crate::config::{Baseline, Config};
-use crate::fix::{self, Observed};
+use crate::fix;
 use crate::lint::{Finding, Job, Report};
 use crate::report::findings::{github, json, markdown, sarif, text};
 use crate::source::{Error, Errors, Severity};
@@ -133,8 +133,7 @@ fn check(args: &Args, console: &Console) -> Result<Report, Errors> {
         report.take_baseline(old.transpose()?, &config).write(&path)?;
         console.tell(&format!("wrote `{}`\n", path.display()));
     }
-    let replay = |options: &_| Ok(Observed::take_from(&mut Job { options, ..job }.run()?));
-    fix::suggest_for_findings(&mut report, &options, &replay);
+    fix::suggest_for_findings(&mut report, job);
     Ok(report)
 }
 

@@ -112,8 +112,7 @@ fn of_findings(args: &Args) -> Result<Repair, Errors> {
     };
     let mut first = job.run()?;
     Errors::check(first.bad_inputs())?;
-    let replay =
-        |options: &load::Options| Ok(Observed::take_from(&mut Job { options, ..job }.run()?));
+    let replay = |options: &load::Options| Observed::of_job(Job { options, ..job });
     Ok(fix::repair(Observed::take_from(&mut first), Aim::Findings, &options, &replay))
 }
 

@@ -44,8 +44,8 @@ pub fn between<'a>(old: &'a Statement, new: &'a Statement) -> Vec<Change<'a>> {
     changes.extend(in_clause(Part::Resources, &old.resources, &new.resources));
     changes.extend(in_clause(Part::Principals, &old.principals, &new.principals));
     for (old, new) in old.conditions.iter().zip(&new.conditions) {
-        changes.extend((old.operator != new.operator).then_some(Change::Retest { old, new }));
         changes.extend((old.key != new.key).then_some(Change::Rename { old, new: &new.key }));
+        changes.extend((old.operator != new.operator).then_some(Change::Retest { old, new }));
         changes.extend(in_list(Part::Values(old), &old.values_span, &old.values, &new.values));
     }
     changes.extend(new.conditions.iter().skip(old.conditions.len()).map(Change::Require));

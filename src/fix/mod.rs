@@ -20,13 +20,16 @@ pub use self::verify::{Observed, Replay};
 use self::edit::Workspace;
 use crate::analysis::{self, CheckResult, Fix};
 use crate::eval::{self, Decision, Layers};
-use crate::lint::{Finding, Report};
+use crate::lint::{Finding, Job, Report};
 use crate::load;
 use crate::policy::Policy;
-use crate::source::Severity;
+use crate::source::{Errors, Severity, SourceFile};
 
 /// Each round fixes all that it sees, so more than a few mean that fixes undo one another.
 const MOST_ROUNDS: usize = 8;
+
+/// In a larger run of `check`, fixes are tried only on the files that they are for.
+const MOST_FILES_REPLAYED: usize = 100;
 
 /// What is to be fixed.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -94,7 +97,45 @@ pub fn suggest(
 }
 
 /// Gives each finding its verified fixes or its advice. Costs nothing if none can have either.
-pub fn suggest_for_findings(report: &mut Report, options: &load::Options, replay: Replay<'_>) {
+pub fn suggest_for_findings(report: &mut Report, job: Job<'_>) {
+    let files = files_to_fix(&report.findings);
+    if files.is_empty() {
+        return;
+    }
+    if report.files <= MOST_FILES_REPLAYED || !job.config.environments.is_empty() {
+        return suggest_in(report, job);
+    }
+    let include: Vec<_> =
+        files.iter().map(|file| globset::escape(&job.config.root.key(file))).collect();
+    let job = Job { include: &include, ..job };
+    let Ok(mut part) = job.run() else { return };
+    suggest_in(&mut part, job);
+    for found in
+        part.findings.into_iter().filter(|it| !it.fixes.is_empty() || !it.results.is_empty())
+    {
+        let is_same =
+            |it: &&mut Finding| (it.span(), &it.message) == (found.span(), &found.message);
+        if let Some(finding) = report.findings.iter_mut().find(is_same) {
+            (finding.fixes, finding.helps) = (found.fixes, found.helps);
+        }
+    }
+}
+
+fn files_to_fix(findings: &[Finding]) -> Vec<&Arc<SourceFile>> {
+    let corrections = findings.iter().filter_map(|finding| finding.correction.as_ref());
+    let corrected = corrections.filter(|it| it.editable.is_some()).map(|it| it.span.file());
+    let denied = findings.iter().flat_map(|it| &it.results).filter(|it| it.decision.is_deny());
+    let held =
+        denied.flat_map(|result| result.layers.policies()).map(|policy| policy.span().file());
+    let mut files: Vec<_> = corrected.chain(held).collect();
+    files.sort_by_key(|file| file.name());
+    files.dedup_by_key(|file| file.name().to_owned());
+    files
+}
+
+fn suggest_in(report: &mut Report, job: Job<'_>) {
+    let (options, replay) =
+        (job.options, &|options: &load::Options| Observed::of_job(Job { options, ..job }));
     let mut observed = Observed::take_from(report);
     let (workspace, wanted) = (Workspace::new(options), round::denied(&observed, true));
     round::of_corrections(&mut observed, &workspace, replay);
@@ -156,6 +197,10 @@ impl Observed {
             CheckResult { decision, layers: Arc::new(layers), ..result.clone() }
         });
         Self { results: results.collect(), findings: Vec::new() }
+    }
+
+    pub fn of_job(job: Job<'_>) -> Result<Self, Errors> {
+        Ok(Self::take_from(&mut job.run()?))
     }
 
     pub fn take_from(report: &mut Report) -> Self {

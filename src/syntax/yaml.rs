@@ -94,7 +94,11 @@ impl<'a> Builder<'a> {
         tag: Option<(Box<str>, usize)>,
     ) -> Result<(), Error> {
         self.check_depth(1, range)?;
-        let (start, children) = (range.start, Vec::new());
+        // A list that is not indented from its key is reported from after its first dash.
+        let before = self.text.get(..range.start).unwrap_or_default().trim_end();
+        let is_marked = self.text.get(range.start..).is_some_and(|it| it.starts_with(['-', '[']));
+        let dash = before.strip_suffix('-').filter(|_| !is_map && !is_marked).map(str::len);
+        let (start, children) = (dash.unwrap_or(range.start), Vec::new());
         let size = Size { nodes: 1, bytes: 0, depth: 1 };
         self.open.push(Frame { is_map, start, end: start, anchor, tag, children, size });
         Ok(())

@@ -1,5 +1,7 @@
 //! What to do about a deny that no edit of an Allow should cure.
 
+use std::sync::Arc;
+
 use super::case::{Case, is_on_resource, tag_of};
 use crate::analysis::distinct;
 use crate::catalog;
@@ -7,7 +9,7 @@ use crate::eval::{Check, KeyValue, Layer};
 use crate::explain::{Cause, Fault};
 use crate::policy::{Condition, Statement, Truth};
 use crate::source::{hole, words};
-use crate::workload::RunsAs;
+use crate::workload::{self, RunsAs, Workload};
 
 /// The layers that grant. The others only limit, and are never edited.
 pub fn is_editable(layer: Layer) -> bool {
@@ -17,7 +19,7 @@ pub fn is_editable(layer: Layer) -> bool {
 /// Why the policies must be left alone, if they must.
 pub fn instead_of_a_fix(case: &Case<'_>) -> Vec<String> {
     let on_node = case.request().caller.as_ref().is_some_and(|it| it.instance_id().is_some());
-    if case.result.remedy.is_fallback || (on_node && case.need.runs_as == RunsAs::Pod) {
+    if case.result.remedy.is_fallback || (on_node && is_made_by_a_pod(case)) {
         let advice = "the pod runs as the node's role, which must not be widened: give it its own role, \
             by annotating its service account with `eks.amazonaws.com/role-arn` or by a Pod Identity \
             association for that service account's exact name";
@@ -38,6 +40,23 @@ pub fn instead_of_a_fix(case: &Case<'_>) -> Vec<String> {
         ));
     }
     advice
+}
+
+/// Outside a workload, that shows in a node's role being asked for what only a pod needs.
+fn is_made_by_a_pod(case: &Case<'_>) -> bool {
+    if case.result.workload.is_some() {
+        return case.need.runs_as == RunsAs::Pod;
+    }
+    let workloads = workload::built_ins();
+    let makes = |it: &&Arc<Workload>| {
+        let mut actions = it.operations.iter().flat_map(|operation| it.actions_of(operation));
+        actions.any(|action| action.eq_ignore_ascii_case(&case.request().action))
+    };
+    let makers: Vec<_> = workloads.iter().filter(makes).collect();
+    let mut nodes = workloads.iter().filter(|it| it.runs_as == RunsAs::Node);
+    !makers.is_empty()
+        && makers.iter().all(|it| it.runs_as == RunsAs::Pod)
+        && nodes.any(|node| node.recognises("", &case.result.layers.identity).is_some())
 }
 
 fn on_guardrail(case: &Case<'_>, check: &Check<'_>, cause: &Cause) -> Vec<String> {

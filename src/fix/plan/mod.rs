@@ -29,7 +29,7 @@ use super::change;
 use super::write::{Writer, Writers};
 use crate::analysis::{CheckResult, distinct};
 use crate::eval::{self, Check, Layer, Layers, Request};
-use crate::explain::{self, Cause, NoBackground};
+use crate::explain::{self, Cause, Fault, NoBackground};
 use crate::load;
 use crate::policy::{Effect, Policy, Statement, Truth};
 use crate::source::Span;
@@ -109,8 +109,12 @@ fn allows(check: &Check<'_>, statement: &Statement, layer: Layer) -> Truth {
 
 /// Whether somebody on the user's side wrote it, even if iamcheck cannot edit it.
 fn is_authored(statement: &Statement) -> bool {
-    let what = statement.span.file().read_only().unwrap_or_default();
-    !["managed", "downloaded", "generates"].iter().any(|word| what.contains(word))
+    !statement.span.file().read_only().is_some_and(is_someone_elses)
+}
+
+/// `what` is why a file is read-only.
+fn is_someone_elses(what: &str) -> bool {
+    ["managed", "downloaded", "generates"].iter().any(|word| what.contains(word))
 }
 
 impl Planner<'_> {
@@ -133,10 +137,8 @@ impl Planner<'_> {
                 continue;
             };
             let policy = Arc::clone(self.drafts.original(current));
-            // A statement that is further off is worth mending only for a sure answer.
-            let least = if rank == 0 { Truth::Unknown } else { Truth::Yes };
             if !mended.contains(&layer)
-                && self.mend(case, layer, &policy, position, least).is_some()
+                && self.mend(case, layer, &policy, position, rank == 0).is_some()
             {
                 mended.push(layer);
             }
@@ -149,7 +151,7 @@ impl Planner<'_> {
         layer: Layer,
         policy: &Arc<Policy>,
         position: usize,
-        least: Truth,
+        is_closest: bool,
     ) -> Option<()> {
         let writer = self.writer_for(case, policy, position)?;
         let (check, statement) =
@@ -164,6 +166,7 @@ impl Planner<'_> {
             statement,
             notes: Vec::new(),
         };
+        let mut may_stay_open = is_closest;
         for _ in 0..MOST_PASSES {
             let alone = vec![Arc::new(policy.with_statements(vec![mender.statement.clone()]))];
             let layers = match layer {
@@ -175,9 +178,11 @@ impl Planner<'_> {
                 .iter()
                 .filter(|it| it.layer == layer)
                 .try_for_each(|it| mender.mend(&it.fault))?;
+            // A statement that was meant for something else is worth mending only for a sure answer.
+            may_stay_open &= causes.iter().all(|it| it.fault != Fault::ResourceMissing);
             match allows(&check, &mender.statement, layer) {
                 Truth::No => {}
-                truth if truth == Truth::Yes || least == Truth::Unknown => {
+                truth if truth == Truth::Yes || may_stay_open => {
                     let Mender { statement, notes, .. } = mender;
                     return self.keep(
                         case,

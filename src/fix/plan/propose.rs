@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::additions::{Addition, Home, same_policies};
 use super::case::Case;
 use super::draft::Draft;
-use super::{Planner, allows};
+use super::{Planner, allows, is_someone_elses};
 use crate::analysis::{Fix, distinct};
 use crate::eval::{Layer, Request};
 use crate::fix::change::{self, Change};
@@ -254,11 +254,7 @@ fn where_by_hand(policies: &[Arc<Policy>]) -> String {
         _ if policies.is_empty() => {
             "put it in a new policy, and attach that to the role".to_owned()
         }
-        Some(what)
-            if what.contains("managed")
-                || what.contains("downloaded")
-                || what.contains("generates") =>
-        {
+        Some(what) if is_someone_elses(what) => {
             format!(
                 "`{name}` is {what}, so put it in a policy of your own, and attach that to the role"
             )
