@@ -254,10 +254,7 @@ fn notes(case: &Case<'_>, wanted: &Wanted) -> Vec<String> {
     let mut notes = Vec::new();
     let settable =
         wanted.unnamed.iter().filter(|it| ["cluster", "region", "account"].contains(&it.as_str()));
-    let flags: Vec<_> = settable.map(|name| format!("--{name}")).collect();
-    if !flags.is_empty() {
-        notes.push(format!("pass {} for a tighter statement", words::quoted(flags, "and")));
-    }
+    notes.extend(settable.map(|name| format!("pass `--{name}` for a tighter statement")));
     let is_any = |it: &String| it.ends_with("/*") && !it.contains(":ec2:");
     let has_owner = wanted.grant.conditions.keys().any(|(_, key)| tag_of(key).is_some());
     if !has_owner

@@ -234,6 +234,13 @@ impl Planner<'_> {
         candidates.into_iter().find_map(|(policy, position, mut statement)| {
             let writer = self.writer_for(case, policy, position)?;
             entries::put_action(&mut statement, None, action)?;
+            // A check that became unknown would not get the statement that it needs.
+            let mut denied = self.run.iter().filter(|it| it.decision.is_deny());
+            let is_open = |it: &CheckResult| {
+                it.request.action == *action
+                    && allows(&it.check(), &statement, Layer::Identity) == Truth::Unknown
+            };
+            (!denied.any(is_open)).then_some(())?;
             self.keep(
                 case,
                 Layer::Identity,
