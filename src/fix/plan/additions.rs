@@ -13,7 +13,7 @@ use crate::eval::{self, Check, KeyValue, Layer, Layers};
 use crate::explain::{Cause, Fault};
 use crate::fix::write::Writer;
 use crate::policy::{Condition, Policy, Statement, Truth};
-use crate::source::{SourceFile, hole, words};
+use crate::source::{SourceFile, hole};
 use crate::syntax;
 
 pub struct Addition {

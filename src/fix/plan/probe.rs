@@ -1,6 +1,6 @@
 //! Requests close to a denied one that no fix for it may let through.
 
-use super::case::{Case, is_on_resource, tag_of};
+use super::case::{Case, is_on_resource, resource_type, tag_of};
 use crate::analysis::CheckResult;
 use crate::eval::{self, Decision, KeyValue, Layers, Request};
 use crate::policy::{Arn, Truth};
@@ -11,7 +11,7 @@ const ANOTHER: &str = "iamcheck-probe";
 
 /// The same request for another cluster's resource, without the cluster's tags, or passing
 /// another role.
-pub fn around(case: &Case<'_>, run: &[CheckResult]) -> Vec<Request> {
+pub fn around<'a>(case: &Case<'a>, run: &'a [CheckResult]) -> Vec<Request> {
     let request = case.request();
     let mut probes = Vec::new();
     if let Some(arn) = Arn::parse(&request.resource).filter(|_| is_passing(request)) {
@@ -19,15 +19,20 @@ pub fn around(case: &Case<'_>, run: &[CheckResult]) -> Vec<Request> {
         probes.push(Request { resource, ..request.clone() });
     }
     if let Some(bounds) = case.bounds().filter(|bounds| is_guarded(case, bounds)) {
-        probes.extend([true, false].into_iter().filter_map(|it| foreign(request, bounds, it)));
-    }
-    // What is looked for before it exists has no tags, so the same read cannot turn on them.
-    let has_tags = |it: &Request| it.context.iter().any(|(key, _)| tag_of(key).is_some());
-    let mut others = run.iter().map(|result| &result.request);
-    if others.any(|it| {
-        (&it.action, &it.resource) == (&request.action, &request.resource) && !has_tags(it)
-    }) {
-        probes.retain(|probe| probe.resource != request.resource);
+        // If the workload does the same to what it does not own, tags cannot limit it.
+        let is_alike = |it: &&Request| {
+            it.action == request.action
+                && resource_type(&it.resource) == case.resource_type()
+                && it.resource.ends_with("/*") == request.resource.ends_with("/*")
+        };
+        let name = |it: &'a CheckResult| {
+            it.workload.as_ref().map(|check| (&check.name, &it.scope, &it.role))
+        };
+        let own = run.iter().filter(|it| name(it) == name(case.result));
+        let mut alike = own.map(|result| &result.request).filter(is_alike);
+        if alike.all(|it| is_owned(it, bounds)) {
+            probes.extend([true, false].into_iter().filter_map(|it| foreign(request, bounds, it)));
+        }
     }
     probes.extend(hijack(request));
     probes
@@ -58,6 +63,15 @@ fn is_guarded(case: &Case<'_>, bounds: &Bounds) -> bool {
     !is_unnamed || case.resource_type() == "instance"
 }
 
+fn marks_owner(tag: &str, bounds: &Bounds) -> bool {
+    bounds.owner_tags.iter().any(|(owner, value)| owner == tag && value != "*")
+}
+
+fn is_owned(request: &Request, bounds: &Bounds) -> bool {
+    let sent = request.context.iter().filter(|(_, value)| !value.values().is_empty());
+    sent.filter_map(|(key, _)| tag_of(key)).any(|(_, tag)| marks_owner(tag, bounds))
+}
+
 /// With the resource's tags, or else the request's, no longer this cluster's.
 fn foreign(request: &Request, bounds: &Bounds, on_resource: bool) -> Option<Request> {
     let (mut probe, mut gone) = (request.clone(), Vec::new());
@@ -67,8 +81,7 @@ fn foreign(request: &Request, bounds: &Bounds, on_resource: bool) -> Option<Requ
         else {
             continue;
         };
-        let marks_owner = bounds.owner_tags.iter().any(|(owner, it)| owner == tag && it != "*");
-        if marks_owner && !value.values().is_empty() {
+        if marks_owner(tag, bounds) && !value.values().is_empty() {
             probe.context.set(key, KeyValue::Absent);
             gone.push(tag);
         } else if value.values() == [bounds.cluster.as_str()] {
