@@ -33,9 +33,12 @@ pub enum Home {
     Nowhere,
 }
 
+/// The checks under one set of policies whose statements go to the same one.
+type Group<'a> = (Option<Arc<Policy>>, Vec<(&'a Case<'a>, Wanted)>);
+
 impl Planner<'_> {
     pub(super) fn add_statements(&mut self, cases: &[&Case<'_>]) {
-        let mut groups: Vec<(Option<Arc<Policy>>, Vec<(&Case<'_>, Wanted)>)> = Vec::new();
+        let mut groups: Vec<Group<'_>> = Vec::new();
         for &case in cases {
             let layers = self.drafts.over(&case.result.layers);
             let causes = causes_under(&layers, case.request());
@@ -62,13 +65,12 @@ impl Planner<'_> {
                 ));
                 continue;
             };
-            let belongs =
-                |(other, members): &&mut (Option<Arc<Policy>>, Vec<(&Case<'_>, Wanted)>)| {
-                    other.as_ref().map(Arc::as_ptr) == home.as_ref().map(Arc::as_ptr)
-                        && members.iter().all(|(it, _)| {
-                            same_policies(&it.result.layers.identity, &case.result.layers.identity)
-                        })
-                };
+            let belongs = |(other, members): &&mut Group<'_>| {
+                other.as_ref().map(Arc::as_ptr) == home.as_ref().map(Arc::as_ptr)
+                    && members.iter().all(|(it, _)| {
+                        same_policies(&it.result.layers.identity, &case.result.layers.identity)
+                    })
+            };
             match groups.iter_mut().find(belongs) {
                 Some((_, members)) => members.push((case, wanted)),
                 None => groups.push((home, vec![(case, wanted)])),
