@@ -120,6 +120,7 @@ fn rewriting_a_policy_is_equal() {
                 tested(json!({"Null": {"s3:prefix": true}}))
             ]),
         ),
+        (json!([allow(get, bucket)]), json!([allow(get, bucket), allow("s3:PutObject ", bucket)])),
         (json!([tagged("ec2:ResourceTag/team")]), json!([tagged("aws:ResourceTag/Team")])),
         (
             json!([allow(get, bucket)]),
@@ -450,4 +451,16 @@ fn statements_that_do_nothing_are_proved_so() {
             "{statements}"
         );
     }
+}
+
+#[test]
+fn a_service_may_test_the_tags_of_another_services_resource() {
+    let tagged = json!({"StringLike": {"ssm:resourceTag/team": "*"}});
+    let session =
+        |actions: &[&str]| when(allow(actions, "arn:aws:ec2:*:*:instance/*"), tagged.clone());
+    Change::of_statements(
+        session(&["ssm:StartSession"]),
+        session(&["ssm:StartSession", "ssm:SendCommand"]),
+    )
+    .is("wider");
 }

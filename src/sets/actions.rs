@@ -74,6 +74,10 @@ impl<'a> Actions<'a> {
     }
 
     fn add(&mut self, item: &'a Item<Glob>, number: usize, position: usize) {
+        // No request can name such an action.
+        if item.gap.is_none() && (item.text.contains(' ') || item.text.ends_with(':')) {
+            return;
+        }
         let glob = match item.pattern.has_holes() {
             true => Glob::new(&hole::fill(&item.text, |_| Some("*".into())).to_ascii_lowercase()),
             false => item.pattern.clone(),
@@ -211,7 +215,7 @@ impl Service<'_> {
             return Ok(names.into_iter().collect());
         }
         let named: Vec<_> = self.named.keys().map(|name| Glob::literal(name)).collect();
-        let (whole, named) = (listed([&whole]), listed(&named));
+        let (whole, named) = (listed([&Glob::new(&format!("{prefix}:?*"))]), listed(&named));
         let groups: Vec<_> = groups.into_values().map(listed).collect();
         let mut pending = vec![(vec![(&whole, true), (&named, false)], groups.as_slice())];
         let mut names = Vec::new();

@@ -67,7 +67,13 @@ impl<'a> Builder<'a> {
         if let [only] = values.as_slice() {
             self.chosen.insert(slot.lookup.clone(), only.clone());
         }
-        self.request.context.set(&slot.name, KeyValue::Present(values));
+        let service = self.request.action.split(':').next().unwrap_or_default().to_lowercase();
+        let is_sent = |twin: &&String| {
+            service == "sts" || twin.to_lowercase().starts_with(&format!("{service}:"))
+        };
+        for key in [&slot.name].into_iter().chain(slot.twins.iter().filter(is_sent)) {
+            self.request.context.set(key, KeyValue::Present(values.clone()));
+        }
         Ok(())
     }
 

@@ -8,11 +8,14 @@ use super::formula::{Formula, Literal};
 use super::value::{self, Demand, Origin, Predicate, Shape};
 
 /// A part of a request that holds values: the resource, or one context key.
+#[derive(Default)]
 pub struct Slot {
     /// The key as it was first spelt.
     pub name: String,
     pub lookup: String,
     pub multivalued: bool,
+    /// Services' own keys that AWS fills with the same value.
+    pub twins: Vec<String>,
 }
 
 pub const RESOURCE: usize = 0;
@@ -58,7 +61,7 @@ pub struct Needs<'a> {
 impl<'a> Space<'a> {
     pub fn new(budget: Budget) -> Self {
         Self {
-            slots: vec![Slot { name: String::new(), lookup: String::new(), multivalued: false }],
+            slots: vec![Slot::default()],
             budget,
             predicates: Vec::new(),
             doubts: Vec::new(),
@@ -74,7 +77,8 @@ impl<'a> Space<'a> {
     pub fn slot(&mut self, name: &str, is_multivalued: impl FnOnce(&str) -> bool) -> usize {
         *self.slot_numbers.entry(name.to_lowercase()).or_insert_with_key(|lookup| {
             let multivalued = is_multivalued(lookup);
-            self.slots.push(Slot { name: name.to_owned(), lookup: lookup.clone(), multivalued });
+            let (name, lookup) = (name.to_owned(), lookup.clone());
+            self.slots.push(Slot { name, lookup, multivalued, twins: Vec::new() });
             self.slots.len() - 1
         })
     }

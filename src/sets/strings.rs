@@ -54,7 +54,10 @@ pub fn find(
             return Ok(Some(spell(&trail, next)));
         }
         for (state, letter) in search.moves(state) {
-            if seen.insert(state.clone()) {
+            // Only a `*` leads back to a state, so the others need not be remembered.
+            let can_loop =
+                search.required_steps(&state).any(|step| matches!(step, Some(Step::Any(_))));
+            if !can_loop || seen.insert(state.clone()) {
                 trail.push((state, next, letter));
             }
         }

@@ -88,6 +88,7 @@ impl<'a> Translator<'a> {
             .then(|| Some(format!("aws:{}", condition.key.split_once(':')?.1)))
             .flatten();
         let slot = self.slot(twin.as_ref().unwrap_or(&condition.key));
+        self.space.slots[slot].twins.extend(twin.map(|_| condition.key.clone()));
         let present = self.space.present(slot);
         if condition.operator.test == Test::Null {
             let if_present = self.null(condition, &KeyValue::one("value"));

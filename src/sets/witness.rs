@@ -205,8 +205,15 @@ fn resource_formats(action: &str) -> Vec<Glob> {
     let mut types: Vec<_> = types.collect();
     types.sort_by_key(|each| each.resource_type.name != "instance");
     let formats = types.into_iter().flat_map(|resource| resource.resource_type.patterns());
-    let formats: Vec<_> = formats.map(|format| Glob::new(&format.replace('*', "?*"))).collect();
+    let formats: Vec<_> = formats.map(|format| with_names(&format)).collect();
     if formats.is_empty() { vec![Glob::literal("*")] } else { formats }
+}
+
+/// An ARN format in which no part of the resource's name is empty.
+fn with_names(format: &str) -> Glob {
+    let name = Arn::parse(format).map_or(format, |arn| arn.resource);
+    let start = format.strip_suffix(name).unwrap_or_default();
+    Glob::new(&format!("{start}{}", name.replace('*', "?*")))
 }
 
 /// Leaves out the keys that the request can do without, and makes the rest agree with each other.
