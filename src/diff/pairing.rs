@@ -33,7 +33,10 @@ pub fn pairs<'s, 'a>(sides: [&'s [Subject<'a>]; 2], is_one_file: [bool; 2]) -> V
         // A template often leaves to the user the role that a module creates.
         let grants =
             |subject: &Subject<'_>| matches!(subject.class, Class::Unattached | Class::Identity(_));
-        pairing.by_likeness(|old, new| grants(old) && grants(new), LIKENESS / 2.0);
+        pairing.by_likeness(
+            |old, new| old.class != new.class && grants(old) && grants(new),
+            LIKENESS / 2.0,
+        );
     }
     if is_one_file == [true; 2] {
         let is_only = |subject: &Subject<'_>, side: &[Subject<'_>]| {

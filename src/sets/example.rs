@@ -133,9 +133,8 @@ impl<'a> Builder<'a> {
         let usual =
             [partitions, vec!["s3".to_owned()], self.regions(), self.accounts(), Vec::new()];
         for (index, mut choices) in (1..).zip(usual) {
-            // S3 and IAM have empty fields, which a `*` should not fill.
-            let is_global =
-                matches!((fields[2].as_str(), index), ("s3", 3 | 4) | ("iam" | "sts", 3));
+            // IAM's ARNs have no region, whatever a `*` there allows.
+            let is_global = matches!((fields[2].as_str(), index), ("iam" | "sts", 3));
             if is_global || !fields[index].chars().all(|c| c == UNNAMED) {
                 choices.clear();
             }

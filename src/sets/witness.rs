@@ -203,7 +203,7 @@ fn resource_formats(action: &str) -> Vec<Glob> {
     let types =
         action.resources().filter(|each| each.required || !required || action.service() == "ec2");
     let mut types: Vec<_> = types.collect();
-    types.sort_by_key(|each| each.resource_type.name != "instance");
+    types.sort_by_key(|each| !["instance", "object", "bucket"].contains(&each.resource_type.name));
     let formats = types.into_iter().flat_map(|resource| resource.resource_type.patterns());
     let formats: Vec<_> = formats.map(|format| with_names(&format)).collect();
     if formats.is_empty() { vec![Glob::literal("*")] } else { formats }
