@@ -1,5 +1,7 @@
 //! `iamcheck diff OLD NEW`
 
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
+
 mod common;
 
 use common::{Run, Scratch};

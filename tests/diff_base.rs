@@ -1,5 +1,7 @@
 //! `iamcheck diff --base REV`
 
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
+
 mod common;
 
 use std::process::Command;

@@ -1,5 +1,7 @@
 //! `diff` against brute force: seeded policies over a universe small enough to try every request.
 
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
+
 mod common;
 
 use common::Scratch;
