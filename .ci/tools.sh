@@ -12,8 +12,8 @@ python_tools() {
   PATH="$environment/bin:$PATH"
 }
 
-# Sets IAMCHECK to the release binary, unless it names one already.
+# Sets IAMCHECK to the debug binary, unless it names one already.
 need_binary() {
-  [ -n "${IAMCHECK:-}" ] || cargo build --quiet --release --locked
-  export IAMCHECK="${IAMCHECK:-$CARGO_TARGET_DIR/release/iamcheck}"
+  [ -n "${IAMCHECK:-}" ] || cargo build --quiet --locked
+  export IAMCHECK="${IAMCHECK:-$CARGO_TARGET_DIR/debug/iamcheck}"
 }

@@ -96,7 +96,7 @@ pub(super) struct Recognition {
     pub actions: Vec<String>,
     /// The policy must name one of these.
     pub core_actions: Vec<String>,
-    /// Actions, tag keys and resource types that date a policy.
+    /// Actions, tag keys, resource types and Sids that date a policy.
     pub features: BTreeMap<Version, Vec<String>>,
 }
 

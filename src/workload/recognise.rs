@@ -62,6 +62,7 @@ impl Workload {
             let arns = listed(&statement.resources).iter().filter_map(|it| Arn::parse(&it.text));
             let types: Vec<_> = arns.map(|arn| arn.resource_type().to_owned()).collect();
             shown.extend(types.iter().cloned());
+            shown.extend(statement.sid().map(str::to_lowercase));
             let actions = listed(&statement.actions).iter().map(|it| it.text.to_lowercase());
             let subjects: Vec<_> = actions.chain(types).collect();
             for condition in &statement.conditions {
