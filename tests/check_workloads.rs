@@ -206,6 +206,7 @@ fn official_policies_raise_no_error_or_warning() {
 #[ignore = "needs the corpus"]
 fn a_policy_that_lost_every_spot_arn_is_not_taken_for_an_older_one() {
     let template = std::fs::read_to_string(corpus("karpenter/0.37/cloudformation.yaml")).unwrap();
-    let scratch = Scratch::with(&[("t.yaml", &template.replace("spot-instances-request", "volume"))]);
+    let scratch =
+        Scratch::with(&[("t.yaml", &template.replace("spot-instances-request", "volume"))]);
     scratch.run(&["check"]).exits(1).says("cannot launch spot nodes");
 }

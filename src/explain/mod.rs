@@ -14,7 +14,7 @@ mod unknown;
 use std::sync::Arc;
 
 pub use cause::{Cause, Fault, StatementRef};
-pub use caveats::{Caveats, caveats};
+pub use caveats::caveats;
 
 use crate::eval::{Assessment, CallerKind, Check, FixedRule, Layer, Situation};
 use crate::policy::{Effect, Policy, Truth};

@@ -15,11 +15,12 @@ mod truth;
 use std::sync::{Arc, OnceLock};
 
 pub use arn::{Arn, ArnPattern};
-pub use condition::{Condition, Operator, Order, Quantifier, Test};
+pub use condition::{Condition, Operator, Quantifier, Test};
 pub use glob::{Glob, Token};
 pub use kind::Kind;
 pub use operand::Operand;
 pub use overlap::same_text;
+pub use parse::STATEMENT_ELEMENTS;
 pub use principal::PrincipalPattern;
 pub use truth::Truth;
 

@@ -11,7 +11,7 @@ use crate::source::{Error, Gap, Span, hole, words};
 use crate::syntax::{Entry, Node, Value};
 
 const DOCUMENT_ELEMENTS: [&str; 3] = ["Version", "Id", "Statement"];
-const STATEMENT_ELEMENTS: [&str; 9] = [
+pub const STATEMENT_ELEMENTS: [&str; 9] = [
     "Sid",
     "Effect",
     "Action",

@@ -19,11 +19,6 @@ pub fn parse_mapped(mapped: &MappedText) -> Result<Node, Error> {
     Parser::new(mapped.text(), &|range| mapped.span(range)).document()
 }
 
-/// Parses JSON that is held in the string written at `span`.
-pub fn parse_string(text: &str, span: &Span) -> Result<Node, Error> {
-    parse_mapped(&MappedText::align(text, span))
-}
-
 struct Parser<'a> {
     text: &'a str,
     at: usize,

@@ -1,19 +1,8 @@
 //! What becomes of a JSON statement when the provider reads it in order to merge it.
 
 use crate::load::terraform::value::{Data, Map, Shape, Value};
+use crate::policy::STATEMENT_ELEMENTS;
 use crate::source::{Error, hole};
-
-const ELEMENTS: [&str; 9] = [
-    "Sid",
-    "Effect",
-    "Action",
-    "NotAction",
-    "Resource",
-    "NotResource",
-    "Principal",
-    "NotPrincipal",
-    "Condition",
-];
 
 /// Element names count in any case, and other keys are dropped.
 pub fn statement(statement: &Value) -> Value {
@@ -21,7 +10,7 @@ pub fn statement(statement: &Value) -> Value {
     let mut kept = Map::default();
     kept.keep_traps_of(written);
     for (key, entry) in written.iter().filter(|(_, entry)| !entry.value.is_null()) {
-        let name = ELEMENTS.into_iter().find(|name| name.eq_ignore_ascii_case(key));
+        let name = STATEMENT_ELEMENTS.into_iter().find(|name| name.eq_ignore_ascii_case(key));
         let value = match name {
             Some("Sid") if entry.value.setting().is_none() => None,
             Some("Condition") => conditions(&entry.value, &mut kept.traps),
