@@ -85,6 +85,7 @@ fn every_failing_clause_of_the_closest_statement_is_named() {
         "--action ec2:CreateTags --resource arn:aws:ec2:us-east-1:111122223333:instance/i-1";
     one(statements, &format!("{request} --tag team=ab --tag stage=prod --tag owner=me"))
         .exits(1)
+        .never_says("in `Other`")
         .snapshot("simulate_every_clause");
 }
 

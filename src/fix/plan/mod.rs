@@ -103,6 +103,15 @@ fn causes_under(layers: &Layers, request: &Request) -> Vec<Cause> {
     explain::causes(&check, &check.assess(), &NoBackground)
 }
 
+/// Whether mending this cause's statement would hand the resource to a runner-up that was written
+/// for others, and so get round the conditions of the statement that was meant for it.
+fn is_way_round(cause: &Cause, causes: &[Cause]) -> bool {
+    let of_rank = |rank| causes.iter().filter(move |it| it.layer == cause.layer && it.rank == rank);
+    cause.rank > 0
+        && of_rank(cause.rank).any(|it| it.fault == Fault::ResourceMissing)
+        && of_rank(0).all(|it| it.fault != Fault::ResourceMissing)
+}
+
 fn allows(check: &Check<'_>, statement: &Statement, layer: Layer) -> Truth {
     statement.matches_action(&check.action) & check.applies(statement, layer, Effect::Allow).any()
 }
@@ -126,12 +135,13 @@ impl Planner<'_> {
         let layers = self.drafts.over(&case.result.layers);
         let causes = causes_under(&layers, case.request());
         let mut mended = Vec::new();
-        let statements = causes.iter().filter_map(|cause| {
-            let found = cause.statement.as_ref()?;
-            let mut all = found.policy().statements.iter();
-            let position = all.position(|it| std::ptr::eq(it, found.statement()))?;
-            Some((cause.layer, cause.rank, Arc::as_ptr(found.policy()), position))
-        });
+        let statements =
+            causes.iter().filter(|it| !is_way_round(it, &causes)).filter_map(|cause| {
+                let found = cause.statement.as_ref()?;
+                let mut all = found.policy().statements.iter();
+                let position = all.position(|it| std::ptr::eq(it, found.statement()))?;
+                Some((cause.layer, cause.rank, Arc::as_ptr(found.policy()), position))
+            });
         for (layer, rank, current, position) in distinct(statements) {
             let Some(current) = layers.policies().find(|it| Arc::as_ptr(it) == current) else {
                 continue;
