@@ -56,7 +56,10 @@ pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
         }
     }
     print(&simulation, args.format, args.verbose, console);
-    Ok(simulation.verdict().into())
+    let verdict = simulation.verdict();
+    // The process is about to end, and freeing every check is a twentieth of a run.
+    std::mem::forget(simulation);
+    Ok(verdict.into())
 }
 
 pub fn print(simulation: &Simulation, format: Format, verbose: bool, console: &mut Console) {

@@ -69,6 +69,18 @@ impl Caveats {
         if resource == Truth::No && of_resource.is_none() {
             return;
         }
+        let of_conditions: Vec<_> = statement
+            .conditions
+            .iter()
+            .map(|it| (condition_rule(check, it), default_used(check, it)))
+            .collect();
+        let not_principal = statement.principals.as_ref().is_some_and(|clause| clause.negated);
+        if of_resource.is_none()
+            && !not_principal
+            && of_conditions.iter().all(|it| *it == (None, None))
+        {
+            return;
+        }
         let principal = statement
             .principals
             .as_ref()
@@ -91,10 +103,10 @@ impl Caveats {
                     .then_some("whether a partial `NotPrincipal` list spares a caller depends on the service; it is taken not to"),
             });
         }
-        for (condition, truth) in statement.conditions.iter().zip(conditions.iter().copied()) {
+        for ((rule, default), truth) in of_conditions.into_iter().zip(conditions.iter().copied()) {
             if decides(truth) {
-                self.undocumented(condition_rule(check, condition));
-                self.assumptions.extend(default_used(check, condition));
+                self.undocumented(rule);
+                self.assumptions.extend(default);
             }
         }
     }
@@ -147,8 +159,15 @@ fn condition_rule(check: &Check<'_>, condition: &Condition) -> Option<&'static s
     if variables.any(catalog::is_multivalued) {
         return Some("a key with several values is taken to have none as a policy variable");
     }
+    // An absent or unknown key matters to one rule only, and finding out which it is costs the most.
+    let is_optional_any = operator.quantifier == Some(Quantifier::Any) && operator.if_exists;
+    let is_tag =
+        condition.lookup.contains("tag/") && !condition.lookup.starts_with(check.service());
+    if is_tag && !is_optional_any && check.request.context.get(&condition.lookup).is_none() {
+        return None;
+    }
     match &*check.key(&condition.lookup) {
-        KeyValue::Absent if operator.quantifier == Some(Quantifier::Any) && operator.if_exists => {
+        KeyValue::Absent if is_optional_any => {
             Some("`ForAnyValue:…IfExists` is taken to be false when the key is absent")
         }
         KeyValue::Present(values) if operator.test == Test::Null => {
