@@ -7,6 +7,7 @@ use super::{CheckResult, Setup, Simulation, Stack, Subject, distinct};
 use crate::catalog;
 use crate::eval::{Decision, KeyValue, Unstated};
 use crate::explain::{Background, Fault};
+use crate::policy::arn::is_account_id;
 use crate::policy::{Arn, Policy};
 use crate::source::hole::{self, Hole, Kind};
 use crate::source::{Error, Errors, Located, words};
@@ -31,8 +32,7 @@ pub fn run_call(
     if let Some(arn) =
         stated.filter(|_| hole::any_in(&place.account) && setup.resource_account.is_none())
     {
-        let is_id =
-            arn.account.len() == 12 && arn.account.bytes().all(|byte| byte.is_ascii_digit());
+        let is_id = is_account_id(arn.account);
         place.account = if is_id { arn.account.to_owned() } else { place.account };
     }
     let owner_differs = setup.resource_account.is_some() && !hole::any_in(&place.account);

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::load;
+use crate::policy::arn::is_account_id;
 
 #[derive(clap::Args, Clone, Default, PartialEq)]
 #[command(next_help_heading = "Values that the inputs leave open")]
@@ -56,6 +57,6 @@ pub fn pair(text: &str) -> Result<(String, String), String> {
 }
 
 pub fn account_id(text: &str) -> Result<String, String> {
-    let valid = text.len() == 12 && text.bytes().all(|byte| byte.is_ascii_digit());
+    let valid = is_account_id(text);
     valid.then(|| text.to_owned()).ok_or_else(|| "an account id is 12 digits".to_owned())
 }

@@ -3,6 +3,7 @@
 use super::redaction;
 use crate::eval::{Caller, Context, Layer};
 use crate::policy::Arn;
+use crate::policy::arn::is_account_id;
 
 /// Each part is as the message has it, redactions included, and is missing where it has none.
 #[derive(Clone, Debug, Default)]
@@ -67,7 +68,7 @@ impl Denial {
     }
 
     pub fn account(&self) -> Option<&str> {
-        self.arns().map(|arn| arn.account).find(|account| redaction::is_account(account))
+        self.arns().map(|arn| arn.account).find(|account| is_account_id(account))
     }
 
     pub fn partition(&self) -> Option<&str> {

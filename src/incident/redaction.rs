@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::policy::Arn;
+use crate::policy::arn::is_account_id;
 use crate::source::hole::{self, Kind};
 
 /// One star is AWS's own, for a resource that does not exist yet.
@@ -15,10 +16,6 @@ const PLACEHOLDER: &str = concat!(
 );
 
 static PLACEHOLDERS: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(PLACEHOLDER).ok());
-
-pub fn is_account(text: &str) -> bool {
-    text.len() == 12 && text.bytes().all(|byte| byte.is_ascii_digit())
-}
 
 pub fn is_region(text: &str) -> bool {
     text.matches('-').count() >= 2
@@ -43,7 +40,7 @@ pub fn restore(arn: &str, [partition, region, account]: [&str; 3]) -> String {
     let Some(own) = Arn::parse(arn) else { return arn.to_owned() };
     let partition = if own.partition.starts_with("aws") { own.partition } else { partition };
     let region = if own.region.is_empty() || is_region(own.region) { own.region } else { region };
-    let kept = matches!(own.account, "" | "aws") || is_account(own.account);
+    let kept = matches!(own.account, "" | "aws") || is_account_id(own.account);
     let account = if kept { own.account } else { account };
     format!("arn:{partition}:{}:{region}:{account}:{}", own.service, own.resource)
 }

@@ -8,6 +8,7 @@ use crate::catalog;
 use crate::config::Expectation;
 use crate::eval::{Decision, KeyValue, Request};
 use crate::explain::{self, NoBackground};
+use crate::policy::arn::is_account_id;
 use crate::policy::{Arn, Glob};
 use crate::sets::{self, Answer, Doubt, Requests};
 use crate::source::{Error, Errors, Severity};
@@ -32,7 +33,7 @@ fn test(expectation: &Expectation, setting: &Setting<'_>) -> Result<Option<Findi
     let subject = setting.subject(&expectation.subject, &setup, None)?;
     // Without a word on the role's account, it is the resource's.
     let owner = resource.as_deref().and_then(Arn::parse).map(|arn| arn.account);
-    let owner = owner.filter(|id| id.len() == 12 && id.bytes().all(|byte| byte.is_ascii_digit()));
+    let owner = owner.filter(|id| is_account_id(id));
     let stack = Stack::new(&subject, &setup, setup.account.as_deref().or(owner))?;
     let mut request =
         stack.complete(probe::open_request(action, resource.as_deref().unwrap_or("*")));

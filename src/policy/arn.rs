@@ -136,6 +136,11 @@ fn may_hold_colons(token: &Token) -> bool {
     }
 }
 
+/// Whether `text` is twelve digits.
+pub fn is_account_id(text: &str) -> bool {
+    text.len() == 12 && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
 /// The partition that a region belongs to. One that is not known is in `aws`.
 pub fn partition_of(region: &str) -> &'static str {
     const PREFIXES: [(&str, &str); 7] = [

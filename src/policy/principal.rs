@@ -1,6 +1,7 @@
 //! Entries of `Principal` and `NotPrincipal`.
 
 use super::Arn;
+use crate::policy::arn::is_account_id;
 use crate::source::hole::{self, Kind};
 
 /// What an entry names. The entry's own text is kept beside it.
@@ -25,8 +26,8 @@ impl PrincipalPattern {
     /// `principal_type` is one of [`Self::TYPES`].
     pub fn new(principal_type: &str, text: &str) -> Self {
         let owned = text.to_owned();
-        let is_account = text.len() == 12 && text.bytes().all(|byte| byte.is_ascii_digit())
-            || hole::whole(text).is_some_and(|hole| hole.kind == Kind::Account);
+        let is_account =
+            is_account_id(text) || hole::whole(text).is_some_and(|hole| hole.kind == Kind::Account);
         let is_id = text.starts_with('A') && text.bytes().all(|byte| byte.is_ascii_alphanumeric());
         match (principal_type, Arn::parse(text)) {
             ("Service", _) => Self::Service(owned),

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::check::service_of;
 use super::format::{Hint, tag_of};
 use super::{Setting, Workload};
+use crate::policy::arn::is_account_id;
 use crate::policy::{Arn, Condition, Effect, Item, Policy, Statement, Test, Truth};
 use crate::source::hole::{self, Kind};
 use crate::source::{Located, Span};
@@ -34,10 +35,7 @@ impl Workload {
         let conditions = statements.iter().flat_map(|statement| &statement.conditions);
         let regions =
             conditions.filter(|it| matches!(&*it.lookup, "aws:requestedregion" | "ec2:region"));
-        let is_account = |text: &str| {
-            hole::whole(text).is_some()
-                || (text.len() == 12 && text.bytes().all(|it| it.is_ascii_digit()))
-        };
+        let is_account = |text: &str| hole::whole(text).is_some() || is_account_id(text);
         let settings =
             self.settings.iter().map(|it| (it.name().to_owned(), candidates(it, &statements)));
         let clusters = self.cluster_hints.iter().flat_map(|hint| hinted(hint, &statements));

@@ -5,6 +5,7 @@ use crate::analysis::{Setup, Simulation, Subject, binding, call, distinct};
 use crate::incident::{Denial, redaction};
 use crate::inventory::Inventory;
 use crate::load::naming::is_cluster_name;
+use crate::policy::arn::is_account_id;
 use crate::policy::{Arn, PrincipalPattern};
 use crate::source::hole;
 use crate::workload::{Place, Workload};
@@ -86,7 +87,7 @@ fn in_resource_policies(setup: &Setup) -> (Option<String>, Option<String>) {
     };
     (
         only(distinct(regions.filter(|it| redaction::is_region(it)))),
-        only(distinct(accounts.filter(|it| redaction::is_account(it)))),
+        only(distinct(accounts.filter(|it| is_account_id(it)))),
     )
 }
 

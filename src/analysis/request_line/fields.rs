@@ -3,6 +3,7 @@
 use super::Expect;
 use crate::eval::{Caller, CallerKind};
 use crate::policy::Arn;
+use crate::policy::arn::is_account_id;
 use crate::source::{Error, hole, words};
 
 pub(super) fn invalid(message: impl Into<String>) -> Error {
@@ -48,7 +49,7 @@ pub fn resource(text: String) -> Result<String, Error> {
 }
 
 pub fn account(text: String) -> Result<String, Error> {
-    if text.len() == 12 && text.bytes().all(|byte| byte.is_ascii_digit()) || hole::any_in(&text) {
+    if is_account_id(&text) || hole::any_in(&text) {
         return Ok(text);
     }
     Err(invalid(format!("`{text}` is not an account id")).with_help("an account id is 12 digits"))

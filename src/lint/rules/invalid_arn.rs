@@ -3,6 +3,7 @@ use crate::lint::formats::WrittenArn;
 use crate::lint::parts::entries;
 use crate::lint::places;
 use crate::lint::{Check, Document, Example, Finding, Findings, Group, Rule};
+use crate::policy::arn::is_account_id;
 use crate::policy::{ArnPattern, Item, Kind, Statement};
 use crate::source::{Severity, hole, words};
 
@@ -96,5 +97,5 @@ fn fields(written: &WrittenArn<'_>, findings: &mut Findings<'_>) {
 
 fn is_owner(account: &str) -> bool {
     matches!(account, "" | "aws" | "amazon" | "aws-marketplace" | "cloudfront")
-        || (account.len() == 12 && account.bytes().all(|byte| byte.is_ascii_digit()))
+        || is_account_id(account)
 }

@@ -1,6 +1,7 @@
 use crate::eval::{Caller, CallerKind};
 use crate::lint::parts::entries;
 use crate::lint::{Check, Document, Example, Findings, Group, Rule};
+use crate::policy::arn::is_account_id;
 use crate::policy::{Arn, Item, Kind, PrincipalPattern, Statement};
 use crate::source::{Severity, hole};
 
@@ -68,10 +69,7 @@ fn fault(entry: &Item<PrincipalPattern>, kind: Kind) -> Option<&'static str> {
         _ if entry.text.contains(['*', '?']) => {
             (false, "wildcards do not work here; narrow an account with `aws:PrincipalArn`")
         }
-        PrincipalPattern::Account(id) => (
-            id.len() == 12 && id.bytes().all(|it| it.is_ascii_digit()),
-            "an account id is 12 digits",
-        ),
+        PrincipalPattern::Account(id) => (is_account_id(id), "an account id is 12 digits"),
         PrincipalPattern::Arn(_) => (
             matches!(caller, Some(CallerKind::User | CallerKind::Role | CallerKind::FederatedUser))
                 && arn.is_some_and(|arn| arn.region.is_empty()),

@@ -9,6 +9,7 @@ use roles::Trust;
 
 use super::{Options, document};
 use crate::inventory::{Cluster, Inventory, PodIdentity, ServiceAccount, Unresolved};
+use crate::policy::arn::is_account_id;
 use crate::policy::{Arn, Kind};
 use crate::source::{Error, Gap, Located, Span, hole};
 use crate::syntax::{Node, Value};
@@ -45,9 +46,7 @@ fn policy_account(root: &Node) -> Option<Located<String>> {
     root.each_string(&mut |text, span| {
         let arn =
             Arn::parse(text).filter(|arn| arn.service == "iam" && arn.resource_type() == "policy");
-        let is_id = |account: &&str| {
-            account.len() == 12 && account.bytes().all(|byte| byte.is_ascii_digit())
-        };
+        let is_id = |account: &&str| is_account_id(account);
         found.extend(arn.map(|arn| arn.account).filter(is_id).map(|account| (account, span)));
     });
     let &(account, span) =

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 
 use super::records::{Record, is_marked};
 use crate::load::terraform::value::Value;
+use crate::policy::arn::is_account_id;
 use crate::source::hole;
 use crate::syntax::{self, Node};
 
@@ -50,8 +51,7 @@ impl Secrets {
         let mut text = Cow::Borrowed(text);
         for (number, secret) in self.0.iter().enumerate() {
             if text.contains(secret) {
-                let is_account =
-                    secret.len() == 12 && secret.bytes().all(|byte| byte.is_ascii_digit());
+                let is_account = is_account_id(secret);
                 let kind = if is_account { hole::Kind::Account } else { hole::Kind::Text };
                 text = text
                     .replace(secret, &hole::new(kind, &format!("sensitive value {}", number + 1)))
