@@ -32,7 +32,7 @@ impl WorkloadRun<'_> {
         simulation: &mut Simulation,
     ) -> Result<(), Error> {
         let deployment = Deployment { version, ..variant.deployment.clone() };
-        let plan = self.workload.plan(&deployment)?;
+        let mut plan = self.workload.plan(&deployment)?;
         disclose(&plan, simulation);
         let (stack, workload, binding, stated) =
             (self.stack, self.workload, self.binding, self.stated);
@@ -47,7 +47,7 @@ impl WorkloadRun<'_> {
         .credentials(simulation);
         let mut results = self.assume_role(&credentials, &plan, version, simulation);
         let mut uncertain = Vec::new();
-        for mut check in plan.checks.iter().cloned() {
+        for mut check in std::mem::take(&mut plan.checks) {
             credentials.stamp(&mut check.request);
             match check.uncertain.clone() {
                 Some(why) => {

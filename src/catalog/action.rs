@@ -1,8 +1,8 @@
 //! Actions, with the resources and keys that they are checked with.
 
-use std::collections::HashMap;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
+use super::names::{self, ByName, Name};
 use super::service::{Service, service_of};
 use super::table::{self, Table};
 use super::{ResourceType, key, resource, service, services};
@@ -11,14 +11,14 @@ use crate::source::words;
 
 static TABLE: Table = Table(include_str!("../../data/actions.tsv"));
 
-/// The action with each name after the colon, in lower case; `None` if several services have it.
-static BY_VERB: LazyLock<HashMap<String, Option<&str>>> = LazyLock::new(|| {
-    let mut actions = HashMap::new();
-    for [name, _] in TABLE.rows() {
-        let verb = name.split(':').nth(1).unwrap_or_default().to_ascii_lowercase();
-        actions.entry(verb).and_modify(|only| *only = None).or_insert(Some(name));
+/// The action with each name after the colon; `None` if several services have it.
+static BY_VERB: LazyLock<ByName<Option<&str>>> = LazyLock::new(|| {
+    let mut by_verb = ByName::default();
+    by_verb.reserve(actions().count());
+    for action in actions() {
+        by_verb.entry(Name(action.verb())).and_modify(|it| *it = None).or_insert(Some(action.name));
     }
-    actions
+    by_verb
 });
 
 #[derive(Debug)]
@@ -27,6 +27,8 @@ pub struct Action {
     pub name: &'static str,
     /// The rest of its row.
     details: &'static str,
+    prefix_length: usize,
+    resources: OnceLock<Box<[ActionResource]>>,
 }
 
 /// An action's access levels. Tagging and permissions management come with `write`.
@@ -50,12 +52,24 @@ pub struct ActionResource {
 
 impl Action {
     pub(super) fn of_service(prefix: &str) -> Vec<Self> {
-        TABLE.under(prefix, b':').rows().map(|[name, details]| Self { name, details }).collect()
+        let prefix_length = prefix.len();
+        let read = |[name, details]: [&'static str; 2]| Self {
+            name,
+            details,
+            prefix_length,
+            resources: OnceLock::new(),
+        };
+        TABLE.under(prefix, b':').rows().map(read).collect()
     }
 
     /// The service's prefix.
     pub fn service(&self) -> &'static str {
-        self.name.split(':').next().unwrap_or_default()
+        self.name.get(..self.prefix_length).unwrap_or_default()
+    }
+
+    /// What follows the colon.
+    pub(super) fn verb(&self) -> &'static str {
+        self.name.get(self.prefix_length + 1..).unwrap_or_default()
     }
 
     /// If not, only its name is known: that it lists no access level, resource or key means nothing.
@@ -77,7 +91,11 @@ impl Action {
     }
 
     /// Empty for an action that is checked on `*`.
-    pub fn resources(&self) -> impl Iterator<Item = ActionResource> + use<> {
+    pub fn resources(&self) -> impl Iterator<Item = ActionResource> {
+        self.resources.get_or_init(|| self.read_resources().collect()).iter().copied()
+    }
+
+    fn read_resources(&self) -> impl Iterator<Item = ActionResource> {
         let [_, _, resources, _] = table::fields(self.details);
         let types = service(self.service()).map(|service| service.resource_types());
         resources.split_terminator(';').filter_map(move |entry| {
@@ -125,13 +143,13 @@ impl ActionResource {
 
 pub fn action(name: &str) -> Option<&'static Action> {
     let service = service_of(name)?;
-    service.actions().get(position(service, name).ok()?)
+    service.action(name.get(service.prefix.len() + 1..)?)
 }
 
 /// Where `name`, which has the service's prefix, is or would be among its actions.
-fn position(service: &Service, name: &str) -> Result<usize, usize> {
-    let verb = |name| str::get(name, service.prefix.len() + 1..).unwrap_or_default();
-    service.actions().binary_search_by(|action| table::compare(verb(action.name), verb(name)))
+fn position(service: &Service, name: &str) -> usize {
+    let verb = name.get(service.prefix.len() + 1..).unwrap_or_default();
+    service.actions().partition_point(|action| table::compare(action.verb(), verb).is_lt())
 }
 
 pub fn knows_action(name: &str) -> bool {
@@ -153,15 +171,17 @@ pub fn actions_matching(pattern: &Glob) -> impl Iterator<Item = &'static Action>
         action.name.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start))
     };
     let in_its_service = service_of(start).into_iter().flat_map(move |service| {
-        let (Ok(first) | Err(first)) = position(service, start);
-        service.actions()[first..].iter().take_while(starts_alike)
+        service.actions()[position(service, start)..].iter().take_while(starts_alike)
     });
     let in_any_service = (!start.contains(':')).then(actions).into_iter().flatten();
+    let is_prefix = matches!(pattern.tokens(), [Token::Text(_), Token::Any]) && start.contains(':');
     let mut lower = String::new();
     in_its_service.chain(in_any_service).filter(move |action| {
-        action.name.clone_into(&mut lower);
-        lower.make_ascii_lowercase();
-        pattern.is_any() || pattern.matches(&lower) == Truth::Yes
+        is_prefix || pattern.is_any() || {
+            action.name.clone_into(&mut lower);
+            lower.make_ascii_lowercase();
+            pattern.matches(&lower) == Truth::Yes
+        }
     })
 }
 
@@ -171,10 +191,9 @@ pub fn suggest_action(name: &str) -> Option<&'static str> {
     let prefixes = || services().iter().map(|service| service.prefix);
     let misspelt = || {
         let service = service(prefix).or_else(|| service(words::closest(prefix, prefixes())?))?;
-        let verbs = service.actions().iter().filter_map(|action| action.name.split(':').nth(1));
-        action(&format!("{}:{}", service.prefix, words::closest(verb, verbs)?))
+        service.action(words::closest(verb, service.actions().iter().map(Action::verb))?)
     };
-    let in_one_other_service = || *BY_VERB.get(&verb.to_ascii_lowercase())?;
+    let in_one_other_service = || names::get(&BY_VERB, verb)?;
     misspelt().map(|action| action.name).or_else(in_one_other_service)
 }
 
@@ -182,10 +201,12 @@ pub fn suggest_action(name: &str) -> Option<&'static str> {
 /// ARN or `*`. Covers service keys and the request and resource tag keys. An action that the
 /// catalogue does not describe may send any of those.
 pub fn may_send(name: &str, resource: &str, lookup: &str) -> bool {
+    let wanted = key::Wanted::new(lookup);
+    let fits = |format: &&str| wanted.fits(format, key::fixed_length(format));
     let Some(action) = action(name).filter(|action| action.is_described()) else {
         let prefixes = name.split(':').next().zip(lookup.split(':').next());
         return prefixes.is_some_and(|(service, key)| service.eq_ignore_ascii_case(key))
-            || key::TAG_KEYS.iter().any(|format| key::fits(format, lookup));
+            || key::TAG_KEYS.iter().any(fits);
     };
-    action.keys_on(resource).iter().any(|format| key::fits(format, lookup))
+    action.keys().any(|format| fits(&format)) || action.keys_on(resource).iter().any(fits)
 }

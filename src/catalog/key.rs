@@ -40,6 +40,7 @@ pub struct Key {
     pub name: &'static str,
     pub key_type: KeyType,
     pub multivalued: bool,
+    fixed_length: usize,
 }
 
 impl Key {
@@ -54,7 +55,7 @@ impl Key {
             "IPAddress" => KeyType::IpAddress,
             _ => KeyType::String,
         };
-        Self { name, key_type, multivalued: element.is_some() }
+        Self { name, key_type, multivalued: element.is_some(), fixed_length: fixed_length(name) }
     }
 
     pub(super) fn of_service(prefix: &str) -> Vec<Self> {
@@ -70,8 +71,9 @@ fn global_keys() -> &'static [Key] {
 
 /// A global key, a service's, or a claim of an identity provider.
 pub fn key(name: &str) -> Option<Key> {
-    let listed = with_prefix_of(name).iter().filter(|key| fits(key.name, name));
-    listed.min_by_key(|key| key.name.contains('$')).copied().or_else(|| oidc_claim(name))
+    let wanted = Wanted::new(name);
+    let listed = with_prefix_of(name).iter().filter(|key| wanted.fits(key.name, key.fixed_length));
+    listed.min_by_key(|key| key.fixed_length < key.name.len()).copied().or_else(|| oidc_claim(name))
 }
 
 pub fn key_type(name: &str) -> Option<KeyType> {
@@ -84,7 +86,8 @@ pub fn knows_key(name: &str) -> bool {
 
 /// Whether a key holds a set of values.
 pub fn is_multivalued(name: &str) -> bool {
-    let listed = with_prefix_of(name).iter().any(|key| key.multivalued && fits(key.name, name));
+    let (wanted, mut keys) = (Wanted::new(name), with_prefix_of(name).iter());
+    let listed = keys.any(|key| key.multivalued && wanted.fits(key.name, key.fixed_length));
     listed || oidc_claim(name).is_some_and(|claim| claim.multivalued)
 }
 
@@ -120,23 +123,47 @@ fn oidc_claim(name: &str) -> Option<Key> {
     let host = issuer.split('/').next()?;
     let is_issuer = !host.contains(':') && (host.contains('.') || hole::any_in(host));
     let name = OIDC_CLAIMS.into_iter().find(|known| known.eq_ignore_ascii_case(claim))?;
-    is_issuer.then_some(Key { name, key_type: KeyType::String, multivalued: name == "amr" })
+    is_issuer.then(|| Key::new([name, if name == "amr" { "ArrayOfString" } else { "String" }]))
 }
 
-/// Whether `name` is, or with its holes may be, the key that `format` describes.
-pub(super) fn fits(format: &str, name: &str) -> bool {
-    let start = format.bytes().position(|byte| byte == b'$').unwrap_or(format.len());
-    let starts_alike = name
-        .as_bytes()
-        .get(..start)
-        .is_some_and(|beginning| beginning.eq_ignore_ascii_case(&format.as_bytes()[..start]));
-    match &format[start..] {
-        "" if starts_alike && name.len() == start => true,
-        "${TagKey}" if starts_alike => name.len() > start,
-        rest if (starts_alike && !rest.is_empty()) || hole::any_in(name) => {
-            let pattern = Glob::new(&table::with_wildcards(format).to_ascii_lowercase());
-            pattern.matches(&name.to_ascii_lowercase()) != Truth::No
+/// How much of a key's format stands before its first placeholder.
+pub(super) fn fixed_length(format: &str) -> usize {
+    format.bytes().position(|byte| byte == b'$').unwrap_or(format.len())
+}
+
+/// A key that is held against many formats.
+pub(super) struct Wanted<'a> {
+    name: &'a str,
+    /// How much of it stands before its first hole.
+    known_length: usize,
+}
+
+impl<'a> Wanted<'a> {
+    pub fn new(name: &'a str) -> Self {
+        let first_hole = hole::any_in(name).then(|| name.find(hole::is_part)).flatten();
+        Self { name, known_length: first_hole.unwrap_or(name.len()) }
+    }
+
+    /// Whether it is, or with its holes may be, the key that `format` describes.
+    #[inline]
+    pub fn fits(&self, format: &str, fixed: usize) -> bool {
+        let Self { name, known_length } = *self;
+        let (has_holes, is_literal) = (known_length < name.len(), fixed == format.len());
+        if !has_holes && (name.len() < fixed || (is_literal && name.len() > fixed)) {
+            return false;
         }
-        _ => false,
+        let pairs = name.as_bytes()[..known_length].iter().zip(&format.as_bytes()[..fixed]);
+        // Keys differ most at their ends.
+        pairs.rev().all(|(ours, theirs)| ours.eq_ignore_ascii_case(theirs))
+            && match &format[fixed..] {
+                "" if !has_holes => true,
+                "${TagKey}" if known_length >= fixed => name.len() > fixed,
+                _ => self.may_match(format),
+            }
+    }
+
+    fn may_match(&self, format: &str) -> bool {
+        let pattern = Glob::new(&table::with_wildcards(format).to_ascii_lowercase());
+        pattern.matches(&self.name.to_ascii_lowercase()) != Truth::No
     }
 }

@@ -5,8 +5,10 @@
 //! a name does not prove the name wrong.
 
 mod action;
+mod format;
 mod key;
 mod managed;
+mod names;
 mod region;
 mod resource;
 mod service;

@@ -2,9 +2,10 @@
 
 use std::sync::OnceLock;
 
+use super::format::Format;
 use super::service;
 use super::table::{self, Table};
-use crate::policy::{Arn, Glob, Truth};
+use crate::policy::Arn;
 
 static TABLE: Table = Table(include_str!("../../data/resource-types.tsv"));
 
@@ -16,17 +17,7 @@ pub struct ResourceType {
     pub name: &'static str,
     formats: &'static str,
     keys: &'static str,
-    shapes: OnceLock<Vec<Shape>>,
-}
-
-/// One ARN format, ready for matching.
-#[derive(Debug)]
-struct Shape {
-    service: Glob,
-    resource: Glob,
-    /// It has neither a region nor an account.
-    global: bool,
-    literal_length: usize,
+    parsed: OnceLock<Vec<Format>>,
 }
 
 impl ResourceType {
@@ -37,7 +28,7 @@ impl ResourceType {
             name,
             formats,
             keys,
-            shapes: OnceLock::new(),
+            parsed: OnceLock::new(),
         };
         rows.map(read).collect()
     }
@@ -57,30 +48,13 @@ impl ResourceType {
         table::list(self.keys)
     }
 
-    /// How closely `arn` fits. A bucket's format fits an object too, but less closely.
+    pub fn parsed_formats(&self) -> &[Format] {
+        self.parsed.get_or_init(|| self.formats().filter_map(Format::new).collect())
+    }
+
     fn fit(&self, arn: &Arn<'_>) -> Option<(bool, usize)> {
-        let read = |pattern: String| Arn::parse(&pattern).as_ref().map(Shape::new);
-        let shapes = self.shapes.get_or_init(|| self.patterns().filter_map(read).collect());
-        let fitting = shapes.iter().filter(|shape| {
-            shape.service.matches(arn.service) & shape.resource.matches(arn.resource) == Truth::Yes
-        });
-        fitting.map(|shape| (shape.global == is_global(arn), shape.literal_length)).max()
+        self.parsed_formats().iter().filter_map(|format| format.fit(arn)).max()
     }
-}
-
-impl Shape {
-    fn new(pattern: &Arn<'_>) -> Self {
-        Self {
-            service: Glob::new(pattern.service),
-            resource: Glob::new(pattern.resource),
-            global: is_global(pattern),
-            literal_length: pattern.resource.bytes().filter(|&byte| byte != b'*').count(),
-        }
-    }
-}
-
-fn is_global(arn: &Arn<'_>) -> bool {
-    arn.region.is_empty() && arn.account.is_empty()
 }
 
 /// The type that `arn` is, among those of the service that it names.

@@ -2,7 +2,8 @@
 
 use std::sync::{LazyLock, OnceLock};
 
-use super::table::{self, Table};
+use super::names::{self, ByName, Name};
+use super::table::Table;
 use super::{Action, Key, ResourceType};
 
 static TABLE: Table = Table(include_str!("../../data/services.tsv"));
@@ -12,11 +13,15 @@ static SERVICES: LazyLock<Vec<Service>> = LazyLock::new(|| {
         prefix,
         supports_rcp: !rcp.is_empty(),
         actions: OnceLock::new(),
+        actions_by_verb: OnceLock::new(),
         resource_types: OnceLock::new(),
         keys: OnceLock::new(),
     };
     TABLE.rows().map(service).collect()
 });
+
+static BY_PREFIX: LazyLock<ByName<&Service>> =
+    LazyLock::new(|| services().iter().map(|service| (Name(service.prefix), service)).collect());
 
 #[derive(Debug)]
 pub struct Service {
@@ -24,6 +29,7 @@ pub struct Service {
     pub prefix: &'static str,
     supports_rcp: bool,
     actions: OnceLock<Vec<Action>>,
+    actions_by_verb: OnceLock<ByName<&'static Action>>,
     resource_types: OnceLock<Vec<ResourceType>>,
     keys: OnceLock<Vec<Key>>,
 }
@@ -32,6 +38,12 @@ impl Service {
     /// In the order of their names in lower case.
     pub fn actions(&self) -> &[Action] {
         self.actions.get_or_init(|| Action::of_service(self.prefix))
+    }
+
+    /// The action with this name after the colon.
+    pub(super) fn action(&'static self, verb: &str) -> Option<&'static Action> {
+        let index = || self.actions().iter().map(|action| (Name(action.verb()), action)).collect();
+        names::get(self.actions_by_verb.get_or_init(index), verb)
     }
 
     pub fn resource_types(&self) -> &[ResourceType] {
@@ -49,7 +61,7 @@ pub fn services() -> &'static [Service] {
 }
 
 pub fn service(prefix: &str) -> Option<&'static Service> {
-    SERVICES.get(SERVICES.binary_search_by(|service| table::compare(service.prefix, prefix)).ok()?)
+    names::get(&BY_PREFIX, prefix)
 }
 
 pub fn knows_service(prefix: &str) -> bool {
@@ -63,5 +75,5 @@ pub fn supports_rcp(prefix: &str) -> bool {
 
 /// The service that an action or key names.
 pub(super) fn service_of(name: &str) -> Option<&'static Service> {
-    service(name.split_once(':')?.0)
+    service(&name[..name.bytes().position(|byte| byte == b':')?])
 }

@@ -104,11 +104,14 @@ pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
         })?;
     }
     let fails = report.findings.iter().any(|finding| args.fail_on.fails(finding));
-    Ok(match (report.has_bad_input(), fails) {
+    let exit = match (report.has_bad_input(), fails) {
         (true, _) => Exit::BadInput,
         (false, true) => Exit::Found,
         (false, false) => Exit::Clean,
-    })
+    };
+    // The process is about to end.
+    std::mem::forget(report);
+    Ok(exit)
 }
 
 fn check(args: &Args, console: &Console) -> Result<Report, Errors> {

@@ -50,6 +50,7 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Run a workload, an API call or a batch of requests against policies
     Simulate(simulate::Args),

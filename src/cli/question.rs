@@ -6,7 +6,7 @@ use crate::inventory::Inventory;
 use crate::load;
 use crate::policy::Arn;
 use crate::source::{Error, Errors, hole};
-use crate::workload::Call;
+use crate::workload::{self, Call};
 
 #[derive(clap::Args, Clone)]
 pub struct QuestionArgs {
@@ -42,7 +42,9 @@ impl QuestionArgs {
 
 fn run_workload(name: &str, invocation: &Invocation) -> Result<Simulation, Errors> {
     let configured = invocation.configured_run(name);
-    let selection = invocation.select(name)?;
+    let spec = invocation.workload_spec(name);
+    // A built-in workload is right by its name, and is read while the inputs are.
+    let selection = (!workload::read_ahead(spec)).then(|| invocation.select(name)).transpose()?;
     let mut setup = invocation.setup(Some(name))?;
     let mut invocation = invocation.clone();
     if let Some(run) =
@@ -50,7 +52,9 @@ fn run_workload(name: &str, invocation: &Invocation) -> Result<Simulation, Error
     {
         invocation.paths.clone_from(&run.subject.policies);
     }
-    let inventory = load_for(&invocation, &mut setup, None)?;
+    let inventory = load_for(&invocation, &mut setup, None);
+    let selection = selection.map_or_else(|| invocation.select(name), Ok)?;
+    let inventory = inventory?;
     let subject = analysis::choose(&inventory, &setup, Some(&selection.workload))?;
     analysis::run_workload(&subject, &setup, &selection)
 }

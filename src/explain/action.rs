@@ -62,7 +62,7 @@ pub(super) fn miss(check: &Check<'_>, statement: &Statement, layer: Layer) -> Op
 fn is_misspelling(written: &str, action: &str) -> bool {
     written.len().abs_diff(action.len()) <= 2
         && !written.contains(['*', '?'])
-        && strsim::osa_distance(&written.to_ascii_lowercase(), action) <= 2
+        && words::slips(&written.to_ascii_lowercase(), action, 2).is_some()
         && !catalog::knows_action(written)
 }
 
@@ -117,7 +117,7 @@ fn allowed_instead(check: &Check<'_>, found: &StatementRef) -> Option<String> {
     };
     let mut listed: Vec<_> =
         actions.items.iter().map(|entry| entry.text.as_str()).filter(of_service).take(64).collect();
-    listed.sort_by_cached_key(|text| strsim::levenshtein(text, &check.request.action));
+    listed.sort_by_cached_key(|text| words::distance(text, &check.request.action));
     (!listed.is_empty())
         .then(|| format!("; {} allows {}", found.name(), words::quoted_some(listed, 3, "and")))
 }

@@ -113,24 +113,28 @@ fn distinct_part<'a>(key: &'a str, other: &str) -> &'a str {
 
 /// The key in the request that the policy's author most likely meant.
 fn similar_key(check: &Check<'_>, condition: &Condition) -> Option<String> {
-    let wanted = hole::show(&condition.lookup);
+    fn tag(key: &str) -> Option<&str> {
+        Some(key.split_once("tag/")?.1)
+    }
+    /// `karpenter.sh/a` and `karpenter.sh/b` share one, but not any two tags.
+    fn folder(key: &str) -> Option<&str> {
+        Some(key.rsplit_once('/')?.0).filter(|folder| folder.contains("tag/"))
+    }
+    fn claim(key: &str) -> Option<&str> {
+        key.rsplit_once(':')
+            .filter(|(issuer, _)| !issuer.starts_with("aws"))
+            .map(|(_, claim)| claim)
+    }
+    let wanted = hole::show(&condition.lookup).to_lowercase();
     let likeness = |key: &str| {
         let key = hole::show(key).to_lowercase();
-        let after = |text: &str, mark| text.split_once(mark).map(|(_, rest)| rest.to_owned());
-        let same_tag =
-            after(&key, "tag/").is_some() && after(&key, "tag/") == after(&wanted, "tag/");
-        // `karpenter.sh/a` and `karpenter.sh/b`, but not any two tags.
-        let folder = |text: &str| text.rsplit_once('/').map(|(folder, _)| folder.to_owned());
-        let same_folder = folder(&key).is_some_and(|folder| folder.contains("tag/"))
-            && folder(&key) == folder(&wanted);
-        let claim = |text: &str| {
-            text.rsplit_once(':')
-                .filter(|(issuer, _)| !issuer.starts_with("aws"))
-                .map(|(_, claim)| claim.to_owned())
+        let shares =
+            |part: fn(&str) -> Option<&str>| part(&wanted).is_some_and(|it| part(&key) == Some(it));
+        let distance = match shares(tag) || shares(folder) || shares(claim) {
+            true => words::distance(&key, &wanted),
+            false => words::slips(&key, &wanted, 2)?,
         };
-        let same_claim = claim(&key).is_some() && claim(&key) == claim(&wanted);
-        let distance = strsim::osa_distance(&key, &wanted.to_lowercase());
-        (same_tag || same_folder || same_claim || distance <= 2).then_some((!same_tag, distance))
+        Some((!shares(tag), distance))
     };
     let present = check.request.context.iter().filter(|(_, value)| !value.values().is_empty());
     let best = present.filter_map(|(key, _)| Some((likeness(key)?, key))).min();

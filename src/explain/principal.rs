@@ -45,7 +45,7 @@ pub(super) fn miss(check: &Check<'_>, statement: &Statement, layer: Layer) -> Op
     let comparable = check.request.caller.as_ref().and_then(|caller| {
         let same_kind =
             principals.items.iter().filter(|entry| is_same_kind(&entry.pattern, caller));
-        Some((caller, same_kind.min_by_key(|entry| strsim::levenshtein(&entry.text, &caller.arn))?))
+        Some((caller, same_kind.min_by_key(|entry| words::distance(&entry.text, &caller.arn))?))
     });
     let (distance, span) =
         comparable.map_or((UNRELATED, &principals.key_span), |(_, entry)| (3, &entry.span));

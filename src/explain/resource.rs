@@ -44,9 +44,9 @@ pub(super) fn miss(check: &Check<'_>, found: &StatementRef, layer: Layer) -> Opt
     let Some(arn) = check.arn else { return Some(needs_star(check, resources)) };
     let same_type = resources.items.iter().enumerate().filter_map(|(item, entry)| {
         let fields = differing_fields(check, &entry.pattern, &arn)?;
-        let distance = strsim::levenshtein(&entry.text, &check.request.resource);
+        let distance = || words::distance(&entry.text, &check.request.resource);
         (!fields.contains(&SERVICE) && is_of_type(&entry.pattern, &arn, &fields))
-            .then_some((fields, distance, item, entry))
+            .then(|| (fields, distance(), item, entry))
     });
     Some(match same_type.min_by_key(|(fields, distance, ..)| (fields.len(), *distance)) {
         Some((fields, _, item, entry)) => differs(check, found, &arn, (item, entry), fields),
@@ -70,7 +70,7 @@ fn is_of_type(pattern: &ArnPattern, arn: &Arn<'_>, differing: &[usize]) -> bool 
         Some(Token::Text(start)) => start.split(['/', ':']).next().unwrap_or_default(),
         _ => return true,
     };
-    let misspelt = written.len() > 5 && strsim::osa_distance(written, arn.resource_type()) == 1;
+    let misspelt = written.len() > 5 && words::slips(written, arn.resource_type(), 1) == Some(1);
     untyped
         || !differing.contains(&RESOURCE)
         || written.eq_ignore_ascii_case(arn.resource_type())

@@ -19,7 +19,9 @@ impl Inventory {
     fn each_text<'a>(&'a self, visit: &mut impl FnMut(&'a str)) {
         for named in self.all_policies() {
             named.arn.iter().for_each(|arn| visit(arn));
-            named.policy.tree.each_string(&mut |text, _| visit(text));
+            if named.policy.has_holes {
+                named.policy.tree.each_string(&mut |text, _| visit(text));
+            }
         }
         self.identities.iter().for_each(|identity| visit(&identity.arn));
         for attachment in &self.attachments {

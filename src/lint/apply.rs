@@ -1,17 +1,14 @@
 //! Applies the rules to one inventory.
 
-use rayon::prelude::*;
-
 use super::levels::Levels;
-
 use super::{Check, Document, Finding, Findings, Holder, Rule, gaps, rules};
 use crate::inventory::Inventory;
 use crate::load;
 use crate::policy::{Policy, arn};
-use crate::source::{Error, hole};
+use crate::source::{Error, hole, parallel};
 
 /// Below this many documents or roles, threads cost more than they save.
-const PARALLEL_FROM: usize = 16;
+pub const MANY: usize = 16;
 
 /// The findings, and how many policies were looked at.
 pub fn apply(
@@ -23,25 +20,18 @@ pub fn apply(
     let documents = Document::all_in(inventory, partition(inventory, options));
     let mut list = gaps::findings(inventory, &documents);
     list.extend(inventory.traps.iter().map(problem));
-    list.extend(each(&documents, |document| on_document(document, &enabled)));
-    list.extend(each(&Holder::all_in(inventory), |holder| on_holder(holder, &enabled)));
-    for &rule in &enabled {
-        if let Check::Scope(check) = rule.check {
-            check(inventory, &mut Findings { rule, list: &mut list });
-        }
-    }
+    let on_documents = || parallel::map(&documents, MANY, |it| on_document(it, &enabled));
+    let on_the_rest = || {
+        let mut found =
+            parallel::map(&Holder::all_in(inventory), MANY, |it| on_holder(it, &enabled));
+        found.push(on_scope(inventory, &enabled));
+        found
+    };
+    let (first, rest) = parallel::join(on_documents, on_the_rest);
+    list.extend(first.into_iter().chain(rest).flatten());
     let read = documents.iter().filter(|document| gaps::unknown_text(document.policy).is_none());
     super::editable::mark(&mut list, &documents, inventory);
     (list, read.count())
-}
-
-/// Maps in order, and in parallel if there is much to do.
-pub fn each<T: Sync, R: Send>(items: &[T], map: impl Fn(&T) -> Vec<R> + Sync + Send) -> Vec<R> {
-    if items.len() < PARALLEL_FROM {
-        items.iter().flat_map(map).collect()
-    } else {
-        items.par_iter().flat_map_iter(map).collect()
-    }
 }
 
 /// The partition, if a flag or a literal region settles it.
@@ -82,6 +72,16 @@ fn on_holder(holder: &Holder<'_>, rules: &[&'static Rule]) -> Vec<Finding> {
     }
     for finding in &mut list {
         finding.holders.extend(holder.identity.map(|identity| identity.label().to_owned()));
+    }
+    list
+}
+
+fn on_scope(inventory: &Inventory, rules: &[&'static Rule]) -> Vec<Finding> {
+    let mut list = Vec::new();
+    for &rule in rules {
+        if let Check::Scope(check) = rule.check {
+            check(inventory, &mut Findings { rule, list: &mut list });
+        }
     }
     list
 }

@@ -1,9 +1,10 @@
 //! Whether an ARN pattern can name a resource of some type in the catalogue.
 
+use std::cell::OnceCell;
+
 use super::parts::named_actions;
 use crate::catalog::{self, Action, ResourceType};
-use crate::policy::{Arn, ArnPattern, Glob, Item, Statement, Token, Truth};
-use crate::source::hole::{self, Kind};
+use crate::policy::{Arn, ArnPattern, Glob, Item, Statement};
 
 /// Services whose resources and keys the catalogue lists without the gaps that others show when
 /// AWS's own policies are held against it.
@@ -30,6 +31,28 @@ pub fn is_well_described(service: &str) -> bool {
     WELL_DESCRIBED.contains(&service)
 }
 
+/// The resource types of the actions that a statement names, found on first use.
+pub struct ListedTypes<'a> {
+    pub statement: &'a Statement,
+    types: OnceCell<Vec<&'static ResourceType>>,
+}
+
+impl<'a> ListedTypes<'a> {
+    pub fn of(statement: &'a Statement) -> Self {
+        Self { statement, types: OnceCell::new() }
+    }
+
+    fn types(&self) -> &[&'static ResourceType] {
+        self.types.get_or_init(|| {
+            let entries = named_actions(self.statement).flat_map(|action| action.resources());
+            let mut types: Vec<_> = entries.map(|entry| entry.resource_type).collect();
+            types.sort_unstable_by_key(|it| std::ptr::from_ref(*it));
+            types.dedup_by_key(|it| std::ptr::from_ref(*it));
+            types
+        })
+    }
+}
+
 /// A `Resource` entry whose six fields are all written out.
 pub struct WrittenArn<'a> {
     pub item: &'a Item<ArnPattern>,
@@ -48,10 +71,9 @@ impl<'a> WrittenArn<'a> {
     }
 
     /// The formats of `resource_type` that it may fit, whatever its region and account.
-    pub fn formats_in(&self, resource_type: &ResourceType) -> impl Iterator<Item = Arn<'static>> {
-        resource_type.formats().filter_map(Arn::parse).filter(|format| {
-            may_match(self.service, format.service) && may_match(self.resource, format.resource)
-        })
+    fn formats_in(&self, known: &'static ResourceType) -> impl Iterator<Item = Arn<'static>> {
+        let formats = known.parsed_formats().iter();
+        formats.filter(|format| format.may_fit(self.service, self.resource)).map(|it| it.arn)
     }
 
     pub fn fits(&self, action: &Action) -> bool {
@@ -64,10 +86,9 @@ impl<'a> WrittenArn<'a> {
     }
 
     /// The formats that it may fit, among those of its service and of the statement's actions.
-    pub fn formats(&self, statement: &Statement) -> impl Iterator<Item = Arn<'static>> {
-        let listed = named_actions(statement).flat_map(|action| action.resources());
-        let foreign =
-            listed.map(|entry| entry.resource_type).filter(|it| it.service != self.arn.service);
+    pub fn formats(&self, listed: &ListedTypes<'_>) -> impl Iterator<Item = Arn<'static>> {
+        let listed = std::iter::once_with(|| listed.types()).flatten().copied();
+        let foreign = listed.filter(|it| it.service != self.arn.service);
         self.service_types().iter().chain(foreign).flat_map(|it| self.formats_in(it))
     }
 
@@ -79,37 +100,4 @@ impl<'a> WrittenArn<'a> {
             .collect::<Vec<_>>()
             .join(":")
     }
-}
-
-/// Each placeholder of the format becomes a hole, so that the ordinary matcher can answer.
-fn may_match(pattern: &Glob, format: &str) -> bool {
-    if pattern.is_any() {
-        return true;
-    }
-    if !format.contains(['$', '*']) && pattern.variables().next().is_none() {
-        return pattern.matches(format) != Truth::No;
-    }
-    let fixed = format.split(['$', '*']).next().unwrap_or_default();
-    if let Some(Token::Text(start)) = pattern.tokens().first() {
-        let mut pairs = start.bytes().take_while(u8::is_ascii).zip(fixed.bytes());
-        if !pairs.all(|(ours, theirs)| ours == theirs) {
-            return false;
-        }
-        // The usual case: `type/` and then one placeholder, which takes anything.
-        let rest =
-            format.strip_prefix(fixed).filter(|_| !fixed.is_empty() && start.starts_with(fixed));
-        if rest.is_some_and(|rest| rest.ends_with('}') && rest.matches('$').count() == 1) {
-            return true;
-        }
-    }
-    let anything = || hole::new(Kind::Text, "");
-    let mut parts = format.split("${");
-    let mut text = parts.next().unwrap_or_default().to_owned();
-    for (name, after) in parts.map(|part| part.split_once('}').unwrap_or((part, ""))) {
-        // A slash is all that tells an object from a bucket.
-        text += &if name == "BucketName" { hole::new(Kind::Name, "") } else { anything() };
-        text += after;
-    }
-    let resolved = pattern.resolve(&|key| Some(hole::new(Kind::Text, key)));
-    resolved.is_none_or(|pattern| pattern.matches(&text.replace('*', &anything())) != Truth::No)
 }

@@ -13,7 +13,7 @@ use super::{Finding, Group, apply, denies, expectations, gaps, simulate};
 use crate::analysis::{self, CheckResult};
 use crate::config::{Baseline, Config};
 use crate::load;
-use crate::source::{Error, Errors, Severity};
+use crate::source::{Error, Errors, Severity, parallel};
 
 /// What to check.
 #[derive(Clone, Copy)]
@@ -70,12 +70,13 @@ impl<'a> Job<'a> {
         let (units, is_whole) = select::units(self)?;
         let mut checked = Checked { files: Default::default(), is_whole };
         let mut report = Report::default();
-        let outcomes = apply::each(&units, |unit| vec![judge(unit, &levels)]);
+        let outcomes = parallel::map(&units, apply::MANY, |unit| judge(unit, &levels));
         for (unit, outcome) in units.iter().zip(outcomes) {
             let files = unit.inventory.files.iter();
             checked.files.extend(files.map(|file| (config.root.key(file), Arc::clone(file))));
             report.absorb(outcome);
         }
+        parallel::discard(Vec::from_iter(units.into_iter().map(|unit| unit.inventory)));
         report.files = checked.files.len();
         let mut said = HashSet::new();
         report.assumptions.retain(|assumption| said.insert(assumption.clone()));
@@ -145,10 +146,10 @@ impl Report {
 }
 
 fn judge(unit: &Unit<'_>, levels: &Levels) -> Report {
-    let (findings, policies) = apply::apply(&unit.inventory, &unit.options, levels);
+    let apply_rules = || apply::apply(&unit.inventory, &unit.options, levels);
+    let ((findings, policies), (runs, failures)) = parallel::join(apply_rules, || simulate(unit));
     let assumptions = unit.inventory.assumptions.clone();
     let mut report = Report { findings, policies, assumptions, ..Report::default() };
-    let (runs, failures) = simulate(unit);
     report.findings.extend(failures);
     for run in &runs {
         let checks: Vec<_> = run.simulation.results.iter().flat_map(|it| &it.workload).collect();

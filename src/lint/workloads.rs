@@ -9,7 +9,7 @@ use super::unasked::{self, KARPENTER};
 use super::{Finding, Unit, apply};
 use crate::analysis::{self, Setup, Simulation, Subject, Verdict};
 use crate::config::WorkloadRun;
-use crate::source::{Errors, Severity, Span};
+use crate::source::{Errors, Severity, Span, parallel};
 use crate::workload::{self, Selection, Version, Workload};
 
 /// One workload under one role, or under policies that are attached to nothing.
@@ -39,7 +39,8 @@ pub fn simulate<'a>(unit: &'a Unit<'_>) -> (Vec<Run<'a>>, Vec<Finding>) {
     for workload in unasked::likely(&unit.inventory) {
         let mut found = unasked::subjects(&unit.inventory, &workload, &runs);
         found.iter_mut().for_each(|subject| crowd.thin_out(subject));
-        let outcomes = apply::each(&found, |it| vec![recognised(it, &setting.setup, &workload)]);
+        let outcomes =
+            parallel::map(&found, apply::MANY, |it| recognised(it, &setting.setup, &workload));
         for (subject, (simulation, more)) in found.into_iter().zip(outcomes) {
             runs.extend(simulation.map(|simulation| Run {
                 subject,

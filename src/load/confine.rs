@@ -1,9 +1,10 @@
 //! Keeps inputs, which may come from a pull request, from reading files outside their repository.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::Options;
-use crate::source::Error;
+use crate::source::{Error, parallel};
 
 /// Where the inputs under one path may read.
 #[derive(Clone, Debug)]
@@ -45,6 +46,31 @@ impl Confinement {
             _ => Ok(real),
         }
     }
+}
+
+pub struct RealPath {
+    pub path: PathBuf,
+    pub is_link: bool,
+}
+
+/// The canonical form of each file that exists. A folder is resolved once for all its files.
+pub fn real_paths<'a>(files: impl Iterator<Item = &'a Path>) -> Vec<Option<RealPath>> {
+    let files: Vec<_> = files.collect();
+    let mut folders = HashMap::new();
+    for folder in files.iter().map(|file| parent_of(file)) {
+        folders.entry(folder.as_os_str()).or_insert_with(|| folder.canonicalize().ok());
+    }
+    parallel::map(&files, 64, |file| {
+        let is_link = file.symlink_metadata().ok()?.is_symlink();
+        let folder = folders.get(parent_of(file).as_os_str())?.as_ref();
+        // Where names have no case, only the file system knows the real spelling.
+        let is_exact = cfg!(target_os = "linux") && !is_link;
+        let path = match folder.zip(file.file_name()).filter(|_| is_exact) {
+            Some((folder, name)) => folder.join(name),
+            None => file.canonicalize().ok()?,
+        };
+        Some(RealPath { path, is_link })
+    })
 }
 
 /// The root of the Git work tree that a canonical path is in.

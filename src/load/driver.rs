@@ -3,19 +3,19 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
-
-use super::confine::parent_of;
+use super::confine::{self, parent_of};
 use super::discover::{self, Discovery, Input, Selection, Source};
 use super::file::Contents;
 use super::unit::{Change, Unit};
 use super::{Options, aws_cli, file, imports, loose, terraform, unify, var_file};
 use crate::inventory::{self, Inventory, NamedPolicy, Scope};
 use crate::policy::Kind;
-use crate::source::{Error, Errors, words};
+use crate::source::{Error, Errors, parallel, words};
 
 /// The group of the policies that are named one by one.
 const COMMAND_LINE: &str = "the command line";
+
+const MANY_INPUTS: usize = 4;
 
 /// The paths as one inventory. A named file that is of no known format is an error.
 pub fn joined(paths: &[PathBuf], options: &Options) -> Inventory {
@@ -111,7 +111,7 @@ impl<'a> Run<'a> {
     }
 
     fn read_again(&self, units: &mut [Unit], changes: &[Change]) {
-        let read = in_order(changes, |change| {
+        let read = parallel::map(changes, MANY_INPUTS, |change| {
             let old = &units[change.unit];
             let mut options = old.options.as_deref().unwrap_or(&self.options).clone();
             options.filled.extend(change.filled.iter().cloned());
@@ -131,12 +131,12 @@ impl<'a> Run<'a> {
     /// Terraform comes first, since the files that it reads are not loose files.
     fn read_all(&self, found: Discovery) -> Vec<Unit> {
         let read = |input: &Input| self.read(input, &self.options);
-        let mut units = in_order(&found.roots, read);
+        let mut units = parallel::map(&found.roots, MANY_INPUTS, read);
         let named = found.files.iter().filter(|input| input.named);
         let named = discover::canonical(named.map(|input| input.source.path()));
-        let readers = in_order(&found.possible_readers, read).into_iter();
+        let readers = parallel::map(&found.possible_readers, MANY_INPUTS, read).into_iter();
         units.extend(readers.filter(|unit| !unit.files().is_disjoint(&named)));
-        units.extend(in_order(&self.still_to_read(found.files, &units), read));
+        units.extend(parallel::map(&self.still_to_read(found.files, &units), MANY_INPUTS, read));
         units.extend(found.refused.into_iter().map(|(path, error)| {
             let contents = file::not_read(&path, error.message, error.help).into();
             Unit::new(Input { source: Source::File(path), named: false }, contents)
@@ -149,7 +149,7 @@ impl<'a> Run<'a> {
     }
 
     /// Each file once, without those that `roots` have read or that are given for another layer.
-    fn still_to_read(&self, mut files: Vec<Input>, roots: &[Unit]) -> Vec<Input> {
+    fn still_to_read(&self, files: Vec<Input>, roots: &[Unit]) -> Vec<Input> {
         let mut seen: HashSet<_> = roots.iter().flat_map(Unit::files).collect();
         let layers = discover::canonical(self.options.layer_files.iter().map(PathBuf::as_path));
         let folders: HashSet<_> = roots.iter().map(|unit| unit.input.source.path()).collect();
@@ -158,13 +158,17 @@ impl<'a> Run<'a> {
             path.extension().is_some_and(|ending| ending == "tfstate")
                 && path.ancestors().any(|above| folders.contains(parent_of(above)))
         };
-        files.sort_by_cached_key(|input| (!input.named, input.source.path().is_symlink()));
-        files.retain(|Input { source, named }| {
-            let Ok(real) = source.path().canonicalize() else { return true };
+        let reals = confine::real_paths(files.iter().map(|input| input.source.path()));
+        let mut files: Vec<_> = files.into_iter().zip(reals).collect();
+        files.sort_by_key(|(input, real)| {
+            (!input.named, real.as_ref().is_some_and(|it| it.is_link))
+        });
+        files.retain_mut(|(Input { source, named }, real)| {
+            let Some(real) = real.take().map(|real| real.path) else { return true };
             (*named || !(layers.contains(&real) || is_state_of_root(source.path())))
                 && seen.insert(real)
         });
-        files
+        files.into_iter().map(|(input, _)| input).collect()
     }
 
     fn read(&self, input: &Input, options: &Options) -> Unit {
@@ -238,14 +242,5 @@ impl<'a> Run<'a> {
                 Scope::new(inventory, input.named)
             };
         scopes.into_iter().map(finish).collect()
-    }
-}
-
-/// Maps in parallel, but does not start threads for a handful of files.
-fn in_order<T: Sync, R: Send>(items: &[T], map: impl Fn(&T) -> R + Sync + Send) -> Vec<R> {
-    if items.len() < 4 {
-        items.iter().map(map).collect()
-    } else {
-        items.par_iter().map(map).collect()
     }
 }

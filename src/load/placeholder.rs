@@ -26,6 +26,9 @@ pub fn fill_text(source: &MappedText, options: &Options) -> Option<MappedText> {
 }
 
 fn fill(text: &mut String, options: &Options) {
+    if !text.bytes().fold(false, |found, byte| found | matches!(byte, b'$' | b'<' | b'{')) {
+        return;
+    }
     let (mut filled, mut copied) = (String::new(), 0);
     for (range, value) in replacements(text, options) {
         filled.extend([&text[copied..range.start], &value]);

@@ -7,8 +7,7 @@ use super::unit::{Change, Unit};
 use super::{Options, naming};
 use crate::inventory::{self, Inventory, Reference};
 use crate::policy::Arn;
-use crate::source::Located;
-use crate::source::hole;
+use crate::source::{Located, hole, parallel};
 
 /// How one unit spells the cluster's name, and what it leaves open.
 struct Spelling {
@@ -22,8 +21,7 @@ pub fn changes(units: &[Unit], options: &Options, together: bool) -> Vec<Change>
     if units.len() < 2 && options.cluster.is_none() {
         return Vec::new();
     }
-    let spellings: Vec<_> =
-        units.iter().map(|unit| Spelling::of(&unit.contents.inventory)).collect();
+    let spellings = parallel::map(units, 64, |unit| Spelling::of(&unit.contents.inventory));
     let names: BTreeSet<_> = spellings.iter().flat_map(|spelling| &spelling.names).collect();
     let groups = if together && names.len() < 2 {
         vec![Vec::from_iter(0..units.len())]

@@ -2,26 +2,36 @@
 
 use std::borrow::Cow;
 
+use compact_str::CompactString;
+use smallvec::SmallVec;
+
 use super::{Truth, overlap};
 use crate::source::hole;
 
 /// A pattern anchored at both ends. Tokens keep a literal `*` apart from the wildcard.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Glob {
-    tokens: Vec<Token>,
+    /// Most patterns and ARN fields are one short token, which then needs no allocation.
+    tokens: SmallVec<[Token; 1]>,
     has_holes: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Token {
     /// Never empty, and never next to another. May hold holes.
-    Text(String),
+    Text(CompactString),
     /// `?`
     One,
     /// `*`
     Any,
     /// `${key, 'default'}`, with the key in lower case.
     Variable { key: Box<str>, default: Option<Box<str>> },
+}
+
+impl Token {
+    pub fn text(&self) -> Option<&str> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
 }
 
 impl Glob {
@@ -155,12 +165,15 @@ impl Glob {
                 field.push(token.clone());
                 continue;
             };
-            for (index, part) in text.splitn(most - fields.len(), ':').enumerate() {
-                if index > 0 {
-                    fields.push(std::mem::take(&mut field));
-                }
-                field.push_text(part);
+            let mut rest = text.as_str();
+            while fields.len() + 1 < most
+                && let Some(colon) = rest.bytes().position(|byte| byte == b':')
+            {
+                field.push_text(&rest[..colon]);
+                fields.push(std::mem::take(&mut field));
+                rest = &rest[colon + 1..];
             }
+            field.push_text(rest);
         }
         fields.push(field);
         fields
@@ -171,10 +184,20 @@ impl Glob {
         let mut lower = self.clone();
         for token in &mut lower.tokens {
             if let Token::Text(text) = token {
-                *text = super::operand::fold_case(text);
+                *text = super::operand::fold_case(text).into();
             }
         }
         lower
+    }
+
+    /// As actions are compared.
+    pub fn into_ascii_lowercase(mut self) -> Self {
+        for token in &mut self.tokens {
+            if let Token::Text(text) = token {
+                text.make_ascii_lowercase();
+            }
+        }
+        self
     }
 
     fn push_source(&mut self, mut text: &str, wildcards: bool) {
@@ -201,7 +224,7 @@ impl Glob {
         match self.tokens.last_mut() {
             Some(Token::Text(last)) => last.push_str(text),
             _ if text.is_empty() => {}
-            _ => self.tokens.push(Token::Text(text.to_owned())),
+            _ => self.tokens.push(Token::Text(text.into())),
         }
     }
 }
@@ -225,7 +248,7 @@ fn variable(text: &str) -> Result<(Token, &str), String> {
     // Tag keys may hold spaces; the part before the slash may not.
     let token = match name.split('/').next().unwrap_or_default() {
         "" => return Err("a policy variable has no name".to_owned()),
-        "*" | "?" | "$" => Token::Text(name.to_owned()),
+        "*" | "?" | "$" => Token::Text(name.into()),
         head if head.contains(' ') => {
             return Err(format!("the policy variable `{name}` has a space in its name"));
         }

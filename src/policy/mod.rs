@@ -33,6 +33,8 @@ use crate::syntax::Node;
 pub struct Policy {
     /// The document with its templates resolved, as `show` prints it.
     pub tree: Node,
+    /// Whether any string of `tree` holds a hole.
+    pub has_holes: bool,
     pub version: Option<Located<String>>,
     pub statements: Vec<Statement>,
     /// What IAM refuses in any kind of policy. See also [`Policy::problems_as`].
@@ -91,7 +93,8 @@ impl Policy {
     /// The same document with other statements, to try a change before it is written.
     pub fn with_statements(&self, statements: Vec<Statement>) -> Self {
         let (tree, version) = (self.tree.clone(), self.version.clone());
-        Self { tree, version, statements, problems: Vec::new(), index: OnceLock::new() }
+        let (problems, index) = Default::default();
+        Self { tree, has_holes: self.has_holes, version, statements, problems, index }
     }
 
     pub fn span(&self) -> &Span {

@@ -30,10 +30,16 @@ impl Policy {
         let variables = version.as_ref().is_some_and(|version| version.value != VERSIONS[1]);
         let mut parser = Parser { variables, problems: Vec::new(), gap: None };
         let statements = parser.document(&tree);
-        tree.each_string(&mut |text, span| parser.characters(text, span));
+        let mut has_holes = false;
+        tree.each_string(&mut |text, span| {
+            if !text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~')) {
+                has_holes |= hole::any_in(text);
+                parser.characters(text, span);
+            }
+        });
         let mut problems = parser.problems;
         problems.sort_by_key(|problem| problem.span.as_ref().map(|span| span.range().start));
-        Self { tree, version, statements, problems, index: OnceLock::new() }
+        Self { tree, has_holes, version, statements, problems, index: OnceLock::new() }
     }
 }
 
@@ -69,8 +75,12 @@ impl Parser {
             return None;
         };
         let mut seen = HashSet::new();
-        for Entry { key, key_span, .. } in entries {
-            if entries.len() > 1 && !seen.insert(key) {
+        for (position, Entry { key, key_span, .. }) in entries.iter().enumerate() {
+            let is_repeated = match entries.len() {
+                ..=16 => entries[..position].iter().any(|earlier| earlier.key == *key),
+                _ => !seen.insert(key),
+            };
+            if is_repeated {
                 let help = "merge the two: IAM refuses this, and other tools keep only the last";
                 let message = format!("`{key}` appears twice in {what}");
                 self.problem("duplicate-key", message, key_span, Some(help.to_owned()));
@@ -222,10 +232,10 @@ impl Parser {
     }
 
     fn action(&mut self, text: &str, span: &Span) -> Glob {
-        let is_prefix = |prefix: &str| !prefix.is_empty() && !prefix.contains(['*', '?']);
-        let well_formed = text
-            .split_once(':')
-            .is_some_and(|(prefix, name)| is_prefix(prefix) && !name.contains(':'));
+        let end_of_prefix = text.bytes().position(|byte| matches!(byte, b':' | b'*' | b'?'));
+        let name =
+            end_of_prefix.filter(|&end| end > 0).and_then(|end| text[end..].strip_prefix(':'));
+        let well_formed = name.is_some_and(|name| !name.contains(':'));
         if !well_formed && text != "*" && !hole::any_in(text) {
             let help = "write `*`, or `service:Action` with wildcards only after the colon";
             self.problem(
@@ -235,7 +245,7 @@ impl Parser {
                 Some(help.to_owned()),
             );
         }
-        Glob::new(&text.to_ascii_lowercase())
+        Glob::new(text).into_ascii_lowercase()
     }
 
     fn glob(&mut self, text: &str, wildcards: bool, span: &Span) -> Glob {
@@ -290,7 +300,7 @@ impl Parser {
     fn conditions(&mut self, node: &Node) -> Vec<Condition> {
         let mut conditions = Vec::new();
         for block in self.entries(node, "`Condition`", &[]).unwrap_or_default() {
-            let entries = self.entries(&block.value, &format!("`{}`", block.key), &[]);
+            let entries = self.entries(&block.value, &["`", &block.key, "`"].concat(), &[]);
             let Some(operator) = self.operator(block) else { continue };
             for entry in entries.unwrap_or_default() {
                 if let Value::Maybe(gap, _) = &entry.value.value {

@@ -1,13 +1,15 @@
 //! Whether other statements of a policy apply wherever one does.
 
-use std::collections::BTreeSet;
+use std::cell::LazyCell;
+use std::collections::{BTreeSet, HashSet};
 
 use super::budget::{Budget, Exhausted, SEARCH_STEPS};
 use super::formula::Formula;
 use super::question::{Member, Question};
+use super::sample;
 use super::strings::UNNAMED;
 use super::unknown::Unknowns;
-use crate::eval::{Check, Layers, Request};
+use crate::eval::{Check, Layer, Layers, Request};
 use crate::policy::{Effect, Policy, PrincipalPattern, Statement, Truth};
 
 /// Every policy that is checked pays for this search, and nothing is lost when it gives up.
@@ -27,6 +29,8 @@ pub fn cover<'a>(
             && may_cover(other)
             && names_as_many(theirs, statement)
     };
+    let mut all = policy.statements.iter().enumerate();
+    all.find(|&(other, theirs)| is_candidate(other, theirs))?;
     let mut others = candidates(policy, statement, &is_candidate)?;
     let is_covered = |others: &[usize]| matches!(covers(policy, position, others), Ok(true));
     if !is_covered(&others) {
@@ -40,43 +44,44 @@ pub fn cover<'a>(
     others.into_iter().map(|other| policy.statements.get(other)).collect()
 }
 
-/// The statements that match a sample of each of the statement's actions and resources. Nearly
-/// every statement has one that no other matches, and then the search is spared.
+/// The statements that match a sample of each of the statement's actions. Nearly every statement
+/// has a sample request that no other applies to, and then the search is spared.
 fn candidates(
     policy: &Policy,
     statement: &Statement,
     is_candidate: &dyn Fn(usize, &Statement) -> bool,
 ) -> Option<Vec<usize>> {
-    let sample = |text: &str| text.replace(['*', '?'], UNNAMED.encode_utf8(&mut [0; 4]));
     let actions = statement.actions.as_ref()?;
-    let listed = actions.items.iter().map(|item| sample(&item.text));
-    let unlisted = actions.negated.then(|| sample("*"));
-    let resource = statement
-        .resources
-        .iter()
-        .filter(|clause| !clause.negated)
-        .flat_map(|clause| &clause.items);
-    let resource =
-        resource.filter(|item| !item.text.contains('$')).map(|item| sample(&item.text)).next();
-    let (layers, mut others) = (Layers::default(), BTreeSet::new());
+    let listed = actions.items.iter().map(|item| sample::text(&item.pattern));
+    let unlisted = actions.negated.then(|| UNNAMED.to_string());
+    let (mut others, mut tried) = (BTreeSet::new(), HashSet::new());
+    let mut samples = LazyCell::new(|| sample::requests(statement));
+    let layers = Layers::default();
     for action in listed.filter(|_| !actions.negated).chain(unlisted) {
-        let request = Request::new(action, resource.clone().unwrap_or_default());
-        let check = Check::new(&layers, &request);
-        let matching = policy
-            .statements_for(&check.action)
-            .filter(|&(other, theirs, _)| is_candidate(other, theirs));
-        let matching: Vec<_> = matching.collect();
-        let has_resource = |theirs: &Statement| {
-            let matches = theirs
-                .resources
-                .as_ref()
-                .map(|clause| clause.matches(|each| check.pattern_matches(each)));
-            resource.is_none() || matches != Some(Truth::No)
-        };
-        matching.iter().find(|(_, theirs, _)| has_resource(theirs))?;
-        others.extend(matching.iter().map(|(other, ..)| *other));
+        let matching = policy.statements_for(&action);
+        let matching: Vec<_> = matching.filter(|&(at, it, _)| is_candidate(at, it)).collect();
+        let positions = Vec::from_iter(matching.iter().map(|(position, ..)| *position));
+        positions.first()?;
+        others.extend(&positions);
+        if !tried.insert(positions) {
+            continue;
+        }
+        for request in samples.iter_mut() {
+            request.action.clone_from(&action);
+            let check = Check::new(&layers, request);
+            let is_left_out = matching.iter().all(|(_, it, _)| applies(&check, it) == Truth::No);
+            if is_left_out && applies(&check, statement) == Truth::Yes {
+                return None;
+            }
+        }
     }
     Some(others.into_iter().collect())
+}
+
+/// Whether the resources and conditions match, whatever the action and the caller.
+fn applies(check: &Check<'_>, statement: &Statement) -> Truth {
+    let conditions = || Truth::all(statement.conditions.iter().map(|each| check.holds(each)));
+    check.resource_matches(statement, Layer::Resource).and_then(conditions)
 }
 
 /// Whether `wide` surely names every caller that `narrow` does, and as strongly.

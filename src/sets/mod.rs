@@ -17,6 +17,7 @@ mod outcome;
 mod pattern;
 mod question;
 mod requests;
+mod sample;
 mod search;
 mod space;
 mod strings;

@@ -38,14 +38,23 @@ impl MappedText {
         let flush = |mapped: &mut Self, run: &Range<usize>| {
             mapped.push_verbatim(&span.at(base + run.start..base + run.end));
         };
-        for (offset, character) in decoded.char_indices() {
+        let mut offset = 0;
+        while let Some(character) = decoded[offset..].chars().next() {
+            let pairs = decoded[offset..].bytes().zip(raw[cursor..].bytes());
+            let is_plain = |byte: u8| byte.is_ascii() && !matches!(byte, b'\\' | b'\'');
+            let same = pairs.take_while(|&(ours, theirs)| ours == theirs && is_plain(ours)).count();
+            if same > 0 && run.end == cursor {
+                (offset, cursor) = (offset + same, cursor + same);
+                run.end = cursor;
+                continue;
+            }
             let Some(found) = locate(character, &raw[cursor..], quote) else {
                 flush(&mut mapped, &run);
                 mapped.push(&decoded[offset..], span);
                 return mapped;
             };
             let found = cursor + found.start..cursor + found.end;
-            cursor = found.end;
+            (offset, cursor) = (offset + character.len_utf8(), found.end);
             let mut buffer = [0; 4];
             let character = &*character.encode_utf8(&mut buffer);
             let verbatim = raw[found.clone()] == *character;

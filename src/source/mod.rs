@@ -1,4 +1,4 @@
-//! Files, encodings, byte spans, holes and limits.
+//! Files, encodings, byte spans, holes, limits and threads.
 
 mod encoding;
 mod error;
@@ -8,6 +8,7 @@ pub mod hole;
 pub mod limits;
 mod lines;
 mod mapped;
+pub mod parallel;
 mod span;
 pub mod words;
 

@@ -4,13 +4,53 @@
 pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = word.to_lowercase();
     let tolerance = (word.len() / 4).clamp(1, 3);
+    let (length, letters) = (word.len(), letters(&word));
     candidates
         .into_iter()
-        .filter(|candidate| candidate.len().abs_diff(word.len()) <= tolerance)
-        .map(|candidate| (strsim::osa_distance(&word, &candidate.to_lowercase()), candidate))
-        .filter(|&(distance, _)| distance <= tolerance)
+        .filter(|candidate| candidate.len().abs_diff(length) <= tolerance)
+        .filter(|candidate| {
+            !candidate.is_ascii() || may_be_within(letters, self::letters(candidate), tolerance)
+        })
+        .filter_map(|it| Some((slips(&word, &it.to_lowercase(), tolerance)?, it)))
         .min_by_key(|&(distance, _)| distance)
         .map(|(_, candidate)| candidate)
+}
+
+/// How many slips of the keyboard turn one into the other, if that is at most `most`.
+pub fn slips(left: &str, right: &str, most: usize) -> Option<usize> {
+    let (left, right) = differing_parts(left, right);
+    let is_near = left.chars().count().abs_diff(right.chars().count()) <= most
+        && may_be_within(letters(left), letters(right), most);
+    is_near.then(|| distance(left, right)).filter(|&distance| distance <= most)
+}
+
+/// How many slips of the keyboard turn one into the other. Only the start of a long text counts.
+pub fn distance(left: &str, right: &str) -> usize {
+    const LONGEST: usize = 256;
+    let (left, right) = differing_parts(left, right);
+    let [(left, left_rest), (right, right_rest)] =
+        [left, right].map(|text| text.split_at(text.floor_char_boundary(LONGEST)));
+    strsim::osa_distance(left, right) + left_rest.len().max(right_rest.len())
+}
+
+/// Both without the start and the end that they share.
+fn differing_parts<'a>(left: &'a str, right: &'a str) -> (&'a str, &'a str) {
+    let same = left.bytes().zip(right.bytes()).take_while(|(a, b)| a == b).count();
+    let start = left.floor_char_boundary(same);
+    let (left, right) = (&left[start..], &right[start..]);
+    let same = left.bytes().rev().zip(right.bytes().rev()).take_while(|(a, b)| a == b).count();
+    let end = left.len() - left.ceil_char_boundary(left.len() - same);
+    (&left[..left.len() - end], &right[..right.len() - end])
+}
+
+/// A bit for each letter in `text`, in any case. Other characters share those bits.
+fn letters(text: &str) -> u32 {
+    text.chars().fold(0, |bits, character| bits | 1 << (u32::from(character) % 32))
+}
+
+/// A slip brings at most one new letter.
+fn may_be_within(left: u32, right: u32, slips: usize) -> bool {
+    (left & !right).count_ones().max((right & !left).count_ones()) as usize <= slips
 }
 
 /// "did you mean `x`?", if a candidate is close.

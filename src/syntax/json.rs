@@ -46,12 +46,11 @@ impl<'a> Parser<'a> {
 
     /// The next byte that is not white space.
     fn peek(&mut self) -> Option<u8> {
-        loop {
-            match self.text.as_bytes().get(self.at)? {
-                b' ' | b'\t' | b'\n' | b'\r' => self.at += 1,
-                &byte => return Some(byte),
-            }
-        }
+        let rest = self.text.as_bytes().get(self.at..)?;
+        let blank =
+            rest.iter().take_while(|byte| matches!(byte, b' ' | b'\t' | b'\n' | b'\r')).count();
+        self.at += blank;
+        rest.get(blank).copied()
     }
 
     fn value(&mut self, key: Option<Range<usize>>) -> Result<Node, Error> {
@@ -119,6 +118,9 @@ impl<'a> Parser<'a> {
         let mut escaped = false;
         self.at += 1;
         loop {
+            let rest = self.text.as_bytes().get(self.at..).unwrap_or_default();
+            self.at +=
+                rest.iter().take_while(|byte| !matches!(byte, b'"' | b'\\' | 0..0x20)).count();
             match self.text.as_bytes().get(self.at) {
                 Some(b'"') => break,
                 Some(b'\\') => {
@@ -126,19 +128,18 @@ impl<'a> Parser<'a> {
                     self.at += 2;
                 }
                 Some(b'\n' | b'\r') => return Err(self.unclosed_string(start)),
-                Some(0..0x20) => {
+                Some(_) => {
                     return Err(
                         self.error(self.at, "a control character in a string must be escaped")
                     );
                 }
-                Some(_) => self.at += 1,
                 None => return Err(self.ended_early(true)),
             }
         }
         self.at += 1;
         let quoted = self.text.get(start..self.at).unwrap_or_default();
         if !escaped {
-            return Ok(quoted.trim_matches('"').to_owned());
+            return Ok(self.text.get(start + 1..self.at - 1).unwrap_or_default().to_owned());
         }
         serde_json::from_str(quoted).map_err(|error| {
             let offset = start + error.column().saturating_sub(1);

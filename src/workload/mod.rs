@@ -20,6 +20,6 @@ pub use format::{Change, Operation, RunsAs, Symptom, Workload};
 pub use history::TagHistory;
 pub use infer::{Inferred, passed_roles};
 pub use plan::{Deployment, Plan};
-pub use select::{Selection, built_in, built_in_names, built_ins, select};
+pub use select::{Selection, built_in, built_in_names, built_ins, read_ahead, select};
 pub use setting::{Setting, SettingKind};
 pub use version::Version;

@@ -45,6 +45,12 @@ pub fn built_in(name: &str) -> Result<Arc<Workload>, Error> {
     parsed.get_or_init(|| parse().map(Arc::new)).clone()
 }
 
+/// Starts to read the built-in workload that `NAME[@VERSION]` names, if it names one.
+pub fn read_ahead(text: &str) -> bool {
+    let name = built_in_names().into_iter().find(|name| text.split('@').next() == Some(name));
+    name.is_some_and(|name| std::thread::Builder::new().spawn(|| built_in(name)).is_ok())
+}
+
 pub fn built_ins() -> Vec<Arc<Workload>> {
     built_in_names().into_iter().filter_map(|name| built_in(name).ok()).collect()
 }

@@ -59,5 +59,6 @@ pub fn is_slip(written: &str, meant: &str) -> bool {
     // `prod1` is no misspelling of `prod2`.
     let digits = |text: &str| text.matches(|it: char| it.is_ascii_digit()).collect::<String>();
     let tolerance = (meant.len() / 4).min(2);
-    digits(&written) == digits(&meant) && strsim::osa_distance(&written, &meant) <= tolerance
+    digits(&written) == digits(&meant)
+        && crate::source::words::slips(&written, &meant, tolerance).is_some()
 }

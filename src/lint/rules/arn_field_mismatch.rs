@@ -1,6 +1,7 @@
+use std::cell::LazyCell;
 use std::collections::HashSet;
 
-use crate::lint::formats::{WrittenArn, is_well_described};
+use crate::lint::formats::{ListedTypes, WrittenArn, is_well_described};
 use crate::lint::parts::arns;
 use crate::lint::{Check, Document, Example, Findings, Group, Rule};
 use crate::policy::arn::FIELD_NAMES;
@@ -36,14 +37,16 @@ const ACCOUNT: usize = 4;
 
 fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
     let arns: Vec<_> = arns(statement).collect();
-    let texts: HashSet<_> = arns.iter().map(|written| written.item.text.as_str()).collect();
+    let texts =
+        LazyCell::new(|| HashSet::<_>::from_iter(arns.iter().map(|it| it.item.text.as_str())));
+    let listed = ListedTypes::of(statement);
     // `*` matches a field whether it is empty or not.
     for written in &arns {
         for field in [REGION, ACCOUNT].into_iter().filter(|&it| written.arn.fields()[it] != "*") {
-            let Some(is_filled) = is_filled(written, field, statement) else { continue };
+            let Some(is_filled) = is_filled(written, field, &listed) else { continue };
             let (name, item) = (FIELD_NAMES[field], written.item);
             let pattern = item.pattern.fields().and_then(|fields| fields.get(field));
-            let emptied = written.with_field(field, "");
+            let emptied = || written.with_field(field, "");
             if is_filled && written.arn.fields()[field].is_empty() {
                 let message =
                     format!("`{}` matches nothing, because its {name} is empty", item.text);
@@ -55,24 +58,24 @@ fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
                 }
             } else if !is_filled
                 && pattern.is_some_and(|pattern| pattern.matches("") == Truth::No)
-                && !texts.contains(emptied.as_str())
+                && !texts.contains(emptied().as_str())
             {
                 let message =
                     format!("`{}` matches nothing, because such ARNs have no {name}", item.text);
-                findings.add(&item.span, message).correct(&item.text, emptied);
+                findings.add(&item.span, message).correct(&item.text, emptied());
             }
         }
     }
 }
 
 /// Whether the field has a value in every ARN that `written` could mean, or in none.
-fn is_filled(written: &WrittenArn<'_>, field: usize, statement: &Statement) -> Option<bool> {
+fn is_filled(written: &WrittenArn<'_>, field: usize, listed: &ListedTypes<'_>) -> Option<bool> {
     let Arn { service, resource, .. } = written.arn;
     // What AWS publishes in Systems Manager has the format of a user's own, without the account.
     if (service, field) == ("ssm", ACCOUNT) {
         return resource.starts_with("parameter/aws/service/").then_some(false);
     }
-    let mut filled = written.formats(statement).map(|format| !format.fields()[field].is_empty());
+    let mut filled = written.formats(listed).map(|format| !format.fields()[field].is_empty());
     let first = filled.next()?;
     filled.all(|other| other == first).then_some(first)
 }

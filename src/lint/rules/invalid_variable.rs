@@ -69,7 +69,8 @@ fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings
 
 /// Whether `text` has a `${prefix:name}`, rather than some template's `${name}`.
 fn holds_variable(text: &str) -> bool {
-    text.split("${").skip(1).any(|rest| rest.split('}').next().is_some_and(catalog::knows_key))
+    let names = || text.split("${").skip(1).filter_map(|rest| rest.split('}').next());
+    text.contains('$') && names().any(catalog::knows_key)
 }
 
 fn misplaced(text: &str, span: &Span, place: &str, findings: &mut Findings<'_>) {

@@ -1,5 +1,5 @@
 use crate::catalog::Action;
-use crate::lint::formats::{WrittenArn, is_well_described};
+use crate::lint::formats::{ListedTypes, WrittenArn, is_well_described};
 use crate::lint::parts::{described, listed, verb};
 use crate::lint::{Check, Document, Example, Findings, Group, Rule};
 use crate::policy::{Glob, Item, Statement};
@@ -42,7 +42,8 @@ fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
     });
     let unmatched: Vec<_> = unmatched.collect();
     // `unknown-resource-type` says more about an ARN that fits nothing at all.
-    let is_unknown = |arn| super::unknown_resource_type::is_unknown(arn, statement);
+    let types = ListedTypes::of(statement);
+    let is_unknown = |arn| super::unknown_resource_type::is_unknown(arn, &types);
     if unmatched.is_empty() || arns.iter().any(is_unknown) {
         return;
     }

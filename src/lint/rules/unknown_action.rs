@@ -89,5 +89,5 @@ fn suggestion(entry: &Item<Glob>) -> Option<String> {
 fn is_slip(written: &str, action: &str) -> bool {
     let (written, action) = (written.to_ascii_lowercase(), action.to_ascii_lowercase());
     let same_service = written.split(':').next() == action.split(':').next();
-    strsim::osa_distance(&written, &action) <= if same_service { 2 } else { 1 }
+    words::slips(&written, &action, if same_service { 2 } else { 1 }).is_some()
 }

@@ -1,5 +1,5 @@
 use crate::catalog;
-use crate::lint::formats::{WrittenArn, is_well_described};
+use crate::lint::formats::{ListedTypes, WrittenArn, is_well_described};
 use crate::lint::parts::{arns, named_actions};
 use crate::lint::{Check, Document, Example, Findings, Group, Rule};
 use crate::policy::{Arn, Statement};
@@ -26,7 +26,8 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
-    for written in arns(statement).filter(|written| is_unknown(written, statement)) {
+    let listed = ListedTypes::of(statement);
+    for written in arns(statement).filter(|written| is_unknown(written, &listed)) {
         let item = written.item;
         let finding = findings
             .add(&item.span, format!("`{}` is not the ARN of any known resource", item.text));
@@ -36,13 +37,13 @@ fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
     }
 }
 
-pub(super) fn is_unknown(written: &WrittenArn<'_>, statement: &Statement) -> bool {
+pub(super) fn is_unknown(written: &WrittenArn<'_>, listed: &ListedTypes<'_>) -> bool {
     let Arn { service, resource, .. } = written.arn;
     // Such an ARN is padding, or the account itself.
     let is_generic = resource.trim_matches(':') == "*" || resource == "root";
     !is_generic
-        && written.formats(statement).next().is_none()
-        && (is_well_described(service) || correction(written, statement).is_some())
+        && written.formats(listed).next().is_none()
+        && (is_well_described(service) || correction(written, listed.statement).is_some())
 }
 
 fn correction(written: &WrittenArn<'_>, statement: &Statement) -> Option<String> {

@@ -3,8 +3,6 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
-
 use super::installed::is_local;
 use super::reader::{self, Reader};
 use crate::load::Options;
@@ -20,7 +18,8 @@ pub struct Root {
 pub fn roots(folders: &[PathBuf], options: &Options) -> Vec<Root> {
     let canonical = |folder: &PathBuf| Path::new(".").join(folder).canonicalize().ok();
     let scan = |folder| Some((canonical(folder)?, called_from(folder, options)));
-    let mut calls: HashMap<_, _> = folders.par_iter().filter_map(scan).collect();
+    let mut calls: HashMap<_, _> =
+        crate::source::parallel::map(folders, 4, scan).into_iter().flatten().collect();
     let mut all = Vec::new();
     for folder in folders {
         let mut modules = vec![canonical(folder).unwrap_or_else(|| folder.clone())];

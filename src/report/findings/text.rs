@@ -1,14 +1,13 @@
 //! Findings for a terminal.
 
-use rayon::prelude::*;
-
 use crate::lint::{Finding, Report};
 use crate::report::snippet::Drawing;
 use crate::source::words;
 
 /// With `verbose`, also the workloads that ran and what was assumed.
 pub fn render(report: &Report, verbose: bool) -> String {
-    let mut text: String = report.findings.par_iter().map(|it| draw(it) + "\n").collect();
+    let mut text =
+        crate::source::parallel::map(&report.findings, 16, |it| draw(it) + "\n").concat();
     let ran = report.workloads.iter().map(|workload| format!("ran {workload}"));
     let assumed = report.assumptions.iter().map(|assumption| format!("assumed: {assumption}"));
     for line in ran.chain(assumed).filter(|_| verbose).chain([super::summary(report)]) {
