@@ -110,14 +110,10 @@ pub fn roles_at<'a>(inventory: &'a Inventory, arn: &str) -> Vec<&'a Identity> {
     inventory.roles().filter(is_named).collect()
 }
 
-/// The roles that node groups are given, and those that are recognisably nodes'.
+/// The roles that node groups and node classes are given, and those that are recognisably nodes'.
 pub fn node_roles(inventory: &Inventory) -> Vec<&Identity> {
-    let of_groups: Vec<_> = inventory
-        .cluster
-        .node_roles
-        .iter()
-        .flat_map(|arn| roles_at(inventory, &arn.value))
-        .collect();
+    let given = inventory.cluster.roles_of_nodes();
+    let of_groups: Vec<_> = given.flat_map(|role| roles_at(inventory, &role.value)).collect();
     let is_recognised = |role: &Identity| {
         role.trust.as_ref().is_none_or(|trust| trusts_service(&trust.policy, "ec2."))
             && workload::built_in("node").is_ok_and(|node| {

@@ -1,6 +1,6 @@
 //! Chooses the role, or the loose policies, that a command is about.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use super::binding::{self, Binding};
 use super::subject::documents;
@@ -37,7 +37,7 @@ pub fn choose<'a>(
             return only_role(inventory, &own, "is the caller's");
         }
     }
-    let groups = loose_groups(inventory);
+    let groups = groups_among(inventory.unattached());
     if let Some(subject) = workload
         .map(|workload| of_workload(inventory, setup, workload, &groups))
         .transpose()?
@@ -66,7 +66,12 @@ pub fn recognised<'a>(inventory: &'a Inventory, workload: &Workload) -> Vec<Subj
             roles.push(role);
         }
     }
-    let groups = loose_groups(inventory).into_iter().filter(|group| is_recognised(group, workload));
+    let is_telling = workload.has_core_action();
+    let telling: HashSet<_> =
+        inventory.policies.iter().filter(|it| is_telling(&it.policy)).map(|it| &it.group).collect();
+    let groups =
+        groups_among(inventory.unattached().filter(|named| telling.contains(&named.group)));
+    let groups = groups.into_iter().filter(|group| is_recognised(group, workload));
     let roles = roles.into_iter().map(|role| Subject::of_identity(inventory, role));
     let subjects = roles.chain(groups.map(|group| Subject::of_policies(inventory, group)));
     subjects.map(|subject| unread::completed(subject, workload)).collect()
@@ -190,12 +195,11 @@ fn is_recognised(group: &[NamedPolicy], workload: &Workload) -> bool {
     workload.recognises(&names.cloned().collect::<Vec<_>>().join(" "), &documents(group)).is_some()
 }
 
-/// The identity policies that are attached to nothing, in the sets in which they combine.
-fn loose_groups(inventory: &Inventory) -> Vec<Vec<NamedPolicy>> {
+/// The identity policies among those that are attached to nothing, in the sets in which they combine.
+fn groups_among<'a>(loose: impl Iterator<Item = &'a NamedPolicy>) -> Vec<Vec<NamedPolicy>> {
     let mut groups: BTreeMap<&str, Vec<NamedPolicy>> = BTreeMap::new();
-    for named in inventory
-        .unattached()
-        .filter(|named| matches!(named.kind, Kind::Identity | Kind::Managed | Kind::Inline))
+    for named in
+        loose.filter(|named| matches!(named.kind, Kind::Identity | Kind::Managed | Kind::Inline))
     {
         groups.entry(&named.group).or_default().push(named.clone());
     }

@@ -18,6 +18,9 @@ const INSTANCE_KEYS: [&str; 4] = [
     "aws:Ec2InstanceSourcePrivateIPv4",
 ];
 
+pub const ASSOCIATED_ELSEWHERE: &str =
+    "the role trusts Pod Identity, so an association for it is taken to exist outside the inputs";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mechanism {
     PodIdentity,
@@ -75,6 +78,11 @@ impl Inquiry<'_> {
         let mechanism = mechanism.or_else(|| self.shown_by_policies(simulation));
         if mechanism == Some(Mechanism::Irsa) && known.is_none() && !trust.is_empty() {
             self.disclose_service_account(&service_account, from_trust.is_some(), simulation);
+        }
+
+        let is_trusted = trust.iter().any(|policy| binding::trusts_service(policy, POD_IDENTITY));
+        if mechanism == Some(Mechanism::PodIdentity) && self.binding.is_none() && is_trusted {
+            simulation.assume(ASSOCIATED_ELSEWHERE);
         }
 
         let mut keys = self.principal_tags(mechanism, &service_account);

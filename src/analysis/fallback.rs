@@ -1,7 +1,7 @@
 //! What a pod gets when nothing gives it a role of its own: silently, the node's.
 
 use super::binding::{self, Binding, POD_IDENTITY};
-use super::credentials::{Credentials, Mechanism};
+use super::credentials::{ASSOCIATED_ELSEWHERE, Credentials, Mechanism};
 use super::{CheckResult, Setup, Simulation, Stack, Subject};
 use crate::eval::{self, Layers};
 use crate::inventory::Identity;
@@ -39,7 +39,7 @@ pub fn fallback_roles<'a>(
     let only_pods = trust.is_some_and(|trust| binding::trusted(trust).count() == 1) && trusts_pods;
     let (account, place) = match (binding, stated) {
         (Some(Binding::None(_)), _) if trusts_pods && linked.is_empty() => {
-            simulation.assume("the role trusts Pod Identity, so an association for it is taken to exist outside the inputs");
+            simulation.assume(ASSOCIATED_ELSEWHERE);
             return Vec::new();
         }
         (Some(binding @ Binding::None(_)), _) => {

@@ -150,7 +150,9 @@ impl Handover<'_> {
             .filter(|arn| is_eks_provider(arn))
             .collect();
         let possible = |arn: &&str| {
-            defined.is_empty() || defined.iter().any(|defined| same_text(defined, arn) != Truth::No)
+            let is_defined = || defined.iter().any(|it| same_text(it, arn) != Truth::No);
+            // IAM drops the scheme from a provider's URL.
+            !arn.contains(":oidc-provider/https://") && (defined.is_empty() || is_defined())
         };
         let named = providers(trust)
             .filter(possible)
@@ -206,6 +208,12 @@ pub fn providers(trust: &[Arc<Policy>]) -> impl Iterator<Item = &str> {
         }
         _ => None,
     })
+}
+
+/// The region of the cluster that a provider stands for.
+pub fn issuer_region(arn: &str) -> Option<&str> {
+    let (_, issuer) = arn.split_once(":oidc-provider/").filter(|_| is_eks_provider(arn))?;
+    issuer.get("oidc.eks.".len()..)?.split('.').next()
 }
 
 fn is_eks_provider(arn: &str) -> bool {

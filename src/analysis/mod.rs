@@ -7,6 +7,7 @@ mod choice;
 mod credentials;
 mod deployment;
 pub mod diagnosis;
+mod doubt;
 mod fallback;
 mod handover;
 mod node_classes;

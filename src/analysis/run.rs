@@ -8,11 +8,11 @@ use super::deployment::Variant;
 use super::fallback::note_fallback;
 use super::{CheckResult, Need, Simulation, Stack, Verdict, WorkloadCheck, distinct};
 use crate::catalog;
-use crate::eval::{self, Layer, Layers};
+use crate::eval::{self, Caller, Layer, Layers, Request};
 use crate::explain::{Background, Fault};
-use crate::policy::Arn;
+use crate::policy::{Arn, Policy};
 use crate::source::hole::Hole;
-use crate::source::{Error, words};
+use crate::source::{Error, Gap, words};
 use crate::workload::{Check, Deployment, Effect, Plan, Purpose, Version, Workload};
 
 /// One workload under one stack of policies.
@@ -123,9 +123,8 @@ impl WorkloadRun<'_> {
                 }
                 _ => continue,
             };
-            let since = purpose
-                .and_then(|purpose| purpose.since)
-                .filter(|_| cause.fault == Fault::ActionMissing);
+            let is_missing = purpose.is_some() && cause.fault == Fault::ActionMissing;
+            let since = is_missing.then(|| self.workload.first_need_of(&request.action)).flatten();
             let since = since.map(|version| {
                 format!("{} has needed `{}` since {version}", self.workload.title(), request.action)
             });
@@ -143,6 +142,29 @@ impl WorkloadRun<'_> {
                     cure.name
                 ));
             }
+        }
+    }
+
+    /// The result that keeps a run from passing when the workload may not get its role.
+    pub fn doubted(&self, gap: Gap, version: Option<Version>) -> CheckResult {
+        let subject = self.stack.subject;
+        let role = subject.identity.as_ref().map_or("*", |identity| &identity.arn);
+        let mut request = Request::new("sts:AssumeRole", role);
+        request.caller = Caller::parse(binding::POD_IDENTITY);
+        let layers =
+            Layers { resource: vec![Arc::new(Policy::unknown(gap.clone()))], ..Layers::default() };
+        let (operation, phrase) = ("credentials".to_owned(), "get its role".to_owned());
+        let mut result = Simulation::default().judge(request, &Arc::new(layers), self);
+        for cause in &mut result.causes {
+            cause.message.clone_from(&gap.reason);
+            cause.labels = vec![(gap.span.clone(), gap.reason.clone())];
+        }
+        CheckResult {
+            name: "credentials: the service account's role".to_owned(),
+            scope: subject.scope(),
+            role: subject.role_name(),
+            workload: Some(self.describe(version, operation, phrase, Effect::Blocks)),
+            ..result
         }
     }
 

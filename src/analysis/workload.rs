@@ -4,7 +4,7 @@ use super::binding::{self, Binding};
 use super::deployment::variants;
 use super::fallback::{fallback_roles, gives};
 use super::run::WorkloadRun;
-use super::{Setup, Simulation, Stack, Subject};
+use super::{Setup, Simulation, Stack, Subject, doubt};
 use crate::source::{Error, Errors, words};
 use crate::workload::{Selection, Version};
 
@@ -23,17 +23,19 @@ pub fn run_workload(
         .min_by_key(|binding| !gives(binding, subject));
     let fallbacks =
         fallback_roles(subject, setup, workload, binding.as_ref(), stated, &mut simulation);
-    let binding = binding.filter(|binding| gives(binding, subject));
     let run = |subject: &Subject<'_>, binding: Option<&Binding>, simulation: &mut Simulation| {
         let variants = variants(subject, setup, workload, simulation);
         let deployment = variants.first().map(|variant| &variant.deployment);
         let account = deployment.map(|deployment| deployment.place.account.as_str());
+        let doubt = deployment.and_then(|it| doubt::about_role(subject, setup, binding, it));
+        let binding = binding.filter(|binding| gives(binding, subject));
         let setup = &deployment.map_or_else(|| setup.clone(), |deployment| setup.at(deployment));
         let stack = Stack::new(subject, setup, account)?.over_many_resources();
         let disclosed = std::mem::replace(simulation, stack.disclosures(setup));
         simulation.absorb(disclosed);
         let run = WorkloadRun { stack: &stack, workload, binding, stated };
         versions.iter().try_for_each(|&version| {
+            simulation.results.extend(doubt.clone().map(|gap| run.doubted(gap, version)));
             variants.iter().try_for_each(|variant| run.run(version, variant, simulation))
         })?;
         Ok::<_, Errors>(())

@@ -6,6 +6,9 @@ use super::table::with_wildcards;
 use crate::policy::{Arn, Glob, Token, Truth};
 use crate::source::hole::{self, Kind};
 
+/// A slash is all that tells an object from a bucket, so this placeholder takes none.
+const BUCKET: &str = "${BucketName}";
+
 #[derive(Debug)]
 pub struct Format {
     /// With its placeholders.
@@ -19,8 +22,10 @@ struct Field {
     written: &'static str,
     /// What stands before the first placeholder or `*`.
     fixed: &'static str,
-    /// The usual shape: `type/` and then one placeholder, which takes anything.
-    is_open_ended: bool,
+    /// That placeholder takes anything.
+    opens: bool,
+    /// Nothing follows it.
+    ends: bool,
     pattern: OnceLock<Glob>,
     with_holes: OnceLock<String>,
 }
@@ -49,10 +54,10 @@ impl Format {
 impl Field {
     fn new(written: &'static str) -> Self {
         let (fixed, rest) = written.split_at(written.find(['$', '*']).unwrap_or(written.len()));
-        let is_open_ended =
-            !fixed.is_empty() && rest.ends_with('}') && rest.matches('$').count() == 1;
+        let opens = !rest.is_empty() && !rest.starts_with(BUCKET);
+        let ends = rest.find('}').is_some_and(|end| end + 1 == rest.len());
         let (pattern, with_holes) = Default::default();
-        Self { written, fixed, is_open_ended, pattern, with_holes }
+        Self { written, fixed, opens, ends, pattern, with_holes }
     }
 
     fn pattern(&self) -> &Glob {
@@ -69,7 +74,8 @@ impl Field {
             if !pairs.all(|(ours, theirs)| ours == theirs) {
                 return false;
             }
-            if self.is_open_ended && start.starts_with(self.fixed) {
+            let is_open_ended = self.ends || pattern.tokens().last() == Some(&Token::Any);
+            if self.opens && is_open_ended && start.starts_with(self.fixed) {
                 return true;
             }
         }
@@ -81,9 +87,8 @@ impl Field {
     fn with_holes(&self) -> &str {
         self.with_holes.get_or_init(|| {
             let anything = hole::new(Kind::Text, "");
-            // A slash is all that tells an object from a bucket.
             let bucket = hole::new(Kind::Name, "");
-            with_wildcards(&self.written.replace("${BucketName}", &bucket)).replace('*', &anything)
+            with_wildcards(&self.written.replace(BUCKET, &bucket)).replace('*', &anything)
         })
     }
 }

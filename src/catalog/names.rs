@@ -16,7 +16,7 @@ pub fn get<T: Copy>(map: &ByName<T>, name: &str) -> Option<T> {
 
 impl PartialEq for Name<'_> {
     fn eq(&self, other: &Self) -> bool {
-        self.0.eq_ignore_ascii_case(other.0)
+        self.0 == other.0 || self.0.eq_ignore_ascii_case(other.0)
     }
 }
 

@@ -10,7 +10,7 @@ use crate::config::{Baseline, Config};
 use crate::fix;
 use crate::lint::{Finding, Job, Report};
 use crate::report::findings::{github, json, markdown, sarif, text};
-use crate::source::{Error, Errors, Severity};
+use crate::source::{Error, Errors, Severity, words};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -134,7 +134,7 @@ fn check(args: &Args, console: &Console) -> Result<Report, Errors> {
         let path = config.baseline_path();
         let old = path.exists().then(|| Baseline::parse(&options.files.read(&path)?));
         report.take_baseline(old.transpose()?, &config).write(&path)?;
-        console.tell(&format!("wrote `{}`\n", path.display()));
+        console.tell(&words::printable(&format!("wrote `{}`\n", path.display())));
     }
     fix::suggest_for_findings(&mut report, job);
     Ok(report)

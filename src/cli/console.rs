@@ -24,6 +24,14 @@ impl Console {
         }
     }
 
+    /// Writes text that a program will read, with any escape sequences that it holds.
+    pub fn print_exactly(&mut self, text: &str) {
+        let mut out = io::stdout();
+        if self.failure.is_none() {
+            self.failure = out.write_all(text.as_bytes()).and_then(|()| out.flush()).err();
+        }
+    }
+
     /// Writes one JSON document.
     pub fn print_json(&mut self, value: &impl serde::Serialize) {
         match serde_json::to_string_pretty(value) {

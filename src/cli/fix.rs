@@ -54,8 +54,10 @@ pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
     match args.format {
         Format::Text => {
             let patch = report::patch(&repair);
-            let is_seen = io::stdout().is_terminal();
-            console.print(&if is_seen { for_terminal(&patch) } else { patch });
+            match io::stdout().is_terminal() {
+                true => console.print(&for_terminal(&patch)),
+                false => console.print_exactly(&patch),
+            }
             console.tell(&report::text(&repair, args.write));
         }
         Format::Json => console.print_json(&report::Document::new(&repair, args.write)),

@@ -67,7 +67,7 @@ fn advice(generated: &Generated, form: Form) -> Vec<String> {
     let placeholders = generated.placeholders();
     if form == Form::Json && !placeholders.is_empty() {
         advice.push(format!(
-            "fill in {} before use, or pass `--cluster`, `--region` and `--account`",
+            "fill in {} before use, or give the values with `--cluster`, `--region`, `--account` or `--set`",
             words::quoted(placeholders, "and")
         ));
     }

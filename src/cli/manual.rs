@@ -33,10 +33,12 @@ pub fn completions(args: &CompletionsArgs, console: &mut Console) -> Exit {
 
 pub fn man(args: &ManArgs, console: &mut Console) -> Result<Exit, Errors> {
     let mut page = Vec::new();
+    let command = Cli::command().disable_help_subcommand(true);
     let written = match &args.into {
-        Some(folder) => std::fs::create_dir_all(folder)
-            .and_then(|()| clap_mangen::generate_to(Cli::command(), folder)),
-        None => clap_mangen::Man::new(Cli::command()).render(&mut page),
+        Some(folder) => {
+            std::fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(command, folder))
+        }
+        None => clap_mangen::Man::new(command).render(&mut page),
     };
     written
         .map_err(|error| Error::new("output", format!("cannot write the man pages: {error}")))?;

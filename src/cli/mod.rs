@@ -14,6 +14,7 @@ mod rules;
 mod setup;
 mod show;
 mod simulate;
+mod usage;
 mod workloads;
 
 use std::process::ExitCode;
@@ -115,7 +116,7 @@ fn version() -> String {
 
 /// Runs the command line.
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = usage::parse();
     match cli.color {
         ColorChoice::Always => anstream::ColorChoice::Always.write_global(),
         ColorChoice::Never => anstream::ColorChoice::Never.write_global(),

@@ -9,7 +9,7 @@ use crate::eval::{Caller, Context, KeyValue};
 use crate::lint::rules::unmet_expectation;
 use crate::lint::{Finding, Job};
 use crate::load;
-use crate::source::{Error, Errors};
+use crate::source::{Error, Errors, words};
 use crate::workload::{self, Selection};
 
 #[derive(clap::Args, Clone, Default, PartialEq)]
@@ -78,6 +78,8 @@ pub struct Invocation {
     pub options: load::Options,
     pub environment: Option<Environment>,
     flags: SetupArgs,
+    /// The environments that share files with `paths`, if none applies.
+    passed_over: Vec<String>,
 }
 
 impl SetupArgs {
@@ -105,6 +107,10 @@ impl SetupArgs {
                 _ => None,
             },
         };
+        let is_touched = |it: &&Environment| paths.iter().any(|path| overlaps(it, path));
+        let touched =
+            config.environments.iter().filter(|_| environment.is_none()).filter(is_touched);
+        let passed_over = touched.map(|it| it.name.value.clone()).collect();
         let paths = environment.filter(|_| paths.is_empty()).map_or(paths, |it| &it.paths).to_vec();
         let mut options = environment.map_or_else(|| options.clone(), |it| it.options(&options));
         let levels = self.scp.iter().chain(&self.rcp).flat_map(|level| level.split(','));
@@ -112,7 +118,13 @@ impl SetupArgs {
         let layers = [&self.boundary, &self.session_policy, &self.endpoint_policy];
         options.layer_files = layers.into_iter().chain(configured).flatten().cloned().collect();
         options.layer_files.extend(levels.map(PathBuf::from));
-        Ok(Invocation { paths, options, environment: environment.cloned(), flags: self.clone() })
+        Ok(Invocation {
+            paths,
+            options,
+            environment: environment.cloned(),
+            passed_over,
+            flags: self.clone(),
+        })
     }
 }
 
@@ -160,6 +172,12 @@ impl Invocation {
             setup.assumptions.push(format!(
                 "values are from the environment `{}` of the configuration (--environment)",
                 environment.name.value
+            ));
+        }
+        if !self.passed_over.is_empty() {
+            setup.assumptions.push(format!(
+                "the configuration's SCPs and settings for {} do not apply, since the paths are not those of one environment (--environment)",
+                words::quoted_some(&self.passed_over, 3, "and")
             ));
         }
         if let Some(run) = workload.and_then(|name| self.configured_run(name)) {
@@ -215,6 +233,12 @@ fn covers(environment: &Environment, paths: &[PathBuf]) -> bool {
         canonical(path).is_some_and(|path| roots.iter().any(|root| path.starts_with(root)))
     };
     !paths.is_empty() && paths.iter().all(inside)
+}
+
+fn overlaps(environment: &Environment, path: &Path) -> bool {
+    let mut roots = environment.paths.iter().flat_map(|root| root.canonicalize());
+    path.canonicalize()
+        .is_ok_and(|path| roots.any(|root| root.starts_with(&path) || path.starts_with(root)))
 }
 
 fn principal(text: &str) -> Result<Caller, String> {

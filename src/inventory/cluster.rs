@@ -21,6 +21,8 @@ pub struct Cluster {
 
 #[derive(Clone, Debug)]
 pub struct PodIdentity {
+    /// `None` if it is the cluster that its input describes.
+    pub cluster: Option<String>,
     pub namespace: String,
     pub service_account: String,
     pub role_arn: String,
@@ -79,15 +81,20 @@ impl WorkloadFacts {
 }
 
 impl Cluster {
+    /// The names and ARNs of the roles of node groups and node classes.
+    pub fn roles_of_nodes(&self) -> impl Iterator<Item = &Located<String>> {
+        let settings = self.workloads.iter().flat_map(|facts| &facts.settings);
+        let of_classes = settings.filter(|(name, _)| name == "node-role").map(|(_, role)| role);
+        self.node_roles.iter().chain(of_classes)
+    }
+
     /// The names and ARNs of the roles that nodes and pods are given.
     pub fn roles(&self) -> impl Iterator<Item = &str> {
-        let settings = self.workloads.iter().flat_map(|facts| &facts.settings);
-        let of_nodes = settings.filter(|(name, _)| name == "node-role").map(|(_, role)| role);
         let annotated = self.service_accounts.iter().flat_map(|account| &account.role_arn);
         let associated = self.pod_identities.iter().flat_map(|association| {
             std::iter::once(&association.role_arn).chain(&association.target_role_arn)
         });
-        let located = self.node_roles.iter().chain(of_nodes).chain(annotated);
+        let located = self.roles_of_nodes().chain(annotated);
         located.map(|role| &role.value).chain(associated).map(String::as_str)
     }
 

@@ -17,7 +17,7 @@ impl Inventory {
     }
 
     fn each_text<'a>(&'a self, visit: &mut impl FnMut(&'a str)) {
-        for named in self.all_policies() {
+        for named in self.policies_with_repeats() {
             named.arn.iter().for_each(|arn| visit(arn));
             if named.policy.has_holes {
                 named.policy.tree.each_string(&mut |text, _| visit(text));

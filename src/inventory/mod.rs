@@ -220,11 +220,18 @@ impl Inventory {
             .iter()
             .flat_map(|identity| identity.policies.iter().chain(&identity.boundary));
         let held: HashSet<_> = held.map(NamedPolicy::key).collect();
-        self.policies.iter().filter(move |named| !held.contains(&named.key()))
+        self.policies.iter().filter(move |named| held.is_empty() || !held.contains(&named.key()))
     }
 
     /// Every policy that the inputs define or attach, of any kind, each once.
     pub fn all_policies(&self) -> impl Iterator<Item = &NamedPolicy> {
+        let mut seen = HashSet::new();
+        self.policies_with_repeats()
+            .filter(move |named| seen.insert((named.key(), &named.scope, &named.address)))
+    }
+
+    /// The same, at less cost: one that several identities hold comes once for each.
+    pub fn policies_with_repeats(&self) -> impl Iterator<Item = &NamedPolicy> {
         let held = self.identities.iter().flat_map(|identity| {
             identity.trust.iter().chain(&identity.policies).chain(&identity.boundary)
         });
@@ -234,9 +241,7 @@ impl Inventory {
         });
         let on_resources = self.resource_policies.iter().map(|held| &held.policy);
         let all = self.policies.iter().chain(held).chain(waiting).chain(on_resources);
-        let mut seen = HashSet::new();
         all.chain(&self.organization_policies)
             .chain(self.cluster.session_policies.iter().map(|(_, named)| named))
-            .filter(move |named| seen.insert((named.key(), &named.scope, &named.address)))
     }
 }

@@ -66,7 +66,8 @@ impl<'a> WrittenArn<'a> {
         let [_, _, service, _, _, resource] = item.pattern.fields()? else { return None };
         let arn = Arn::parse(&item.text)?;
         // The colon in `${aws:PrincipalAccount}` would shift the fields.
-        let shifted = arn.fields().iter().take(5).any(|field| field.contains("${"));
+        let head = &item.text[..item.text.len() - arn.resource.len()];
+        let shifted = head.contains('$') && head.contains("${");
         (!shifted).then_some(Self { item, arn, service, resource })
     }
 

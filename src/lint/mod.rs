@@ -18,6 +18,7 @@ pub mod rules;
 mod run;
 mod select;
 mod strangers;
+mod strays;
 mod subjects;
 mod suppress;
 mod targets;

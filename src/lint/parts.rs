@@ -23,7 +23,7 @@ pub fn arns(statement: &Statement) -> impl Iterator<Item = WrittenArn<'_>> {
 pub fn described(entry: &Item<Glob>) -> impl Iterator<Item = &'static Action> {
     let expands = entry.pattern.has_wildcards() && !entry.pattern.is_any();
     let matching = expands.then(|| catalog::actions_matching(&entry.pattern));
-    let named = entry.pattern.as_literal().and_then(catalog::action);
+    let named = entry.pattern.as_literal().and_then(|_| catalog::action(&entry.text));
     named.into_iter().chain(matching.into_iter().flatten()).filter(|action| action.is_described())
 }
 

@@ -11,7 +11,9 @@ use super::parts::{entries, is_allow, listed};
 use super::{Document, Finding, Findings, Holder};
 use crate::eval::{Caller, Check, Context, KeyValue, Layer, Layers, Request, Unstated};
 use crate::inventory::NamedPolicy;
-use crate::policy::{Arn, ArnPattern, Effect, Glob, Item, PrincipalPattern, Statement, Truth};
+use crate::policy::{
+    Arn, ArnPattern, Effect, Glob, Item, PrincipalPattern, Statement, Token, Truth,
+};
 use crate::source::{Severity, Span, hole};
 
 /// Keys that limit where or how a permission is used, but not what it can be used on.
@@ -100,6 +102,15 @@ impl<'a> Holder<'a> {
         let Granted { statement, action, .. } = granted;
         let clause = statement.resources.as_ref()?;
         let hints = listed(&statement.resources).iter().map(Some);
+        // Only a wildcard or a value that is filled in later matches a made-up name.
+        let is_fixed = |hint: &Item<ArnPattern>| {
+            hint.pattern.fields().and_then(<[_]>::last).is_some_and(|name| {
+                name.tokens().last().and_then(Token::text).is_some_and(|end| !hole::any_in(end))
+            })
+        };
+        let hints = hints.filter(|hint| {
+            !matches!(target, Target::Any(_) | Target::AnyIn(..)) || !hint.is_some_and(is_fixed)
+        });
         hints.chain(clause.negated.then_some(None)).find_map(|hint| {
             let mut request = self.request(action, target, hint)?;
             let check = Check::new(&self.layers, &request);

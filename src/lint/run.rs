@@ -9,7 +9,8 @@ use super::levels::Levels;
 use super::rules::unreadable_input;
 use super::select::{self, Unit};
 use super::suppress::{self, Checked};
-use super::{Finding, Group, apply, denies, expectations, gaps, simulate};
+use super::unasked::KARPENTER;
+use super::{Finding, Group, apply, denies, expectations, gaps, simulate, strays};
 use crate::analysis::{self, CheckResult};
 use crate::config::{Baseline, Config};
 use crate::load;
@@ -71,7 +72,11 @@ impl<'a> Job<'a> {
         let mut checked = Checked { files: Default::default(), is_whole };
         let mut report = Report::default();
         let outcomes = parallel::map(&units, apply::MANY, |unit| judge(unit, &levels));
+        let has_controller = outcomes.iter().any(Report::ran_karpenter);
         for (unit, outcome) in units.iter().zip(outcomes) {
+            if has_controller && !outcome.ran_karpenter() {
+                report.findings.extend(strays::node_classes(unit));
+            }
             let files = unit.inventory.files.iter();
             checked.files.extend(files.map(|file| (config.root.key(file), Arc::clone(file))));
             report.absorb(outcome);
@@ -133,6 +138,10 @@ impl Report {
             );
         }
         Baseline::new(entries)
+    }
+
+    fn ran_karpenter(&self) -> bool {
+        self.results.iter().flat_map(|it| &it.workload).any(|it| it.name == KARPENTER)
     }
 
     fn absorb(&mut self, other: Self) {

@@ -47,9 +47,10 @@ pub fn likely(inventory: &Inventory) -> impl Iterator<Item = Arc<Workload>> {
     let cluster = &inventory.cluster;
     let gives_roles = !cluster.pod_identities.is_empty()
         || !cluster.service_accounts.is_empty()
-        || !cluster.node_roles.is_empty();
-    let is_named =
-        |action: &&str| inventory.all_policies().any(|named| named.policy.spells_out(action));
+        || cluster.roles_of_nodes().next().is_some();
+    let is_named = |action: &&str| {
+        inventory.policies_with_repeats().any(|named| named.policy.spells_out(action))
+    };
     let likely = TELLING_ACTIONS
         .iter()
         .filter(move |(_, actions)| gives_roles || actions.iter().any(is_named));

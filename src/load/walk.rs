@@ -88,7 +88,7 @@ fn walker(folder: &Path) -> ignore::Walk {
         .parents(in_repository)
         .hidden(!in_repository)
         .filter_entry(|entry| !TOOL_FOLDERS.iter().any(|name| entry.file_name() == *name))
-        .sort_by_file_name(Ord::cmp)
+        .sort_by_file_path(|one, other| one.as_os_str().cmp(other.as_os_str()))
         .build()
 }
 

@@ -1,5 +1,7 @@
 //! Finds the statements for an action without reading the others.
 
+use std::hash::BuildHasher;
+
 use super::{Glob, Item, Statement, Token, Truth};
 
 #[derive(Debug, Default)]
@@ -11,7 +13,7 @@ pub struct ActionIndex {
     open: Vec<usize>,
 }
 
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug)]
 struct Entry {
     hash: u64,
     statement: usize,
@@ -20,7 +22,8 @@ struct Entry {
 
 impl ActionIndex {
     pub fn new(statements: &[Statement]) -> Self {
-        let mut index = Self::default();
+        let count = statements.iter().flat_map(|it| &it.actions).map(|it| it.items.len()).sum();
+        let mut index = Self { entries: Vec::with_capacity(count), open: Vec::new() };
         for (position, statement) in statements.iter().enumerate() {
             let actions = statement.actions.as_ref().filter(|actions| !actions.negated);
             let hashes: Option<Vec<_>> =
@@ -33,15 +36,16 @@ impl ActionIndex {
                 }
             }
         }
-        index.entries.sort_unstable();
+        index.entries.sort_unstable_by_key(|entry| entry.hash);
         index
     }
 
     /// Positions of the statements that may match, in order.
     pub fn find(&self, statements: &[Statement], action: &str) -> Vec<(usize, Truth)> {
         let mut found = Vec::new();
-        let service = action.bytes().take_while(|&byte| byte != b':');
-        for entry in self.under(hash(action.bytes())).chain(self.under(hash(service))) {
+        let service =
+            action.bytes().position(|byte| byte == b':').map_or(action, |end| &action[..end]);
+        for entry in self.under(hash(action)).chain(self.under(hash(service))) {
             let actions = statements[entry.statement].actions.as_ref();
             let item = actions.and_then(|actions| actions.items.get(entry.item));
             if item.is_some_and(|item| item.pattern.matches(action) == Truth::Yes) {
@@ -65,13 +69,13 @@ impl ActionIndex {
 fn hash_of_item(item: &Item<Glob>) -> Option<u64> {
     match item.pattern.tokens() {
         _ if item.gap.is_some() || item.pattern.has_holes() => None,
-        [Token::Text(name)] => Some(hash(name.bytes())),
-        [Token::Text(start), ..] => Some(hash(start.split_once(':')?.0.bytes())),
+        [Token::Text(name)] => Some(hash(name)),
+        [Token::Text(start), ..] => Some(hash(start.split_once(':')?.0)),
         _ => None,
     }
 }
 
 /// The standard hasher would cost more than the rest of the search.
-fn hash(bytes: impl Iterator<Item = u8>) -> u64 {
-    bytes.fold(0, |hash: u64, byte| hash.wrapping_mul(31).wrapping_add(byte.into()))
+fn hash(text: &str) -> u64 {
+    rustc_hash::FxBuildHasher.hash_one(text.as_bytes())
 }

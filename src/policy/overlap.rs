@@ -15,29 +15,38 @@ pub fn same_text(left: &str, right: &str) -> Truth {
     }
     let possible = (hole::any_in(left) || hole::any_in(right))
         && starts_agree(left, right)
-        && overlaps(&atoms(left).collect::<Vec<_>>(), &atoms(right).collect::<Vec<_>>());
+        && overlaps(&atoms(left), &atoms(right));
     if possible { Truth::Unknown } else { Truth::No }
 }
 
 pub fn could_match(tokens: &[Token], text: &str) -> bool {
-    if matches!(tokens.first(), Some(Token::Text(start)) if !starts_agree(start, text)) {
+    let (first, last) = (tokens.first().and_then(Token::text), tokens.last().and_then(Token::text));
+    if first.is_some_and(|start| !starts_agree(start, text))
+        || last.is_some_and(|end| !agree(end.chars().rev(), text.chars().rev()))
+    {
         return false;
     }
-    let mut pattern = Vec::new();
+    let mut pattern =
+        Vec::with_capacity(tokens.iter().map(|it| it.text().map_or(1, str::len)).sum());
     for token in tokens {
         match token {
-            Token::Text(text) => pattern.extend(atoms(text)),
+            Token::Text(text) => push_atoms(text, &mut pattern),
             Token::One => pattern.push(Atom::One),
             Token::Any | Token::Variable { .. } => pattern.push(Atom::Any),
         }
     }
-    overlaps(&pattern, &atoms(text).collect::<Vec<_>>())
+    overlaps(&pattern, &atoms(text))
 }
 
 /// The quick test that settles most comparisons: the text before either side's first hole.
 fn starts_agree(left: &str, right: &str) -> bool {
-    let pairs = left.chars().zip(right.chars());
-    pairs.take_while(|&(a, b)| !hole::is_part(a) && !hole::is_part(b)).all(|(a, b)| a == b)
+    agree(left.chars(), right.chars())
+}
+
+fn agree(left: impl Iterator<Item = char>, right: impl Iterator<Item = char>) -> bool {
+    left.zip(right)
+        .take_while(|&(a, b)| !hole::is_part(a) && !hole::is_part(b))
+        .all(|(a, b)| a == b)
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -48,14 +57,19 @@ enum Atom<'a> {
     Any,
 }
 
-fn atoms(text: &str) -> impl Iterator<Item = Atom<'_>> {
-    hole::pieces(text).flat_map(|piece| {
-        let (literal, hole) = match piece {
-            Piece::Literal(literal) => (literal, None),
-            Piece::Hole(hole) => ("", Some(Atom::Hole(hole))),
-        };
-        literal.chars().map(Atom::Char).chain(hole)
-    })
+fn atoms(text: &str) -> Vec<Atom<'_>> {
+    let mut atoms = Vec::with_capacity(text.len());
+    push_atoms(text, &mut atoms);
+    atoms
+}
+
+fn push_atoms<'a>(text: &'a str, atoms: &mut Vec<Atom<'a>>) {
+    for piece in hole::pieces(text) {
+        match piece {
+            Piece::Literal(literal) => atoms.extend(literal.chars().map(Atom::Char)),
+            Piece::Hole(hole) => atoms.push(Atom::Hole(hole)),
+        }
+    }
 }
 
 /// The characters that one position can hold.
@@ -90,7 +104,7 @@ impl Class<'_> {
 type Step<'a> = (Class<'a>, bool);
 
 fn steps<'a>(atoms: &[Atom<'a>]) -> Vec<Step<'a>> {
-    let mut steps = Vec::with_capacity(atoms.len());
+    let mut steps = Vec::with_capacity(atoms.len() + 16);
     for &atom in atoms {
         match atom {
             Atom::Char(c) => steps.push((Class::Char(c), false)),
@@ -126,7 +140,8 @@ fn overlaps(mut left: &[Atom<'_>], mut right: &[Atom<'_>]) -> bool {
         return true;
     };
     let mut seen = vec![false; size];
-    let mut pending = vec![(0, 0)];
+    let mut pending = Vec::with_capacity(64);
+    pending.push((0, 0));
     while let Some((i, j)) = pending.pop() {
         if std::mem::replace(&mut seen[i * width + j], true) {
             continue;

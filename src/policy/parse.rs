@@ -112,7 +112,9 @@ impl Parser {
         }
         // What is wrong outside the statements may hide others.
         let hidden = self.gap.take().map(|gap| blank(&tree.span, Some(gap)));
-        for (node, gap) in tree.get("Statement").map(flatten).unwrap_or_default() {
+        let nodes = tree.get("Statement").map(flatten).unwrap_or_default();
+        statements.reserve_exact(nodes.len());
+        for (node, gap) in nodes {
             self.gap = gap;
             statements.push(self.statement(node));
         }
@@ -298,7 +300,8 @@ impl Parser {
 
     /// A condition that is unknown, or may not be there, is left out and makes the statement doubtful.
     fn conditions(&mut self, node: &Node) -> Vec<Condition> {
-        let mut conditions = Vec::new();
+        let count = node.entries().iter().map(|block| block.value.entries().len()).sum();
+        let mut conditions = Vec::with_capacity(count);
         for block in self.entries(node, "`Condition`", &[]).unwrap_or_default() {
             let entries = self.entries(&block.value, &["`", &block.key, "`"].concat(), &[]);
             let Some(operator) = self.operator(block) else { continue };

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::source::{Span, hole};
+use crate::source::{Span, hole, words};
 
 /// The `schema` field of every document.
 pub const SCHEMA: u32 = 1;
@@ -61,7 +61,7 @@ pub fn printable(json: String) -> String {
     let mut safe = String::with_capacity(shown.len());
     for character in shown.chars() {
         match character {
-            '\u{7f}'..='\u{9f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
+            _ if words::is_unsafe(character) => {
                 safe.push_str(&format!("\\u{:04x}", u32::from(character)));
             }
             _ => safe.push(character),

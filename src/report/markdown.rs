@@ -4,7 +4,7 @@ use crate::source::words;
 
 /// A message as one line of Markdown. Its `quoted` parts stay code; everything else is inert.
 pub fn text(message: &str) -> String {
-    let message = words::printable(message).replace('\n', " ");
+    let message = words::one_line(message);
     let parts: Vec<_> = message.split('`').collect();
     let balanced = parts.len() % 2 == 1;
     let rendered = parts.iter().enumerate().map(|(index, part)| match index % 2 {
@@ -17,7 +17,7 @@ pub fn text(message: &str) -> String {
 
 /// Inline code, which is also safe inside a table cell.
 pub fn code(text: &str) -> String {
-    let text = words::printable(text).replace('\n', " ");
+    let text = words::one_line(text);
     if text.contains(['`', '|']) || text.is_empty() {
         return format!("<code>{}</code>", escape(&text));
     }

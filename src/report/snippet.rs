@@ -44,9 +44,7 @@ impl Drawing {
             Severity::Warning => Level::WARNING,
             Severity::Note => Level::NOTE,
         };
-        let title = level
-            .primary_title(words::printable(&self.title).replace('\n', " "))
-            .id(self.id.as_str());
+        let title = level.primary_title(words::one_line(&self.title)).id(self.id.as_str());
         let mut group = Group::with_title(title);
         let mut drawn: Vec<&Span> = Vec::new();
         for (first, _) in &self.labels {
@@ -68,7 +66,7 @@ impl Drawing {
 
     fn add_file<'a>(&'a self, mut group: Group<'a>, first: &'a Span) -> Group<'a> {
         let file = first.file();
-        let name = words::printable(file.name()).replace('\n', " ");
+        let name = words::one_line(file.name());
         let labels = || self.labels.iter().filter(|(span, _)| span.same_file(first));
         if file.is_confidential() || file.text().is_empty() {
             let start = first.start();
@@ -92,16 +90,27 @@ impl Drawing {
             } else {
                 AnnotationKind::Context
             };
-            let label = (!label.is_empty()).then(|| words::printable(label).replace('\n', " "));
+            let label = (!label.is_empty()).then(|| words::one_line(label));
             kind.span(range.start - from..range.end - from).label(label)
         });
         group.element(
-            Snippet::source(&file.text()[from..to])
+            Snippet::source(harmless(&file.text()[from..to]))
                 .line_start(line)
                 .path(name)
                 .annotations(annotations),
         )
     }
+}
+
+/// The drawing crate replaces only ASCII's control characters and some of the others. Each of
+/// these stand-ins is as long as what it replaces, so that the labels stay in place.
+fn harmless(source: &str) -> String {
+    let stand_in = |character: char| match character.len_utf8() {
+        2 if words::is_unsafe(character) => '¿',
+        3 if words::is_unsafe(character) => char::REPLACEMENT_CHARACTER,
+        _ => character,
+    };
+    if source.is_ascii() { source.to_owned() } else { source.chars().map(stand_in).collect() }
 }
 
 /// A label under one line reads better than a bracket down a whole statement.

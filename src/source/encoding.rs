@@ -37,9 +37,7 @@ impl Encoding {
             [0xfe, 0xff, ..] => utf16(true, true),
             [1..=0x7f, 0, 1..=0x7f, 0, ..] => utf16(false, false),
             [0, 1..=0x7f, 0, 1..=0x7f, ..] => utf16(true, false),
-            _ if head.iter().take(8192).any(|&byte| byte == 0) => {
-                Err("it is a binary file, not text")
-            }
+            _ if head[..head.len().min(8192)].contains(&0) => Err("it is a binary file, not text"),
             _ => Ok(Self::Utf8 { bom: head.starts_with(&[0xef, 0xbb, 0xbf]) }),
         }
     }

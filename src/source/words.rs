@@ -107,19 +107,43 @@ pub fn count(number: usize, noun: &str) -> String {
     }
 }
 
-/// `text` without the characters that could move a cursor or reorder a line. Newlines stay.
+/// Whether a character could move a cursor or reorder a line. A newline is left to the caller.
+pub fn is_unsafe(character: char) -> bool {
+    (character.is_control() && character != '\n')
+        || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// As [`printable`], with a space for each newline.
+pub fn one_line(text: &str) -> String {
+    printable(text).replace('\n', " ")
+}
+
+/// `text` with its holes shown and its unsafe characters escaped.
 pub fn printable(text: &str) -> String {
-    let unsafe_to_print = |character: char| {
-        (character.is_control() && character != '\n')
-            || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
     let mut clean = String::with_capacity(text.len());
     for character in super::hole::show(text).chars() {
-        if unsafe_to_print(character) {
+        if is_unsafe(character) {
             clean.extend(character.escape_default());
         } else {
             clean.push(character);
         }
     }
     clean
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    proptest! {
+        #![proptest_config(Config { cases: 3000, rng_seed: RngSeed::Fixed(1), ..Config::default() })]
+
+        #[test]
+        fn shortcuts_keep_the_distance(left in "[abcéè]{0,6}", right in "[abcéè]{0,6}", most in 0..4usize) {
+            let distance = strsim::osa_distance(&left, &right);
+            prop_assert_eq!(super::distance(&left, &right), distance);
+            prop_assert_eq!(super::slips(&left, &right, most), (distance <= most).then_some(distance));
+        }
+    }
 }

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::Version;
 use crate::catalog;
 use crate::eval::{Context, KeyValue, Request, Unstated};
 use crate::policy::Arn;
@@ -112,8 +111,6 @@ pub struct Purpose {
     pub symptom: Option<String>,
     /// The AWS managed policy that usually allows it.
     pub managed_policy: Option<String>,
-    /// The version that first made this check.
-    pub since: Option<Version>,
     /// The resource that a policy should name, where that is wider than the check's.
     pub granted_on: Option<String>,
     /// Whether a generated policy allows it.

@@ -234,6 +234,19 @@ impl Workload {
         actions
     }
 
+    /// The version from which an action is needed, if no earlier one needs it for anything.
+    pub fn first_need_of(&self, action: &str) -> Option<Version> {
+        let starts = self.operations.iter().flat_map(|operation| {
+            let needs = |entry: &CheckEntry| {
+                entry.actions().iter().chain(&entry.tag_action).any(|it| it == action)
+            };
+            self.entries(operation).filter(move |(_, entry)| needs(entry)).map(|(outer, entry)| {
+                [&operation.when, &outer.when, &entry.when].map(When::since).into_iter().max()?
+            })
+        });
+        starts.min()?
+    }
+
     /// What releases changed about a condition key, tag key, action or resource type.
     pub fn changes_about(&self, subject: &str) -> impl Iterator<Item = &Change> {
         let subject = tag_of(subject).unwrap_or(subject).to_owned();

@@ -199,10 +199,6 @@ impl<'a> Planner<'a> {
             effect: effect.map_or(operation.effect, |effect| effect.value),
             symptom: entry.symptom.as_ref().or(operation.symptom.as_ref()).cloned(),
             managed_policy: managed_policy.filter(|name| *name != "none").cloned(),
-            since: [&operation.when, &outer.when, &entry.when]
-                .into_iter()
-                .filter_map(|it| scope.since(it))
-                .max(),
             is_granted: grant.as_deref() != Some("none"),
             granted_on: grant.filter(|it| it != "none").map(|it| self.deployment.place.arn(&it)),
             bounds: Arc::clone(bounds),

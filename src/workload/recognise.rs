@@ -19,9 +19,8 @@ impl Workload {
     pub fn recognises(&self, name: &str, policies: &[Arc<Policy>]) -> Option<usize> {
         let signs = &self.recognise;
         // Most roles are nobody's, and this finds that out without reading all their actions.
-        let is_core =
-            |action: &str| policies.iter().any(|it| it.spells_out(&action.to_lowercase()));
-        signs.core_actions.iter().find(|action| is_core(action))?;
+        let has_core_action = self.has_core_action();
+        policies.iter().find(|policy| has_core_action(policy))?;
         let named = named_actions(policies);
         let is_named = |action: &&String| named.contains(&action.to_lowercase());
         let usual = signs.actions.iter().filter(is_named).count();
@@ -36,6 +35,12 @@ impl Workload {
             || !signs.foreign_marks.iter().any(in_a_key) && self.has_a_policy_of_its_own(policies);
         let score = usual + usize::from(has_name) * NAME_SCORE + usize::from(has_mark) * MARK_SCORE;
         (told || alike()).then_some(score)
+    }
+
+    /// A test that one of the policies of whatever is recognised passes.
+    pub fn has_core_action(&self) -> impl Fn(&Policy) -> bool + use<> {
+        let core: Vec<_> = self.recognise.core_actions.iter().map(|it| it.to_lowercase()).collect();
+        move |policy| core.iter().any(|action| policy.spells_out(action))
     }
 
     /// Whether one policy names most of the usual actions, and little that the workload never calls.

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use super::when::{Choice, Clause, Term, When};
-use super::{Deployment, SettingKind, Tags, Version, Workload};
+use super::when::{Choice, Term, When};
+use super::{Deployment, SettingKind, Tags, Workload};
 use crate::policy::{Glob, Truth};
 use crate::source::hole::{self, Kind};
 
@@ -87,12 +87,6 @@ impl<'a> Scope<'a> {
     /// What may happen is checked.
     pub fn may_hold(&self, when: &When) -> bool {
         self.truth(when) != Truth::No
-    }
-
-    /// The first version of the clauses that hold here, if they name one.
-    pub fn since(&self, when: &When) -> Option<Version> {
-        let holds = |clause: &&Clause| clause.0.iter().all(|it| self.term(it) != Truth::No);
-        when.clauses().iter().filter(holds).map(Clause::since).min()?
     }
 
     fn term(&self, term: &Term) -> Truth {

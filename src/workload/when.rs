@@ -109,11 +109,16 @@ impl When {
     pub fn clauses(&self) -> &[Clause] {
         self.0.as_ref().map_or(&[], |clauses| clauses.get_ref())
     }
+
+    /// The first version at which it can hold, if every clause names one.
+    pub fn since(&self) -> Option<Version> {
+        self.clauses().iter().map(Clause::since).min()?
+    }
 }
 
 impl Clause {
     /// The first version at which it can hold, if it names one.
-    pub fn since(&self) -> Option<Version> {
+    fn since(&self) -> Option<Version> {
         let first = |term: &Term| match term {
             Term::Versions(range) => range.first,
             Term::Test { .. } => None,

@@ -58,6 +58,9 @@ fn is_speculative(text: &str) -> bool {
 
 /// A malformed action is the parser's to report.
 fn is_unknown(entry: &Item<Glob>) -> bool {
+    if catalog::knows_action(&entry.text) {
+        return false;
+    }
     let Some((prefix, name)) = entry.text.split_once(':') else { return false };
     if entry.pattern.has_holes()
         || prefix.is_empty()
@@ -66,10 +69,7 @@ fn is_unknown(entry: &Item<Glob>) -> bool {
     {
         return false;
     }
-    match entry.pattern.as_literal() {
-        Some(action) => !catalog::knows_action(action),
-        None => catalog::actions_matching(&entry.pattern).next().is_none(),
-    }
+    !entry.pattern.has_wildcards() || catalog::actions_matching(&entry.pattern).next().is_none()
 }
 
 fn suggestion(entry: &Item<Glob>) -> Option<String> {

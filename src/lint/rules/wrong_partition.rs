@@ -36,6 +36,16 @@ struct Mention<'a> {
 
 fn check(document: &Document<'_>, findings: &mut Findings<'_>) {
     let mut mentions: Vec<_> = document.policy.statements.iter().flat_map(mentions).collect();
+    let usual = document.partition.unwrap_or("aws");
+    let is_usual = |arn: &Arn<'_>| {
+        arn.partition == usual
+            && (arn.region.is_empty()
+                || document.partition.is_some()
+                || arn::partition_of(arn.region) == usual)
+    };
+    if mentions.iter().all(|mention| is_usual(&mention.arn)) {
+        return;
+    }
     // Where the partition is not known, one that comes from an expression is only a default.
     mentions.retain(|it| {
         document.partition.is_some()

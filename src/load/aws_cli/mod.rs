@@ -291,6 +291,7 @@ fn pod_identity(node: &Node) -> PodIdentity {
     let owned = |key| text(node, key).map(str::to_owned);
     let span = field(node, "roleArn").map_or(&node.span, |role| &role.span);
     PodIdentity {
+        cluster: owned("clusterName"),
         namespace: owned("namespace").unwrap_or_default(),
         service_account: owned("serviceAccount").unwrap_or_default(),
         role_arn: owned("roleArn").unwrap_or_default(),

@@ -243,6 +243,7 @@ impl Template<'_> {
             "EKS::PodIdentityAssociation" => {
                 let mut text = |name| self.located(resource, name).map(|text| text.value);
                 let association = PodIdentity {
+                    cluster: text("ClusterName"),
                     namespace: text("Namespace").unwrap_or_default(),
                     service_account: text("ServiceAccount").unwrap_or_default(),
                     role_arn: text("RoleArn").unwrap_or_default(),

@@ -66,6 +66,7 @@ impl Config<'_> {
             let mut role = self.role_of(entry, &address, &Trust::PodIdentity, span);
             self.recommend(&mut role, name, policy);
             let association = PodIdentity {
+                cluster: None,
                 namespace: NAMESPACE.to_owned(),
                 service_account: account.to_owned(),
                 role_arn: self.add(role).value,

@@ -191,6 +191,7 @@ impl<'a> Config<'a> {
             self.inventory.cluster.session_policies.push((role_arn.clone(), policy));
         }
         self.inventory.cluster.pod_identities.push(PodIdentity {
+            cluster: None,
             namespace: namespace.to_owned(),
             service_account: name,
             role_arn,

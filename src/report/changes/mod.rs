@@ -23,7 +23,7 @@ pub fn text(comparison: &Comparison) -> String {
         comparison.settings.iter().map(|it| format!("{} ({})", setting_line(it), place(&it.span)));
     let assumed = comparison.assumptions.iter().map(|assumption| format!("assumed: {assumption}"));
     for line in roster.chain(settings).chain(assumed).chain([summary(comparison)]) {
-        text += &words::printable(&line).replace('\n', " ");
+        text += &words::one_line(&line);
         text.push('\n');
     }
     text

@@ -30,7 +30,7 @@ pub fn annotations(findings: &[Finding]) -> String {
 
 /// One line that the runner does not obey. `text` must start with a word of ours.
 pub fn log_line(text: &str) -> String {
-    words::printable(text).replace('\n', " ").replace("##[", "## [") + "\n"
+    words::one_line(text).replace("##[", "## [") + "\n"
 }
 
 fn annotation(finding: &Finding, root: &Root) -> String {

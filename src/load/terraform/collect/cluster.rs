@@ -72,6 +72,7 @@ fn pod_identity(collector: &mut Collector, association: &mut dyn Resource) {
         collector.inventory.cluster.session_policies.push((role_arn.clone(), policy));
     }
     collector.inventory.cluster.pod_identities.push(PodIdentity {
+        cluster: association.setting("cluster_name"),
         namespace,
         service_account,
         role_arn,
@@ -118,6 +119,7 @@ impl Collector {
         }));
         cluster.pod_identities.extend(associations.listed().iter().map(|association| {
             PodIdentity {
+                cluster: None,
                 namespace: namespace.clone(),
                 service_account: association.field("service_account").setting().unwrap_or_default(),
                 role_arn: association.field("role_arn").setting().unwrap_or_default(),
