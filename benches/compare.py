@@ -10,7 +10,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "scripts"))
@@ -18,7 +18,7 @@ sys.path.append(str(Path(__file__).resolve().parent.parent / "scripts"))
 from embedded import Json, as_list, managed_policies
 
 import generate
-from tools import Command, Peers, build, cost, output
+from tools import Command, Peers, build, cost, in_turns, output
 
 CALLER = f"arn:aws:iam::{generate.ACCOUNT}:role/karpenter"
 PLACE = ["--cluster", "demo", "--region", "us-east-1", "--account", generate.ACCOUNT]
@@ -44,7 +44,7 @@ class Row:
 
 def faster(job: str, ours: str, against: str, ratio: float, target: int, fits: bool = True) -> Row:
     met = ratio >= target and fits
-    return Row(job, ours, against, f"{ratio:.1f} times faster", f"{target} times", met)
+    return Row(job, ours, against, f"{ratio:,.0f} times faster", f"{target} times", met)
 
 
 @dataclass
@@ -100,9 +100,12 @@ def workload(bench: Bench) -> Iterator[Row]:
     line, peer = bench.write("one.jsonl", request), bench.peers.iam_simulate()
     if json.loads(output(peer, line)).get("decision") != "allow":
         sys.exit("iam-simulate does not allow a request that Karpenter's policy allows")
-    theirs = cost(peer, 10, line, peer=True)
     simulate: Command = ["simulate", bench.template("1.14"), "--workload", "karpenter@1.14"]
-    ours = cost([bench.iamcheck, *simulate], 200)
+    ours, theirs = in_turns(
+        30,
+        partial(cost, [bench.iamcheck, *simulate], 10),
+        partial(cost, peer, 2, line, peer=True),
+    )
     job, ratio = "Karpenter's whole workload, cold, under 20 MB", theirs.seconds / ours.seconds
     against = f"iam-simulate, one request: {theirs}"
     yield faster(job, str(ours), against, ratio, 40, ours.megabytes < 20)
@@ -129,26 +132,33 @@ def decisions(bench: Bench) -> Iterator[Row]:
 
 def managed(bench: Bench) -> Iterator[Row]:
     folder = generate.managed(bench.scratch / "managed")
-    ours = cost([bench.iamcheck, "check", folder], 10)
     python = bench.peers.python("parliament") / "python"
-    theirs = cost([python, "-c", PARLIAMENT, folder], 2, peer=True)
+    ours, theirs = in_turns(
+        4,
+        partial(cost, [bench.iamcheck, "check", folder], 5),
+        partial(cost, [python, "-c", PARLIAMENT, folder], 1, peer=True),
+    )
     job = f"`check` on {len(list(folder.iterdir())):,} AWS managed policies"
     yield faster(job, str(ours), f"parliament: {theirs}", theirs.seconds / ours.seconds, 50)
 
 
 def terraform(bench: Bench) -> Iterator[Row]:
     module = bench.arguments.terraform_module or sys.exit("this row needs --terraform-module")
-    ours = cost([bench.iamcheck, "check", module], 50)
     checkov = bench.peers.python("checkov") / "checkov"
     flags = ["--framework", "terraform", "--skip-download", "--quiet"]
-    theirs = cost([checkov, "--directory", module, *flags], 3, peer=True)
+    ours, theirs = in_turns(
+        3,
+        partial(cost, [bench.iamcheck, "check", module], 10),
+        partial(cost, [checkov, "--directory", module, *flags], 1, peer=True),
+    )
     job = "`check` on the Karpenter Terraform module"
     yield faster(job, str(ours), f"checkov: {theirs}", theirs.seconds / ours.seconds, 200)
 
 
 def scaling(bench: Bench, unit: str, size: int, make: Callable[[Path, int], Path]) -> Row:
     inputs = [make(bench.scratch / f"{n}-{unit}", n) for n in (size // 10, size)]
-    small, large = (cost([bench.iamcheck, "check", path], 5) for path in inputs)
+    measures = (partial(cost, [bench.iamcheck, "check", path], 1) for path in inputs)
+    small, large = in_turns(10, *measures)
     ratio = large.seconds / small.seconds
     met = ratio <= 12 and large.megabytes < 1000
     job, against = f"`check` on {size:,} {unit}, under 1 GB", f"{size // 10:,} {unit}: {small}"
@@ -173,7 +183,8 @@ def requests(bench: Bench) -> Iterator[Row]:
         generate.request_lines(bench.scratch / f"{n}.jsonl", lines, n) for n in (10**5, 10**6)
     )
     small = cost([*command, few], 1, RAYON_NUM_THREADS="2")
-    one, two = (cost([*command, many], 2, RAYON_NUM_THREADS=threads) for threads in "12")
+    measures = (partial(cost, [*command, many], 1, RAYON_NUM_THREADS=count) for count in "12")
+    one, two = in_turns(4, *measures)
     job, growth = "`--requests`, a million lines", two.megabytes / small.megabytes
     result = f"{growth:.2f} times the memory"
     yield Row(job, str(two), f"100,000 lines: {small}", result, "no growth", growth < 1.2)

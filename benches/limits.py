@@ -61,6 +61,7 @@ CASES = {
         Case(oversized.request_line, "A line of `--requests`: 16 MB", "length limit of 16 MB"),
         Case(oversized.json_nesting, "JSON nesting: 128", NESTING),
         Case(oversized.yaml_nesting, "YAML nesting: 128", NESTING),
+        Case(oversized.policy_statements, "A policy: 2,000 statements", "limit of 2000 statements"),
         Case(oversized.alias_values, "YAML aliases: 1,000,000 values", ALIASES),
         Case(oversized.alias_text, "YAML aliases: 64 MB", ALIASES),
         Case(oversized.template_values, "A template: 5,000,000 values", "limit of 5000000 values"),

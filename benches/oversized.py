@@ -37,6 +37,12 @@ def file_size(folder: Path) -> list[str]:
     return ["check", "policy.json"]
 
 
+def policy_statements(folder: Path) -> list[str]:
+    statement = {"Effect": "Allow", "Action": READ["action"], "Resource": "*"}
+    (folder / "policy.json").write_text(json.dumps(document(*[statement] * 100_000)))
+    return ["simulate", "policy.json", "--action", READ["action"]]
+
+
 def requests(folder: Path, request: Json, count: int) -> list[str]:
     (folder / "policy.json").write_text(POLICY)
     request_lines(folder / "requests.jsonl", [request], count)

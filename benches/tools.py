@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -118,3 +119,12 @@ def cost(
             with open(given or os.devnull, "rb") as stdin:
                 times.append(run(each, stdin.fileno(), subprocess.DEVNULL, environment))
         return Cost(min(times), int(report.read().split()[-1]) * 1024 / 1e6)
+
+
+def in_turns(rounds: int, *measures: Callable[[], Cost]) -> list[Cost]:
+    """The best of each over `rounds`, so that a slow spell of the machine falls on all alike."""
+    taken = [[measure() for measure in measures] for _ in range(rounds)]
+    return [
+        Cost(min(each.seconds for each in costs), max(each.megabytes for each in costs))
+        for costs in zip(*taken, strict=True)
+    ]

@@ -1,8 +1,10 @@
 //! Which role the cluster gives a service account, and which roles its nodes have.
 
+use std::collections::HashMap;
+
 use crate::inventory::{Identity, Inventory, PodIdentity, ServiceAccount};
 use crate::policy::{Arn, Effect, Policy, PrincipalPattern, Truth, same_text};
-use crate::source::Span;
+use crate::source::{Located, Span};
 use crate::workload::{self, Workload};
 
 use super::Setup;
@@ -102,30 +104,38 @@ pub fn bindings(inventory: &Inventory, stated: Option<&str>, workload: &Workload
 
 /// The roles that `arn` surely names. An ARN's account may be open on one side only.
 pub fn roles_at<'a>(inventory: &'a Inventory, arn: &str) -> Vec<&'a Identity> {
-    let name = Arn::parse(arn).map_or(arn, |arn| arn.name());
-    let is_named = |role: &&Identity| {
-        role.arn == arn
-            || (role.name == name && (name == arn || same_text(&role.arn, arn) != Truth::No))
-    };
-    inventory.roles().filter(is_named).collect()
+    inventory.roles().filter(|role| is_at(role, arn)).collect()
+}
+
+fn is_at(role: &Identity, arn: &str) -> bool {
+    role.arn == arn
+        || (arn.ends_with(&role.name)
+            && role.name == role_name(arn)
+            && (role.name == arn || same_text(&role.arn, arn) != Truth::No))
+}
+
+/// The name in `text`, which is a name or an ARN.
+fn role_name(text: &str) -> &str {
+    Arn::parse(text).map_or(text, |arn| arn.name())
 }
 
 /// The roles that node groups and node classes are given, and those that are recognisably nodes'.
 pub fn node_roles(inventory: &Inventory) -> Vec<&Identity> {
-    let given = inventory.cluster.roles_of_nodes();
-    let of_groups: Vec<_> = given.flat_map(|role| roles_at(inventory, &role.value)).collect();
+    let mut given: HashMap<_, Vec<_>> = HashMap::new();
+    for Located { value: arn, .. } in inventory.cluster.roles_of_nodes() {
+        given.entry(role_name(arn)).or_default().push(arn);
+    }
+    let is_given = |role: &Identity| {
+        let alike = [&role.name, role_name(&role.arn)].map(|name| given.get(name));
+        alike.into_iter().flatten().flatten().any(|arn| is_at(role, arn))
+    };
     let is_recognised = |role: &Identity| {
         role.trust.as_ref().is_none_or(|trust| trusts_service(&trust.policy, "ec2."))
             && workload::built_in("node").is_ok_and(|node| {
                 node.recognises(&names(role), &documents(&role.policies)).is_some()
             })
     };
-    inventory
-        .roles()
-        .filter(|role| {
-            of_groups.iter().any(|other| std::ptr::eq(*other, *role)) || is_recognised(role)
-        })
-        .collect()
+    inventory.roles().filter(|role| is_given(role) || is_recognised(role)).collect()
 }
 
 /// All that a role is called, for recognising it.

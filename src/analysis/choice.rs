@@ -61,11 +61,9 @@ pub fn choose<'a>(
 /// Every role, and every set of loose policies, that is recognisably the workload's.
 pub fn recognised<'a>(inventory: &'a Inventory, workload: &Workload) -> Vec<Subject<'a>> {
     let mut roles = bound_roles(inventory, &Setup::default(), workload);
-    for role in recognised_roles(inventory, workload) {
-        if !roles.iter().any(|other| std::ptr::eq(*other, role)) {
-            roles.push(role);
-        }
-    }
+    roles.extend(recognised_roles(inventory, workload));
+    let mut seen = HashSet::new();
+    roles.retain(|role| seen.insert(std::ptr::from_ref(*role)));
     let is_telling = workload.has_core_action();
     let telling: HashSet<_> =
         inventory.policies.iter().filter(|it| is_telling(&it.policy)).map(|it| &it.group).collect();

@@ -63,7 +63,7 @@ impl WorkloadRun<'_> {
             result.workload.iter_mut().for_each(|check| {
                 check.variant = variant.name.clone().filter(|_| check.operation != "credentials")
             });
-            if !simulation.results.iter().take(earlier).any(|other| is_repeat(other, &result)) {
+            if !repeats(&result, &simulation.results[..earlier]) {
                 simulation.results.push(result);
             }
         }
@@ -280,7 +280,16 @@ fn note_uncertain(
     }
 }
 
-/// Node pools of one class mostly cause the same checks.
+/// Node pools of one class mostly cause the same checks, and are run one after another.
+fn repeats(result: &CheckResult, earlier: &[CheckResult]) -> bool {
+    fn class(result: &CheckResult) -> Option<&String> {
+        result.workload.as_ref()?.variant.as_ref()
+    }
+    let Some(own) = class(result) else { return earlier.iter().any(|it| is_repeat(it, result)) };
+    let mut of_class = earlier.iter().rev().take_while(|it| class(it).is_none_or(|it| it == own));
+    of_class.any(|other| is_repeat(other, result))
+}
+
 fn is_repeat(one: &CheckResult, other: &CheckResult) -> bool {
     let places = one.workload.as_ref().zip(other.workload.as_ref());
     one.name == other.name

@@ -147,11 +147,15 @@ impl<'a> Wanted<'a> {
     /// Whether it is, or with its holes may be, the key that `format` describes.
     #[inline]
     pub fn fits(&self, format: &str, fixed: usize) -> bool {
+        let length = self.name.len();
+        let is_long_enough = if fixed == format.len() { length == fixed } else { length >= fixed };
+        (is_long_enough || self.known_length < length) && self.fits_closely(format, fixed)
+    }
+
+    #[inline(never)]
+    fn fits_closely(&self, format: &str, fixed: usize) -> bool {
         let Self { name, known_length } = *self;
-        let (has_holes, is_literal) = (known_length < name.len(), fixed == format.len());
-        if !has_holes && (name.len() < fixed || (is_literal && name.len() > fixed)) {
-            return false;
-        }
+        let has_holes = known_length < name.len();
         let pairs = name.as_bytes()[..known_length].iter().zip(&format.as_bytes()[..fixed]);
         // Keys differ most at their ends.
         pairs.rev().all(|(ours, theirs)| ours.eq_ignore_ascii_case(theirs))

@@ -6,7 +6,7 @@ use crate::inventory::Inventory;
 use crate::load;
 use crate::policy::Arn;
 use crate::source::{Error, Errors, hole};
-use crate::workload::{self, Call};
+use crate::workload::Call;
 
 #[derive(clap::Args, Clone)]
 pub struct QuestionArgs {
@@ -42,9 +42,7 @@ impl QuestionArgs {
 
 fn run_workload(name: &str, invocation: &Invocation) -> Result<Simulation, Errors> {
     let configured = invocation.configured_run(name);
-    let spec = invocation.workload_spec(name);
-    // A built-in workload is right by its name, and is read while the inputs are.
-    let selection = (!workload::read_ahead(spec)).then(|| invocation.select(name)).transpose()?;
+    let selection = invocation.select(name)?;
     let mut setup = invocation.setup(Some(name))?;
     let mut invocation = invocation.clone();
     if let Some(run) =
@@ -52,9 +50,7 @@ fn run_workload(name: &str, invocation: &Invocation) -> Result<Simulation, Error
     {
         invocation.paths.clone_from(&run.subject.policies);
     }
-    let inventory = load_for(&invocation, &mut setup, None);
-    let selection = selection.map_or_else(|| invocation.select(name), Ok)?;
-    let inventory = inventory?;
+    let inventory = load_for(&invocation, &mut setup, None)?;
     let subject = analysis::choose(&inventory, &setup, Some(&selection.workload))?;
     analysis::run_workload(&subject, &setup, &selection)
 }

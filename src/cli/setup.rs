@@ -207,12 +207,8 @@ impl Invocation {
 
     /// The workload that `name` names, in the configured version unless it names its own.
     pub fn select(&self, name: &str) -> Result<Selection, Error> {
-        workload::select(self.workload_spec(name), &self.options.files)
-    }
-
-    pub fn workload_spec<'a>(&'a self, name: &'a str) -> &'a str {
         let configured = self.configured_run(name).filter(|_| !name.contains('@'));
-        configured.map_or(name, |run| &run.name.value)
+        workload::select(configured.map_or(name, |run| &run.name.value), &self.options.files)
     }
 
     /// The environment's entry for a workload, whatever version either side names.

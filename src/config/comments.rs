@@ -23,12 +23,19 @@ impl IgnoreComment {
         }
         let lines: Vec<_> = file.text().split_inclusive('\n').collect();
         let offset = |line| file.line_starts().get(line).copied().unwrap_or(file.text().len());
+        // The comments that stand together are for one block, which is looked for once.
+        let mut below = 0..0;
         let comments = lines.iter().enumerate().filter_map(|(number, line)| {
             let (code, directive) = split(line)?;
             let (word, rest) = directive.split_once(char::is_whitespace).unwrap_or((directive, ""));
             let covered = match word {
                 "ignore-file" => 0..lines.len(),
-                "ignore" if code.trim().is_empty() => block(&lines, next_code(&lines, number)),
+                "ignore" if code.trim().is_empty() => {
+                    if below.start <= number {
+                        below = block(&lines, next_code(&lines, number));
+                    }
+                    below.clone()
+                }
                 "ignore" => block(&lines, number),
                 _ => return None,
             };

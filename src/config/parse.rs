@@ -167,9 +167,9 @@ impl Reader<'_> {
     }
 
     fn environments(&mut self, raws: Vec<RawEnvironment>) -> Vec<Environment> {
-        let mut environments: Vec<Environment> = Vec::new();
+        let (mut environments, mut names) = (Vec::new(), std::collections::HashSet::new());
         for raw in raws {
-            if environments.iter().any(|other| other.name.value == *raw.name.get_ref()) {
+            if !names.insert(raw.name.get_ref().clone()) {
                 self.fail(format!("two environments are named `{}`", raw.name), raw.name.span());
             }
             environments.push(self.environment(raw));

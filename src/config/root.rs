@@ -65,7 +65,7 @@ impl Root {
 
 /// Removes `.` and `..` from an absolute path.
 fn tidy(path: &Path) -> PathBuf {
-    let mut tidied = PathBuf::new();
+    let mut tidied = PathBuf::with_capacity(path.as_os_str().len());
     for component in path.components() {
         match component {
             Component::CurDir => {}

@@ -32,8 +32,7 @@ pub fn read<T: DeserializeOwned>(file: &Arc<SourceFile>) -> Result<T, Error> {
     }
 }
 
-/// Reads a file whose version is known to be right.
-pub fn parse<T: DeserializeOwned>(file: &Arc<SourceFile>) -> Result<T, Error> {
+fn parse<T: DeserializeOwned>(file: &Arc<SourceFile>) -> Result<T, Error> {
     toml::from_str(file.text()).map_err(|error| located(&error, file))
 }
 

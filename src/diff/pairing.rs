@@ -106,15 +106,17 @@ impl Pairing<'_, '_> {
                 if may_pair(self.left[0][old], self.left[1][new]) {
                     let shared = old_features.intersection(new_features).count();
                     let all = old_features.len() + new_features.len() - shared;
-                    scored.push((shared as f64 / all.max(1) as f64, [old, new]));
+                    let likeness = shared as f64 / all.max(1) as f64;
+                    scored.extend((likeness >= least).then_some((likeness, [old, new])));
                 }
             }
         }
-        scored.retain(|(likeness, _)| *likeness >= least);
         scored.sort_by(|(left, _), (right, _)| right.total_cmp(left));
-        let mut matches: Vec<[usize; 2]> = Vec::new();
+        let (mut matches, mut is_taken) =
+            (Vec::new(), [&olds, &news].map(|it| vec![false; it.len()]));
         for (_, [old, new]) in scored {
-            if matches.iter().all(|taken| taken[0] != old && taken[1] != new) {
+            if !is_taken[0][old] && !is_taken[1][new] {
+                (is_taken[0][old], is_taken[1][new]) = (true, true);
                 matches.push([old, new]);
             }
         }

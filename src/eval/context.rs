@@ -73,7 +73,7 @@ impl Context {
     /// States `aws:RequestTag/…` for each tag, and `aws:TagKeys`.
     pub fn set_request_tags(&mut self, tags: &[(String, String)]) {
         for (key, value) in tags {
-            self.set_one(format!("aws:RequestTag/{key}"), value);
+            self.set_one(["aws:RequestTag/", key].concat(), value);
         }
         if !tags.is_empty() {
             self.set(
@@ -86,7 +86,7 @@ impl Context {
     /// States `aws:ResourceTag/…` for each tag. The service's own twin key follows from it.
     pub fn set_resource_tags(&mut self, tags: &[(String, String)]) {
         for (key, value) in tags {
-            self.set_one(format!("aws:ResourceTag/{key}"), value);
+            self.set_one(["aws:ResourceTag/", key].concat(), value);
         }
     }
 

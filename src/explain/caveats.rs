@@ -127,7 +127,7 @@ fn resource_rule(
 ) -> Option<&'static str> {
     resources.items.iter().find_map(|item| {
         let whole = item.pattern.whole();
-        let is_short = item.pattern.fields().is_some() && item.text.bytes().filter(|byte| *byte == b':').count() < 5;
+        let is_short = item.pattern.is_padded();
         let matched = || check.pattern_matches(&item.pattern) == Truth::Yes;
         if whole.variables().any(catalog::is_multivalued) {
             Some("a key with several values is taken to have none as a policy variable")

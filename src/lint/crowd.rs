@@ -4,13 +4,14 @@
 //! So in a crowded one, each run gets only the roles that can bear on it.
 
 use std::borrow::Cow;
-use std::cell::OnceCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::sync::OnceLock;
 
 use super::parts::listed;
 use super::unasked::NODE;
-use crate::analysis::{self, Subject};
-use crate::inventory::{Identity, Inventory};
+use crate::analysis::{self, CheckResult, Simulation, Subject};
+use crate::eval::Decision;
+use crate::inventory::{Cluster, Identity, Inventory};
 use crate::workload;
 
 const CROWDED_FROM: usize = 200;
@@ -19,40 +20,63 @@ const MOST_NODE_ROLES: usize = 8;
 
 pub struct Crowd<'a> {
     inventory: &'a Inventory,
-    thinned: OnceCell<Thinned<'a>>,
+    thinned: OnceLock<Thinned<'a>>,
 }
 
 struct Thinned<'a> {
     /// With a few node roles, and no other identity or identity policy.
     shared: Inventory,
     by_name: HashMap<&'a str, &'a Identity>,
+    /// The associations, service accounts and node groups that give each role, by its name.
+    givers: HashMap<&'a str, Cluster>,
 }
 
 impl<'a> Crowd<'a> {
     pub fn new(inventory: &'a Inventory) -> Self {
-        Self { inventory, thinned: OnceCell::new() }
+        Self { inventory, thinned: OnceLock::new() }
     }
 
     /// Leaves the subject its own role, a few node roles, and the roles that it or the cluster names.
     pub fn thin_out(&self, subject: &mut Subject<'_>) {
-        if self.inventory.identities.len() < CROWDED_FROM || !self.inventory.parts.is_empty() {
+        if !self.is_crowded() {
             return;
         }
-        let Thinned { shared, by_name } = self.thinned.get_or_init(|| self.thin());
+        let Thinned { shared, by_name, givers } = self.thinned.get_or_init(|| self.thin());
         let statements = subject.policies.iter().flat_map(|named| &named.policy.statements);
         let resources = statements.flat_map(|it| listed(&it.resources)).map(|entry| &entry.text);
         let settings =
             shared.cluster.workloads.iter().flat_map(|it| &it.settings).map(|(_, it)| &it.value);
-        let named = resources
-            .chain(settings)
-            .filter_map(|text| by_name.get(text.rsplit('/').next()?).copied());
+        let named =
+            resources.chain(settings).filter_map(|text| by_name.get(last_part(text)).copied());
         let mut inventory = shared.clone();
         for identity in subject.identity.iter().chain(named) {
             if inventory.identities.iter().all(|other| other.arn != identity.arn) {
                 inventory.identities.push(identity.clone());
             }
         }
+        if let Some(own) = subject.identity.as_ref().and_then(|it| givers.get(it.name.as_str())) {
+            inventory.cluster.absorb(own.clone());
+        }
         subject.inventory = Cow::Owned(inventory);
+    }
+
+    /// Allowed checks are kept so that no fix breaks them. In a dump, nothing can be fixed.
+    pub fn forget_allowed(&self, simulation: &mut Simulation) {
+        let is_fixed = |result: &CheckResult| {
+            result.layers.policies().all(|policy| policy.span().file().read_only().is_some())
+        };
+        if self.is_crowded() && simulation.results.iter().all(is_fixed) {
+            // The first still names the workload.
+            let mut is_first = true;
+            simulation
+                .results
+                .retain(|it| std::mem::take(&mut is_first) || it.decision != Decision::Allow);
+            simulation.results.shrink_to_fit();
+        }
+    }
+
+    fn is_crowded(&self) -> bool {
+        self.inventory.identities.len() >= CROWDED_FROM && self.inventory.parts.is_empty()
     }
 
     fn thin(&self) -> Thinned<'a> {
@@ -65,7 +89,41 @@ impl<'a> Crowd<'a> {
         };
         shared.policies.retain(|named| named.kind.has_principals());
         shared.unresolved.retain(|unresolved| unresolved.holds_iam);
+        let cluster = &self.inventory.cluster;
+        let settings =
+            cluster.workloads.iter().flat_map(|it| &it.settings).map(|(_, it)| &it.value);
+        let mut wanted: HashSet<_> = settings.map(|text| last_part(text)).collect();
+        let workloads = workload::built_ins();
+        wanted.extend(workloads.iter().flat_map(|it| it.service_accounts(None)).map(last_part));
+        let is_wanted = |text: &str| wanted.contains(last_part(text));
+        shared.instance_profiles.retain(|(arn, _)| is_wanted(&arn.value));
+        let kept: HashSet<_> = shared.identities.iter().map(|role| role.name.clone()).collect();
+        shared.cluster.node_roles.retain(|role| kept.contains(last_part(&role.value)));
+        shared.cluster.pod_identities.retain(|link| is_wanted(&link.service_account));
+        shared.cluster.service_accounts.retain(|account| is_wanted(&account.name));
+        let mut givers: HashMap<_, Cluster> = HashMap::new();
+        for link in cluster.pod_identities.iter().filter(|it| !is_wanted(&it.service_account)) {
+            let role = link.target_role_arn.as_ref().unwrap_or(&link.role_arn);
+            givers.entry(last_part(role)).or_default().pod_identities.push(link.clone());
+        }
+        for account in cluster.service_accounts.iter().filter(|it| !is_wanted(&it.name)) {
+            if let Some(role) = &account.role_arn {
+                givers
+                    .entry(last_part(&role.value))
+                    .or_default()
+                    .service_accounts
+                    .push(account.clone());
+            }
+        }
+        for role in cluster.node_roles.iter().filter(|it| !kept.contains(last_part(&it.value))) {
+            givers.entry(last_part(&role.value)).or_default().node_roles.push(role.clone());
+        }
         let by_name = self.inventory.roles().map(|role| (role.name.as_str(), role)).collect();
-        Thinned { shared, by_name }
+        Thinned { shared, by_name, givers }
     }
+}
+
+/// The name in an ARN or in `NAMESPACE/NAME`.
+fn last_part(text: &str) -> &str {
+    text.rsplit('/').next().unwrap_or_default()
 }

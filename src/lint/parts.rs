@@ -2,7 +2,7 @@
 
 use super::formats::WrittenArn;
 use crate::catalog::{self, Action};
-use crate::policy::{Clause, Condition, Effect, Glob, Item, Operand, Statement};
+use crate::policy::{Clause, Condition, Effect, Glob, Item, Operand, Statement, Token};
 use crate::source::hole;
 
 /// The entries of a clause or of its `Not` twin.
@@ -19,9 +19,10 @@ pub fn arns(statement: &Statement) -> impl Iterator<Item = WrittenArn<'_>> {
     entries(&statement.resources).filter_map(WrittenArn::new)
 }
 
-/// The actions of an entry that the catalogue describes. `*` is not expanded.
+/// The actions of an entry that the catalogue describes. One that names no service has none.
 pub fn described(entry: &Item<Glob>) -> impl Iterator<Item = &'static Action> {
-    let expands = entry.pattern.has_wildcards() && !entry.pattern.is_any();
+    let start = entry.pattern.tokens().first().and_then(Token::text);
+    let expands = entry.pattern.has_wildcards() && start.is_some_and(|start| start.contains(':'));
     let matching = expands.then(|| catalog::actions_matching(&entry.pattern));
     let named = entry.pattern.as_literal().and_then(|_| catalog::action(&entry.text));
     named.into_iter().chain(matching.into_iter().flatten()).filter(|action| action.is_described())

@@ -49,6 +49,19 @@ pub enum Target {
     Star,
 }
 
+impl Target {
+    /// A made-up name never ends in fixed text, so most entries need no request to be built.
+    fn may_be_in(self, entry: &Item<ArnPattern>) -> bool {
+        let (Self::Any(kind) | Self::AnyIn(_, kind)) = self else { return true };
+        let Some([.., name]) = entry.pattern.fields() else { return true };
+        let fixed = |token: Option<&Token>| {
+            token.and_then(Token::text).filter(|it| !hole::any_in(it)).map(str::len)
+        };
+        fixed(name.tokens().last()).is_none()
+            && fixed(name.tokens().first()).is_none_or(|length| length <= kind.len())
+    }
+}
+
 /// A statement through which a holder surely gets an action.
 pub struct Granted<'a> {
     pub named: &'a NamedPolicy,
@@ -102,15 +115,7 @@ impl<'a> Holder<'a> {
         let Granted { statement, action, .. } = granted;
         let clause = statement.resources.as_ref()?;
         let hints = listed(&statement.resources).iter().map(Some);
-        // Only a wildcard or a value that is filled in later matches a made-up name.
-        let is_fixed = |hint: &Item<ArnPattern>| {
-            hint.pattern.fields().and_then(<[_]>::last).is_some_and(|name| {
-                name.tokens().last().and_then(Token::text).is_some_and(|end| !hole::any_in(end))
-            })
-        };
-        let hints = hints.filter(|hint| {
-            !matches!(target, Target::Any(_) | Target::AnyIn(..)) || !hint.is_some_and(is_fixed)
-        });
+        let hints = hints.filter(|hint| hint.is_some_and(|hint| target.may_be_in(hint)));
         hints.chain(clause.negated.then_some(None)).find_map(|hint| {
             let mut request = self.request(action, target, hint)?;
             let check = Check::new(&self.layers, &request);

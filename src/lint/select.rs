@@ -151,7 +151,8 @@ impl<'a> Filter<'a> {
             return true;
         }
         let path = self.root.relative(path);
-        let matches = |globs: &GlobSet| path.ancestors().any(|path| globs.is_match(path));
+        let matches =
+            |globs: &GlobSet| !globs.is_empty() && path.ancestors().any(|it| globs.is_match(it));
         (self.include.is_empty() || matches(&self.include)) && !matches(&self.exclude)
     }
 }

@@ -39,8 +39,11 @@ pub fn simulate<'a>(unit: &'a Unit<'_>) -> (Vec<Run<'a>>, Vec<Finding>) {
     for workload in unasked::likely(&unit.inventory) {
         let mut found = unasked::subjects(&unit.inventory, &workload, &runs);
         found.iter_mut().for_each(|subject| crowd.thin_out(subject));
-        let outcomes =
-            parallel::map(&found, apply::MANY, |it| recognised(it, &setting.setup, &workload));
+        let outcomes = parallel::map(&found, apply::MANY, |subject| {
+            let (mut simulation, findings) = recognised(subject, &setting.setup, &workload);
+            simulation.iter_mut().for_each(|it| crowd.forget_allowed(it));
+            (simulation, findings)
+        });
         for (subject, (simulation, more)) in found.into_iter().zip(outcomes) {
             runs.extend(simulation.map(|simulation| Run {
                 subject,

@@ -70,13 +70,9 @@ fn heredoc(file: &Arc<SourceFile>, start: usize, opening: &str) -> Option<(Hered
     let lines = file.text()[body..].split_inclusive('\n').take_while(|line| line.trim() != word);
     let end = body + lines.map(str::len).sum::<usize>();
     let mut text = MappedText::new(&Span::new(file, body..end));
-    let mut at = body;
+    let (mut at, strips_tabs) = (body, opening.contains("<<-"));
     for line in file.text()[body..end].split_inclusive('\n') {
-        let tabs = if opening.contains("<<-") {
-            line.len() - line.trim_start_matches('\t').len()
-        } else {
-            0
-        };
+        let tabs = if strips_tabs { line.len() - line.trim_start_matches('\t').len() } else { 0 };
         push_unescaped(&mut text, &Span::new(file, at + tabs..at + line.len()), is_literal);
         at += line.len();
     }

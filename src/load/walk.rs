@@ -1,7 +1,7 @@
 //! Lists the files of a tree, as Git would, without leaving the repository.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use super::confine::{Confinement, repository_of};
 use super::{Options, terraform};
@@ -87,7 +87,9 @@ fn walker(folder: &Path) -> ignore::Walk {
         .ignore(false)
         .parents(in_repository)
         .hidden(!in_repository)
-        .filter_entry(|entry| !TOOL_FOLDERS.iter().any(|name| entry.file_name() == *name))
+        .filter_entry(|entry| {
+            !entry.file_name().to_str().is_some_and(|it| TOOL_FOLDERS.contains(&it))
+        })
         .sort_by_file_path(|one, other| one.as_os_str().cmp(other.as_os_str()))
         .build()
 }
@@ -105,6 +107,7 @@ pub fn is_terragrunt(path: &Path) -> bool {
 
 /// `path` without `./` in front or `/` behind.
 pub fn tidy(path: &Path) -> PathBuf {
-    let tidied: PathBuf = path.strip_prefix(".").unwrap_or(path).components().collect();
+    let mut tidied = PathBuf::with_capacity(path.as_os_str().len());
+    tidied.extend(path.components().skip_while(|part| *part == Component::CurDir));
     if tidied.as_os_str().is_empty() { PathBuf::from(".") } else { tidied }
 }

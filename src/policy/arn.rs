@@ -48,7 +48,8 @@ impl<'a> Arn<'a> {
 #[derive(Clone, Debug)]
 pub struct ArnPattern {
     whole: Glob,
-    fields: Option<Vec<Glob>>,
+    fields: Option<Box<[Glob]>>,
+    is_padded: bool,
 }
 
 impl ArnPattern {
@@ -57,14 +58,20 @@ impl ArnPattern {
         // In a short pattern, a hole or variable may itself hold the missing colons.
         let open_ended = fields.len() < 6 && whole.tokens().iter().any(may_hold_colons);
         let splits = fields.len() > 1 && !open_ended;
+        let is_padded = splits && fields.len() < 6;
         if splits {
             fields.resize_with(6, || Glob::new("*"));
         }
-        Self { whole, fields: splits.then_some(fields) }
+        Self { whole, fields: splits.then(|| fields.into()), is_padded }
     }
 
     pub fn whole(&self) -> &Glob {
         &self.whole
+    }
+
+    /// Whether it was written with too few fields.
+    pub fn is_padded(&self) -> bool {
+        self.is_padded
     }
 
     /// Six patterns, padded with `*`. `None` for `*` and for text that cannot be split.

@@ -129,7 +129,7 @@ impl Statement {
             return sid.span.clone();
         }
         let start = self.span.range().start;
-        self.span.at(start..start + self.span.text().lines().next().map_or(0, str::len))
+        self.span.at(start..start + self.span.first_line().len())
     }
 
     /// Whether the action clause matches `action`, which is in lower case.

@@ -5,9 +5,9 @@ use std::sync::{Arc, OnceLock};
 
 use super::{
     ArnPattern, Clause, Condition, Effect, Glob, Item, Operand, Operator, Policy, PrincipalPattern,
-    Statement, Test,
+    Statement, Test, quota,
 };
-use crate::source::{Error, Gap, Span, hole, words};
+use crate::source::{Error, Gap, Span, hole, limits, words};
 use crate::syntax::{Entry, Node, Value};
 
 const DOCUMENT_ELEMENTS: [&str; 3] = ["Version", "Id", "Statement"];
@@ -29,14 +29,30 @@ impl Policy {
         let version = tree.get("Version").and_then(Node::located_text);
         let variables = version.as_ref().is_some_and(|version| version.value != VERSIONS[1]);
         let mut parser = Parser { variables, problems: Vec::new(), gap: None };
-        let statements = parser.document(&tree);
-        let mut has_holes = false;
+        let (mut has_holes, mut strings, mut longest) = (false, 0, 0);
         tree.each_string(&mut |text, span| {
-            if !text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~')) {
+            let is_plain = text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
+            if !is_plain {
                 has_holes |= hole::any_in(text);
                 parser.characters(text, span);
             }
+            strings += 1;
+            longest = longest.max(if is_plain { text.len() } else { quota::quoted_size(text) });
         });
+        let sizes = [
+            (tree.items_at("Statement").len(), limits::POLICY_STATEMENTS, "statements"),
+            (strings, limits::POLICY_STRINGS, "strings"),
+            (longest, limits::POLICY_STRING_LENGTH, "characters in a string"),
+        ];
+        let statements = match sizes.into_iter().find(|(size, most, _)| size > most) {
+            None => parser.document(&tree),
+            Some((_, most, what)) => {
+                parser.problems.clear();
+                let message = format!("the policy is over the limit of {most} {what}");
+                parser.problem(limits::CODE, message, &tree.span, None);
+                vec![blank(&tree.span, parser.gap.take())]
+            }
+        };
         let mut problems = parser.problems;
         problems.sort_by_key(|problem| problem.span.as_ref().map(|span| span.range().start));
         Self { tree, has_holes, version, statements, problems, index: OnceLock::new() }

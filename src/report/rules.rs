@@ -95,7 +95,7 @@ pub fn json(rules: &[&Rule]) -> Value {
 pub fn section(rule: &Rule) -> String {
     let Rule { id, summary, explanation, .. } = rule;
     let mut text = format!(
-        "### {id}\n\nDefault level: {}. It finds that {summary}.\n\n{explanation}\n",
+        "### {id}\n\nReported when {summary}. Default level: {}.\n\n{explanation}\n",
         level(rule)
     );
     for (heading, content) in examples(rule) {

@@ -1,12 +1,21 @@
 //! Draws a message over the source lines that it is about. The only file that knows the drawing crate.
 
-use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use std::ops::Range;
+
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 pub use crate::source::Severity;
 use crate::source::{Error, Span, words};
 
 /// Source lines are trimmed to this many columns around their labels.
 const WIDTH: usize = 140;
+
+/// On a line of more bytes than this, or this far from another, each label is drawn alone.
+const LONG_LINE: usize = 1024;
+const FAR_APART: usize = 128 * 1024;
+
+/// The bytes that are then shown on each side of it.
+const MARGIN: usize = 40;
 
 /// A message in rustc's layout. Its text may hold holes and anything that a user wrote.
 #[derive(Clone, Debug)]
@@ -76,30 +85,40 @@ impl Drawing {
                 labels.map(|(_, label)| Level::NOTE.no_name().message(words::printable(label))),
             );
         }
-        // Only the lines around the labels are handed over, as the crate indexes all that it gets.
-        let ranges: Vec<_> = labels().map(|(span, _)| first_line(span)).collect();
-        let line = labels().map(|(span, _)| span.start().line).min().unwrap_or(1);
-        let earliest = ranges.iter().map(|range| range.start).min().unwrap_or(0);
-        let from = file.text()[..earliest].rfind('\n').map_or(0, |offset| offset + 1);
-        let last = ranges.iter().map(|range| range.end).max().unwrap_or(from);
-        let to =
-            file.text()[last..].find('\n').map_or(file.text().len(), |length| last + length + 1);
-        let annotations = labels().zip(ranges).map(|((span, label), range)| {
-            let kind = if std::ptr::eq(span, first) {
-                AnnotationKind::Primary
-            } else {
-                AnnotationKind::Context
-            };
-            let label = (!label.is_empty()).then(|| words::one_line(label));
-            kind.span(range.start - from..range.end - from).label(label)
-        });
-        group.element(
-            Snippet::source(harmless(&file.text()[from..to]))
-                .line_start(line)
-                .path(name)
-                .annotations(annotations),
-        )
+        let lines = |span| file.lines_around(first_line(span));
+        let from = labels().map(|(span, _)| lines(span).start).min().unwrap_or(0);
+        let to = labels().map(|(span, _)| lines(span).end).max().unwrap_or(from);
+        // The crate indexes all that it gets, and draws all of a line that lies between two labels.
+        if to - from <= FAR_APART && labels().all(|(span, _)| lines(span).len() <= LONG_LINE) {
+            return group.element(excerpt(first, from..to, labels()).path(name));
+        }
+        let start = first.start();
+        group = group.element(Origin::path(name).line(start.line).char_column(start.column));
+        group.elements(labels().map(|label| {
+            let (line, own) = (lines(&label.0), first_line(&label.0));
+            let window =
+                own.start.saturating_sub(MARGIN).max(line.start)..line.end.min(own.end + MARGIN);
+            excerpt(first, first.at(window).range(), [label])
+        }))
     }
+}
+
+/// A range of the file that `first` is in, with labels that lie inside it.
+fn excerpt<'a>(
+    first: &'a Span,
+    range: Range<usize>,
+    labels: impl IntoIterator<Item = &'a (Span, String)>,
+) -> Snippet<'a, Annotation<'a>> {
+    let (file, from) = (first.file(), range.start);
+    let annotations = labels.into_iter().map(|(span, label)| {
+        let is_primary = std::ptr::eq(span, first);
+        let kind = if is_primary { AnnotationKind::Primary } else { AnnotationKind::Context };
+        let (own, label) = (first_line(span), (!label.is_empty()).then(|| words::one_line(label)));
+        kind.span(own.start - from..own.end - from).label(label)
+    });
+    Snippet::source(harmless(&file.text()[range]))
+        .line_start(file.position(from).line)
+        .annotations(annotations)
 }
 
 /// The drawing crate replaces only ASCII's control characters and some of the others. Each of
@@ -114,8 +133,8 @@ fn harmless(source: &str) -> String {
 }
 
 /// A label under one line reads better than a bracket down a whole statement.
-pub fn first_line(span: &Span) -> std::ops::Range<usize> {
-    let line = span.text().lines().next().unwrap_or_default().trim_end();
+pub fn first_line(span: &Span) -> Range<usize> {
+    let line = span.first_line().trim_end();
     span.range().start..span.range().start + line.floor_char_boundary(WIDTH)
 }
 

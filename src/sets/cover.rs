@@ -15,6 +15,9 @@ use crate::policy::{Effect, Policy, PrincipalPattern, Statement, Truth};
 /// Every policy that is checked pays for this search, and nothing is lost when it gives up.
 const STEPS: usize = SEARCH_STEPS / 200;
 
+/// The work grows with the square of their number, and no policy that IAM accepts has as many.
+const MOST_STATEMENTS: usize = 500;
+
 /// Some statements that are proved to apply, together, to every request that the one at `position`
 /// does. `may_cover` says which positions may be among them.
 pub fn cover<'a>(
@@ -23,6 +26,9 @@ pub fn cover<'a>(
     may_cover: &dyn Fn(usize) -> bool,
 ) -> Option<Vec<&'a Statement>> {
     let statement = policy.statements.get(position).filter(|statement| statement.gap.is_none())?;
+    if policy.statements.len() > MOST_STATEMENTS {
+        return None;
+    }
     let is_candidate = |other: usize, theirs: &Statement| {
         other != position
             && theirs.gap.is_none()

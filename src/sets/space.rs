@@ -152,6 +152,7 @@ impl<'a> Space<'a> {
         if let Some(&known) = self.verdicts.get(&related) {
             return Ok(known);
         }
+        self.budget.spend(related.len() / 2)?;
         let needs = self.needs(&related, slot);
         let possible = needs.may_be_absent || needs.can_be_present(&self.budget)?;
         self.verdicts.insert(related, possible);

@@ -1,11 +1,15 @@
 //! One input file's decoded text.
 
 use std::fmt;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use super::{Encoding, Position};
+
+/// A plan is one line, so a column is never counted from further back than this.
+const BLOCK: usize = 4096;
 
 /// Decoded text that spans point into. Line ends are kept as they were saved.
 pub struct SourceFile {
@@ -16,6 +20,8 @@ pub struct SourceFile {
     /// How many of the file's lines come before `text`.
     lines_before: usize,
     line_starts: OnceLock<Vec<usize>>,
+    /// How many characters come before each block of [`BLOCK`] bytes.
+    block_starts: OnceLock<Vec<usize>>,
     read_only: OnceLock<String>,
     confidential: AtomicBool,
 }
@@ -39,6 +45,7 @@ impl SourceFile {
             encoding,
             lines_before: 0,
             line_starts: OnceLock::new(),
+            block_starts: OnceLock::new(),
             read_only: OnceLock::new(),
             confidential: AtomicBool::new(false),
         }
@@ -100,9 +107,37 @@ impl SourceFile {
         let starts = self.line_starts();
         let line = starts.partition_point(|&start| start <= offset);
         let start = starts.get(line.saturating_sub(1)).copied().unwrap_or(0);
-        let before = self.text.get(start..offset).unwrap_or_default();
-        Position { line: self.lines_before + line, column: before.chars().count() + 1 }
+        let before = match offset - start {
+            ..BLOCK => characters(&self.text.as_bytes()[start..offset]),
+            _ => self.characters_before(offset) - self.characters_before(start),
+        };
+        Position { line: self.lines_before + line, column: before + 1 }
     }
+
+    fn characters_before(&self, offset: usize) -> usize {
+        let bytes = self.text.as_bytes();
+        let starts = self.block_starts.get_or_init(|| {
+            let ends = bytes.chunks(BLOCK).scan(0, |sum, block| {
+                *sum += characters(block);
+                Some(*sum)
+            });
+            std::iter::once(0).chain(ends).collect()
+        });
+        starts[offset / BLOCK] + characters(&bytes[offset - offset % BLOCK..offset])
+    }
+
+    /// The lines that `range` touches, with the break after the last.
+    pub fn lines_around(&self, range: Range<usize>) -> Range<usize> {
+        let starts = self.line_starts();
+        let next = |offset| starts.partition_point(|&start| start <= offset);
+        starts[next(range.start) - 1]
+            ..starts.get(next(range.end)).map_or(self.text.len(), |end| *end)
+    }
+}
+
+/// How many characters start in `bytes`.
+fn characters(bytes: &[u8]) -> usize {
+    bytes.iter().filter(|byte| !matches!(byte, 0x80..0xc0)).count()
 }
 
 impl fmt::Debug for SourceFile {

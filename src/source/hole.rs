@@ -38,7 +38,9 @@ pub fn new(kind: Kind, name: &str) -> String {
     let name = show(name);
     let codes = name.bytes().map(|byte| FIRST_BYTE + u32::from(byte));
     let codes = std::iter::once(FIRST_KIND + kind as u32).chain(codes);
-    codes.filter_map(char::from_u32).chain([END]).collect()
+    let mut hole = String::with_capacity((name.len() + 2) * END.len_utf8());
+    hole.extend(codes.filter_map(char::from_u32).chain([END]));
+    hole
 }
 
 /// The account being deployed to, the same hole in every format.

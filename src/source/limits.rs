@@ -1,5 +1,8 @@
 //! Bounds on input, set above what users really bring. `docs/limits.md` states them.
 
+/// The code of errors that name a limit.
+pub const CODE: &str = "limit";
+
 /// Plans and account dumps reach 200 MB. Spans need offsets to fit 32 bits.
 pub const FILE_BYTES: u64 = 512 * 1024 * 1024;
 
@@ -8,6 +11,15 @@ pub const LINE_BYTES: usize = 16 * 1024 * 1024;
 
 /// Lists and objects inside one another, in JSON and YAML.
 pub const NESTING: usize = 128;
+
+/// Statements in one policy. AWS's largest has 162, and a user's own cannot have 1,000.
+pub const POLICY_STATEMENTS: usize = 2_000;
+
+/// Strings in one policy. AWS's largest has about 5,000.
+pub const POLICY_STRINGS: usize = 50_000;
+
+/// Characters in one string of a policy: the largest quota that a whole policy has.
+pub const POLICY_STRING_LENGTH: usize = 32_768;
 
 /// Values that YAML aliases may add to one file.
 pub const ALIAS_NODES: usize = 1_000_000;
@@ -41,6 +53,9 @@ pub const TERRAFORM_VALUE_BYTES: usize = 32 * 1024 * 1024;
 
 /// Repeated object keys in one HCL file, each of which costs another parse.
 pub const TERRAFORM_REPEATED_KEYS: usize = 100;
+
+/// What those parses of one file may read together.
+pub const TERRAFORM_REPARSED_BYTES: usize = 32 * 1024 * 1024;
 
 /// Different regular expressions in one Terraform root.
 pub const TERRAFORM_PATTERNS: usize = 2_000;

@@ -72,6 +72,12 @@ impl Span {
         self.file.text().get(self.range()).unwrap_or_default()
     }
 
+    /// The first line of its text, or as much of a very long one as anybody would read.
+    pub fn first_line(&self) -> &str {
+        let text = self.text();
+        text[..text.floor_char_boundary(1024)].lines().next().unwrap_or_default()
+    }
+
     pub fn start(&self) -> Position {
         self.file.position(self.start as usize)
     }

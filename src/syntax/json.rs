@@ -74,7 +74,7 @@ impl<'a> Parser<'a> {
     ) -> Result<Vec<T>, Error> {
         if self.open.len() >= limits::NESTING {
             let message = format!("nesting is deeper than the limit of {} levels", limits::NESTING);
-            return Err(self.error(self.at, message));
+            return Err(Error { code: limits::CODE, ..self.error(self.at, message) });
         }
         self.open.push((self.at, key));
         self.at += 1;

@@ -169,20 +169,16 @@ impl<'a> Builder<'a> {
             return Ok(());
         }
         let (nodes, megabytes) = (limits::ALIAS_NODES, limits::ALIAS_BYTES / (1024 * 1024));
-        Err(self.error(
-            range,
-            format!("aliases expand past the limit of {nodes} values or {megabytes} MB"),
-        ))
+        let message = format!("aliases expand past the limit of {nodes} values or {megabytes} MB");
+        Err(Error { code: limits::CODE, ..self.error(range, message) })
     }
 
     fn check_depth(&self, added: usize, range: &Range<usize>) -> Result<(), Error> {
         if self.open.len() + added <= limits::NESTING {
             return Ok(());
         }
-        Err(self.error(
-            range,
-            format!("nesting is deeper than the limit of {} levels", limits::NESTING),
-        ))
+        let message = format!("nesting is deeper than the limit of {} levels", limits::NESTING);
+        Err(Error { code: limits::CODE, ..self.error(range, message) })
     }
 
     fn syntax_error(&self, error: &ScanError) -> Error {

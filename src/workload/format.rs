@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use toml::Spanned;
 
+use super::spanned::Spanned;
 use super::version::{Range, Version};
 use super::when::{Choice, Many, When};
 use super::{Effect, Setting};

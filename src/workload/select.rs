@@ -6,15 +6,22 @@ use std::sync::{Arc, OnceLock};
 use super::version::{self, Range};
 use super::{Version, Workload, validate};
 use crate::config::stored;
-use crate::source::{Error, Files, SourceFile, hole, words};
+use crate::source::{Error, Files, hole, words};
 
-const BUILT_IN: [(&str, &str); 6] = [
-    ("karpenter", include_str!("../../workloads/karpenter.toml")),
-    ("node", include_str!("../../workloads/node.toml")),
-    ("vpc-cni", include_str!("../../workloads/vpc-cni.toml")),
-    ("ebs-csi", include_str!("../../workloads/ebs-csi.toml")),
-    ("load-balancer-controller", include_str!("../../workloads/load-balancer-controller.toml")),
-    ("cluster-autoscaler", include_str!("../../workloads/cluster-autoscaler.toml")),
+/// The name of a file in `workloads/`, and what `build.rs` made of it.
+macro_rules! packed {
+    ($name:literal) => {
+        ($name, include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".msgpack")))
+    };
+}
+
+const BUILT_IN: [(&str, &[u8]); 6] = [
+    packed!("karpenter"),
+    packed!("node"),
+    packed!("vpc-cni"),
+    packed!("ebs-csi"),
+    packed!("load-balancer-controller"),
+    packed!("cluster-autoscaler"),
 ];
 
 static PARSED: [OnceLock<Result<Arc<Workload>, Error>>; BUILT_IN.len()] =
@@ -34,21 +41,17 @@ pub fn built_in_names() -> Vec<&'static str> {
 
 pub fn built_in(name: &str) -> Result<Arc<Workload>, Error> {
     let found = BUILT_IN.iter().zip(&PARSED).find(|((known, _), _)| *known == name);
-    let Some(((_, text), parsed)) = found else {
+    let Some(((_, packed), parsed)) = found else {
         let help = words::did_you_mean(name, built_in_names()).unwrap_or_else(|| {
             format!("use {}, or a `.toml` file", words::quoted(built_in_names(), "or"))
         });
         return Err(Error::usage(format!("there is no workload `{name}`")).with_help(help));
     };
     // The tests read these files as a user's own, so start-up need not validate them.
-    let parse = || stored::parse(&SourceFile::in_memory(format!("{name}.toml"), *text));
+    let invalid =
+        |error| Error::new(stored::CODE, format!("the workload `{name}` is invalid: {error}"));
+    let parse = || rmp_serde::from_slice(packed).map_err(invalid);
     parsed.get_or_init(|| parse().map(Arc::new)).clone()
-}
-
-/// Starts to read the built-in workload that `NAME[@VERSION]` names, if it names one.
-pub fn read_ahead(text: &str) -> bool {
-    let name = built_in_names().into_iter().find(|name| text.split('@').next() == Some(name));
-    name.is_some_and(|name| std::thread::Builder::new().spawn(|| built_in(name)).is_ok())
 }
 
 pub fn built_ins() -> Vec<Arc<Workload>> {

@@ -1,10 +1,10 @@
 //! The settings that change what a workload asks for.
 
 use serde::Deserialize;
-use toml::Spanned;
 
 use super::Workload;
 use super::format::Hint;
+use super::spanned::Spanned;
 use super::version::{Range, Version};
 use super::when::Choice;
 use crate::source::hole::{self, Kind};

@@ -4,10 +4,9 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
-use toml::Spanned;
-
 use super::format::{CheckEntry, TagEntry};
 use super::scope::{PLACE_NAMES, Part, USER_TAGS, parts};
+use super::spanned::Spanned;
 use super::when::{Choice, Term, When};
 use super::{Operation, Setting, SettingKind, Workload};
 use crate::config::stored;

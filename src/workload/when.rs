@@ -7,8 +7,8 @@ use std::ops::Deref;
 use serde::Deserialize;
 use serde::de::value::SeqAccessDeserializer;
 use serde::de::{self, Deserializer, IntoDeserializer, SeqAccess, Visitor};
-use toml::Spanned;
 
+use super::spanned::Spanned;
 use super::version::{Range, Version};
 use crate::policy::Glob;
 

@@ -20,7 +20,8 @@ impl Terms {
     pub fn learn(policy: &Policy, counts: impl Fn(&Span) -> bool) -> Self {
         let mut terms = Vec::new();
         policy.tree.each_string(&mut |value, span| {
-            if counts(span) {
+            // A string that is written as it reads has no expression in it.
+            if span.text().get(1..=value.len()) != Some(value) && counts(span) {
                 let source = source_of(span.text());
                 terms.extend(source.and_then(|it| align(&it, value)).into_iter().flatten());
             }

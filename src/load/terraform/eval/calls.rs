@@ -1,5 +1,6 @@
 //! Function calls, and the few functions that need the evaluator itself.
 
+use std::cell::Cell;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -51,7 +52,9 @@ impl Evaluator<'_> {
         let looks_inside = matches!(name, "merge" | "keys" | "values" | "length");
         let expand = |value| if looks_inside { self.expanded(value) } else { value };
         let arguments: Vec<_> = arguments.into_iter().map(expand).collect();
-        let outcome = self.dispatch(name, &arguments, span);
+        let work = Cell::new(0);
+        let outcome = self.dispatch(name, &arguments, &work, span);
+        self.spend(work.get(), span)?;
         let of_list = arguments.first().is_some_and(|first| first.as_list().is_some());
         let is_lookup = outcome.is_ok()
             && (matches!(name, "lookup" | "element") || (name == "length" && of_list));
@@ -64,8 +67,14 @@ impl Evaluator<'_> {
         named(outcome.map(|value| value.present()), name, &arguments, span)
     }
 
-    fn dispatch(&mut self, name: &str, arguments: &[Value], span: &Span) -> Outcome {
-        let call = Call { name, arguments, span, patterns: &self.patterns };
+    fn dispatch(
+        &mut self,
+        name: &str,
+        arguments: &[Value],
+        work: &Cell<usize>,
+        span: &Span,
+    ) -> Outcome {
+        let call = Call { name, arguments, span, patterns: &self.patterns, work };
         if let Some(function) = functions::find(name) {
             return function(&call);
         }
@@ -79,7 +88,7 @@ impl Evaluator<'_> {
                 template.map_err(|error| files::refusal(error, &path, &self.reader, span))?
             }
             "templatestring" => {
-                call.exact(0)?;
+                call.spend(call.exact(0)?.len().saturating_mul(4))?;
                 native::template(&*call.argument(0)?.to_mapped()?)?.into()
             }
             _ => {

@@ -23,7 +23,7 @@ pub use references::UNDECLARED;
 use super::functions::Patterns;
 use super::installed::Installed;
 use super::reader::Reader;
-use super::value::{Doubt, LIMIT, Outcome, Stop, Value, over_limit};
+use super::value::{Doubt, LIMIT, Outcome, Stop, Value, check_steps, over_limit};
 use crate::load::Options;
 use crate::source::{Error, Gap, Span, limits, words};
 
@@ -156,11 +156,7 @@ impl<'a> Evaluator<'a> {
 
     fn spend(&mut self, steps: usize, span: &Span) -> Result<(), Error> {
         self.steps = self.steps.saturating_add(steps);
-        if self.steps > limits::TERRAFORM_STEPS {
-            let limit = format!("{} steps", limits::TERRAFORM_STEPS);
-            return Err(over_limit("evaluating this configuration", &limit, span));
-        }
-        Ok(())
+        check_steps(self.steps, span)
     }
 
     /// Goes one level deeper. The caller comes back up by lowering `depth`.

@@ -12,6 +12,8 @@ use crate::source::{Encoding, Error, Span, hole, limits};
 /// The code of the one refusal to read that `try` catches.
 pub const MISSING: &str = "terraform-missing-file";
 
+const STEPS_PER_FILE: usize = 25;
+
 pub type Function = fn(&Call<'_>, &mut Reader<'_>) -> Outcome;
 
 pub fn find(name: &str) -> Option<Function> {
@@ -93,5 +95,6 @@ fn file_set(call: &Call<'_>, reader: &mut Reader<'_>) -> Outcome {
             return Err(over_limit("what `fileset` searches", &limit, call.span).into());
         }
     }
+    call.spend((seen + 1) * STEPS_PER_FILE)?;
     Ok(Value::list(Shape::Set, found, call.span))
 }

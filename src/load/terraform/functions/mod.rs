@@ -13,11 +13,12 @@ mod sets;
 mod strings;
 
 use std::borrow::Cow;
+use std::cell::Cell;
 
 pub use encoding::yaml_documents;
 pub use patterns::Patterns;
 
-use super::value::{Outcome, Shape, Stop, Value, invalid, text};
+use super::value::{Outcome, Shape, Stop, Value, check_steps, invalid, text};
 use crate::source::{Span, hole};
 
 pub type Function = fn(&Call<'_>) -> Outcome;
@@ -43,11 +44,18 @@ pub struct Call<'a> {
     pub arguments: &'a [Value],
     pub span: &'a Span,
     pub patterns: &'a Patterns,
+    /// The steps of work done so far that the sizes of the arguments and the result do not show.
+    pub work: &'a Cell<usize>,
 }
 
 impl<'a> Call<'a> {
     pub fn argument(&self, index: usize) -> Outcome<&'a Value> {
         self.arguments.get(index).ok_or_else(|| self.error("needs more arguments"))
+    }
+
+    pub fn spend(&self, steps: usize) -> Outcome<()> {
+        self.work.set(self.work.get().saturating_add(steps));
+        Ok(check_steps(self.work.get(), self.span)?)
     }
 
     /// A string argument, which may have holes.

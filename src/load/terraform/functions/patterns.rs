@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ops::Range;
+use std::rc::Rc;
 
 use regex::{Captures, Regex, RegexBuilder};
 
@@ -20,25 +21,58 @@ pub fn find(name: &str) -> Option<Function> {
     })
 }
 
-/// Regular expressions that have been compiled.
-#[derive(Default)]
-pub struct Patterns(RefCell<HashMap<String, Regex>>);
+const MOST_GROUPS: usize = 100;
 
-fn compile(call: &Call<'_>, pattern: &str) -> Outcome<Regex> {
+/// Sizes of a compiled expression, to be tried in turn, each with its cost in steps.
+const SIZES: [(usize, usize); 2] = [(1 << 16, 1_000), (1 << 20, 50_000)];
+
+/// The bytes that one step of a search reads.
+const BYTES_PER_STEP: usize = 256;
+
+/// Regular expressions that have been compiled, or `None` for those that were refused.
+#[derive(Default)]
+pub struct Patterns(RefCell<HashMap<String, Option<Rc<Regex>>>>);
+
+fn compile(call: &Call<'_>, pattern: &str) -> Outcome<Rc<Regex>> {
     let mut compiled = call.patterns.0.borrow_mut();
-    if let Some(regex) = compiled.get(pattern) {
-        return Ok(regex.clone());
-    }
-    if compiled.len() >= limits::TERRAFORM_PATTERNS {
-        let limit = limits::TERRAFORM_PATTERNS.to_string();
-        return Err(over_limit("the number of regular expressions", &limit, call.span).into());
+    if !compiled.contains_key(pattern) {
+        if compiled.len() >= limits::TERRAFORM_PATTERNS {
+            let limit = limits::TERRAFORM_PATTERNS.to_string();
+            return Err(over_limit("the number of regular expressions", &limit, call.span).into());
+        }
+        compiled.insert(pattern.to_owned(), build(call, pattern)?.map(Rc::new));
     }
     // Go may accept what is refused here, so this is no error that `try` could catch.
-    let regex = RegexBuilder::new(&from_go(pattern)).size_limit(1 << 20).build().map_err(|_| {
+    compiled.get(pattern).cloned().flatten().ok_or_else(|| {
         let reason = format!("the regular expression `{pattern}` is not understood");
         Stop::Unknown(Gap::new(reason, call.span).into())
-    })?;
-    Ok(compiled.entry(pattern.to_owned()).or_insert(regex).clone())
+    })
+}
+
+fn build(call: &Call<'_>, pattern: &str) -> Outcome<Option<Regex>> {
+    for (size, steps) in SIZES {
+        call.spend(steps)?;
+        match RegexBuilder::new(&from_go(pattern)).size_limit(size).dfa_size_limit(size).build() {
+            Err(regex::Error::CompiledTooBig(_)) => {}
+            built => return Ok(built.ok().filter(|regex| regex.captures_len() <= MOST_GROUPS)),
+        }
+    }
+    Ok(None)
+}
+
+/// The first matches. The search for each may read all that is left of the subject.
+fn search<'s>(
+    call: &Call<'_>,
+    regex: &Regex,
+    subject: &'s str,
+    most: usize,
+) -> Outcome<Vec<Captures<'s>>> {
+    call.spend(regex.as_str().len().saturating_mul(subject.len()) / BYTES_PER_STEP)?;
+    let charged = regex.captures_iter(subject).take(most).map(|captures| {
+        call.spend(captures.len() + (subject.len() - captures.get_match().end()) / BYTES_PER_STEP)?;
+        Ok(captures)
+    });
+    charged.collect()
 }
 
 /// In Go `\d`, `\w` and `\s` are ASCII, and `[` and `&` are ordinary characters inside a class.
@@ -116,7 +150,8 @@ fn replace(call: &Call<'_>) -> Outcome {
                 (captures.get_match().range(), text)
             };
             check_weight(subject.len().saturating_mul(with.matches('$').count()), call.span)?;
-            splice(call, compile(call, pattern)?.captures_iter(&subject).map(edit))
+            let regex = compile(call, pattern)?;
+            splice(call, self::search(call, &regex, &subject, usize::MAX)?.into_iter().map(edit))
         }
     }
 }
@@ -157,7 +192,7 @@ fn matches(call: &Call<'_>, most: usize) -> Outcome<Vec<Value>> {
         return Err(call.argument(1)?.undecided());
     }
     let (regex, mut found, mut weight) = (compile(call, &pattern)?, Vec::new(), 0);
-    for captures in regex.captures_iter(&subject).take(most) {
+    for captures in search(call, &regex, &subject, most)? {
         let value = captured(call, &regex, &captures);
         weight += value.weight();
         check_weight(weight, call.span)?;

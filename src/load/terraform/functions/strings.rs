@@ -117,6 +117,7 @@ fn indent(call: &Call<'_>) -> Outcome {
 
 fn trim(call: &Call<'_>, characters: &str, both_ends: bool) -> Outcome {
     let (value, text) = (call.argument(0)?, call.text(0)?);
+    call.spend(text.len().saturating_mul(characters.len()) / 1024)?;
     let kept = text.trim_end_matches(|c| characters.contains(c));
     let end = kept.len();
     let kept = kept.trim_start_matches(|c| both_ends && characters.contains(c));

@@ -11,7 +11,7 @@ use hcl_edit::{parser, structure};
 use super::literal::{self, Style};
 use super::{Attribute, Block, Body, Comprehension, Expr, Form, Loop, Part, Step, repeated_keys};
 use crate::load::terraform::value::Value;
-use crate::source::{Error, MappedText, Span, limits};
+use crate::source::{Error, MappedText, Span};
 
 pub fn body(source: &MappedText) -> Result<Body, Error> {
     let (body, lowering) = parse(source, parser::parse_body)?;
@@ -58,7 +58,7 @@ fn syntax_error(source: &MappedText, error: &parser::Error) -> Error {
         None
     };
     let message = if repeated_keys::is_repeat(error) {
-        format!("more object keys repeat than the limit of {}", limits::TERRAFORM_REPEATED_KEYS)
+        format!("more object keys repeat than the limit of {}", repeated_keys::most(source.text()))
     } else {
         format!("not valid HCL: {}", error.message())
     };

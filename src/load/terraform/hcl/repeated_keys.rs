@@ -20,13 +20,18 @@ pub fn parse<T>(
             Ok(parsed) => return Ok((parsed, swapped)),
             Err(error) => error,
         };
-        let repeated = is_repeat(&error) && swapped.len() < limits::TERRAFORM_REPEATED_KEYS;
+        let repeated = is_repeat(&error) && swapped.len() < most(&text);
         let Some(key) = key_at(&text, error.location().offset()).filter(|_| repeated) else {
             return Err(error);
         };
         text.to_mut().replace_range(key.clone(), &name(swapped.len(), key.len()));
         swapped.push(key);
     }
+}
+
+/// How many keys may repeat in `text`.
+pub fn most(text: &str) -> usize {
+    (limits::TERRAFORM_REPARSED_BYTES / text.len().max(1)).clamp(1, limits::TERRAFORM_REPEATED_KEYS)
 }
 
 pub fn is_repeat(error: &Error) -> bool {

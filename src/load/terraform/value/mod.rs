@@ -77,7 +77,7 @@ impl From<Error> for Stop {
 /// The code of errors that `try` and `can` catch.
 pub const INVALID: &str = "terraform-expression";
 /// The code of errors that name a limit.
-pub const LIMIT: &str = "limit";
+pub const LIMIT: &str = limits::CODE;
 
 pub fn invalid(message: impl Into<String>, span: &Span) -> Error {
     Error::new(INVALID, message).at(span)
@@ -86,6 +86,14 @@ pub fn invalid(message: impl Into<String>, span: &Span) -> Error {
 /// `what` completes "… over the limit of": "10000 instances".
 pub fn over_limit(subject: &str, what: &str, span: &Span) -> Error {
     Error::new(LIMIT, format!("{subject} is over the limit of {what}")).at(span)
+}
+
+pub fn check_steps(steps: usize, span: &Span) -> Result<(), Error> {
+    if steps > limits::TERRAFORM_STEPS {
+        let limit = format!("{} steps", limits::TERRAFORM_STEPS);
+        return Err(over_limit("evaluating this configuration", &limit, span));
+    }
+    Ok(())
 }
 
 /// Refuses a value of this many bytes, best before it is built.

@@ -133,11 +133,11 @@ impl Value {
     /// Lets `try` catch a syntax error.
     pub fn catchable(&self, stop: Stop) -> Stop {
         match stop {
-            Stop::Error(error) => {
+            Stop::Error(error) if error.code != super::LIMIT => {
                 let span = error.span.as_ref().unwrap_or(&self.span);
                 invalid(error.message.clone(), span).suggest(error.help.clone()).into()
             }
-            unknown @ Stop::Unknown(_) => unknown,
+            other => other,
         }
     }
 
