@@ -4,6 +4,7 @@
     python3 benches/diff_history.py target/release/iamcheck package/dist/managedPolicies.json
 
 Each pair is one process, timed by the CPU it used. Every witness is replayed with `simulate`.
+Given several templates instead, it times every ordered pair of them, and replays nothing.
 """
 
 import argparse
@@ -13,9 +14,9 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise, permutations
 from pathlib import Path
 from typing import Any
 
@@ -43,20 +44,24 @@ def compare(binary: Path, folder: Path, name: str, old: Json, new: Json) -> Resu
     paths = [folder / "old.json", folder / "new.json"]
     for path, document in zip(paths, (old, new), strict=True):
         path.write_text(json.dumps(document, indent=2), encoding="utf-8")
+    result, changes = timed(binary, name, paths)
+    lost = replay(binary, paths[0], changes, "lost")
+    gained = replay(binary, paths[1], changes, "gained")
+    return replace(result, failed_replay=not (lost and gained))
+
+
+def timed(binary: Path, name: str, paths: Sequence[Path]) -> tuple[Result, list[Json]]:
     command = [str(binary), "diff", "--format=json", *map(str, paths)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         output = process.stdout.read() if process.stdout else b""
         usage = os.wait4(process.pid, 0)[2]
     milliseconds = (usage.ru_utime + usage.ru_stime) * 1000
     if not output:
-        return Result(name, milliseconds, "refused", is_decided=False)
+        return Result(name, milliseconds, "refused", is_decided=False), []
     report = json.loads(output)
     changes = report["changes"]
-    replays = replay(binary, paths[0], changes, "lost") and replay(
-        binary, paths[1], changes, "gained"
-    )
     is_decided = not report["undecided"]
-    return Result(name, milliseconds, report["verdict"], is_decided, len(changes), not replays)
+    return Result(name, milliseconds, report["verdict"], is_decided, len(changes)), changes
 
 
 def replay(binary: Path, policy: Path, changes: list[Json], allowed_if: str) -> bool:
@@ -77,11 +82,15 @@ def replay(binary: Path, policy: Path, changes: list[Json], allowed_if: str) -> 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path)
-    parser.add_argument("history", type=Path)
+    parser.add_argument("inputs", type=Path, nargs="+", help="the history, or several templates")
     arguments = parser.parse_args()
-    history = json.loads(arguments.history.read_text(encoding="utf-8"))
-    with tempfile.TemporaryDirectory() as folder:
-        results = [compare(arguments.binary, Path(folder), *pair) for pair in pairs(history)]
+    if len(arguments.inputs) > 1:
+        ordered = permutations(arguments.inputs, 2)
+        results = [timed(arguments.binary, f"{old} {new}", [old, new])[0] for old, new in ordered]
+    else:
+        history = json.loads(arguments.inputs[0].read_text(encoding="utf-8"))
+        with tempfile.TemporaryDirectory() as folder:
+            results = [compare(arguments.binary, Path(folder), *pair) for pair in pairs(history)]
     results.sort(key=lambda result: result.milliseconds)
     undecided = [result for result in results if not result.is_decided]
     failed = [result.name for result in results if result.failed_replay]

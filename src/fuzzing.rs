@@ -8,6 +8,8 @@ use crate::analysis::request_line::{Holes, RequestLine};
 use crate::config::{Baseline, Config};
 use crate::eval::{Layers, Request};
 use crate::explain::NoBackground;
+use crate::lint::Job;
+use crate::report::findings;
 use crate::report::simulation::text;
 use crate::report::snippet::Drawing;
 use crate::source::{Error, Files, SourceFile};
@@ -26,9 +28,10 @@ fn draw<'a>(errors: impl IntoIterator<Item = &'a Error>) {
     errors.into_iter().take(4).for_each(|error| drop(Drawing::from(error).draw()));
 }
 
-/// Loads `bytes` as a file called `name`, and explains a request against each policy in it.
+/// Loads `bytes` as a file called `name`, explains a request against each policy in it, and lints it.
 pub fn input(name: &str, bytes: &[u8]) {
-    let inventory = load::joined(save(name, bytes).as_slice(), &load::Options::default());
+    let (path, options) = (save(name, bytes), load::Options::default());
+    let inventory = load::joined(path.as_slice(), &options);
     draw(&inventory.errors);
     let mut simulation = Simulation::default();
     for named in inventory.all_policies().filter(|named| !named.aws_managed).take(4) {
@@ -41,6 +44,11 @@ pub fn input(name: &str, bytes: &[u8]) {
         simulation.results.push(result);
     }
     text::render(&simulation, true);
+    // Recognising and running workloads would leave little time for the readers.
+    if inventory.cluster.roles().next().is_none() && inventory.all_policies().next().is_some() {
+        let report = Job::new(path.as_slice(), &options, &Config::default()).run();
+        drop(report.map(|report| findings::text::render(&report, true)));
+    }
 }
 
 /// Reads `bytes` as a pasted error.

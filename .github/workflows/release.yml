@@ -36,13 +36,16 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
+      - name: Install a C compiler for musl
+        if: runner.os == 'Linux'
+        run: sudo apt-get update && sudo apt-get install --yes musl-tools
       - name: Build
         run: |
           rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --target "$TARGET"
           cargo build --release --locked --target "$TARGET"
           cp "target/$TARGET/release/$BINARY" .
       - name: Check that the tag is the binary's version
-        run: test "$("./$BINARY" --version)" = "iamcheck ${GITHUB_REF_NAME#v}"
+        run: test "$("./$BINARY" --version | cut -d ' ' -f 2)" = "${GITHUB_REF_NAME#v}"
       - name: Pack
         run: tar -czf "iamcheck-$TARGET.tar.gz" "$BINARY" LICENSE
       - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0

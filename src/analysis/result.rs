@@ -109,7 +109,7 @@ impl Simulation {
         caveats.assumptions.into_iter().for_each(|assumption| self.assume(assumption));
         caveats.notes.into_iter().for_each(|note| self.note(note));
         CheckResult {
-            name: format!("{} on {}", request.action, request.resource),
+            name: [&request.action, " on ", &request.resource].concat(),
             decision: assessment.decision(),
             request,
             layers: Arc::clone(layers),

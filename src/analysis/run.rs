@@ -47,6 +47,7 @@ impl WorkloadRun<'_> {
         .credentials(simulation);
         let mut results = self.assume_role(&credentials, &plan, version, simulation);
         let mut uncertain = Vec::new();
+        results.reserve_exact(plan.checks.len());
         for mut check in std::mem::take(&mut plan.checks) {
             credentials.stamp(&mut check.request);
             match check.uncertain.clone() {
@@ -59,6 +60,7 @@ impl WorkloadRun<'_> {
         note_uncertain(&uncertain, &results, simulation);
         note_fallback(stack, workload, &credentials, &results, simulation);
         let earlier = simulation.results.len();
+        simulation.results.reserve(results.len());
         for mut result in results {
             result.workload.iter_mut().for_each(|check| {
                 check.variant = variant.name.clone().filter(|_| check.operation != "credentials")

@@ -179,6 +179,9 @@ fn condition_rule(check: &Check<'_>, condition: &Condition) -> Option<&'static s
         KeyValue::Present(_) if condition.values.is_empty() => {
             Some("an empty list of values is taken to match nothing")
         }
+        KeyValue::Present(_) if matches!(operator.test, Test::StringEquals | Test::StringLike) => {
+            None
+        }
         KeyValue::Present(values) => {
             let ill_typed = |value: &String| {
                 matches!(
@@ -197,9 +200,8 @@ fn condition_rule(check: &Check<'_>, condition: &Condition) -> Option<&'static s
 
 /// A key that the request does not state, and that was given a default.
 fn default_used(check: &Check<'_>, condition: &Condition) -> Option<String> {
-    let stated = |key| check.request.context.get(key).is_some();
+    let stated = |key: &str| check.request.context.get(key).is_some();
     let taken = match condition.lookup.as_str() {
-        lookup if stated(lookup) => return None,
         "aws:currenttime" | "aws:epochtime"
             if !stated("aws:currenttime") && !stated("aws:epochtime") =>
         {
@@ -216,5 +218,5 @@ fn default_used(check: &Check<'_>, condition: &Condition) -> Option<String> {
         }
         _ => return None,
     };
-    Some(taken.to_owned())
+    (!stated(&condition.lookup)).then(|| taken.to_owned())
 }

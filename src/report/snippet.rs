@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use anstream::adapter::strip_str;
 
 pub use crate::source::Severity;
 use crate::source::{Error, Span, words};
@@ -67,6 +68,11 @@ impl Drawing {
                 .elements(lines.iter().map(|line| level.clone().message(words::printable(line))));
         }
         let rendered = Renderer::styled().term_width(WIDTH).render(&[group]);
+        // An excerpt without a path of its own gets an empty heading.
+        let is_empty_heading =
+            |line: &str| line.contains(":::") && strip_str(line).to_string().trim() == ":::";
+        let rendered: String =
+            rendered.split_inclusive('\n').filter(|it| !is_empty_heading(it)).collect();
         let (title, body) = rendered.split_once('\n').unwrap_or((&rendered, ""));
         let details = self.details.iter().map(|line| format!("  {}\n", words::printable(line)));
         let end = if body.is_empty() { "" } else { "\n" };

@@ -35,7 +35,7 @@ impl Place {
             Some(("ec2", rest)) if rest.starts_with("image/") || rest.starts_with("snapshot/") => {
                 format!("arn:{partition}:ec2:{region}::{rest}")
             }
-            Some((service, rest)) => format!("arn:{partition}:{service}:{region}:{account}:{rest}"),
+            Some((service, rest)) => ["arn", partition, service, region, account, rest].join(":"),
         }
     }
 
@@ -142,7 +142,7 @@ impl Check {
             purpose: None,
         };
         check.name = match check.resource_type() {
-            Some(kind) => format!("{} on {kind}", check.request.action),
+            Some(kind) => [&check.request.action, " on ", kind].concat(),
             None => check.request.action.clone(),
         };
         if !call.eq_ignore_ascii_case(&check.request.action) {

@@ -1,12 +1,16 @@
 //! A workload and a deployment → every check that it causes.
 
+use std::borrow::Cow;
+use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use super::check::add_context;
 use super::format::CheckEntry;
 use super::scope::Scope;
 use super::setting::SERVICE_ACCOUNT;
+use super::spanned::Spanned;
 use super::{
     Bounds, Check, Operation, Place, Purpose, Setting, SettingKind, Tags, Version, Workload,
 };
@@ -145,23 +149,31 @@ struct Planner<'a> {
     workload: &'a Workload,
     deployment: &'a Deployment,
     operation: &'a Operation,
-    scope: Scope<'a>,
+    scope: Cow<'a, Scope<'a>>,
+    /// The sets that have been worked out, by name.
+    tags: RefCell<BTreeMap<&'a str, Rc<Tags>>>,
 }
 
 impl<'a> Planner<'a> {
     fn new(
         workload: &'a Workload,
         deployment: &'a Deployment,
-        outer: &Scope<'a>,
+        outer: &'a Scope<'a>,
         operation: &'a Operation,
     ) -> Self {
-        let mut scope = outer.clone();
+        let mut scope = Cow::Borrowed(outer);
         for (name, value) in &operation.with {
             scope
+                .to_mut()
                 .settings
                 .extend(outer.render(value.get_ref()).map(|value| (name.as_str(), value)));
         }
-        Self { workload, deployment, operation, scope }
+        Self { workload, deployment, operation, scope, tags: RefCell::default() }
+    }
+
+    fn tags(&self, set: &'a Spanned<String>) -> Rc<Tags> {
+        let (mut known, name) = (self.tags.borrow_mut(), set.get_ref());
+        Rc::clone(known.entry(name).or_insert_with(|| self.scope.tags(name).into()))
     }
 
     fn checks(&self, bounds: &Arc<Bounds>) -> Vec<Check> {
@@ -173,7 +185,7 @@ impl<'a> Planner<'a> {
             let purpose = self.purpose(outer, entry, bounds);
             let call = outer.call.as_deref().or(entry.call.as_deref());
             for mut check in self.checks_of(entry, call) {
-                check.name = format!("{}: {}", purpose.operation, check.name);
+                check.name = [&purpose.operation, ": ", &check.name].concat();
                 check.uncertain = entry.uncertain.clone().or_else(|| outer.uncertain.clone());
                 check.purpose = Some(purpose.clone());
                 for key in NEVER_SENT {
@@ -205,9 +217,9 @@ impl<'a> Planner<'a> {
         }
     }
 
-    fn checks_of(&self, entry: &CheckEntry, call: Option<&str>) -> Vec<Check> {
+    fn checks_of(&self, entry: &'a CheckEntry, call: Option<&str>) -> Vec<Check> {
         let place = &self.deployment.place;
-        let tags = entry.request_tags.as_ref().map(|set| self.scope.tags(set.get_ref()));
+        let tags = entry.request_tags.as_ref().map(|set| self.tags(set));
         let tags = tags.unwrap_or_default();
         let resources = entry.resources().iter().filter_map(|it| self.scope.render(it));
         let mut resources: Vec<_> = resources.map(|resource| place.arn(&resource)).collect();
@@ -228,8 +240,8 @@ impl<'a> Planner<'a> {
         checks
     }
 
-    fn request(&self, entry: &CheckEntry, action: &str, resource: &str, tags: &Tags) -> Request {
-        let own_tags = entry.resource_tags.as_ref().map(|set| self.scope.tags(set.get_ref()));
+    fn request(&self, entry: &'a CheckEntry, action: &str, resource: &str, tags: &Tags) -> Request {
+        let own_tags = entry.resource_tags.as_ref().map(|set| self.tags(set));
         let exists = !resource.ends_with('*');
         let tags_known = !exists || (own_tags.is_some() && !entry.other_resource_tags);
         let mut request = self.deployment.place.request(action, resource.to_owned(), tags_known);
@@ -243,7 +255,7 @@ impl<'a> Planner<'a> {
             }
             context.set_resource_tags(&self.deployment.resource_tags);
         }
-        context.set_resource_tags(&own_tags.unwrap_or_default());
+        own_tags.iter().for_each(|tags| context.set_resource_tags(tags));
         for (key, value) in &entry.context {
             context.set(
                 key,

@@ -14,8 +14,9 @@ pub fn find(name: &str) -> Option<Function> {
         "ceil" => |call| map(call, f64::ceil),
         "floor" => |call| map(call, f64::floor),
         "signum" => |call| map(call, |number| if number == 0.0 { 0.0 } else { number.signum() }),
-        "pow" => |call| Ok(call.number(number(call, 0)?.powf(number(call, 1)?))),
-        "log" => |call| Ok(call.number(number(call, 0)?.ln() / number(call, 1)?.ln())),
+        // The system's library for these two would have to be loaded at every start.
+        "pow" => |call| Ok(call.number(libm::pow(number(call, 0)?, number(call, 1)?))),
+        "log" => |call| Ok(call.number(libm::log(number(call, 0)?) / libm::log(number(call, 1)?))),
         "max" => |call| reduce(call, call.arguments, f64::max),
         "min" => |call| reduce(call, call.arguments, f64::min),
         "sum" => |call| reduce(call, call.exact_items(0)?, |sum, number| sum + number),
