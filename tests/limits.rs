@@ -92,3 +92,12 @@ fn a_role_in_a_crowd_keeps_its_own_association() {
         .says("cannot assume its role")
         .says("role-7");
 }
+
+#[test]
+fn the_blocks_of_each_module_instance_count_as_steps() {
+    let variables = (0..1_000).map(|number| format!("variable \"v{number}\" {{}}\n"));
+    let main = "module \"m\" {\n  source = \"./m\"\n  count = 6000\n}\n";
+    let module = variables.collect::<String>() + "resource \"aws_iam_role\" \"r\" {}\n";
+    let project = Scratch::with(&[("main.tf", main), ("m/main.tf", &module)]);
+    project.run(&["check"]).exits(2).says("limit of 5000000 steps");
+}

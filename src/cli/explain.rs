@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::question::load_for;
 use super::setup::{Invocation, SetupArgs};
-use super::{Console, Exit, Format};
+use super::{Console, Exit, Format, OutputArgs};
 use crate::analysis::diagnosis::{self, Case, Suspect};
 use crate::analysis::{CheckResult, Setup, Verdict};
 use crate::explain::Fault;
@@ -37,12 +37,8 @@ pub struct Args {
     workload: Option<String>,
     #[command(flatten)]
     setup: SetupArgs,
-    /// The output format
-    #[arg(long, value_enum, default_value_t, help_heading = "Output")]
-    format: Format,
-    /// List every check, with the statement that allows it
-    #[arg(long, short, help_heading = "Output")]
-    verbose: bool,
+    #[command(flatten)]
+    output: OutputArgs,
 }
 
 pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
@@ -71,10 +67,10 @@ pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
             .simulation
             .assume(format!("the cluster is `{cluster}`, as in the error (--cluster)"));
     }
-    match args.format {
-        Format::Text => console.print(&report::text(&diagnosis, args.verbose)),
+    match args.output.format {
+        Format::Text => console.print(&report::text(&diagnosis, args.output.verbose)),
         Format::Json => console.print_json(&report::Document::new(&diagnosis)),
-        Format::Markdown => console.print(&report::markdown(&diagnosis, args.verbose)),
+        Format::Markdown => console.print(&report::markdown(&diagnosis, args.output.verbose)),
     }
     Ok(diagnosis.verdict.into())
 }

@@ -86,6 +86,16 @@ enum Format {
     Markdown,
 }
 
+#[derive(clap::Args)]
+struct OutputArgs {
+    /// The output format
+    #[arg(long, value_enum, default_value_t, help_heading = "Output")]
+    format: Format,
+    /// List every check, with the statement that allows it
+    #[arg(long, short, help_heading = "Output")]
+    verbose: bool,
+}
+
 /// The formats of `check` and `diff`.
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
 enum ReviewFormat {

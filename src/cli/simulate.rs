@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::question::QuestionArgs;
 use super::setup::SetupArgs;
-use super::{Console, Exit, Format};
+use super::{Console, Exit, Format, OutputArgs};
 use crate::analysis::{Simulation, Verdict};
 use crate::fix::{self, Observed};
 use crate::report::simulation::{json, markdown, text};
@@ -31,18 +31,20 @@ pub struct Args {
     requests: Option<PathBuf>,
     #[command(flatten)]
     setup: SetupArgs,
-    /// The output format
-    #[arg(long, value_enum, default_value_t, help_heading = "Output")]
-    format: Format,
-    /// List every check, with the statement that allows it
-    #[arg(long, short, help_heading = "Output")]
-    verbose: bool,
+    #[command(flatten)]
+    output: OutputArgs,
 }
 
 pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
     let invocation = args.setup.invocation(&args.paths)?;
     if let Some(path) = &args.requests {
-        return super::requests::run(path, &invocation, args.format, args.verbose, console);
+        return super::requests::run(
+            path,
+            &invocation,
+            args.output.format,
+            args.output.verbose,
+            console,
+        );
     }
     let mut simulation = args.question.ask(&invocation)?;
     if simulation.verdict() == Verdict::Deny {
@@ -55,7 +57,7 @@ pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
             simulation.note("`iamcheck fix` with the same arguments prints the fixes as a diff, and `--write` makes them");
         }
     }
-    print(&simulation, args.format, args.verbose, console);
+    print(&simulation, args.output.format, args.output.verbose, console);
     let verdict = simulation.verdict();
     // The process is about to end, and freeing every check is a twentieth of a run.
     std::mem::forget(simulation);

@@ -101,6 +101,7 @@ impl Shape {
                         "AssumeRolePolicyDocument",
                         "AttachedManagedPolicies",
                         "GroupList",
+                        "GroupPolicyList",
                     ]
                     .into_iter()
                     .any(has) =>

@@ -75,6 +75,10 @@ impl Config {
         of_kind.map(|(key, block)| (key.as_str(), block))
     }
 
+    pub fn block_count(&self) -> usize {
+        self.blocks.len()
+    }
+
     /// Whether it is written to be called, and not to be applied by itself.
     pub fn is_reusable(&self) -> bool {
         !self.has_backend && self.blocks("provider").next().is_none()

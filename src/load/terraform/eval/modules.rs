@@ -83,9 +83,17 @@ impl Evaluator<'_> {
         let mut visited = 0;
         while let Some(module) = all.get(visited).cloned() {
             for (key, block) in module.config.blocks("module") {
-                let instances = self.resolve(&module, key, &block.header).ok();
+                let (instances, known) =
+                    (self.resolve(&module, key, &block.header).ok(), all.len());
                 let instances = instances.iter().flat_map(Value::instances);
                 all.extend(instances.filter_map(|index| self.modules.get(index).cloned()));
+                // Every block of every instance is looked at later.
+                let blocks = all[known..].iter().map(|called| called.config.block_count()).sum();
+                if let Err(error) = self.spend(blocks, &block.header) {
+                    self.settle(key.to_owned(), Err(error.into()), &block.header);
+                    all.truncate(known);
+                    return all;
+                }
             }
             visited += 1;
         }

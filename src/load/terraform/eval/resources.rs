@@ -91,16 +91,10 @@ impl<'a> Evaluator<'a> {
         let mut found = Vec::new();
         for module in modules {
             let blocks = module.config.blocks("resource").chain(module.config.blocks("data"));
-            for (key, block) in blocks {
-                if let Err(error) = self.spend(1, &block.header) {
-                    self.settle(key.to_owned(), Err(error.into()), &block.header);
-                    return found;
-                }
-                if wanted(kind_of(key)) {
-                    found.extend(
-                        self.resolve(module, key, &block.header).iter().flat_map(Value::instances),
-                    );
-                }
+            for (key, block) in blocks.filter(|(key, _)| wanted(kind_of(key))) {
+                found.extend(
+                    self.resolve(module, key, &block.header).iter().flat_map(Value::instances),
+                );
             }
         }
         found
