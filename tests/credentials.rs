@@ -99,6 +99,30 @@ fn an_association_must_be_in_the_cluster() {
 }
 
 #[test]
+fn the_release_says_which_cluster_an_association_must_be_in() {
+    let main = r#"
+resource "aws_eks_cluster" "this" { name = "prod" }
+resource "aws_eks_pod_identity_association" "karpenter" {
+  cluster_name    = "staging"
+  namespace       = "kube-system"
+  service_account = "karpenter"
+  role_arn        = "arn:aws:iam::111122223333:role/karpenter"
+}
+resource "helm_release" "karpenter" {
+  chart     = "karpenter"
+  namespace = "kube-system"
+  values    = [yamlencode({ settings = { clusterName = "prod" } })]
+}
+"#;
+    let project = project(json!({"K": by_pod_identity()}), "");
+    project.write("cluster/main.tf", main);
+    project
+        .run(&["simulate", ".", "--workload", "karpenter@1.8"])
+        .exits(3)
+        .says("in the cluster `staging`, not in `prod`");
+}
+
+#[test]
 fn the_trusted_issuer_must_be_one_that_the_cluster_can_have() {
     let run = |issuer: &str| simulate(&project(json!({"K": by_irsa(issuer)}), ""), &[]);
     run(ISSUER).exits(0);
@@ -111,6 +135,28 @@ fn check_tells_of_a_node_class_whose_role_is_not_defined() {
     let stray = project(json!({"K": by_pod_identity()}), &node_class("mistyped"));
     stray.run(&["check"]).says("no input defines its role `mistyped`");
     stray.run(&["check", "k8s"]).exits(0).never_says("mistyped");
+}
+
+#[test]
+fn diff_is_undecided_when_a_node_class_loses_its_role() {
+    let node =
+        role("nodes", json!("sts:AssumeRole"), json!({"Service": "ec2.amazonaws.com"}), json!("*"));
+    let resources = json!({"K": by_pod_identity(), "N": node});
+    let [old, new] = ["nodes", "nodez"].map(|name| project(resources.clone(), &node_class(name)));
+    let [old_path, new_path] = [&old, &new].map(|side| side.path().to_string_lossy());
+    new.run(&["diff", &old_path, &new_path])
+        .says("no input defines its role `nodez`")
+        .never_says("equal");
+    new.run(&["diff", &new_path, &new_path]).exits(0).says("equal");
+}
+
+#[test]
+fn a_policy_that_eksctl_generates_is_not_taken_for_a_variable() {
+    let config = "apiVersion: eksctl.io/v1alpha5\nkind: ClusterConfig\nmetadata: {name: a, region: us-east-1}\niam:\n  withOIDC: true\n  serviceAccounts:\n    - metadata: {name: aws-load-balancer-controller, namespace: kube-system}\n      wellKnownPolicies: {awsLoadBalancerController: true}\n";
+    Scratch::with(&[("cluster.yaml", config)])
+        .run(&["simulate", ".", "--workload", "load-balancer-controller"])
+        .exits(3)
+        .never_says("--var");
 }
 
 #[test]

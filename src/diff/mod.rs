@@ -140,6 +140,7 @@ impl Comparison {
         }
         comparison.changes.sort_by_cached_key(|change| (change.direction, change.rank()));
         comparison.impact.add_configured(old, new);
+        unknowns::report_strays(old, new, &mut comparison);
         unknowns::report_unread(old, new, &mut comparison);
         let assumed = new.parts.iter().flat_map(|part| &part.inventory.assumptions);
         assumed.for_each(|assumption| comparison.assume(assumption.clone()));

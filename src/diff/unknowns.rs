@@ -8,6 +8,7 @@ use super::side::Side;
 use super::subject::Subject;
 use super::{Comparison, Undecided};
 use crate::inventory::{Inventory, Unresolved};
+use crate::lint;
 use crate::policy::{Clause, Statement};
 use crate::sets::Doubt;
 use crate::source::{Gap, SourceFile, Span};
@@ -71,6 +72,21 @@ pub fn unread_module<'a>(side: &'a Side, address: &str) -> Option<&'a Gap> {
     };
     let mut unread = side.parts.iter().flat_map(|part| &part.inventory.unresolved);
     unread.find(|each| each.module.as_deref().is_some_and(is_inside)).map(|each| &each.gap)
+}
+
+/// A node class that was tried with a controller and no longer is may well have been broken.
+pub fn report_strays(old: &Side, new: &Side, comparison: &mut Comparison) {
+    let strays = |side: &Side| {
+        let parts = side.parts.iter().filter(|part| part.environment.is_empty());
+        Vec::from_iter(parts.flat_map(|part| lint::stray_node_classes(&part.inventory)))
+    };
+    let (before, after) = (strays(old), strays(new));
+    let mut policies = new.parts.iter().flat_map(|part| part.inventory.policies_with_repeats());
+    if !after.is_empty() && policies.any(|named| named.policy.spells_out("ec2:createfleet")) {
+        for gap in after.iter().filter(|gap| before.iter().all(|it| it.reason != gap.reason)) {
+            comparison.leave_undecided(Undecided::whole(None, Doubt::from(gap)));
+        }
+    }
 }
 
 /// Reports what was not read: as undecided if it may have changed, and otherwise in a note.

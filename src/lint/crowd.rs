@@ -28,7 +28,7 @@ struct Thinned<'a> {
     shared: Inventory,
     by_name: HashMap<&'a str, &'a Identity>,
     /// The associations, service accounts and node groups that give each role, by its name.
-    givers: HashMap<&'a str, Cluster>,
+    givers: HashMap<String, Cluster>,
 }
 
 impl<'a> Crowd<'a> {
@@ -44,10 +44,11 @@ impl<'a> Crowd<'a> {
         let Thinned { shared, by_name, givers } = self.thinned.get_or_init(|| self.thin());
         let statements = subject.policies.iter().flat_map(|named| &named.policy.statements);
         let resources = statements.flat_map(|it| listed(&it.resources)).map(|entry| &entry.text);
-        let settings =
-            shared.cluster.workloads.iter().flat_map(|it| &it.settings).map(|(_, it)| &it.value);
-        let named =
-            resources.chain(settings).filter_map(|text| by_name.get(last_part(text)).copied());
+        let named = resources
+            .map(String::as_str)
+            .chain(settings(&shared.cluster))
+            .chain(shared.cluster.roles());
+        let named = named.filter_map(|text| by_name.get(last_part(text)).copied());
         let mut inventory = shared.clone();
         for identity in subject.identity.iter().chain(named) {
             if inventory.identities.iter().all(|other| other.arn != identity.arn) {
@@ -89,38 +90,41 @@ impl<'a> Crowd<'a> {
         };
         shared.policies.retain(|named| named.kind.has_principals());
         shared.unresolved.retain(|unresolved| unresolved.holds_iam);
-        let cluster = &self.inventory.cluster;
-        let settings =
-            cluster.workloads.iter().flat_map(|it| &it.settings).map(|(_, it)| &it.value);
-        let mut wanted: HashSet<_> = settings.map(|text| last_part(text)).collect();
         let workloads = workload::built_ins();
-        wanted.extend(workloads.iter().flat_map(|it| it.service_accounts(None)).map(last_part));
-        let is_wanted = |text: &str| wanted.contains(last_part(text));
-        shared.instance_profiles.retain(|(arn, _)| is_wanted(&arn.value));
-        let kept: HashSet<_> = shared.identities.iter().map(|role| role.name.clone()).collect();
-        shared.cluster.node_roles.retain(|role| kept.contains(last_part(&role.value)));
-        shared.cluster.pod_identities.retain(|link| is_wanted(&link.service_account));
-        shared.cluster.service_accounts.retain(|account| is_wanted(&account.name));
-        let mut givers: HashMap<_, Cluster> = HashMap::new();
-        for link in cluster.pod_identities.iter().filter(|it| !is_wanted(&it.service_account)) {
-            let role = link.target_role_arn.as_ref().unwrap_or(&link.role_arn);
-            givers.entry(last_part(role)).or_default().pod_identities.push(link.clone());
-        }
-        for account in cluster.service_accounts.iter().filter(|it| !is_wanted(&it.name)) {
-            if let Some(role) = &account.role_arn {
-                givers
-                    .entry(last_part(&role.value))
-                    .or_default()
-                    .service_accounts
-                    .push(account.clone());
-            }
-        }
-        for role in cluster.node_roles.iter().filter(|it| !kept.contains(last_part(&it.value))) {
-            givers.entry(last_part(&role.value)).or_default().node_roles.push(role.clone());
-        }
+        let usual = workloads.iter().flat_map(|it| it.service_accounts(None));
+        let wanted: HashSet<_> =
+            settings(&self.inventory.cluster).chain(usual).map(last_part).collect();
+        shared.instance_profiles.retain(|(arn, _)| wanted.contains(last_part(&arn.value)));
+        let givers = take_givers(&mut shared, &wanted);
         let by_name = self.inventory.roles().map(|role| (role.name.as_str(), role)).collect();
         Thinned { shared, by_name, givers }
     }
+}
+
+/// Takes out of the cluster what bears on only one role. The `wanted` service accounts stay.
+fn take_givers(shared: &mut Inventory, wanted: &HashSet<&str>) -> HashMap<String, Cluster> {
+    fn of<'g>(givers: &'g mut HashMap<String, Cluster>, role: &str) -> &'g mut Cluster {
+        givers.entry(last_part(role).to_owned()).or_default()
+    }
+    let (Inventory { cluster, identities, .. }, mut givers) = (shared, HashMap::new());
+    for link in cluster.pod_identities.extract_if(.., |it| !wanted.contains(&*it.service_account)) {
+        let role = link.target_role_arn.as_ref().unwrap_or(&link.role_arn);
+        of(&mut givers, role).pod_identities.push(link);
+    }
+    for account in cluster.service_accounts.extract_if(.., |it| !wanted.contains(&*it.name)) {
+        if let Some(role) = &account.role_arn {
+            of(&mut givers, &role.value).service_accounts.push(account);
+        }
+    }
+    let is_kept = |role: &str| identities.iter().any(|it| it.name == last_part(role));
+    for role in cluster.node_roles.extract_if(.., |it| !is_kept(&it.value)) {
+        of(&mut givers, &role.value).node_roles.push(role);
+    }
+    givers
+}
+
+fn settings(cluster: &Cluster) -> impl Iterator<Item = &str> {
+    cluster.workloads.iter().flat_map(|it| &it.settings).map(|(_, it)| it.value.as_str())
 }
 
 /// The name in an ARN or in `NAMESPACE/NAME`.

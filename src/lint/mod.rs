@@ -30,5 +30,6 @@ pub use finding::{Correction, Finding, Findings};
 pub use rule::{Check, Example, Group, LEFT_OUT, Rule};
 pub use run::{Job, Report};
 pub use select::{Unit, units};
+pub use strays::stray_node_classes;
 pub use targets::{Document, Holder};
 pub use workloads::simulate;

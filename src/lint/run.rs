@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::levels::Levels;
-use super::rules::unreadable_input;
+use super::rules::{unreadable_input, workload_unknown};
 use super::select::{self, Unit};
 use super::suppress::{self, Checked};
 use super::unasked::KARPENTER;
-use super::{Finding, Group, apply, denies, expectations, gaps, simulate, strays};
+use super::{Finding, Group, apply, denies, expectations, gaps, simulate, stray_node_classes};
 use crate::analysis::{self, CheckResult};
 use crate::config::{Baseline, Config};
 use crate::load;
@@ -74,8 +74,11 @@ impl<'a> Job<'a> {
         let outcomes = parallel::map(&units, apply::MANY, |unit| judge(unit, &levels));
         let has_controller = outcomes.iter().any(Report::ran_karpenter);
         for (unit, outcome) in units.iter().zip(outcomes) {
-            if has_controller && !outcome.ran_karpenter() {
-                report.findings.extend(strays::node_classes(unit));
+            if has_controller && !outcome.ran_karpenter() && unit.environment.is_none() {
+                report.findings.extend(stray_node_classes(&unit.inventory).map(|gap| Finding {
+                    scope: unit.inventory.scope.clone(),
+                    ..Finding::from_gap(&workload_unknown::RULE, &gap)
+                }));
             }
             let files = unit.inventory.files.iter();
             checked.files.extend(files.map(|file| (config.root.key(file), Arc::clone(file))));

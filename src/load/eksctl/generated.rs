@@ -87,11 +87,16 @@ impl Generator {
 
     /// A policy that denies nothing, and may allow any action of `services`, or of all if none.
     pub fn unknown(&self, name: &str, services: &str, gap: &Gap) -> NamedPolicy {
-        let open = hole::new(hole::Kind::Name, name);
+        // Not named like a variable, since no `--var` can fill it.
+        let label = format!("actions of {name}");
+        let open = hole::new(hole::Kind::Name, &label);
         let actions: Vec<_> =
             services.split_whitespace().map(|service| format!("{service}:{open}")).collect();
-        let actions =
-            if actions.is_empty() { hole::new(hole::Kind::Text, name) } else { actions.join(" ") };
+        let actions = if actions.is_empty() {
+            hole::new(hole::Kind::Text, &label)
+        } else {
+            actions.join(" ")
+        };
         self.policy(name, Kind::Inline, &[allow(&actions, "*")], &gap.span)
             .doubted(&Arc::new(gap.clone()))
     }

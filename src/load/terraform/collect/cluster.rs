@@ -149,12 +149,15 @@ impl Collector {
         })
     }
 
-    /// Several clusters in one root leave the name open.
+    /// Several clusters in one root leave the name open, unless its only Helm release names one.
     pub(super) fn settle_cluster_name(&mut self) {
         let mut names = self.cluster_names.iter().filter_map(Value::located);
         if let Some(first) = names.next() {
-            self.inventory.cluster.name =
-                names.all(|other| other.value == first.value).then_some(first);
+            let cluster = &mut self.inventory.cluster;
+            let releases = cluster.workloads.iter().filter(|facts| facts.variant.is_none()).count();
+            let of_release = cluster.name.take().filter(|_| releases == 1);
+            cluster.name =
+                names.all(|other| other.value == first.value).then_some(first).or(of_release);
         }
     }
 }
