@@ -226,3 +226,30 @@ fn the_cni_falls_back_to_the_node_role_without_its_annotation() {
             .says("ec2:DescribeNetworkInterfaces");
     }
 }
+
+#[test]
+fn a_misspelt_var_is_told_in_every_format() {
+    let document = r#"{"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": "s3:GetObject", "Resource": "arn:aws:s3:::${bucket_name}/*"}]}"#;
+    let module = "variable \"bucket_name\" { default = \"a\" }\nvariable \"size\" {}\nresource \"aws_iam_policy\" \"p\" {\n  policy = templatefile(\"../p.json\", { bucket_name = var.bucket_name })\n}\n";
+    let template = "Parameters:\n  BucketName: {Type: String, Default: a}\nResources:\n  P:\n    Type: AWS::IAM::ManagedPolicy\n    Properties:\n      PolicyDocument:\n        Version: '2012-10-17'\n        Statement: [{Effect: Allow, Action: 's3:GetObject', Resource: !Sub 'arn:aws:s3:::${BucketName}/*'}]\n";
+    let scratch = Scratch::with(&[
+        (".git/HEAD", ""),
+        ("p.json", document),
+        ("tf/main.tf", module),
+        ("stack.yaml", template),
+    ]);
+    for (path, typed, meant) in [
+        ("p.json", "bucket_nmae", "bucket_name"),
+        ("tf", "var.bucket_name", "bucket_name"),
+        ("tf", "BUCKET_NAME", "bucket_name"),
+        ("stack.yaml", "bucket_name", "BucketName"),
+    ] {
+        for command in ["show", "check"] {
+            let run = |name| scratch.run(&[command, path, "--var", &format!("{name}=b")]);
+            let warning = format!("`--var {typed}` had no effect: did you mean `{meant}`?");
+            run(typed).exits(0).says(&warning);
+            run(meant).exits(0).never_says("had no effect");
+            run("size").exits(0).never_says("had no effect");
+        }
+    }
+}

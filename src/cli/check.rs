@@ -54,7 +54,7 @@ pub struct Args {
     #[arg(long, short, help_heading = "Output")]
     verbose: bool,
     #[command(flatten)]
-    inputs: InputArgs,
+    pub inputs: InputArgs,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]

@@ -26,7 +26,7 @@ pub struct Args {
     #[arg(long, value_enum, default_value_t, help_heading = "Output")]
     format: ReviewFormat,
     #[command(flatten)]
-    inputs: InputArgs,
+    pub inputs: InputArgs,
 }
 
 pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {

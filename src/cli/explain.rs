@@ -36,7 +36,7 @@ pub struct Args {
     #[arg(long, value_name = "NAME[@VERSION]", help_heading = "What to explain")]
     workload: Option<String>,
     #[command(flatten)]
-    setup: SetupArgs,
+    pub setup: SetupArgs,
     #[command(flatten)]
     output: OutputArgs,
 }

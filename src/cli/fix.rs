@@ -32,7 +32,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE", conflicts_with_all = ["workload", "action", "settings"], help_heading = "What to simulate")]
     requests: Option<PathBuf>,
     #[command(flatten)]
-    setup: SetupArgs,
+    pub setup: SetupArgs,
     /// Make the changes, instead of only printing them
     #[arg(long, help_heading = "Output")]
     write: bool,

@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
+use super::console::Console;
 use crate::load;
 use crate::policy::arn::is_account_id;
+use crate::source::words;
 
 #[derive(clap::Args, Clone, Default, PartialEq)]
 #[command(next_help_heading = "Values that the inputs leave open")]
@@ -29,14 +31,17 @@ pub struct InputArgs {
     /// Let Terraform functions, module sources and symlinks read outside the repository
     #[arg(long)]
     pub allow_outside: bool,
+    #[arg(skip)]
+    asked: load::AskedNames,
 }
 
 impl InputArgs {
     pub fn options(&self) -> load::Options {
-        let Self { cluster, region, account, partition, vars, var_files, allow_outside } =
+        let Self { cluster, region, account, partition, vars, var_files, allow_outside, asked } =
             self.clone();
         load::Options {
             vars,
+            asked,
             var_files,
             cluster,
             region,
@@ -44,6 +49,15 @@ impl InputArgs {
             partition,
             allow_outside,
             ..Default::default()
+        }
+    }
+
+    /// A mistyped `--var` leaves a default in force, which would otherwise pass unseen.
+    pub fn warn_of_misspelt_vars(&self, console: &Console) {
+        let given: Vec<_> = self.vars.iter().map(|(name, _)| name.as_str()).collect();
+        for (name, meant) in self.asked.misspelt(&given) {
+            let warning = format!("`--var {name}` had no effect: did you mean `{meant}`?");
+            console.tell(&format!("warning: {}\n", words::one_line(&warning)));
         }
     }
 }

@@ -21,6 +21,7 @@ use std::process::ExitCode;
 
 use clap::{ColorChoice, Parser, Subcommand, ValueEnum};
 use console::Console;
+use inputs::InputArgs;
 
 use crate::catalog;
 use crate::source::Errors;
@@ -75,6 +76,20 @@ enum Command {
     Completions(manual::CompletionsArgs),
     /// Print the man page, or write one for each command
     Man(manual::ManArgs),
+}
+
+impl Command {
+    fn inputs(&self) -> Option<&InputArgs> {
+        match self {
+            Self::Simulate(args) => Some(&args.setup.inputs),
+            Self::Explain(args) => Some(&args.setup.inputs),
+            Self::Fix(args) => Some(&args.setup.inputs),
+            Self::Check(args) => Some(&args.inputs),
+            Self::Diff(args) => Some(&args.inputs),
+            Self::Show(args) => Some(&args.inputs),
+            _ => None,
+        }
+    }
 }
 
 /// The formats that every reporting command has.
@@ -133,7 +148,9 @@ pub fn main() -> ExitCode {
         ColorChoice::Auto => {}
     }
     let mut console = Console::new();
+    let inputs = cli.command.inputs().cloned().unwrap_or_default();
     let result = run(cli.command, &mut console);
+    inputs.warn_of_misspelt_vars(&console);
     let result = console.finish().map_or(result, |error| Err(error.into()));
     let exit = result.unwrap_or_else(|errors| {
         errors.0.iter().for_each(|error| console.report(error));

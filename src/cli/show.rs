@@ -24,7 +24,7 @@ pub struct Args {
     #[arg(long, value_enum, default_value_t, help_heading = "Output")]
     format: Format,
     #[command(flatten)]
-    inputs: InputArgs,
+    pub inputs: InputArgs,
 }
 
 pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {

@@ -30,7 +30,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE", conflicts_with_all = ["resource", "settings"], help_heading = "What to simulate")]
     requests: Option<PathBuf>,
     #[command(flatten)]
-    setup: SetupArgs,
+    pub setup: SetupArgs,
     #[command(flatten)]
     output: OutputArgs,
 }

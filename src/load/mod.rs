@@ -1,5 +1,6 @@
 //! One module per input format, each giving an `Inventory`, and the driver that joins them.
 
+mod asked;
 mod aws_cli;
 mod cloudformation;
 pub mod confine;
@@ -23,6 +24,7 @@ mod unit;
 mod var_file;
 mod walk;
 
+pub use asked::AskedNames;
 pub use discover::Selection;
 pub use driver::{environment, joined, policy_file, scopes};
 pub use naming::is_cluster_name;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::naming;
+use super::{AskedNames, naming};
 use crate::catalog;
 use crate::policy::arn;
 use crate::source::{Files, hole};
@@ -12,6 +12,7 @@ pub struct Options {
     pub files: Files,
     /// CloudFormation parameters, Terraform variables and placeholders. A later one wins.
     pub vars: Vec<(String, String)>,
+    pub asked: AskedNames,
     pub var_files: Vec<PathBuf>,
     pub cluster: Option<String>,
     pub region: Option<String>,
@@ -52,6 +53,9 @@ impl Options {
     }
 
     pub fn var(&self, name: &str) -> Option<&str> {
+        if !self.vars.is_empty() {
+            self.asked.add(name);
+        }
         self.vars.iter().rfind(|(key, _)| key == name).map(|(_, value)| value.as_str())
     }
 
