@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures iamcheck beside its peers, and prints a Markdown table.
 
-Needs cargo, npm, GNU time, and for some rows other projects' files: see --help.
+Needs cargo, npm, GNU time, 3 GB of disk, and for some rows other projects' files: see --help.
 """
 
 import argparse
@@ -179,15 +179,17 @@ def requests(bench: Bench) -> Iterator[Row]:
     lines = [{**each, "context": {}} if n % 10 == 0 else each for n, each in enumerate(checks)]
     command: Command = [bench.iamcheck, "simulate", bench.write("controller.json", policy)]
     command += ["--format", "json", "--requests"]
-    few, many = (
-        generate.request_lines(bench.scratch / f"{n}.jsonl", lines, n) for n in (10**5, 10**6)
+    # A run of about a second ends before the allocator's caches have filled, so a longer one is
+    # the one to compare with.
+    million, more = (
+        generate.request_lines(bench.scratch / f"{n}.jsonl", lines, n * 10**6) for n in (1, 4)
     )
-    small = cost([*command, few], 1, RAYON_NUM_THREADS="2")
-    measures = (partial(cost, [*command, many], 1, RAYON_NUM_THREADS=count) for count in "12")
+    measures = (partial(cost, [*command, million], 1, RAYON_NUM_THREADS=count) for count in "12")
     one, two = in_turns(4, *measures)
-    job, growth = "`--requests`, a million lines", two.megabytes / small.megabytes
+    longer = cost([*command, more], 1, RAYON_NUM_THREADS="2")
+    job, growth = "`--requests`, a million lines", longer.megabytes / two.megabytes
     result = f"{growth:.2f} times the memory"
-    yield Row(job, str(two), f"100,000 lines: {small}", result, "no growth", growth < 1.2)
+    yield Row(job, str(two), f"four million: {longer}", result, "no growth", growth < 1.2)
     gain = one.seconds / two.seconds
     result = f"{gain:.2f} times faster"
     yield Row(
