@@ -1,8 +1,6 @@
 //! `iamcheck generate`: its policies let the workload run, and allow little else.
 
-mod common;
-
-use common::{Scratch, iamcheck};
+use crate::common::{Scratch, iamcheck};
 use serde_json::json;
 
 const DEMO: &str = "--cluster demo --region eu-west-1 --account 111122223333";

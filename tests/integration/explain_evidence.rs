@@ -1,8 +1,6 @@
 //! How `explain` weighs an error against policies. Most pastes follow the shape of a public report.
 
-mod common;
-
-use common::{Run, Scratch, run_in};
+use crate::common::{Run, Scratch, run_in};
 use serde_json::{Value, json};
 
 const ACCOUNT: &str = "111122223333";

@@ -1,10 +1,6 @@
 //! `diff` against brute force: seeded policies over a universe small enough to try every request.
 
-#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
-
-mod common;
-
-use common::Scratch;
+use crate::common::Scratch;
 use iamcheck::{Decision, Policies, Policy, Request};
 use proptest::prelude::*;
 use proptest::sample::{Index, select, subsequence};
@@ -203,7 +199,7 @@ fn replay(scratch: &Scratch, number: usize, changes: &[&Value]) {
             format!("{line}\n")
         });
         let arguments = ["simulate", &format!("{side}/{number}.json"), "--requests", "-"];
-        common::run_in(scratch.path(), &arguments, &lines.collect::<String>()).exits(0);
+        crate::common::run_in(scratch.path(), &arguments, &lines.collect::<String>()).exits(0);
     }
 }
 

@@ -1,13 +1,9 @@
 //! `fix`: what it writes in each language, what it refuses to do, and how it treats files.
 
-#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
-
-mod common;
-
 use std::fs;
 use std::process::Command;
 
-use common::{Run, Scratch, root};
+use crate::common::{Run, Scratch, root};
 use serde_json::{Value, json};
 
 const LAUNCHER: &str = "--workload=launcher.toml";

@@ -1,10 +1,6 @@
 //! `iamcheck diff OLD NEW`
 
-#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
-
-mod common;
-
-use common::{Run, Scratch};
+use crate::common::{Run, Scratch};
 use serde_json::{Value, json};
 
 fn policy(statements: Value) -> String {
@@ -73,7 +69,7 @@ impl Change {
                 let mut line = change["witness"].clone();
                 line["expect"] =
                     json!(if change["direction"] == allowed_if { "allow" } else { "deny" });
-                common::run_in(
+                crate::common::run_in(
                     self.0.path(),
                     &["simulate", side, "--requests", "-"],
                     &line.to_string(),
@@ -318,7 +314,7 @@ fn a_search_that_would_explode_is_undecided() {
 
 #[test]
 fn what_breaks_a_workload_comes_first() {
-    let generated = common::iamcheck(&[
+    let generated = crate::common::iamcheck(&[
         "generate",
         "--workload",
         "karpenter@1.8",
@@ -373,12 +369,18 @@ fn bad_input_is_never_equal() {
 #[ignore = "needs the corpus"]
 fn every_pair_of_karpenter_templates_is_decided() {
     let versions = ["0.29", "0.31", "0.32", "0.35", "0.37", "1.0", "1.3", "1.6", "1.8", "1.14"];
-    let template = |version| common::corpus(&format!("karpenter/{version}/cloudformation.yaml"));
+    let template =
+        |version| crate::common::corpus(&format!("karpenter/{version}/cloudformation.yaml"));
     for (position, old) in versions.iter().enumerate() {
         for new in &versions[position..] {
-            let report =
-                common::iamcheck(&["diff", &template(old), &template(new), "--format", "json"])
-                    .json();
+            let report = crate::common::iamcheck(&[
+                "diff",
+                &template(old),
+                &template(new),
+                "--format",
+                "json",
+            ])
+            .json();
             assert_eq!(report["undecided"], json!([]), "{old} to {new}");
         }
     }

@@ -1,13 +1,9 @@
 //! `check` on Karpenter's policy: quiet when it is right, and at the line when it is not.
 
-#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
-
-mod common;
-
-use common::{Scratch, corpus, iamcheck};
+use crate::common::{Scratch, corpus, iamcheck};
 use serde_json::{Value, json};
 
-const POLICY: &str = include_str!("fixtures/check/karpenter.json");
+const POLICY: &str = include_str!("../fixtures/check/karpenter.json");
 const SPOT: &str = "arn:aws:ec2:eu-west-1:111122223333:spot-instances-request/*";
 const NODE_ROLE: &str = "arn:aws:iam::111122223333:role/KarpenterNode";
 
@@ -157,7 +153,7 @@ workload = [{ name = "karpenter@1.8" }]
 #[test]
 fn a_node_role_that_cannot_pull_images_is_reported() {
     let case = "tests/cases/symptoms/not-ready-shared-role/roles.yaml";
-    let role = std::fs::read_to_string(common::root().join(case)).unwrap();
+    let role = std::fs::read_to_string(crate::common::root().join(case)).unwrap();
     let role = role.replace("AmazonEC2ContainerRegistryReadOnly", "CloudWatchAgentServerPolicy");
     Scratch::with(&[("roles.yaml", &role)]).run(&["check"]).exits(1).says("ecr:BatchGetImage");
 }

@@ -1,8 +1,6 @@
 //! Input that would cost too much is refused by the name of a limit, or is handled in little time.
 
-mod common;
-
-use common::{Run, Scratch};
+use crate::common::{Run, Scratch};
 use serde_json::{Value, json};
 
 fn statement(resource: impl Into<Value>) -> Value {

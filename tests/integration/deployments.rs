@@ -1,13 +1,11 @@
 //! Karpenter as repositories really hold it: several environments, volumes, templates and modules.
 
-mod common;
-
-use common::{Run, Scratch};
+use crate::common::{Run, Scratch};
 
 const ALLOW_ALL: &str = r#"{"Statement": {"Effect": "Allow", "Action": "*", "Resource": "*"}}"#;
 
 fn generated(arguments: &[&str]) -> String {
-    let run = common::iamcheck(&[&["generate", "--workload"], arguments].concat());
+    let run = crate::common::iamcheck(&[&["generate", "--workload"], arguments].concat());
     run.exits(0);
     run.stdout
 }

@@ -1,8 +1,6 @@
 //! Which role a workload is tried as, and whether its pod can get that role.
 
-mod common;
-
-use common::{Run, Scratch};
+use crate::common::{Run, Scratch};
 
 const ISSUER: &str = "oidc.eks.us-east-1.amazonaws.com/id/ABC";
 const CNI: &str = "arn:aws:iam::aws:policy/AmazonEKS_CNI_Policy";

@@ -1,10 +1,6 @@
 //! What `explain` reads from a paste, in every shape that people bring.
 
-#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
-
-mod common;
-
-use common::{Scratch, root, run_in};
+use crate::common::{Scratch, root, run_in};
 use serde_json::{Value, json};
 
 const CALLER: &str = "arn:aws:sts::111122223333:assumed-role/app/1700000000000000001";

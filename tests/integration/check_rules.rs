@@ -1,10 +1,6 @@
 //! The rule catalogue: its examples, its documentation, and the edges of the rules.
 
-#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
-
-mod common;
-
-use common::{Scratch, iamcheck, root};
+use crate::common::{Scratch, iamcheck, root};
 use serde_json::{Value, json};
 
 fn catalogue() -> Vec<Value> {

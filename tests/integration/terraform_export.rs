@@ -1,10 +1,6 @@
 //! Terraform plans and states, and their agreement with the source.
 
-#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
-
-mod common;
-
-use common::{Run, Scratch, corpus, iamcheck};
+use crate::common::{Run, Scratch, corpus, iamcheck};
 use serde_json::{Value, json};
 
 fn document(effect: &str, resource: &str) -> String {

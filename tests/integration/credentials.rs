@@ -1,8 +1,6 @@
 //! A policy that allows everything is no use to a pod that does not get its role.
 
-mod common;
-
-use common::{Run, Scratch};
+use crate::common::{Run, Scratch};
 use serde_json::{Value, json};
 
 const ROLE: &str = "arn:aws:iam::111122223333:role/karpenter";

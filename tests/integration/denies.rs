@@ -1,12 +1,8 @@
 //! Real denies, reconstructed from public reports: each is decided, explained, and gone after its fix.
 
-#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
-
-mod common;
-
 use std::path::Path;
 
-use common::{Run, root, run_in};
+use crate::common::{Run, root, run_in};
 use serde_json::Value;
 
 fn read_case(folder: &Path) -> Option<Value> {

@@ -1,10 +1,6 @@
 //! What `check` prints in each format, and its exit codes.
 
-#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
-
-mod common;
-
-use common::{Scratch, run_in};
+use crate::common::{Scratch, run_in};
 use serde_json::json;
 
 const POLICY: &str = r#"{

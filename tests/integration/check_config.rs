@@ -1,10 +1,6 @@
 //! `iamcheck.toml`, expectations, suppressions and the baseline.
 
-#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
-
-mod common;
-
-use common::{Scratch, run_in};
+use crate::common::{Scratch, run_in};
 
 const PASS: &str = r#"{"Version": "2012-10-17", "Statement": [
   {"Sid": "Deploy", "Effect": "Allow", "Action": "iam:PassRole", "Resource": "*"}
@@ -39,7 +35,7 @@ fn project(config: &str, files: &[(&str, &str)]) -> Scratch {
     scratch
 }
 
-fn expecting(expectation: &str) -> common::Run {
+fn expecting(expectation: &str) -> crate::common::Run {
     let config = format!(
         "[[environment]]\nname = 'prod'\n[[environment.expect]]\nrole = 'reports'\n{expectation}"
     );

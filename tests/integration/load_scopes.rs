@@ -1,8 +1,6 @@
 //! Which files are read, and which of them belong together.
 
-mod common;
-
-use common::{Scratch, iamcheck};
+use crate::common::{Scratch, iamcheck};
 use serde_json::json;
 
 fn policy(action: &str) -> String {

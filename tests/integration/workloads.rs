@@ -1,10 +1,8 @@
 //! Workload files, the `workloads` command, and the checks that workloads and calls cause.
 
-mod common;
-
 use std::collections::BTreeSet;
 
-use common::{Run, Scratch, iamcheck};
+use crate::common::{Run, Scratch, iamcheck};
 use serde_json::{Value, json};
 
 const BUILT_IN: [&str; 6] =
@@ -87,8 +85,9 @@ fn built_in_actions_are_in_the_catalogue() {
                 .extend(lists.into_iter().flatten().map(|it| it.as_str().unwrap().to_lowercase()));
         }
     }
-    let table =
-        std::fs::read_to_string(common::root().join("data/actions.tsv")).unwrap().to_lowercase();
+    let table = std::fs::read_to_string(crate::common::root().join("data/actions.tsv"))
+        .unwrap()
+        .to_lowercase();
     let known: BTreeSet<_> = table.lines().filter_map(|row| row.split('\t').next()).collect();
     actions.retain(|action| !known.contains(action.as_str()));
     assert_eq!(actions, BTreeSet::new());
@@ -136,8 +135,8 @@ fn wrong_names_versions_and_settings_are_refused() {
 }
 
 fn documented_workload() -> String {
-    let page =
-        std::fs::read_to_string(common::root().join("docs/workloads.md")).unwrap_or_default();
+    let page = std::fs::read_to_string(crate::common::root().join("docs/workloads.md"))
+        .unwrap_or_default();
     page.split("```").find_map(|block| block.strip_prefix("toml\n")).unwrap_or_default().to_owned()
 }
 

@@ -1,12 +1,8 @@
 //! Holds the imports to the table in `docs/architecture.md`.
 
-#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
-
-mod common;
-
 use std::fs;
 
-use common::root;
+use crate::common::root;
 
 #[test]
 fn a_module_imports_only_from_those_above_it() {

@@ -1,13 +1,9 @@
 //! Runs the examples in the README and `docs/`, and follows their links.
 
-#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
-
-mod common;
-
 use std::fs;
 use std::path::PathBuf;
 
-use common::{iamcheck, root};
+use crate::common::{iamcheck, root};
 
 fn pages() -> Vec<(PathBuf, String)> {
     let docs = fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());

@@ -1,10 +1,6 @@
 //! Terraform source: expressions, variables, modules and policy documents.
 
-#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
-
-mod common;
-
-use common::{Run, Scratch, iamcheck, root};
+use crate::common::{Run, Scratch, iamcheck, root};
 use serde_json::{Value, json};
 
 const ROLE: &str = r#"

@@ -1,12 +1,8 @@
 //! `fix` on real denies, on damaged policies and across upgrades: it ends in a pass, and opens nothing else.
 
-#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
-
-mod common;
-
 use std::fs;
 
-use common::{Scratch, corpus, iamcheck, root};
+use crate::common::{Scratch, corpus, iamcheck, root};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::strategy::ValueTree;

@@ -1,8 +1,6 @@
 //! Each input format, as `show` prints it.
 
-mod common;
-
-use common::{Run, Scratch, iamcheck, root, run_in};
+use crate::common::{Run, Scratch, iamcheck, root, run_in};
 use serde_json::{Value, json};
 
 fn show(arguments: &[&str]) -> Run {
@@ -212,7 +210,7 @@ fn the_clis_text_output_is_refused() {
     Scratch::with(&[("role.txt", text)]).run(&["show", "role.txt"]).exits(2).says("--output json");
 }
 
-const POLICY: &str = include_str!("fixtures/load/policy.json");
+const POLICY: &str = include_str!("../fixtures/load/policy.json");
 
 #[test]
 fn a_policy_reads_the_same_however_it_was_saved() {

@@ -1,10 +1,8 @@
 //! The workloads under the policies that their makers publish.
 
-mod common;
-
 use std::collections::BTreeSet;
 
-use common::{Run, Scratch, corpus, iamcheck};
+use crate::common::{Run, Scratch, corpus, iamcheck};
 
 const TEMPLATES: [&str; 11] =
     ["0.6", "0.29", "0.31", "0.32", "0.35", "0.37", "1.0", "1.3", "1.6", "1.8", "1.14"];

@@ -1,12 +1,8 @@
 //! `iamcheck diff --base REV`
 
-#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
-
-mod common;
-
 use std::process::Command;
 
-use common::Scratch;
+use crate::common::Scratch;
 
 const READ: &str = r#"{"Version": "2012-10-17", "Statement": [
   {"Effect": "Allow", "Action": "s3:GetObject", "Resource": "arn:aws:s3:::logs/*"}
@@ -72,7 +68,7 @@ fn reads_the_old_tree_and_touches_nothing() {
 
     let whole = scratch.path().join("iam/read.json").display().to_string();
     for paths in [&[][..], &["read.json"], &["../iam"], &[&whole]] {
-        let run = common::run_in(
+        let run = crate::common::run_in(
             &scratch.path().join("iam"),
             &[&["diff", "--base", "main"], paths].concat(),
             "",
@@ -160,7 +156,7 @@ fn a_missing_revision_says_how_to_get_it() {
         ],
     );
     let in_clone = |revision| {
-        common::run_in(&scratch.path().join("shallow"), &["diff", "--base", revision], "")
+        crate::common::run_in(&scratch.path().join("shallow"), &["diff", "--base", revision], "")
     };
     in_clone("origin/release")
         .exits(2)

@@ -1,8 +1,6 @@
 //! `simulate --requests`, and through it every rule of IAM's evaluation.
 
-mod common;
-
-use common::{Run, Scratch, iamcheck, root};
+use crate::common::{Run, Scratch, iamcheck, root};
 use serde_json::{Value, json};
 
 const READER: &str = r#"{

@@ -1,12 +1,8 @@
 //! `explain` on the reconstructed reports in `tests/cases`, from the paste and the files alone.
 
-#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
-
-mod common;
-
 use std::path::{Path, PathBuf};
 
-use common::{Run, Scratch, root, run_in};
+use crate::common::{Run, Scratch, root, run_in};
 use serde_json::Value;
 
 /// The paste cannot show the real service account, so the output has to ask for it.

@@ -1,8 +1,6 @@
 //! What a user wrote never steers the terminal.
 
-mod common;
-
-use common::{Run, Scratch, iamcheck};
+use crate::common::{Run, Scratch, iamcheck};
 
 const HOSTILE: [char; 7] = ['\u{1b}', '\u{7}', '\r', '\u{9b}', '\u{61c}', '\u{200f}', '\u{202e}'];
 

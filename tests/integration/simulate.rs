@@ -1,8 +1,6 @@
 //! `iamcheck simulate`: what a user sees for each kind of answer, and for each kind of mistake.
 
-mod common;
-
-use common::{Run, Scratch, iamcheck};
+use crate::common::{Run, Scratch, iamcheck};
 
 const EXAMPLE: &str = "policies/karpenter-controller.json";
 const OBJECT: &str = "arn:aws:s3:::data/a.txt";

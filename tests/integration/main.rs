@@ -1,0 +1,35 @@
+//! The tests that run the real binary. They are one program, so that they are linked once.
+
+#![allow(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
+
+mod architecture;
+mod check_config;
+mod check_formats;
+mod check_rules;
+mod check_workloads;
+mod common;
+mod credentials;
+mod denies;
+mod deployments;
+mod diff;
+mod diff_base;
+mod diff_properties;
+mod docs;
+mod explain_cases;
+mod explain_evidence;
+mod explain_reading;
+mod fix;
+mod fix_restores;
+mod generate;
+mod library;
+mod limits;
+mod load_formats;
+mod load_scopes;
+mod requests;
+mod roles;
+mod simulate;
+mod terminal;
+mod terraform_export;
+mod terraform_source;
+mod workloads;
+mod workloads_corpus;
