@@ -208,7 +208,7 @@ def main() -> None:
     parser.add_argument(
         "--peers", type=Path, required=True, help="a folder to install the peers in"
     )
-    parser.add_argument("--binary", help="the iamcheck to measure; default: a fresh release build")
+    parser.add_argument("--binary", help="the iamcheck to measure; default: a fresh `dist` build")
     parser.add_argument(
         "--karpenter", help="a folder with Karpenter's 1.0/ and 1.14/cloudformation.yaml"
     )

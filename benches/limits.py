@@ -143,7 +143,7 @@ def passes(case: Case, binary: Path) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cases", nargs="+", choices=CASES, default=CASES, help="default: all")
-    parser.add_argument("--binary", help="the iamcheck to try; default: a fresh release build")
+    parser.add_argument("--binary", help="the iamcheck to try; default: a fresh `dist` build")
     arguments = parser.parse_args()
     binary = Path(arguments.binary or build([], "iamcheck")).resolve()
     print("| Limit | Cap | Time | Peak memory | Verdict |\n" + "| --- " * 5 + "|", flush=True)

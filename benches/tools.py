@@ -57,8 +57,8 @@ def prepare(command: Command) -> None:
 
 
 def build(arguments: Command, name: str) -> Path:
-    """Builds in release mode, and gives the path of the program called `name`."""
-    cargo: Command = ["cargo", "build", "--release", "--message-format=json", *arguments]
+    """Builds as releases are built, and gives the path of the program called `name`."""
+    cargo: Command = ["cargo", "build", "--profile=dist", "--message-format=json", *arguments]
     printed = subprocess.run(cargo, cwd=ROOT, check=True, stdout=subprocess.PIPE).stdout
     messages = [json.loads(line) for line in printed.splitlines()]
     built = (each for each in messages if each.get("executable"))
