@@ -1,6 +1,6 @@
 //! The rule catalogue: its examples, its documentation, and the edges of the rules.
 
-use crate::common::{Scratch, iamcheck, root};
+use crate::common::{Scratch, allow, deny, iamcheck, root};
 use serde_json::{Value, json};
 
 fn catalogue() -> Vec<Value> {
@@ -75,15 +75,7 @@ fn gives(statements: &[Value], expected: &[&str]) {
     assert_eq!(found(&Scratch::with(&[("policy.json", &policy)])), expected, "{policy}");
 }
 
-fn allow(action: impl Into<Value>, resource: &str) -> Value {
-    json!({"Effect": "Allow", "Action": action.into(), "Resource": resource})
-}
-
-fn deny(action: &str, resource: &str) -> Value {
-    json!({"Effect": "Deny", "Action": action, "Resource": resource})
-}
-
-fn when(mut statement: Value, operator: &str, key: &str, value: &str) -> Value {
+fn with_key(mut statement: Value, operator: &str, key: &str, value: &str) -> Value {
     statement["Condition"][operator][key] = value.into();
     statement
 }
@@ -91,7 +83,7 @@ fn when(mut statement: Value, operator: &str, key: &str, value: &str) -> Value {
 #[test]
 fn passing_any_role_is_judged_with_conditions_and_denies() {
     let pass = |resource| allow("iam:PassRole", resource);
-    let to = |service| when(pass("*"), "StringEquals", "iam:PassedToService", service);
+    let to = |service| with_key(pass("*"), "StringEquals", "iam:PassedToService", service);
     gives(&[pass("arn:aws:iam::*:role/*")], &["pass-any-role warning"]);
     gives(&[pass("arn:${Partition}:iam::${Account}:role/*")], &["pass-any-role warning"]);
     gives(&[to("ec2.amazonaws.com")], &["pass-any-role warning"]);
@@ -99,7 +91,7 @@ fn passing_any_role_is_judged_with_conditions_and_denies() {
     gives(&[to("backup.amazonaws.com")], &["pass-any-role note"]);
     gives(&[pass("arn:aws:iam::*:role/nodes-*")], &[]);
     gives(&[pass("arn:aws:iam::111122223333:role/${NODE_ROLE}")], &[]);
-    gives(&[when(pass("*"), "StringEquals", "aws:ResourceTag/passable", "true")], &[]);
+    gives(&[with_key(pass("*"), "StringEquals", "aws:ResourceTag/passable", "true")], &[]);
     let others =
         json!({"Effect": "Deny", "Action": "iam:*", "NotResource": "arn:aws:iam::*:role/a"});
     gives(&[pass("*"), others], &[]);
@@ -112,9 +104,12 @@ fn passing_any_role_is_judged_with_conditions_and_denies() {
 fn full_access_is_judged_with_conditions_and_denies() {
     gives(&[allow("*", "*")], &["full-access error"]);
     gives(&[allow("*", "*"), deny("cloudtrail:StopLogging", "*")], &["full-access warning"]);
-    gives(&[when(allow("*", "*"), "Bool", "aws:MultiFactorAuthPresent", "true")], &[]);
+    gives(&[with_key(allow("*", "*"), "Bool", "aws:MultiFactorAuthPresent", "true")], &[]);
     gives(
-        &[allow("*", "*"), when(deny("*", "*"), "NotIpAddress", "aws:SourceIp", "203.0.113.0/24")],
+        &[
+            allow("*", "*"),
+            with_key(deny("*", "*"), "NotIpAddress", "aws:SourceIp", "203.0.113.0/24"),
+        ],
         &[],
     );
     gives(&[allow("*", "arn:aws:s3:::reports/*")], &[]);
@@ -152,7 +147,7 @@ Resources:
 #[test]
 fn trust_is_open_only_if_a_stranger_gets_in() {
     let anyone = json!({"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {"AWS": "*"}});
-    let guarded = |operator, key, value| when(anyone.clone(), operator, key, value);
+    let guarded = |operator, key, value| with_key(anyone.clone(), operator, key, value);
     gives(&[guarded("StringEquals", "sts:ExternalId", "x")], &["open-trust warning"]);
     gives(
         &[guarded("ArnLike", "aws:PrincipalArn", "arn:aws:iam::*:role/ci")],
@@ -164,7 +159,7 @@ fn trust_is_open_only_if_a_stranger_gets_in() {
     let issuer = "oidc.eks.eu-west-1.amazonaws.com/id/A1";
     let provider = format!("arn:aws:iam::111122223333:oidc-provider/{issuer}");
     let pods = json!({"Effect": "Allow", "Action": "sts:AssumeRoleWithWebIdentity", "Principal": {"Federated": provider}});
-    let subject = |value| when(pods.clone(), "StringLike", &format!("{issuer}:sub"), value);
+    let subject = |value| with_key(pods.clone(), "StringLike", &format!("{issuer}:sub"), value);
     gives(std::slice::from_ref(&pods), &["oidc-without-subject warning"]);
     gives(&[subject("system:serviceaccount:*")], &["oidc-without-subject warning"]);
     gives(&[subject("system:serviceaccount:kube-system:*")], &[]);
@@ -173,11 +168,8 @@ fn trust_is_open_only_if_a_stranger_gets_in() {
 #[test]
 fn arns_are_held_against_their_formats() {
     let parameter = |account| format!("arn:aws:ssm:eu-west-1:{account}:parameter/aws/service/*");
-    gives(
-        &[allow("ssm:GetParameter", &parameter("111122223333"))],
-        &["arn-field-mismatch warning"],
-    );
-    gives(&[allow("ssm:GetParameter", &parameter(""))], &[]);
+    gives(&[allow("ssm:GetParameter", parameter("111122223333"))], &["arn-field-mismatch warning"]);
+    gives(&[allow("ssm:GetParameter", parameter(""))], &[]);
     gives(
         &[allow("s3:ListBucket", "arn:aws:s3:eu-west-1::reports")],
         &["arn-field-mismatch warning"],
@@ -200,7 +192,7 @@ fn a_slip_is_an_error_and_a_name_that_may_be_new_is_a_warning() {
 
 #[test]
 fn size_is_held_against_the_quota_for_the_kind() {
-    let bucket = |number| allow("s3:ListBucket", &format!("arn:aws:s3:::bucket-{number:04}"));
+    let bucket = |number| allow("s3:ListBucket", format!("arn:aws:s3:::bucket-{number:04}"));
     let statements = |count| (0..count).map(bucket).collect::<Vec<_>>();
     gives(&statements(70), &[]);
     gives(&statements(80), &["policy-too-large warning"]);

@@ -1,8 +1,10 @@
-//! Runs the real binary, in the repository or in a scratch folder.
+//! Runs the real binary, in the repository or in a scratch folder, and writes the usual inputs.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+
+use serde_json::{Value, json};
 
 pub struct Run {
     pub code: i32,
@@ -11,9 +13,15 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn json(&self) -> serde_json::Value {
+    pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout)
             .unwrap_or_else(|error| panic!("{error}:\n{}", self.screen()))
+    }
+
+    /// The `results` of `simulate` or `explain`.
+    #[track_caller]
+    pub fn results(&self) -> Vec<Value> {
+        list(&self.json()["results"]).to_vec()
     }
 
     /// All that the user sees.
@@ -121,4 +129,67 @@ impl Scratch {
     pub fn run(&self, arguments: &[&str]) -> Run {
         run_in(self.path(), arguments, "")
     }
+
+    /// Runs `simulate` with arguments that hold no spaces, and then any others.
+    pub fn simulate(&self, arguments: &str, more: &[&str]) -> Run {
+        self.run(&[&["simulate"], &words(arguments)[..], more].concat())
+    }
+
+    /// Gives what git printed. It must succeed.
+    #[track_caller]
+    pub fn git(&self, arguments: &[&str]) -> String {
+        let settings = "-c user.name=test -c user.email=test@example.com -c commit.gpgsign=false";
+        let mut git = Command::new("git");
+        git.args(words(settings)).args(arguments).env("GIT_ALLOW_PROTOCOL", "file");
+        let output = git.current_dir(self.path()).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    }
+}
+
+pub fn words(line: &str) -> Vec<&str> {
+    line.split_whitespace().collect()
+}
+
+/// Fails on a missing field, which would otherwise pass for an empty list.
+#[track_caller]
+pub fn list(value: &Value) -> &[Value] {
+    let Some(items) = value.as_array() else { panic!("not a list: {value}") };
+    items
+}
+
+#[track_caller]
+pub fn text(value: &Value) -> &str {
+    let Some(text) = value.as_str() else { panic!("not text: {value}") };
+    text
+}
+
+/// The strings of an input's optional field, which holds one or a list.
+pub fn texts(value: &Value) -> Vec<&str> {
+    match value {
+        Value::Array(items) => items.iter().flat_map(texts).collect(),
+        other => other.as_str().into_iter().collect(),
+    }
+}
+
+pub fn allow(action: impl Into<Value>, resource: impl Into<Value>) -> Value {
+    json!({"Effect": "Allow", "Action": action.into(), "Resource": resource.into()})
+}
+
+pub fn deny(action: impl Into<Value>, resource: impl Into<Value>) -> Value {
+    json!({"Effect": "Deny", "Action": action.into(), "Resource": resource.into()})
+}
+
+pub fn when(mut statement: Value, condition: Value) -> Value {
+    statement["Condition"] = condition;
+    statement
+}
+
+pub fn document(statements: impl Into<Value>) -> Value {
+    json!({"Version": "2012-10-17", "Statement": statements.into()})
+}
+
+/// A policy file, indented as people write it.
+pub fn policy(statements: impl Into<Value>) -> String {
+    format!("{:#}\n", document(statements))
 }

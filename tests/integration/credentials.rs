@@ -62,9 +62,9 @@ fn project(resources: Value, manifest: &str) -> Scratch {
     Scratch::with(&[("infra/stack.json", &template), ("k8s/manifest.yaml", manifest)])
 }
 
-fn simulate(project: &Scratch, more: &[&str]) -> Run {
-    let place = ["--cluster", "prod", "--region", "eu-west-1", "--account", "111122223333"];
-    project.run(&[&["simulate", ".", "--workload", "karpenter@1.8"], &place[..], more].concat())
+fn karpenter(project: &Scratch, more: &[&str]) -> Run {
+    let place = "--cluster prod --region eu-west-1 --account 111122223333";
+    project.simulate(&format!(". --workload karpenter@1.8 {place}"), more)
 }
 
 #[test]
@@ -73,20 +73,20 @@ fn an_annotation_must_lead_to_the_role() {
         project(json!({"K": by_irsa(ISSUER)}), &service_account(json!({key: value})))
     };
     let key = "eks.amazonaws.com/role-arn";
-    simulate(&annotated(key, ROLE), &[]).exits(0);
-    simulate(&annotated("eks.amazonaws.com/rolearn", ROLE), &[]).exits(3).says("nothing gives");
-    simulate(&annotated(key, "karpenter"), &[]).exits(3).says("which is not an ARN");
+    karpenter(&annotated(key, ROLE), &[]).exits(0);
+    karpenter(&annotated("eks.amazonaws.com/rolearn", ROLE), &[]).exits(3).says("nothing gives");
+    karpenter(&annotated(key, "karpenter"), &[]).exits(3).says("which is not an ARN");
     for wrong in [ROLE.replace("karpenter", "karpentr"), ROLE.replace("1111", "9999")] {
-        simulate(&annotated(key, &wrong), &[]).exits(3).says("which is not in the inputs");
+        karpenter(&annotated(key, &wrong), &[]).exits(3).says("which is not in the inputs");
     }
     let mistyped = annotated(key, &ROLE.replace("karpenter", "karpentr"));
-    simulate(&mistyped, &[]).snapshot("credentials_mistyped_annotation");
-    simulate(&mistyped, &["--role", "karpenter"]).exits(0).says("not the role that was tried");
+    karpenter(&mistyped, &[]).snapshot("credentials_mistyped_annotation");
+    karpenter(&mistyped, &["--role", "karpenter"]).exits(0).says("not the role that was tried");
 }
 
 #[test]
 fn an_association_must_be_in_the_cluster() {
-    let run = |resources| simulate(&project(resources, ""), &[]);
+    let run = |resources| karpenter(&project(resources, ""), &[]);
     run(json!({"K": by_pod_identity()})).exits(0).says("taken to exist outside the inputs");
     run(json!({"K": by_pod_identity(), "A": association("staging")}))
         .exits(3)
@@ -122,7 +122,7 @@ resource "helm_release" "karpenter" {
 
 #[test]
 fn the_trusted_issuer_must_be_one_that_the_cluster_can_have() {
-    let run = |issuer: &str| simulate(&project(json!({"K": by_irsa(issuer)}), ""), &[]);
+    let run = |issuer: &str| karpenter(&project(json!({"K": by_irsa(issuer)}), ""), &[]);
     run(ISSUER).exits(0);
     run(&format!("https://{ISSUER}")).exits(1).says("cannot assume its role");
     run(&ISSUER.replace("eu-west-1", "us-east-1")).exits(3).says("trusts a cluster in `us-east-1`");
@@ -172,7 +172,7 @@ fn an_environment_that_does_not_apply_is_mentioned() {
         "iamcheck.toml",
         "version = 1\n[[environment]]\nname = \"prod\"\npaths = [\"infra\"]\n",
     );
-    simulate(&project, &[]).says("settings for `prod` do not apply");
+    karpenter(&project, &[]).says("settings for `prod` do not apply");
 }
 
 #[test]
@@ -180,7 +180,7 @@ fn only_an_action_that_no_earlier_version_needs_is_called_new() {
     let policy =
         json!({"Statement": {"Effect": "Allow", "Action": "s3:GetObject", "Resource": "*"}});
     let project = Scratch::with(&[("policy.json", &policy.to_string())]);
-    simulate(&project, &["--format", "json"])
+    karpenter(&project, &["--format", "json"])
         .says("has needed `ec2:DescribeImages` since 0.14")
         .never_says("has needed `ec2:DescribeInstanceTypeOfferings`");
 }

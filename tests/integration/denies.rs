@@ -2,21 +2,14 @@
 
 use std::path::Path;
 
-use crate::common::{Run, root, run_in};
+use crate::common::{Run, root, run_in, texts};
 use serde_json::Value;
 
 fn read_case(folder: &Path) -> Option<Value> {
     serde_json::from_slice(&std::fs::read(folder.join("case.json")).ok()?).ok()
 }
 
-fn texts(value: &Value) -> Vec<&str> {
-    match value {
-        Value::Array(items) => items.iter().flat_map(texts).collect(),
-        other => other.as_str().into_iter().collect(),
-    }
-}
-
-fn simulate(folder: &Path, case: &Value) -> Run {
+fn replay(folder: &Path, case: &Value) -> Run {
     let mut arguments = vec!["simulate".to_owned(), "--format=json".to_owned()];
     for name in ["principal", "action", "resource"] {
         arguments.push(format!("--{name}={}", case[name].as_str().unwrap()));
@@ -44,7 +37,7 @@ fn every_case_is_explained_and_allowed_after_its_fix() {
     assert!(folders.len() >= 18);
     for folder in folders {
         let case = read_case(&folder).unwrap();
-        let run = simulate(&folder, &case);
+        let run = replay(&folder, &case);
         let json = run.exits(1).json();
         assert_eq!(json["results"][0]["decision"], case["expect"], "{}", folder.display());
         let told = format!("{} {}", json["results"][0]["causes"], json["notes"]);
@@ -58,7 +51,7 @@ fn every_case_is_explained_and_allowed_after_its_fix() {
         {
             after[field] = value.clone();
         }
-        simulate(&fixed, &after).exits(0);
+        replay(&fixed, &after).exits(0);
     }
 }
 

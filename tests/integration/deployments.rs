@@ -18,8 +18,8 @@ fn repository(files: &[(&str, &str)]) -> Scratch {
     scratch
 }
 
-fn simulate(scratch: &Scratch, arguments: &[&str]) -> Run {
-    scratch.run(&[&["simulate", "--workload", "karpenter@1.8"], arguments].concat())
+fn karpenter(scratch: &Scratch, arguments: &[&str]) -> Run {
+    scratch.simulate("--workload karpenter@1.8", arguments)
 }
 
 fn class(spec: &str) -> String {
@@ -49,9 +49,9 @@ fn argo(version: &str, helm: &str) -> String {
 fn a_node_class_does_not_hide_another_of_its_name() {
     let (bad, good) = (whole_class("Other", ""), whole_class("KarpenterNodeRole-prod", ""));
     let scratch = repository(&[("a.yaml", &bad), ("b.yaml", &good)]);
-    simulate(&scratch, &["policy.json", "b.yaml"]).exits(0);
-    simulate(&scratch, &["policy.json", "a.yaml", "b.yaml"]).exits(1).says("role/Other");
-    simulate(&scratch, &["policy.json", "b.yaml", "a.yaml"]).exits(1).says("role/Other");
+    karpenter(&scratch, &["policy.json", "b.yaml"]).exits(0);
+    karpenter(&scratch, &["policy.json", "a.yaml", "b.yaml"]).exits(1).says("role/Other");
+    karpenter(&scratch, &["policy.json", "b.yaml", "a.yaml"]).exits(1).says("role/Other");
 }
 
 #[test]
@@ -60,7 +60,7 @@ fn a_patch_is_laid_over_the_whole_node_class() {
         ("k8s/z-base/class.yaml", &whole_class("REPLACED", "tags: {team: a}")),
         ("k8s/prod/patch.yaml", &class("role: KarpenterNodeRole-prod")),
     ]);
-    simulate(&scratch, &["policy.json", "k8s", "--format", "json"])
+    karpenter(&scratch, &["policy.json", "k8s", "--format", "json"])
         .exits(0)
         .says("aws:RequestTag/team");
 }
@@ -72,7 +72,7 @@ fn every_volume_is_tried() {
         ("class.yaml", &whole_class("KarpenterNodeRole-prod", volumes)),
         ("scp.json", &deny_if(r#"{"StringEquals": {"ec2:VolumeType": "gp2"}}"#)),
     ]);
-    simulate(&scratch, &["policy.json", "class.yaml", "--scp", "scp.json"]).exits(1).says("gp2");
+    karpenter(&scratch, &["policy.json", "class.yaml", "--scp", "scp.json"]).exits(1).says("gp2");
 }
 
 #[test]
@@ -85,7 +85,7 @@ fn every_listed_instance_type_is_tried() {
         let scp = deny_if(r#"{"StringLike": {"ec2:InstanceType": "p*"}}"#);
         let scp = scp.replacen(r#""*""#, r#"["ec2:RunInstances", "ec2:TerminateInstances"]"#, 1);
         let scratch = repository(&[("pool.yaml", &pool), ("scp.json", &scp)]);
-        simulate(&scratch, &["policy.json", "pool.yaml", "--scp", "scp.json"])
+        karpenter(&scratch, &["policy.json", "pool.yaml", "--scp", "scp.json"])
     };
     run("m5.large, c5.large").exits(0);
     run("m5.large, p3.2xlarge").exits(1).says("p3.2xlarge");
@@ -107,21 +107,21 @@ fn every_installed_version_and_queue_is_tried() {
 #[test]
 fn values_that_are_not_followed_are_disclosed() {
     let scratch = repository(&[("app.yaml", &argo("1.8.1", "valueFiles: [values.yaml]"))]);
-    simulate(&scratch, &["."]).exits(0).says("`valueFiles` at app.yaml:4").says("is not followed");
+    karpenter(&scratch, &["."]).exits(0).says("`valueFiles` at app.yaml:4").says("is not followed");
 }
 
 #[test]
 fn a_template_that_cannot_be_read_does_not_stop_the_run() {
     let template = "apiVersion: karpenter.k8s.aws/v1\nkind: EC2NodeClass\nspec:\n  tags:\n  ${tags}\n  role: a\n";
     let scratch = repository(&[("class.yaml.tftpl", template)]);
-    simulate(&scratch, &["."]).exits(0).says("the node class in `class.yaml.tftpl` is left out");
-    simulate(&scratch, &["policy.json", "class.yaml.tftpl"]).exits(2).says("render the template");
+    karpenter(&scratch, &["."]).exits(0).says("the node class in `class.yaml.tftpl` is left out");
+    karpenter(&scratch, &["policy.json", "class.yaml.tftpl"]).exits(2).says("render the template");
 }
 
 #[test]
 fn a_layers_placeholders_take_the_workloads_values() {
     let scratch = repository(&[("boundary.json", &generated(&["karpenter@1.8"]))]);
-    simulate(&scratch, &["policy.json", "--boundary", "boundary.json"])
+    karpenter(&scratch, &["policy.json", "--boundary", "boundary.json"])
         .exits(0)
         .says("`{{CLUSTER_NAME}}` in `boundary.json` is `prod`");
 }
@@ -131,8 +131,9 @@ fn a_pods_own_role_carries_no_keys_of_an_instance() {
     let scp = deny_if(r#"{"NumericLessThan": {"ec2:RoleDelivery": "2.0"}}"#);
     let scratch = Scratch::with(&[("all.json", ALLOW_ALL), ("scp.json", &scp)]);
     let arguments = ["all.json", "--scp", "scp.json"];
-    simulate(&scratch, &arguments).exits(0).says("so `ec2:RoleDelivery` is absent");
-    simulate(&scratch, &[&arguments[..], &["--context", "ec2:RoleDelivery=1.0"]].concat()).exits(1);
+    karpenter(&scratch, &arguments).exits(0).says("so `ec2:RoleDelivery` is absent");
+    karpenter(&scratch, &[&arguments[..], &["--context", "ec2:RoleDelivery=1.0"]].concat())
+        .exits(1);
     scratch.run(&[&["simulate", "--workload", "node"], &arguments[..]].concat()).exits(3);
 }
 
@@ -140,9 +141,9 @@ fn a_pods_own_role_carries_no_keys_of_an_instance() {
 fn the_cluster_or_the_file_picks_an_environment() {
     let scratch =
         repository(&[("dev/policy.json", &generated(&["karpenter@1.8", "--cluster", "dev"]))]);
-    simulate(&scratch, &["."]).exits(2);
-    simulate(&scratch, &[".", "--cluster", "dev"]).exits(0);
-    simulate(&scratch, &[".", "--role", "dev/policy.json"]).exits(0).says("cluster `dev`");
+    karpenter(&scratch, &["."]).exits(2);
+    karpenter(&scratch, &[".", "--cluster", "dev"]).exits(0);
+    karpenter(&scratch, &[".", "--role", "dev/policy.json"]).exits(0).says("cluster `dev`");
 }
 
 const MODULES: &str = r#"
@@ -159,7 +160,7 @@ resource "aws_iam_policy" "karpenter_extra" {
   }] })
 }"#;
     let scratch = Scratch::with(&[("main.tf", &format!("{MODULES}{addition}"))]);
-    simulate(&scratch, &["."]).exits(3).says("may allow or deny it: module `scaler`");
+    karpenter(&scratch, &["."]).exits(3).says("may allow or deny it: module `scaler`");
 }
 
 #[test]
@@ -177,7 +178,7 @@ resource "helm_release" "karpenter" {
   values    = [yamlencode({ serviceAccount = { name = module.scaler.service_account } })]
 }"#;
     let scratch = Scratch::with(&[("main.tf", &format!("{MODULES}{rest}"))]);
-    simulate(&scratch, &["."]).exits(3).says("module `scaler`").never_says("as `dns`");
+    karpenter(&scratch, &["."]).exits(3).says("module `scaler`").never_says("as `dns`");
 }
 
 #[test]

@@ -1,25 +1,7 @@
 //! `iamcheck diff OLD NEW`
 
-use crate::common::{Run, Scratch};
+use crate::common::{Run, Scratch, allow, deny, policy, when};
 use serde_json::{Value, json};
-
-fn policy(statements: Value) -> String {
-    serde_json::to_string_pretty(&json!({"Version": "2012-10-17", "Statement": statements}))
-        .unwrap()
-}
-
-fn allow(action: impl Into<Value>, resource: impl Into<Value>) -> Value {
-    json!({"Effect": "Allow", "Action": action.into(), "Resource": resource.into()})
-}
-
-fn deny(action: &str, resource: &str) -> Value {
-    json!({"Effect": "Deny", "Action": action, "Resource": resource})
-}
-
-fn when(mut statement: Value, condition: Value) -> Value {
-    statement["Condition"] = condition;
-    statement
-}
 
 fn trusting(principal: Value) -> Value {
     json!({"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": principal})

@@ -1,7 +1,5 @@
 //! `iamcheck diff --base REV`
 
-use std::process::Command;
-
 use crate::common::Scratch;
 
 const READ: &str = r#"{"Version": "2012-10-17", "Statement": [
@@ -30,26 +28,11 @@ const MANIFEST: &str = r#"{"Modules": [
   {"Key": "ci", "Source": "registry.terraform.io/acme/role/aws", "Version": "1.4.0", "Dir": ".terraform/modules/ci"}
 ]}"#;
 
-fn git(scratch: &Scratch, arguments: &[&str]) -> String {
-    let mut git = Command::new("git");
-    git.args([
-        "-c",
-        "user.name=test",
-        "-c",
-        "user.email=test@example.com",
-        "-c",
-        "commit.gpgsign=false",
-    ]);
-    let output = git.args(arguments).current_dir(scratch.path()).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap()
-}
-
 fn committed(files: &[(&str, &str)]) -> Scratch {
     let scratch = Scratch::with(files);
-    git(&scratch, &["init", "--quiet", "--initial-branch=main"]);
-    git(&scratch, &["add", "."]);
-    git(&scratch, &["commit", "--quiet", "--message=first"]);
+    scratch.git(&["init", "--quiet", "--initial-branch=main"]);
+    scratch.git(&["add", "."]);
+    scratch.git(&["commit", "--quiet", "--message=first"]);
     scratch
 }
 
@@ -59,12 +42,12 @@ fn reads_the_old_tree_and_touches_nothing() {
     scratch.run(&["diff", "--base", "HEAD"]).exits(0).says("equal");
     scratch.write("iam/read.json", READ.replace("logs/*", "logs*"));
     let before = (
-        git(&scratch, &["status", "--porcelain"]),
+        scratch.git(&["status", "--porcelain"]),
         std::fs::read(scratch.path().join(".git/index")).unwrap(),
     );
     scratch.run(&["diff", "--base", "main"]).snapshot("diff_base");
     assert_eq!(std::fs::read(scratch.path().join(".git/index")).unwrap(), before.1);
-    assert_eq!(git(&scratch, &["status", "--porcelain"]), before.0);
+    assert_eq!(scratch.git(&["status", "--porcelain"]), before.0);
 
     let whole = scratch.path().join("iam/read.json").display().to_string();
     for paths in [&[][..], &["read.json"], &["../iam"], &[&whole]] {
@@ -144,17 +127,14 @@ fn an_installed_module_stands_in_only_for_itself() {
 #[test]
 fn a_missing_revision_says_how_to_get_it() {
     let scratch = committed(&[("read.json", READ)]);
-    git(&scratch, &["commit", "--quiet", "--allow-empty", "--message=second"]);
-    git(
-        &scratch,
-        &[
-            "clone",
-            "--quiet",
-            "--depth=1",
-            &format!("file://{}", scratch.path().display()),
-            "shallow",
-        ],
-    );
+    scratch.git(&["commit", "--quiet", "--allow-empty", "--message=second"]);
+    scratch.git(&[
+        "clone",
+        "--quiet",
+        "--depth=1",
+        &format!("file://{}", scratch.path().display()),
+        "shallow",
+    ]);
     let in_clone = |revision| {
         crate::common::run_in(&scratch.path().join("shallow"), &["diff", "--base", revision], "")
     };

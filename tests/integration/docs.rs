@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use crate::common::{iamcheck, root};
+use crate::common::{iamcheck, root, words};
 
 fn pages() -> Vec<(PathBuf, String)> {
     let docs = fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
@@ -23,11 +23,9 @@ fn the_readme_shows_what_its_examples_print() {
     assert!(examples.len() >= 3);
     for example in examples {
         let (command, shown) = example.split_once('\n').unwrap();
-        let arguments = command
-            .strip_prefix("iamcheck ")
-            .or(command.strip_prefix("cargo run --release -q -- "))
-            .unwrap();
-        let run = iamcheck(&arguments.split(' ').collect::<Vec<_>>());
+        let arguments =
+            command.strip_prefix("iamcheck ").or(command.strip_prefix("cargo run -q -- ")).unwrap();
+        let run = iamcheck(&words(arguments));
         // A line of three dots stands for lines that are left out.
         for part in shown.split("…\n") {
             run.says(part);
@@ -35,19 +33,20 @@ fn the_readme_shows_what_its_examples_print() {
     }
 }
 
+/// The example policy has one fault, so each of these exits with 1 and names the fault.
 #[test]
-fn commands_on_the_example_policies_run() {
+fn commands_on_the_example_policy_find_its_fault() {
     let mut count = 0;
-    for (path, text) in pages() {
+    for (_, page) in pages() {
         let commands =
-            text.lines().filter_map(|line| line.trim_start_matches("$ ").strip_prefix("iamcheck "));
+            page.lines().filter_map(|line| line.trim_start_matches("$ ").strip_prefix("iamcheck "));
         for command in
             commands.filter(|command| command.contains("policies/") && !command.contains("--write"))
         {
-            let run = iamcheck(
-                &command.split(" #").next().unwrap().split_whitespace().collect::<Vec<_>>(),
-            );
-            assert_ne!(run.code, 2, "{}: {command}\n{}", path.display(), run.screen());
+            let run = iamcheck(&words(command.split(" #").next().unwrap()));
+            // Karpenter's policy also refuses a launch that lacks Karpenter's own tags.
+            let is_launch = command.contains("--action ec2:RunInstances");
+            run.exits(1).says(if is_launch { "aws:RequestTag/" } else { "spot-instances-request" });
             count += 1;
         }
     }

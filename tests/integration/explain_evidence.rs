@@ -1,7 +1,7 @@
 //! How `explain` weighs an error against policies. Most pastes follow the shape of a public report.
 
-use crate::common::{Run, Scratch, run_in};
-use serde_json::{Value, json};
+use crate::common::{Run, Scratch, allow, policy, run_in};
+use serde_json::json;
 
 const ACCOUNT: &str = "111122223333";
 const BY_SCP: &str = "with an explicit deny in a service control policy";
@@ -16,14 +16,6 @@ fn denied(role: &str, action: &str, resource: &str, reason: &str) -> String {
 
 fn ec2(resource: &str) -> String {
     format!("arn:aws:ec2:eu-west-1:{ACCOUNT}:{resource}")
-}
-
-fn policy(statements: Value) -> String {
-    format!("{:#}", json!({"Version": "2012-10-17", "Statement": statements}))
-}
-
-fn allow(action: &str, resource: &str) -> Value {
-    json!({"Effect": "Allow", "Action": action, "Resource": resource})
 }
 
 fn explain(paste: &str, files: &[(&str, &str)], arguments: &[&str]) -> Run {
@@ -169,7 +161,7 @@ fn a_redaction_is_no_mismatch() {
         elasticloadbalancing:AddTags on resource: arn:aws:elasticloadbalancing:<REGION>:<ACCOUNT>:listener/app/<LISTENER>";
     explain(paste, &[("p.json", &listeners)], &["p.json"]).exits(0);
 
-    let passing = policy(allow("iam:PassRole", &format!("arn:aws:iam::{ACCOUNT}:role/nodes")));
+    let passing = policy(allow("iam:PassRole", format!("arn:aws:iam::{ACCOUNT}:role/nodes")));
     let pass = |role: &str| {
         let paste = denied(
             "app",

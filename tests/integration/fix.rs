@@ -1,9 +1,8 @@
 //! `fix`: what it writes in each language, what it refuses to do, and how it treats files.
 
 use std::fs;
-use std::process::Command;
 
-use crate::common::{Run, Scratch, root};
+use crate::common::{Run, Scratch, allow, policy, root};
 use serde_json::{Value, json};
 
 const LAUNCHER: &str = "--workload=launcher.toml";
@@ -19,16 +18,6 @@ fn with_launcher(name: &str, text: impl AsRef<[u8]>) -> Scratch {
     scratch
 }
 
-fn policy(statements: Value) -> String {
-    serde_json::to_string_pretty(&json!({"Version": "2012-10-17", "Statement": statements}))
-        .unwrap()
-        + "\n"
-}
-
-fn allow(action: &str, resource: &str) -> Value {
-    json!({"Effect": "Allow", "Action": action, "Resource": resource})
-}
-
 /// Writes the fixes, and holds that the workload then passes and that nothing is left to do.
 #[track_caller]
 fn fix_for_good(scratch: &Scratch, arguments: &[&str]) -> Run {
@@ -41,9 +30,7 @@ fn fix_for_good(scratch: &Scratch, arguments: &[&str]) -> Run {
 
 fn git_apply(scratch: &Scratch, patch: &str) {
     scratch.write("fix.patch", patch);
-    let status =
-        Command::new("git").args(["apply", "fix.patch"]).current_dir(scratch.path()).status();
-    assert!(status.unwrap().success(), "{patch}");
+    scratch.git(&["apply", "fix.patch"]);
 }
 
 const LANGUAGES: [&str; 8] = [
@@ -186,7 +173,7 @@ cannot = { action = "sqs:SendMessage", resource = "arn:aws:sqs:us-east-1:1111222
 
 /// A statement that leaves about a hundred characters of a managed policy's quota.
 fn filler() -> Value {
-    allow("s3:GetObject", &format!("arn:aws:s3:::bucket/{}", "k".repeat(5990)))
+    allow("s3:GetObject", format!("arn:aws:s3:::bucket/{}", "k".repeat(5990)))
 }
 
 #[test]

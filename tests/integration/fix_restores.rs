@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::common::{Scratch, corpus, iamcheck, root};
+use crate::common::{Scratch, corpus, iamcheck, root, texts};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::strategy::ValueTree;
@@ -22,13 +22,6 @@ const ADVICE: [(&str, &str); 5] = [
     ("scp-required-tags", "the tag `cost-center`"),
     ("scp-unencrypted-dry-run", "to exempt `arn:aws:iam::111122223333:role/demo-karpenter`"),
 ];
-
-fn texts(value: &Value) -> Vec<&str> {
-    value.as_array().map_or_else(
-        || value.as_str().into_iter().collect(),
-        |all| all.iter().flat_map(texts).collect(),
-    )
-}
 
 #[test]
 fn every_real_deny_gets_a_fix_or_the_right_advice() {

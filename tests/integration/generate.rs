@@ -1,15 +1,11 @@
 //! `iamcheck generate`: its policies let the workload run, and allow little else.
 
-use crate::common::{Scratch, iamcheck};
+use crate::common::{Scratch, iamcheck, words};
 use serde_json::json;
 
 const DEMO: &str = "--cluster demo --region eu-west-1 --account 111122223333";
 const FORMS: [(&str, &str); 3] =
     [("json", "policy.json"), ("terraform", "main.tf"), ("cloudformation", "template.yaml")];
-
-fn words(text: &str) -> Vec<&str> {
-    text.split_whitespace().collect()
-}
 
 fn generated(flags: &str, (form, file): (&str, &str)) -> Scratch {
     let run = iamcheck(&words(&format!("generate --as {form} --workload {flags}")));

@@ -1,14 +1,14 @@
 //! Input that would cost too much is refused by the name of a limit, or is handled in little time.
 
-use crate::common::{Run, Scratch};
+use crate::common::{Run, Scratch, allow, document};
 use serde_json::{Value, json};
 
 fn statement(resource: impl Into<Value>) -> Value {
-    json!({"Effect": "Allow", "Action": "s3:GetObject", "Resource": resource.into()})
+    allow("s3:GetObject", resource)
 }
 
-fn policy(statements: impl IntoIterator<Item = Value>) -> Scratch {
-    let document = json!({"Version": "2012-10-17", "Statement": Value::from_iter(statements)});
+fn with_policy(statements: impl IntoIterator<Item = Value>) -> Scratch {
+    let document = document(Value::from_iter(statements));
     Scratch::with(&[("policy.json", &document.to_string())])
 }
 
@@ -23,9 +23,9 @@ fn terraform(expression: &str, more: &str) -> Run {
 #[test]
 fn a_policy_past_a_limit_never_passes() {
     let cases = [
-        (policy(vec![statement("*"); 2_001]), "2000 statements"),
-        (policy([statement(vec!["*"; 50_000])]), "50000 strings"),
-        (policy([statement("*".repeat(32_769))]), "32768 characters in a string"),
+        (with_policy(vec![statement("*"); 2_001]), "2000 statements"),
+        (with_policy([statement(vec!["*"; 50_000])]), "50000 strings"),
+        (with_policy([statement("*".repeat(32_769))]), "32768 characters in a string"),
     ];
     for (project, limit) in cases {
         project.run(&["simulate", "policy.json", "--action", "s3:GetObject"]).exits(2).says(limit);
@@ -37,7 +37,7 @@ fn a_policy_past_a_limit_never_passes() {
 fn a_long_line_is_shown_only_around_its_labels() {
     let filler = (0..100).map(|number| statement(format!("arn:aws:s3:::bucket-{number}/é")));
     let twins = || statement("arn:aws:s3:::twice/*");
-    let project = policy([twins()].into_iter().chain(filler).chain([twins()]));
+    let project = with_policy([twins()].into_iter().chain(filler).chain([twins()]));
     let column =
         project.read("policy.json").rsplit_once("{\"Effect\"").unwrap().0.chars().count() + 1;
     let run = project.run(&["check"]);

@@ -1,6 +1,6 @@
 //! Each input format, as `show` prints it.
 
-use crate::common::{Run, Scratch, iamcheck, root, run_in};
+use crate::common::{Run, Scratch, iamcheck, list, root, run_in, text};
 use serde_json::{Value, json};
 
 fn show(arguments: &[&str]) -> Run {
@@ -11,8 +11,8 @@ fn shown(arguments: &[&str]) -> Value {
     show(&[arguments, &["--format", "json"]].concat()).exits(0).json()
 }
 
-fn names(list: &Value) -> Vec<&str> {
-    list.as_array().into_iter().flatten().filter_map(|item| item["name"].as_str()).collect()
+fn names(items: &Value) -> Vec<&str> {
+    list(items).iter().map(|item| text(&item["name"])).collect()
 }
 
 #[test]
@@ -170,7 +170,7 @@ fn manifests_become_settings() {
 #[test]
 fn only_the_default_version_of_an_accounts_policy_counts() {
     let role = &shown(&["account.json", "--role", "demo-karpenter-controller"])["roles"][0];
-    let policies = role["policies"].as_array().into_iter().flatten();
+    let policies = list(&role["policies"]).iter();
     let compute = policies.filter(|policy| policy["name"] == "demo-karpenter-controller-compute");
     let statements: Vec<_> =
         compute.map(|policy| policy["document"]["Statement"].as_array().map(Vec::len)).collect();
@@ -214,7 +214,7 @@ const POLICY: &str = include_str!("../fixtures/load/policy.json");
 
 #[test]
 fn a_policy_reads_the_same_however_it_was_saved() {
-    let expected: Value = serde_json::from_str(POLICY).unwrap_or_default();
+    let expected: Value = serde_json::from_str(POLICY).unwrap();
     let minified = expected.to_string();
     let encoded: String = POLICY
         .bytes()

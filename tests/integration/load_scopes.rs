@@ -1,10 +1,10 @@
 //! Which files are read, and which of them belong together.
 
-use crate::common::{Scratch, iamcheck};
+use crate::common::{Scratch, allow, document, iamcheck, list};
 use serde_json::json;
 
-fn policy(action: &str) -> String {
-    json!({"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": action, "Resource": "*"}]}).to_string()
+fn allowing(action: &str) -> String {
+    document([allow(action, "*")]).to_string()
 }
 
 fn role(name: &str, properties: &str) -> String {
@@ -15,7 +15,7 @@ fn role(name: &str, properties: &str) -> String {
 }
 
 fn managed(action: &str, properties: &str) -> String {
-    let document = policy(action);
+    let document = allowing(action);
     format!(
         "Resources:\n  Policy:\n    Type: AWS::IAM::ManagedPolicy\n    Properties: {{PolicyDocument: {document}, {properties}}}\n"
     )
@@ -52,7 +52,7 @@ fn environments_with_one_role_name_stay_apart() {
         ("dev/extra.yaml", &managed("*", "Roles: [app]")),
     ]);
     let shown = scratch.run(&["show", "--format", "json"]).json();
-    let roles = shown["roles"].as_array().into_iter().flatten();
+    let roles = list(&shown["roles"]).iter();
     let held: Vec<_> = roles
         .map(|role| json!([role["scope"], role["policies"][0]["file"], role["policies"][1]]))
         .collect();
@@ -118,9 +118,9 @@ fn a_policy_that_is_not_in_the_inputs_is_unknown() {
 #[test]
 fn loose_policies_combine_only_when_named_and_never_with_an_scp() {
     let scratch = Scratch::with(&[
-        ("a.json", &policy("s3:*")),
-        ("b.json", &policy("iam:*")),
-        ("scp.json", &policy("*")),
+        ("a.json", &allowing("s3:*")),
+        ("b.json", &allowing("iam:*")),
+        ("scp.json", &allowing("*")),
     ]);
     assert_eq!(can(&scratch, &["a.json", "b.json"], "iam:ListRoles"), 0);
     assert_eq!(can(&scratch, &["."], "iam:ListRoles"), 2);
@@ -142,7 +142,7 @@ const UNRELATED: [(&str, &str); 5] = [
 #[test]
 fn unrelated_files_pass_in_check_but_not_when_named_for_simulate() {
     let scratch = Scratch::with(&UNRELATED);
-    scratch.write("p.json", policy("s3:ListAllMyBuckets"));
+    scratch.write("p.json", allowing("s3:ListAllMyBuckets"));
     let names = UNRELATED.map(|(name, _)| name);
     scratch.run(&[&["check", "p.json"], &names[..]].concat()).exits(0).says("1 policy in 1 file");
     scratch.run(&["check"]).exits(0).says("1 policy in 1 file");
@@ -161,7 +161,7 @@ fn ignored_and_excluded_files_are_not_read() {
         ("node_modules/p.json", broken),
         ("examples/p.json", broken),
         ("iamcheck.toml", "version = 1\nexclude = [\"examples/**\"]\n"),
-        ("p.json", &policy("s3:ListAllMyBuckets")),
+        ("p.json", &allowing("s3:ListAllMyBuckets")),
     ]);
     scratch.run(&["check"]).exits(0);
     scratch.run(&["check", "examples/p.json", "p.json"]).exits(0);
@@ -172,8 +172,8 @@ fn ignored_and_excluded_files_are_not_read() {
 #[test]
 fn links_do_not_lead_out_of_the_repository() -> std::io::Result<()> {
     use std::os::unix::fs::symlink;
-    let outside = Scratch::with(&[("p.json", &policy("secret:Name"))]);
-    let scratch = Scratch::with(&[(".git/HEAD", ""), ("own.json", &policy("s3:*"))]);
+    let outside = Scratch::with(&[("p.json", &allowing("secret:Name"))]);
+    let scratch = Scratch::with(&[(".git/HEAD", ""), ("own.json", &allowing("s3:*"))]);
     symlink(outside.path().join("p.json"), scratch.path().join("link.json"))?;
     symlink(outside.path(), scratch.path().join("folder"))?;
     symlink(".", scratch.path().join("loop"))?;

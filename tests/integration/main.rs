@@ -8,6 +8,7 @@ mod check_formats;
 mod check_rules;
 mod check_workloads;
 mod common;
+mod compatibility;
 mod credentials;
 mod denies;
 mod deployments;

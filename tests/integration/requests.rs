@@ -50,7 +50,7 @@ fn run(lines: impl AsRef<[u8]>, arguments: &[&str]) -> Run {
 }
 
 fn column(run: &Run, field: &str) -> Value {
-    run.json()["results"].as_array().into_iter().flatten().map(|it| it[field].clone()).collect()
+    run.results().iter().map(|result| result[field].clone()).collect()
 }
 
 fn read(resource: &str, more: Value) -> String {

@@ -1,24 +1,24 @@
 //! `iamcheck simulate`: what a user sees for each kind of answer, and for each kind of mistake.
 
-use crate::common::{Run, Scratch, iamcheck};
+use crate::common::{Run, Scratch, iamcheck, list};
 
 const EXAMPLE: &str = "policies/karpenter-controller.json";
 const OBJECT: &str = "arn:aws:s3:::data/a.txt";
 const SESSION: &str = "arn:aws:sts::111122223333:assumed-role/app/s1";
 
-fn policy(statements: &str) -> String {
+fn policy_as_written(statements: &str) -> String {
     format!("{{\"Version\": \"2012-10-17\", \"Statement\": [\n{statements}\n]}}\n")
 }
 
 fn allow_all() -> String {
-    policy(r#"{"Effect": "Allow", "Action": "*", "Resource": "*"}"#)
+    policy_as_written(r#"{"Effect": "Allow", "Action": "*", "Resource": "*"}"#)
 }
 
 /// Runs `simulate` with `arguments`, split at spaces, beside files that each hold some statements.
 fn simulate(files: &[(&str, &str)], arguments: &str) -> Run {
     let scratch = Scratch::with(&[("all.json", &allow_all())]);
-    files.iter().for_each(|(name, statements)| scratch.write(name, policy(statements)));
-    scratch.run(&[&["simulate"], &arguments.split(' ').collect::<Vec<_>>()[..]].concat())
+    files.iter().for_each(|(name, statements)| scratch.write(name, policy_as_written(statements)));
+    scratch.simulate(arguments, &[])
 }
 
 fn one(statements: &str, arguments: &str) -> Run {
@@ -38,12 +38,8 @@ fn the_example_is_explained_in_every_format() {
 
     let json = run(&["--format", "json"]).exits(1).json();
     assert_eq!((&json["schema"], &json["decision"]), (&1.into(), &"deny".into()));
-    let denied: Vec<_> = json["results"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .filter(|it| it["decision"] != "allow")
-        .collect();
+    let denied: Vec<_> =
+        list(&json["results"]).iter().filter(|it| it["decision"] != "allow").collect();
     let [result] = denied[..] else { panic!("{denied:?}") };
     for (field, value) in [
         ("workload", "karpenter"),
@@ -167,12 +163,8 @@ fn every_layer_that_denies_is_named() {
     );
     simulate(&files, &arguments).exits(1).snapshot("simulate_every_layer");
     let json = simulate(&files, &format!("{arguments} --format json")).json();
-    let layers: Vec<_> = json["results"][0]["causes"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .map(|cause| cause["layer"].clone())
-        .collect();
+    let layers: Vec<_> =
+        list(&json["results"][0]["causes"]).iter().map(|cause| cause["layer"].clone()).collect();
     assert_eq!(layers, ["scp", "rcp", "boundary", "session", "endpoint", "scp"]);
 }
 

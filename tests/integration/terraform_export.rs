@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 fn document(effect: &str, resource: &str) -> String {
     let statement = json!({"Effect": effect, "Action": "s3:*", "Resource": resource});
-    json!({"Version": "2012-10-17", "Statement": [statement]}).to_string()
+    crate::common::document([statement]).to_string()
 }
 
 fn change(address: &str, change: Value) -> Value {

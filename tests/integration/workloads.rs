@@ -2,50 +2,37 @@
 
 use std::collections::BTreeSet;
 
-use crate::common::{Run, Scratch, iamcheck};
+use crate::common::{Run, Scratch, allow, iamcheck, policy, text, when, words};
 use serde_json::{Value, json};
 
 const BUILT_IN: [&str; 6] =
     ["karpenter", "node", "vpc-cni", "ebs-csi", "load-balancer-controller", "cluster-autoscaler"];
 const DEMO: [&str; 6] = ["--cluster", "demo", "--region", "eu-west-1", "--account", "111122223333"];
 
-fn words(text: &str) -> Vec<&str> {
-    text.split_whitespace().collect()
-}
-
-fn results(run: &Run) -> Vec<Value> {
-    run.json()["results"].as_array().cloned().unwrap_or_default()
-}
-
 /// Simulates an administrator, under an SCP with one Deny if there is one.
 fn under_scp(deny: Option<Value>, flags: &str) -> Run {
-    let allow = json!({"Effect": "Allow", "Action": "*", "Resource": "*"});
-    let statements: Vec<_> = [allow].into_iter().chain(deny).collect();
-    let scp = json!({"Version": "2012-10-17", "Statement": statements}).to_string();
+    let statements: Vec<_> = [allow("*", "*")].into_iter().chain(deny).collect();
+    let scp = policy(statements);
     let start = words("simulate --managed AdministratorAccess --scp scp.json --format json");
     Scratch::with(&[("scp.json", &scp)]).run(&[&start[..], &DEMO, &words(flags)].concat())
 }
 
 fn checks(flags: &str) -> Vec<Value> {
-    results(under_scp(None, flags).exits(0))
+    under_scp(None, flags).exits(0).results()
 }
 
 fn deny(action: &str, resource: &str, condition: Value) -> Option<Value> {
-    Some(json!({"Effect": "Deny", "Action": action, "Resource": resource, "Condition": condition}))
-}
-
-fn text(result: &Value, field: &str) -> String {
-    result[field].as_str().unwrap_or_default().to_owned()
+    Some(when(crate::common::deny(action, resource), condition))
 }
 
 /// `ACTION TYPE` of each check with this decision.
 fn with_decision(run: &Run, decision: &str) -> BTreeSet<String> {
     let kind = |result: &Value| {
-        let resource = text(result, "resource");
+        let resource = text(&result["resource"]);
         let name = resource.splitn(6, ':').last().and_then(|name| name.split('/').next());
-        format!("{} {}", text(result, "action"), name.unwrap_or_default())
+        format!("{} {}", text(&result["action"]), name.unwrap())
     };
-    results(run).iter().filter(|result| result["decision"] == decision).map(kind).collect()
+    run.results().iter().filter(|result| result["decision"] == decision).map(kind).collect()
 }
 
 fn set(items: &[&str]) -> BTreeSet<String> {
@@ -54,7 +41,10 @@ fn set(items: &[&str]) -> BTreeSet<String> {
 
 fn effects_of(action: &str, flags: &str) -> BTreeSet<String> {
     let all = checks(flags);
-    all.iter().filter(|it| it["action"] == action).map(|it| text(it, "effect")).collect()
+    all.iter()
+        .filter(|it| it["action"] == action)
+        .map(|it| text(&it["effect"]).to_owned())
+        .collect()
 }
 
 #[test]
@@ -112,8 +102,8 @@ fn versions_and_constraints_choose_a_release() {
     }
     iamcheck(&["workloads", "karpenter@1.99"]).says("newer than this iamcheck knows");
     let grid = checks("--workload karpenter@0.36..1.1.2");
-    let versions: BTreeSet<_> = grid.iter().map(|result| text(result, "version")).collect();
-    assert_eq!(versions, set(&["0.36", "0.37", "1.0", "1.1.2"]));
+    let versions: BTreeSet<_> = grid.iter().map(|result| text(&result["version"])).collect();
+    assert_eq!(versions, BTreeSet::from(["0.36", "0.37", "1.0", "1.1.2"]));
 }
 
 #[test]
@@ -135,9 +125,8 @@ fn wrong_names_versions_and_settings_are_refused() {
 }
 
 fn documented_workload() -> String {
-    let page = std::fs::read_to_string(crate::common::root().join("docs/workloads.md"))
-        .unwrap_or_default();
-    page.split("```").find_map(|block| block.strip_prefix("toml\n")).unwrap_or_default().to_owned()
+    let page = std::fs::read_to_string(crate::common::root().join("docs/workloads.md")).unwrap();
+    page.split("```").find_map(|block| block.strip_prefix("toml\n")).unwrap().to_owned()
 }
 
 #[test]
@@ -299,7 +288,7 @@ fn dry_runs_differ_from_launches() {
 #[test]
 fn a_kms_key_adds_the_checks_that_ec2_makes() {
     let all = checks("--workload karpenter --set kms-key=1234abcd");
-    let kms: Vec<_> = all.iter().filter(|it| text(it, "action").starts_with("kms:")).collect();
+    let kms: Vec<_> = all.iter().filter(|it| text(&it["action"]).starts_with("kms:")).collect();
     assert_eq!(kms.len(), 6);
     for check in kms {
         assert_eq!(check["resource"], "arn:aws:kms:eu-west-1:111122223333:key/1234abcd");
@@ -332,14 +321,14 @@ fn one_call_is_many_checks() {
         "ec2:DescribeImages",
     ];
     let line = |check: &Value| {
-        let mut context = check["context"].as_object().cloned().unwrap_or_default();
+        let mut context = check["context"].as_object().cloned().unwrap();
         context.retain(|key, value| {
             !value.is_null() && (key.contains("Tag/") || !key.starts_with("aws:"))
         });
         format!(
             "  {} {} {}\n",
-            text(check, "action"),
-            text(check, "resource"),
+            text(&check["action"]),
+            text(&check["resource"]),
             Value::from(context)
         )
     };

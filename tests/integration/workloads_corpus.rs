@@ -18,7 +18,7 @@ fn template(version: &str) -> String {
 
 /// `EFFECT ACTION` of each check that is not allowed.
 fn troubles(run: &Run) -> BTreeSet<String> {
-    let results = run.json()["results"].as_array().cloned().unwrap_or_default();
+    let results = run.results();
     let failed = results.iter().filter(|result| result["decision"] != "allow");
     failed.map(|it| format!("{} {}", it["effect"], it["action"]).replace('"', "")).collect()
 }
