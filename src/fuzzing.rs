@@ -3,17 +3,20 @@
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
-use crate::analysis::Simulation;
-use crate::analysis::request_line::{Holes, RequestLine};
-use crate::config::{Baseline, Config};
-use crate::eval::{Layers, Request};
-use crate::explain::NoBackground;
-use crate::lint::Job;
+use crate::check::Job;
+use crate::iam::causes::NoBackground;
+use crate::iam::eval::{Layers, Request};
+use crate::input;
+use crate::input::config::{Baseline, Config};
+use crate::input::files::Files;
+use crate::input::{errors, load};
 use crate::report::findings;
 use crate::report::simulation::text;
 use crate::report::snippet::Drawing;
-use crate::source::{Error, Files, SourceFile};
-use crate::{incident, load, workload};
+use crate::simulate::request_line::{Holes, RequestLine};
+use crate::simulate::{CheckResult, Simulation};
+use crate::text::{Error, SourceFile};
+use crate::workload;
 
 static FOLDER: LazyLock<PathBuf> =
     LazyLock::new(|| std::env::temp_dir().join(format!("iamcheck-fuzz-{}", std::process::id())));
@@ -30,7 +33,7 @@ fn draw<'a>(errors: impl IntoIterator<Item = &'a Error>) {
 
 /// Loads `bytes` as a file called `name`, explains a request against each policy in it, and lints it.
 pub fn input(name: &str, bytes: &[u8]) {
-    let (path, options) = (save(name, bytes), load::Options::default());
+    let (path, options) = (save(name, bytes), input::Options::default());
     let inventory = load::joined(path.as_slice(), &options);
     draw(&inventory.errors);
     let mut simulation = Simulation::default();
@@ -40,7 +43,7 @@ pub fn input(name: &str, bytes: &[u8]) {
             Arc::new(Layers { identity: vec![Arc::clone(&named.policy)], ..Layers::default() });
         let request =
             Request::new("ec2:CreateTags", "arn:aws:ec2:us-east-1:111122223333:instance/*");
-        let result = simulation.judge(request, &layers, &NoBackground);
+        let result = CheckResult::new(request, &layers, &NoBackground, &mut simulation.remarks);
         simulation.results.push(result);
     }
     text::render(&simulation, true);
@@ -54,7 +57,7 @@ pub fn input(name: &str, bytes: &[u8]) {
 /// Reads `bytes` as a pasted error.
 pub fn error_log(bytes: &[u8]) {
     if let Some(path) = save("error.txt", bytes) {
-        draw(&incident::read(&path, &["cni plugin not initialized"]).err());
+        draw(&errors::read(&path, &["cni plugin not initialized"]).err());
     }
 }
 
@@ -64,8 +67,9 @@ pub fn stored(bytes: &[u8]) {
     drop((Config::parse(&file), Baseline::parse(&file)));
     let holes = Holes::new(&Layers::default(), []);
     drop(RequestLine::read(&file, &Request::new("", "*"), &holes));
-    let selection = save("workload.toml", bytes)
-        .map(|path| workload::select(&path.to_string_lossy(), &Files::default()));
+    let selection = save("workload.toml", bytes).map(|path| {
+        workload::select(&path.to_string_lossy(), &|path| Files::default().read_argument(path))
+    });
     if let Some(Ok(selection)) = selection {
         drop(selection.workload.plan(&workload::Deployment::default()));
     }

@@ -2,9 +2,10 @@
 
 use std::fmt;
 
-use crate::eval::{Check, Decision};
-use crate::explain::{self, NoBackground};
-use crate::source::words;
+use crate::iam::causes::{self, NoBackground};
+use crate::iam::eval::{Check, Decision};
+use crate::report::assumptions;
+use crate::text::words;
 
 /// A decision with its causes.
 #[derive(Clone, Debug)]
@@ -17,9 +18,10 @@ pub struct Explanation {
 impl Explanation {
     pub(super) fn new(check: &Check<'_>) -> Self {
         let assessment = check.assess();
-        let causes = explain::causes(check, &assessment, &NoBackground);
-        let caveats = explain::caveats(check, &assessment);
-        let notes = caveats.assumptions.iter().chain(&caveats.notes);
+        let causes = causes::causes(check, &assessment, &NoBackground);
+        let caveats = causes::caveats(check, &assessment);
+        let assumed = assumptions::lines(&caveats.assumptions);
+        let notes = assumed.iter().chain(&caveats.notes);
         Self {
             decision: assessment.decision(),
             causes: causes.into_iter().map(Cause).collect(),
@@ -45,7 +47,7 @@ impl Explanation {
 
 /// One reason for a deny or an unknown. It displays as `file:line:column: message`.
 #[derive(Clone, Debug)]
-pub struct Cause(explain::Cause);
+pub struct Cause(causes::Cause);
 
 impl Cause {
     /// `identity`, `boundary`, `session`, `scp`, `rcp`, `endpoint`, `resource`, `trust` or `key`.

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::{Explanation, Request};
-use crate::analysis::request_line::fields;
-use crate::eval::{self, Check, Decision, Layers};
-use crate::policy::{self, Kind};
-use crate::source::{Error, Errors, SourceFile};
-use crate::{catalog, syntax};
+use crate::iam::catalog;
+use crate::iam::eval::{self, Check, Decision, Layers};
+use crate::iam::policy::{self, Kind};
+use crate::simulate::request_line::fields;
+use crate::text::{self, Error, Errors, SourceFile};
 
 /// A parsed policy document. Cloning it is cheap.
 #[derive(Clone, Debug)]
@@ -21,7 +21,7 @@ impl Policy {
     /// Everything that IAM would refuse in any kind of policy.
     pub fn parse(name: &str, json: &str) -> Result<Self, Errors> {
         let file = SourceFile::in_memory(name, json.trim_start_matches('\u{feff}'));
-        let policy = policy::Policy::parse(syntax::json::parse(&file)?);
+        let policy = policy::Policy::parse(text::json::parse(&file)?);
         Errors::check(policy.problems.clone())?;
         Ok(Self(Arc::new(policy)))
     }

@@ -1,8 +1,8 @@
 //! One check to ask about.
 
-use crate::analysis::request_line::fields;
-use crate::eval::{self, KeyValue};
-use crate::source::Error;
+use crate::iam::eval::{self, KeyValue};
+use crate::simulate::request_line::fields;
+use crate::text::Error;
 
 /// One action, on one resource, in one context.
 ///

@@ -6,11 +6,11 @@ use clap::ValueEnum;
 
 use super::inputs::{self, InputArgs};
 use super::{Console, Exit, ReviewFormat};
-use crate::config::{Baseline, Config};
+use crate::check::{Finding, Job, Report};
 use crate::fix;
-use crate::lint::{Finding, Job, Report};
+use crate::input::config::{Baseline, Config};
 use crate::report::findings::{github, json, markdown, sarif, text};
-use crate::source::{Error, Errors, Severity, words};
+use crate::text::{Error, Errors, Severity, words};
 
 #[derive(clap::Args)]
 pub struct Args {

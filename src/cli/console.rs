@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use crate::report::snippet::Drawing;
-use crate::source::Error;
+use crate::text::Error;
 
 /// Text given to it must already be safe to print: see `words::printable`.
 pub struct Console {

@@ -6,7 +6,7 @@ use super::inputs::InputArgs;
 use super::{Console, Exit, ReviewFormat};
 use crate::diff::{self, Verdict};
 use crate::report::changes;
-use crate::source::{Error, Errors};
+use crate::text::{Error, Errors};
 
 #[derive(clap::Args)]
 #[command(

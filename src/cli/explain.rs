@@ -6,15 +6,16 @@ use std::sync::Arc;
 use super::question::load_for;
 use super::setup::{Invocation, SetupArgs};
 use super::{Console, Exit, Format, OutputArgs};
-use crate::analysis::diagnosis::{self, Case, Suspect};
-use crate::analysis::{CheckResult, Setup, Verdict};
-use crate::explain::Fault;
+use crate::explain::{self, Case, Suspect};
 use crate::fix::{self, Observed};
-use crate::incident::{self, Denial, Incident};
-use crate::inventory::Inventory;
-use crate::policy::Policy;
+use crate::iam::causes::Fault;
+use crate::iam::policy::Policy;
+use crate::input::errors::{self, Denial, Incident};
+use crate::input::inventory::Inventory;
+use crate::project::Setup;
 use crate::report::diagnosis as report;
-use crate::source::{Error, Errors};
+use crate::simulate::{CheckResult, Verdict};
+use crate::text::{Error, Errors, Flag};
 use crate::workload::{Selection, Workload};
 
 const EXAMPLES: &str = "\
@@ -48,8 +49,8 @@ pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
     }
     let mut invocation = args.setup.invocation(&args.paths)?;
     let named = args.workload.as_deref().map(|name| invocation.select(name)).transpose()?;
-    let workloads = diagnosis::workloads(named.as_ref());
-    let incident = incident::read(&args.error, &diagnosis::phrases(&workloads))?;
+    let workloads = explain::workloads(named.as_ref());
+    let incident = errors::read(&args.error, &explain::phrases(&workloads))?;
     let stated_cluster = invocation.options.cluster.clone();
     let inventory = load(&mut invocation, &incident)?;
     let setup = invocation.setup(None)?;
@@ -63,9 +64,9 @@ pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
         diagnosis.simulation.results = with_fixes(results, &read, &invocation, &incident)?;
     }
     if let Some(cluster) = setup.cluster.as_ref().filter(|_| stated_cluster.is_none()) {
-        diagnosis
-            .simulation
-            .assume(format!("the cluster is `{cluster}`, as in the error (--cluster)"));
+        diagnosis.simulation.remarks.assume(
+            Flag::Cluster.overrides(format!("the cluster is `{cluster}`, as in the error")),
+        );
     }
     match args.output.format {
         Format::Text => console.print(&report::text(&diagnosis, args.output.verbose)),
@@ -120,7 +121,7 @@ fn load(invocation: &mut Invocation, incident: &Incident) -> Result<Inventory, E
     let load =
         |invocation: &Invocation| load_for(invocation, &mut Setup::default(), Some(&somewhere));
     let inventory = load(invocation)?;
-    let shown = diagnosis::open_cluster(&inventory, &incident.denials);
+    let shown = explain::open_cluster(&inventory, &incident.denials);
     if shown.is_none() || invocation.options.cluster.is_some() {
         return Ok(inventory);
     }

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use super::question::QuestionArgs;
 use super::setup::{Invocation, SetupArgs};
 use super::{Console, Exit, Format};
-use crate::config::Config;
+use crate::check::Job;
 use crate::fix::{self, Aim, Observed, Repair};
-use crate::lint::Job;
-use crate::load;
+use crate::input;
+use crate::input::config::Config;
 use crate::report::fix as report;
-use crate::source::{Error, Errors, words};
+use crate::text::{Error, Errors, words};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -70,14 +70,14 @@ pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
 
 fn of_question(args: &Args) -> Result<Repair, Errors> {
     let invocation = args.setup.invocation(&args.paths)?;
-    let replay = |options: &load::Options| observe(&args.question, &invocation, options);
+    let replay = |options: &input::Options| observe(&args.question, &invocation, options);
     Ok(fix::repair(replay(&invocation.options)?, Aim::Denies, &invocation.options, &replay))
 }
 
 fn of_requests(path: &Path, args: &Args) -> Result<Repair, Errors> {
     let invocation = args.setup.invocation(&args.paths)?;
     let (name, lines) = super::requests::read_all(path, &invocation)?;
-    let replay = |options: &load::Options| {
+    let replay = |options: &input::Options| {
         let invocation = invocation.reading(options);
         let results = super::requests::answer_all(&name, &lines, &invocation)?;
         Ok(Observed { results, findings: invocation.unmet_expectations()? })
@@ -89,7 +89,7 @@ fn of_requests(path: &Path, args: &Args) -> Result<Repair, Errors> {
 pub fn observe(
     question: &QuestionArgs,
     invocation: &Invocation,
-    options: &load::Options,
+    options: &input::Options,
 ) -> Result<Observed, Errors> {
     let invocation = invocation.reading(options);
     Ok(Observed {
@@ -114,7 +114,7 @@ fn of_findings(args: &Args) -> Result<Repair, Errors> {
     };
     let mut first = job.run()?;
     Errors::check(first.bad_inputs())?;
-    let replay = |options: &load::Options| Observed::of_job(Job { options, ..job });
+    let replay = |options: &input::Options| Observed::of_job(Job { options, ..job });
     Ok(fix::repair(Observed::take_from(&mut first), Aim::Findings, &options, &replay))
 }
 

@@ -3,8 +3,9 @@
 use super::inputs::{account_id, pair};
 use super::{Console, Exit};
 use crate::generate::{self, Form, Generated};
-use crate::policy::arn;
-use crate::source::{Errors, Files, words};
+use crate::iam::policy::arn;
+use crate::input::files::Files;
+use crate::text::{Errors, words};
 use crate::workload::{self, Deployment, Place};
 
 #[derive(clap::Args)]
@@ -36,7 +37,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
-    let selection = workload::select(&args.workload, &Files::default())?;
+    let selection = workload::select(&args.workload, &|path| Files::default().read_argument(path))?;
     let form = args.form;
     let deployment = args.deployment();
     let generated = generate::generate(&selection, &deployment)?;

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use super::console::Console;
-use crate::load;
-use crate::policy::arn::is_account_id;
-use crate::source::words;
+use crate::iam::policy::arn::is_account_id;
+use crate::input;
+use crate::text::words;
 
 #[derive(clap::Args, Clone, Default, PartialEq)]
 #[command(next_help_heading = "Values that the inputs leave open")]
@@ -32,14 +32,14 @@ pub struct InputArgs {
     #[arg(long)]
     pub allow_outside: bool,
     #[arg(skip)]
-    asked: load::AskedNames,
+    asked: input::VarLookups,
 }
 
 impl InputArgs {
-    pub fn options(&self) -> load::Options {
+    pub fn options(&self) -> input::Options {
         let Self { cluster, region, account, partition, vars, var_files, allow_outside, asked } =
             self.clone();
-        load::Options {
+        input::Options {
             vars,
             asked,
             var_files,

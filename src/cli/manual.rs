@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::CommandFactory;
 
 use super::{Cli, Console, Exit};
-use crate::source::{Error, Errors};
+use crate::text::{Error, Errors};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  iamcheck completions zsh > ~/.zfunc/_iamcheck")]

@@ -19,12 +19,11 @@ mod workloads;
 
 use std::process::ExitCode;
 
+use crate::iam::catalog;
+use crate::text::Errors;
 use clap::{ColorChoice, Parser, Subcommand, ValueEnum};
 use console::Console;
 use inputs::InputArgs;
-
-use crate::catalog;
-use crate::source::Errors;
 
 const EXAMPLES: &str = "\
 Examples:

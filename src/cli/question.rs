@@ -1,11 +1,14 @@
 //! The flags that say what to simulate, which `simulate` and `fix` share.
 
 use super::setup::Invocation;
-use crate::analysis::{self, Setup, Simulation};
-use crate::inventory::Inventory;
-use crate::load;
-use crate::policy::Arn;
-use crate::source::{Error, Errors, hole};
+use crate::iam::policy::Arn;
+use crate::input;
+use crate::input::inventory::Inventory;
+use crate::input::load;
+use crate::project;
+use crate::project::Setup;
+use crate::simulate::{self, Simulation};
+use crate::text::{Error, Errors, Flag, hole};
 use crate::workload::Call;
 
 #[derive(clap::Args, Clone)]
@@ -51,8 +54,8 @@ fn run_workload(name: &str, invocation: &Invocation) -> Result<Simulation, Error
         invocation.paths.clone_from(&run.subject.policies);
     }
     let inventory = load_for(&invocation, &mut setup, None)?;
-    let subject = analysis::choose(&inventory, &setup, Some(&selection.workload))?;
-    analysis::run_workload(&subject, &setup, &selection)
+    let subject = project::choose(&inventory, &setup, Some(&selection.workload))?;
+    simulate::run_workload(&subject, &setup, &selection)
 }
 
 fn run_call(
@@ -73,7 +76,7 @@ fn run_call(
             .into());
     }
     let inventory = load_for(invocation, &mut setup, resource)?;
-    analysis::run_call(&analysis::choose(&inventory, &setup, None)?, &setup, action, resource)
+    simulate::run_call(&project::choose(&inventory, &setup, None)?, &setup, action, resource)
 }
 
 /// Loads the inputs. A region or account that they leave open is taken from the request's own ARNs.
@@ -100,23 +103,24 @@ pub fn load_for(
     let mut options = invocation.options.clone();
     let before = setup.assumptions.len();
     let open = [
-        ("region", hole::region(), region, &mut options.region),
-        ("account", hole::account(), account, &mut options.account),
+        (Flag::Region, hole::region(), region, &mut options.region),
+        (Flag::Account, hole::account(), account, &mut options.account),
     ];
-    for (name, hole, value, option) in open {
+    for (flag, hole, value, option) in open {
+        let name = flag.name().to_owned();
         if let Some(value) =
             value.filter(|_| option.is_none() && holes.iter().any(|found| found.text == hole))
         {
             *option = Some(value.to_owned());
-            setup.assumptions.push(format!(
-                "the inputs are deployed to the {name} of the request, `{value}` (--{name})"
-            ));
+            setup.assumptions.push(flag.overrides(format!(
+                "the inputs are deployed to the {name} of the request, `{value}`"
+            )));
         }
     }
     if setup.assumptions.len() == before { Ok(inventory) } else { load_all(invocation, &options) }
 }
 
-fn load_all(invocation: &Invocation, options: &load::Options) -> Result<Inventory, Errors> {
+fn load_all(invocation: &Invocation, options: &input::Options) -> Result<Inventory, Errors> {
     if invocation.paths.is_empty() {
         return Ok(Inventory::default());
     }

@@ -9,12 +9,13 @@ use rayon::prelude::*;
 use super::question::load_for;
 use super::setup::Invocation;
 use super::{Console, Exit, Format};
-use crate::analysis::CheckResult;
-use crate::analysis::batch::{Answer, Batch, Outcome, Refusal, Subjects, Tally};
-use crate::analysis::request_line::Expect;
-use crate::eval::Decision;
+use crate::iam::eval::Decision;
+use crate::input::files::{Line, Lines};
 use crate::report::batch::{Json, Markdown, Text, Writer};
-use crate::source::{Error, Errors, Line, Lines};
+use crate::simulate::CheckResult;
+use crate::simulate::batch::{Answer, Batch, Outcome, Refusal, Subjects, Tally};
+use crate::simulate::request_line::Expect;
+use crate::text::{Error, Errors};
 
 /// One thread's share at a time.
 const CHUNK_LINES: usize = 64;

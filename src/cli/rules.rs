@@ -1,9 +1,9 @@
 //! `iamcheck rules`
 
 use super::{Console, Exit, Format};
-use crate::lint::rules;
+use crate::check::rules;
 use crate::report::rules as report;
-use crate::source::Errors;
+use crate::text::Errors;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::inputs::{InputArgs, account_id, pair};
-use crate::analysis::{LayerFiles, Setup};
-use crate::config::{Config, Environment};
-use crate::eval::{Caller, Context, KeyValue};
-use crate::lint::rules::unmet_expectation;
-use crate::lint::{Finding, Job};
-use crate::load;
-use crate::source::{Error, Errors, words};
+use crate::check::rules::unmet_expectation;
+use crate::check::{Finding, Job};
+use crate::iam::eval::{Caller, Context, KeyValue};
+use crate::input;
+use crate::input::config::{Config, Environment};
+use crate::project::{LayerFiles, Setup};
+use crate::text::{Error, Errors, Flag, words};
 use crate::workload::{self, Selection};
 
 #[derive(clap::Args, Clone, Default, PartialEq)]
@@ -75,7 +75,7 @@ pub struct SetupArgs {
 #[derive(Clone)]
 pub struct Invocation {
     pub paths: Vec<PathBuf>,
-    pub options: load::Options,
+    pub options: input::Options,
     pub environment: Option<Environment>,
     flags: SetupArgs,
     /// The environments that share files with `paths`, if none applies.
@@ -130,7 +130,7 @@ impl SetupArgs {
 
 impl Invocation {
     /// The same, over the files that `options` give.
-    pub fn reading(&self, options: &load::Options) -> Self {
+    pub fn reading(&self, options: &input::Options) -> Self {
         Self { options: options.clone(), ..self.clone() }
     }
 
@@ -169,16 +169,15 @@ impl Invocation {
         };
         let mut setup = Setup::new(&files, &self.options)?;
         if let Some(environment) = &self.environment {
-            setup.assumptions.push(format!(
-                "values are from the environment `{}` of the configuration (--environment)",
+            setup.assumptions.push(Flag::Environment.overrides(format!(
+                "values are from the environment `{}` of the configuration",
                 environment.name.value
-            ));
+            )));
         }
         if !self.passed_over.is_empty() {
-            setup.assumptions.push(format!(
-                "the configuration's SCPs and settings for {} do not apply, since the paths are not those of one environment (--environment)",
+            setup.assumptions.push(Flag::Environment.overrides(format!("the configuration's SCPs and settings for {} do not apply, since the paths are not those of one environment",
                 words::quoted_some(&self.passed_over, 3, "and")
-            ));
+            )));
         }
         if let Some(run) = workload.and_then(|name| self.configured_run(name)) {
             setup.role = run.subject.role.as_ref().map(|role| role.value.clone());
@@ -208,11 +207,13 @@ impl Invocation {
     /// The workload that `name` names, in the configured version unless it names its own.
     pub fn select(&self, name: &str) -> Result<Selection, Error> {
         let configured = self.configured_run(name).filter(|_| !name.contains('@'));
-        workload::select(configured.map_or(name, |run| &run.name.value), &self.options.files)
+        workload::select(configured.map_or(name, |run| &run.name.value), &|path| {
+            self.options.files.read_argument(path)
+        })
     }
 
     /// The environment's entry for a workload, whatever version either side names.
-    pub fn configured_run(&self, workload: &str) -> Option<&crate::config::WorkloadRun> {
+    pub fn configured_run(&self, workload: &str) -> Option<&crate::input::config::WorkloadRun> {
         let name = |spec: &str| spec.split('@').next().map(str::to_owned);
         self.environment
             .as_ref()?

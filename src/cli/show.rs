@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use super::inputs::InputArgs;
 use super::{Console, Exit, Format};
-use crate::inventory::{Identity, Inventory};
-use crate::load;
-use crate::report::inventory::{self as report, View};
-use crate::source::{Error, Errors, hole, words};
+use crate::input::inventory::{Identity, Inventory};
+use crate::input::load;
+use crate::report::inventory as report;
+use crate::report::inventory::View;
+use crate::text::{Error, Errors, hole, words};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use super::question::QuestionArgs;
 use super::setup::SetupArgs;
 use super::{Console, Exit, Format, OutputArgs};
-use crate::analysis::{Simulation, Verdict};
 use crate::fix::{self, Observed};
 use crate::report::simulation::{json, markdown, text};
-use crate::source::Errors;
+use crate::simulate::{Simulation, Verdict};
+use crate::text::Errors;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -54,7 +54,7 @@ pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
         simulation.results = fix::suggest(observed, &invocation.options, &replay);
         if simulation.results.iter().flat_map(|it| &it.remedy.fixes).any(|it| !it.edits.is_empty())
         {
-            simulation.note("`iamcheck fix` with the same arguments prints the fixes as a diff, and `--write` makes them");
+            simulation.remarks.note("`iamcheck fix` with the same arguments prints the fixes as a diff, and `--write` makes them");
         }
     }
     print(&simulation, args.output.format, args.output.verbose, console);

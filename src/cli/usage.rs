@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use clap::{ColorChoice, CommandFactory, FromArgMatches, ValueEnum};
 
 use super::Cli;
-use crate::source::words;
+use crate::text::words;
 
 /// Exits after help, the version or a usage error.
 pub fn parse() -> Cli {

@@ -1,8 +1,10 @@
 //! `iamcheck workloads`
 
 use super::{Console, Exit, Format};
-use crate::report::workloads::{self as report, Description, Summary};
-use crate::source::{Error, Errors, Files};
+use crate::input::files::Files;
+use crate::report::workloads as report;
+use crate::report::workloads::{Description, Summary};
+use crate::text::{Error, Errors};
 use crate::workload;
 
 #[derive(clap::Args)]
@@ -36,7 +38,7 @@ fn list(format: Format, console: &mut Console) -> Result<(), Error> {
 }
 
 fn describe(name: &str, format: Format, console: &mut Console) -> Result<(), Error> {
-    let selection = workload::select(name, &Files::default())?;
+    let selection = workload::select(name, &|path| Files::default().read_argument(path))?;
     let description = Description::new(&selection)?;
     match format {
         Format::Text => console.print(&description.text()),

@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::side::Side;
-use super::snapshot::Snapshot;
 use super::{Comparison, Undecided};
-use crate::config::Config;
-use crate::load::Options;
-use crate::sets::Doubt;
-use crate::source::{Error, Errors, Files};
+use crate::iam::sets::Doubt;
+use crate::input::Options;
+use crate::input::config::Config;
+use crate::input::files::Files;
+use crate::input::files::snapshot::Snapshot;
+use crate::text::{Error, Errors};
 
 /// Each side is read with its own configuration. What was broken at `revision` is undecided and no
 /// error, since the change may be the repair.

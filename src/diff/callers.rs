@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use crate::eval::{Caller, CallerKind};
-use crate::policy::{Arn, Item, Policy, PrincipalPattern};
+use crate::iam::eval::{Caller, CallerKind};
+use crate::iam::policy::{Arn, Item, Policy, PrincipalPattern};
 
 const STRANGERS: [&str; 3] = ["444455556666", "777788889999", "123456789012"];
 const OTHER_SERVICES: [&str; 2] = ["lambda.amazonaws.com", "example.amazonaws.com"];

@@ -8,11 +8,11 @@ use super::side::Side;
 use super::subject::{Class, Name, Subject};
 use super::view::{self, View};
 use super::{Change, Undecided, callers, lines, unknowns};
-use crate::eval::Check;
-use crate::inventory::NamedPolicy;
-use crate::policy::{Kind, Statement};
-use crate::sets::{self, Difference, Direction, Doubt};
-use crate::source::Gap;
+use crate::iam::eval::Check;
+use crate::iam::policy::{Kind, Statement};
+use crate::iam::sets::{self, Difference, Direction, Doubt};
+use crate::input::inventory::NamedPolicy;
+use crate::text::Gap;
 
 #[derive(Default)]
 pub struct Changes {

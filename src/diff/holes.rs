@@ -3,38 +3,41 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::side::Side;
-use crate::analysis::distinct;
-use crate::inventory::Cluster;
-use crate::load::{Options, naming};
-use crate::source::Located;
-use crate::source::hole::{self, Hole, Kind};
+use crate::input::inventory::Cluster;
+use crate::input::{Options, naming};
+use crate::text::hole::{self, Hole, Kind};
+use crate::text::{Assumption, Flag, Located, distinct};
 
 /// What to read a side again with, and what that takes for granted.
 pub struct Alignment {
     pub options: Options,
-    pub assumptions: Vec<String>,
+    pub assumptions: Vec<Assumption>,
 }
 
 /// For the old side and the new. One with no assumptions needs no second reading.
 pub fn align(sides: [&Side; 2], options: [&Options; 2]) -> [Alignment; 2] {
     let [old, new] = sides;
-    let mut alignments = [(old, new, options[0]), (new, old, options[1])].map(|(side, other, options)| {
-        let mut assumptions = Vec::new();
-        let mut adopt = |what: &str, open: String, field: Field| {
-            let value = stated_only_by(other, side, &open, field)?;
-            assumptions.push(format!("the {what} is `{value}` on both sides, as one of them says (`--{what}` overrides this)"));
-            Some(value)
-        };
-        let region = adopt("region", hole::region(), |cluster| &cluster.region).or(options.region.clone());
-        let account = adopt("account", hole::account(), |cluster| &cluster.account).or(options.account.clone());
-        Alignment { options: Options { region, account, ..options.clone() }, assumptions }
-    });
+    let mut alignments =
+        [(old, new, options[0]), (new, old, options[1])].map(|(side, other, options)| {
+            let mut assumptions = Vec::new();
+            let mut adopt = |flag: Flag, open: String, field: Field| {
+                let what = flag.name().to_owned();
+                let value = stated_only_by(other, side, &open, field)?;
+                assumptions.push(flag.overrides(format!(
+                    "the {what} is `{value}` on both sides, as one of them says"
+                )));
+                Some(value)
+            };
+            let region = adopt(Flag::Region, hole::region(), |cluster| &cluster.region)
+                .or(options.region.clone());
+            let account = adopt(Flag::Account, hole::account(), |cluster| &cluster.account)
+                .or(options.account.clone());
+            Alignment { options: Options { region, account, ..options.clone() }, assumptions }
+        });
     let Alignment { options, assumptions } = &mut alignments[0];
     for (old, new) in counterparts(old, new) {
-        assumptions.push(format!(
-            "the old `{}` is the new `{}` (`--var` gives each a value)",
-            old.text, new.text
-        ));
+        assumptions
+            .push(Flag::Var.overrides(format!("the old `{}` is the new `{}`", old.text, new.text)));
         options.filled.push((old.name(), new.text.to_owned()));
     }
     alignments

@@ -7,9 +7,11 @@ use super::Change;
 use super::pairing::Pair;
 use super::side::Side;
 use super::subject::Subject;
-use crate::analysis::{self, CheckResult, Stack, Verdict};
-use crate::explain::NoBackground;
-use crate::sets::Direction;
+use crate::iam::causes::NoBackground;
+use crate::iam::sets::Direction;
+use crate::project;
+use crate::project::Stack;
+use crate::simulate::{self, CheckResult, Verdict};
 use crate::workload::{self, Selection, Workload};
 
 #[derive(Default)]
@@ -95,7 +97,7 @@ fn run_both(
     new: &Subject<'_>,
     workload: &Arc<Workload>,
 ) -> Option<[Vec<CheckResult>; 2]> {
-    let recognised = analysis::recognised(&old.part.inventory, workload);
+    let recognised = project::recognised(&old.part.inventory, workload);
     recognised.iter().find(|found| old.is(found))?;
     let written_for =
         workload.newest_feature(&old.documents()).or(workload.minors().first().copied());
@@ -108,7 +110,7 @@ fn run_both(
         let versions = written_for.filter(|_| !is_pinned).into_iter().collect();
         let selection = Selection { workload: Arc::clone(workload), versions, notes: Vec::new() };
         Some(
-            analysis::run_workload(&subject.as_caller(), &subject.part.setup, &selection)
+            simulate::run_workload(&subject.as_caller(), &subject.part.setup, &selection)
                 .ok()?
                 .results,
         )
@@ -135,7 +137,12 @@ fn dropped_with_their_statements(
     let dropped = before.iter().filter(|result| verdict(after, result).is_none());
     let again = dropped.map(|result| CheckResult {
         workload: result.workload.clone(),
-        ..stack.judge(result.request.clone(), &NoBackground, &mut Default::default())
+        ..CheckResult::of_subject(
+            &stack,
+            result.request.clone(),
+            &NoBackground,
+            &mut Default::default(),
+        )
     });
     Some(again.collect())
 }

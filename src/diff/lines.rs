@@ -1,10 +1,10 @@
 //! The lines that cause a change: what allows the witness on one side, and refuses it on the other.
 
-use crate::eval::{Check, Layers, Request};
-use crate::explain::{self, Cause, Fault, NoBackground};
-use crate::inventory::NamedPolicy;
-use crate::policy::{Statement, Truth};
-use crate::source::Span;
+use crate::iam::causes::{self, Cause, Fault, NoBackground};
+use crate::iam::eval::{Check, Layers, Request};
+use crate::iam::policy::{Statement, Truth};
+use crate::input::inventory::NamedPolicy;
+use crate::text::Span;
 
 /// The statement that allows a change's witness.
 #[derive(Clone, Debug)]
@@ -20,7 +20,7 @@ pub struct Grant {
 /// Why the other side refuses, in the statement that comes closest.
 pub fn refusal(layers: &Layers, witness: &Request) -> Vec<Cause> {
     let check = Check::new(layers, witness);
-    let mut causes = explain::causes(&check, &check.assess(), &NoBackground);
+    let mut causes = causes::causes(&check, &check.assess(), &NoBackground);
     causes.retain(|cause| cause.rank == 0);
     causes
 }

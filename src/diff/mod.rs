@@ -4,21 +4,21 @@ mod base;
 mod callers;
 mod change;
 mod finder;
-mod git;
 mod holes;
 mod impact;
-mod installed;
 mod lines;
 mod pairing;
 mod settings;
 mod side;
-mod snapshot;
 mod subject;
 mod unknowns;
 mod view;
 
 use std::path::Path;
 
+use crate::iam::sets::{Direction, Doubt};
+use crate::input::Options;
+use crate::text::{Assumption, Errors, Span, push_once};
 pub use base::against_base;
 pub use change::Change;
 pub use impact::Impact;
@@ -28,11 +28,6 @@ pub use settings::SettingChange;
 use side::Side;
 pub use subject::Name;
 use subject::Subject;
-
-use crate::analysis::push_once;
-use crate::load::Options;
-use crate::sets::{Direction, Doubt};
-use crate::source::{Errors, Span};
 
 /// Starting threads costs more than comparing this many subjects.
 const FEW_SUBJECTS: usize = 8;
@@ -46,7 +41,7 @@ pub struct Comparison {
     /// The old and the new name of each subject that was added, removed or renamed.
     pub roster: Vec<[Option<Name>; 2]>,
     pub settings: Vec<SettingChange>,
-    pub assumptions: Vec<String>,
+    pub assumptions: Vec<Assumption>,
     /// How many roles and policies were compared.
     pub subjects: usize,
 }
@@ -121,7 +116,7 @@ impl Comparison {
         Ok(Self::between(&sides[0], &sides[1], assumptions))
     }
 
-    fn between(old: &Side, new: &Side, assumptions: Vec<String>) -> Self {
+    fn between(old: &Side, new: &Side, assumptions: Vec<Assumption>) -> Self {
         let mut comparison =
             Self { settings: settings::changes(old, new), assumptions, ..Self::default() };
         let subjects = [Subject::all_in(old, new), Subject::all_in(new, old)];
@@ -181,12 +176,13 @@ impl Comparison {
         };
         same.direction = same.direction.filter(|_| same.direction == part.direction);
         same.actions.extend(part.actions);
-        same.actions.sort_by_cached_key(|action| (crate::sets::weight(action), action.clone()));
+        same.actions
+            .sort_by_cached_key(|action| (crate::iam::sets::weight(action), action.clone()));
         same.actions.dedup();
     }
 
-    fn assume(&mut self, assumption: String) {
-        push_once(&mut self.assumptions, assumption);
+    fn assume(&mut self, assumption: impl Into<Assumption>) {
+        push_once(&mut self.assumptions, assumption.into());
     }
 
     pub fn verdict(&self) -> Verdict {

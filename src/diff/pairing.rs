@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::subject::{Class, Subject};
-use crate::sets;
+use crate::iam::sets;
 
 /// The share of its actions and principals that a subject keeps to count as renamed.
 const LIKENESS: f64 = 0.6;

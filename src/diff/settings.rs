@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::side::Side;
-use crate::config::IgnoreComment;
-use crate::source::{SourceFile, Span};
+use crate::input::config::IgnoreComment;
+use crate::text::{SourceFile, Span};
 
 /// One line of the configuration, one entry of the baseline, or one suppressing comment.
 #[derive(Clone, Debug)]

@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::analysis::{CheckResult, LayerFiles, Setup};
-use crate::config::{self, Baseline, Config};
-use crate::inventory::Inventory;
-use crate::lint;
-use crate::load::{self, Options};
-use crate::source::{Error, Errors, SourceFile};
+use crate::check;
+use crate::input::config::{self, Baseline, Config};
+use crate::input::inventory::Inventory;
+use crate::input::{Options, load};
+use crate::project::{LayerFiles, Setup};
+use crate::simulate::CheckResult;
+use crate::text::{Error, Errors, SourceFile};
 
 #[derive(Default)]
 pub struct Side {
@@ -33,12 +34,12 @@ pub struct Part {
 
 impl Part {
     /// Everything that reads files happens here, while the side's own tree is at hand.
-    fn new(unit: lint::Unit<'_>) -> Result<Self, Errors> {
+    fn new(unit: check::Unit<'_>) -> Result<Self, Errors> {
         let has_workloads = unit.environment.is_some_and(|it| !it.workloads.is_empty());
-        let runs = if has_workloads { lint::simulate(&unit).0 } else { Vec::new() };
+        let runs = if has_workloads { check::simulate(&unit).0 } else { Vec::new() };
         let configured = runs.into_iter().filter(|run| run.is_configured);
         let configured = configured.flat_map(|run| run.simulation.results).collect();
-        let lint::Unit { environment, options, inventory } = unit;
+        let check::Unit { environment, options, inventory } = unit;
         let (scp, rcp) = environment.map(|it| (it.scp.clone(), it.rcp.clone())).unwrap_or_default();
         // An organization policy that is invalid is reported as a subject of its own.
         let setup = Setup::new(&LayerFiles { scp, rcp, ..LayerFiles::default() }, &options)
@@ -53,7 +54,7 @@ impl Side {
     pub fn of_path(path: &Path, options: &Options) -> Result<Self, Errors> {
         let scopes = load::scopes(&[path.to_owned()], options, &load::Selection::ALL);
         let parts = scopes.into_iter().map(|inventory| {
-            Part::new(lint::Unit { environment: None, options: options.clone(), inventory })
+            Part::new(check::Unit { environment: None, options: options.clone(), inventory })
         });
         let tidy: PathBuf = path.strip_prefix(".").unwrap_or(path).components().collect();
         let mut side = Self {
@@ -83,7 +84,7 @@ impl Side {
         let paths: Vec<_> = paths.iter().filter(|path| path.exists()).cloned().collect();
         let mut parts = Vec::new();
         if !paths.is_empty() {
-            let (units, _) = lint::units(&lint::Job::new(&paths, options, &config))?;
+            let (units, _) = check::units(&check::Job::new(&paths, options, &config))?;
             parts = units.into_iter().map(Part::new).collect::<Result<_, _>>()?;
         }
         let baseline = config.baseline_path();

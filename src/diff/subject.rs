@@ -4,10 +4,10 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use super::side::{Part, Side};
-use crate::analysis;
-use crate::inventory::{Identity, IdentityKind, NamedPolicy};
-use crate::policy::{Kind, Policy};
-use crate::source::{Span, words};
+use crate::iam::policy::{Kind, Policy};
+use crate::input::inventory::{Identity, IdentityKind, NamedPolicy};
+use crate::project;
+use crate::text::{Span, words};
 
 /// Only subjects of one class are versions of each other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -126,7 +126,7 @@ impl<'a> Subject<'a> {
             (None, 1) => first
                 .address
                 .as_ref()
-                .filter(|_| crate::source::hole::any_in(&first.name))
+                .filter(|_| crate::text::hole::any_in(&first.name))
                 .unwrap_or(&first.name),
             (None, _) => &first.group,
         };
@@ -171,18 +171,18 @@ impl<'a> Subject<'a> {
     }
 
     /// The subject as a workload runs under it.
-    pub fn as_caller(&self) -> analysis::Subject<'a> {
+    pub fn as_caller(&self) -> project::Subject<'a> {
         let inventory = &self.part.inventory;
         match self.identity {
-            Some(identity) => analysis::Subject::of_identity(inventory, identity),
-            None => analysis::Subject::of_policies(
+            Some(identity) => project::Subject::of_identity(inventory, identity),
+            None => project::Subject::of_policies(
                 inventory,
                 self.policies.iter().copied().cloned().collect(),
             ),
         }
     }
 
-    pub fn is(&self, caller: &analysis::Subject<'_>) -> bool {
+    pub fn is(&self, caller: &project::Subject<'_>) -> bool {
         match (self.identity, &caller.identity) {
             (Some(own), Some(theirs)) => (&own.arn, &own.scope) == (&theirs.arn, &theirs.scope),
             (None, None) => {

@@ -7,11 +7,11 @@ use super::pairing::Pair;
 use super::side::Side;
 use super::subject::Subject;
 use super::{Comparison, Undecided};
-use crate::inventory::{Inventory, Unresolved};
-use crate::lint;
-use crate::policy::{Clause, Statement};
-use crate::sets::Doubt;
-use crate::source::{Gap, SourceFile, Span};
+use crate::check;
+use crate::iam::policy::{Clause, Statement};
+use crate::iam::sets::Doubt;
+use crate::input::inventory::{Inventory, Unresolved};
+use crate::text::{Gap, SourceFile, Span};
 
 /// Says which gaps stand for the same thing on both sides.
 ///
@@ -78,7 +78,7 @@ pub fn unread_module<'a>(side: &'a Side, address: &str) -> Option<&'a Gap> {
 pub fn report_strays(old: &Side, new: &Side, comparison: &mut Comparison) {
     let strays = |side: &Side| {
         let parts = side.parts.iter().filter(|part| part.environment.is_empty());
-        Vec::from_iter(parts.flat_map(|part| lint::stray_node_classes(&part.inventory)))
+        Vec::from_iter(parts.flat_map(|part| check::stray_node_classes(&part.inventory)))
     };
     let (before, after) = (strays(old), strays(new));
     let mut policies = new.parts.iter().flat_map(|part| part.inventory.policies_with_repeats());

@@ -6,11 +6,11 @@ use std::sync::{Arc, LazyLock};
 use super::callers;
 use super::pairing::Pair;
 use super::subject::{Class, Subject};
-use crate::analysis::Setup;
-use crate::eval::{Caller, CallerKind, Layers};
-use crate::policy::arn::partition_of;
-use crate::policy::{Arn, Effect, Kind, Policy};
-use crate::sets::Requests;
+use crate::iam::eval::{Caller, CallerKind, Layers};
+use crate::iam::policy::arn::partition_of;
+use crate::iam::policy::{Arn, Effect, Kind, Policy};
+use crate::iam::sets::Requests;
+use crate::project::Setup;
 
 static NO_ACCESS: LazyLock<Arc<Policy>> = LazyLock::new(|| {
     let mut policy = Policy::parse(FULL_ACCESS.tree.clone());

@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::policy::{Clause, Condition, Item, Statement, quota};
-use crate::source::{Span, words};
+use crate::iam::policy::{Clause, Condition, Item, Statement, quota};
+use crate::text::{Span, words};
 
 /// A mend only corrects entries in place and adds new ones at the end, so positions pair up.
 pub enum Change<'a> {

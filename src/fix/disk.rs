@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use tempfile::NamedTempFile;
 
 use super::Revision;
-use crate::source::Error;
+use crate::text::Error;
 
 pub fn write_all(revisions: &[Revision]) -> Result<(), Error> {
     let (new, old): (Vec<_>, Vec<_>) = revisions.iter().partition(|revision| revision.is_new);

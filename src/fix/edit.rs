@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::load;
-use crate::source::{SourceFile, Span};
+use crate::input;
+use crate::text::{SourceFile, Span};
 
 /// A span, and the text that replaces it.
 pub type Edit = (Span, String);
@@ -35,12 +35,12 @@ impl Revision {
 #[derive(Clone)]
 pub struct Workspace {
     /// Loading with these reads the edited text.
-    pub options: load::Options,
+    pub options: input::Options,
     pub revisions: Vec<Revision>,
 }
 
 impl Workspace {
-    pub fn new(options: &load::Options) -> Self {
+    pub fn new(options: &input::Options) -> Self {
         Self { options: options.clone(), revisions: Vec::new() }
     }
 

@@ -13,17 +13,16 @@ mod write;
 
 use std::sync::Arc;
 
-pub use self::disk::write_all;
-pub use self::edit::Revision;
-pub use self::verify::{Observed, Replay};
-
-use self::edit::Workspace;
-use crate::analysis::{self, CheckResult, Fix};
-use crate::eval::{self, Decision, Layers};
-use crate::lint::{Finding, Job, Report};
-use crate::load;
-use crate::policy::Policy;
-use crate::source::{Errors, Severity, SourceFile};
+use crate::check::{Finding, Job, Report};
+use crate::iam::eval::{self, Decision, Layers};
+use crate::iam::policy::Policy;
+use crate::input;
+use crate::simulate::{self, CheckResult, Fix};
+use crate::text::{Errors, Severity, SourceFile};
+pub use disk::write_all;
+pub use edit::Revision;
+use edit::Workspace;
+pub use verify::{Observed, Replay};
 
 /// Each round fixes all that it sees, so more than a few mean that fixes undo one another.
 const MOST_ROUNDS: usize = 8;
@@ -54,7 +53,7 @@ pub struct Repair {
 pub fn repair(
     mut observed: Observed,
     aim: Aim,
-    options: &load::Options,
+    options: &input::Options,
     replay: Replay<'_>,
 ) -> Repair {
     let (mut workspace, mut fixes) = (Workspace::new(options), Vec::new());
@@ -73,7 +72,7 @@ pub fn repair(
     let remaining: Vec<_> =
         remaining.filter_map(|index| observed.results.get(index).cloned()).collect();
     let mut revisions = workspace.revisions;
-    for fix in analysis::fixes_of(&remaining.iter().collect::<Vec<_>>()) {
+    for fix in simulate::fixes_of(&remaining.iter().collect::<Vec<_>>()) {
         let Some(new) = fix.new_file.as_deref().and_then(Revision::creating) else { continue };
         if revisions.iter().all(|it| it.original.name() != new.original.name()) {
             revisions.push(new);
@@ -86,7 +85,7 @@ pub fn repair(
 /// Gives each denied result its verified fixes or its advice. Costs nothing if none is denied.
 pub fn suggest(
     mut observed: Observed,
-    options: &load::Options,
+    options: &input::Options,
     replay: Replay<'_>,
 ) -> Vec<CheckResult> {
     let wanted = round::denied(&observed, false);
@@ -135,7 +134,7 @@ fn files_to_fix(findings: &[Finding]) -> Vec<&Arc<SourceFile>> {
 
 fn suggest_in(report: &mut Report, job: Job<'_>) {
     let (options, replay) =
-        (job.options, &|options: &load::Options| Observed::of_job(Job { options, ..job }));
+        (job.options, &|options: &input::Options| Observed::of_job(Job { options, ..job }));
     let mut observed = Observed::take_from(report);
     let (workspace, wanted) = (Workspace::new(options), round::denied(&observed, true));
     round::of_corrections(&mut observed, &workspace, replay);
@@ -156,8 +155,8 @@ fn take_remedies(finding: &mut Finding, denied: &[&CheckResult]) {
     }
     let results: Vec<_> = finding.results.iter().collect();
     if !results.is_empty() && !finding.undecided {
-        finding.fixes = analysis::fixes_of(&results);
-        finding.helps = analysis::helps(&results);
+        finding.fixes = simulate::fixes_of(&results);
+        finding.helps = simulate::helps(&results);
     }
 }
 

@@ -7,9 +7,9 @@ use super::edit::Workspace;
 use super::plan::{self, Cure, Plan, Proposal};
 use super::verify::{Comparison, Observed, Replay, Trial, sift};
 use super::write::Writers;
-use crate::analysis::{CheckResult, Fix};
-use crate::eval::Decision;
-use crate::lint::Finding;
+use crate::check::Finding;
+use crate::iam::eval::Decision;
+use crate::simulate::{CheckResult, Fix};
 
 /// How often other fixes are looked for, in place of some that failed.
 const MOST_ATTEMPTS: usize = 3;

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use super::edit::Workspace;
 use super::plan::{Cure, Plan, Proposal, is_let_through};
-use crate::analysis::{CheckResult, Fix};
-use crate::eval::{Decision, Layers};
-use crate::lint::rules::unmet_expectation;
-use crate::lint::{Finding, Group};
-use crate::load;
-use crate::policy::Effect;
-use crate::source::{Errors, Severity};
+use crate::check::rules::unmet_expectation;
+use crate::check::{Finding, Group};
+use crate::iam::eval::{Decision, Layers};
+use crate::iam::policy::Effect;
+use crate::input;
+use crate::simulate::{CheckResult, Fix};
+use crate::text::{Errors, Severity};
 
 /// How many more times the inputs are loaded to find which edits are at fault.
 const MOST_REPLAYS: usize = 12;
@@ -25,7 +25,7 @@ pub struct Observed {
 }
 
 /// Runs the same question again, on the files that the options give.
-pub type Replay<'a> = &'a dyn Fn(&load::Options) -> Result<Observed, Errors>;
+pub type Replay<'a> = &'a dyn Fn(&input::Options) -> Result<Observed, Errors>;
 
 /// Some proposals, the inputs with them, and what a run then found.
 pub struct Trial<'a> {

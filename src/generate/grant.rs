@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Map, Value, json};
 
-use crate::catalog;
-use crate::policy::Arn;
-use crate::source::hole::{self, Hole, Kind};
+use crate::iam::catalog;
+use crate::iam::policy::Arn;
+use crate::text::hole::{self, Hole, Kind};
 use crate::workload::{Bounds, Check};
 
 /// Keys that a request states only to say what it is for.
@@ -23,7 +23,7 @@ const NARROWING_KEYS: [(&str, &str); 7] = [
 const SHAREABLE: [&str; 4] = ["subnet", "security-group", "capacity-reservation", "vpc"];
 
 /// An Allow statement. Its text may hold the deployment's holes, and no others.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Grant {
     pub actions: BTreeSet<String>,
     pub resources: BTreeSet<String>,

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::render::pascal_case;
 use super::{Document, Grant};
-use crate::catalog;
-use crate::policy::{Arn, Glob, Truth};
+use crate::iam::catalog;
+use crate::iam::policy::{Arn, Glob, Truth};
 
 /// Joins the statements that can be joined, keeping the order in which they first came.
 pub fn merged(grants: impl Iterator<Item = Grant>) -> Vec<Grant> {

@@ -6,15 +6,13 @@ mod render;
 
 use std::sync::Arc;
 
+use crate::iam::eval::{self, Layers};
+use crate::iam::policy::{Policy, Truth};
+use crate::text::{self, Error, SourceFile};
+use crate::workload::{Check, Deployment, Selection};
 pub use grant::Grant;
 pub use merge::{merged, named};
 pub use render::Form;
-
-use crate::eval::{self, Layers};
-use crate::policy::{Policy, Truth};
-use crate::source::{Error, SourceFile};
-use crate::syntax;
-use crate::workload::{Check, Deployment, Selection};
 
 /// The most characters that a managed policy may have, white space aside.
 const QUOTA: usize = 6144;
@@ -103,7 +101,7 @@ fn replay(documents: &[Document], checks: &[Check]) -> Result<(), Error> {
             return refuse(format!("one statement alone passes the quota of {QUOTA} characters"));
         }
         let file = SourceFile::in_memory("<generated>", document.to_string());
-        let policy = Policy::parse(syntax::json::parse(&file)?);
+        let policy = Policy::parse(text::json::parse(&file)?);
         if let Some(problem) = policy.problems.first() {
             return refuse(format!("the policy would be invalid: {}", problem.message));
         }

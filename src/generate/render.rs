@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Map, Value, json};
 
 use super::{Document, Generated, Grant};
-use crate::source::hole::{self, Kind};
+use crate::text::hole::{self, Kind};
 use crate::workload::Deployment;
 
 /// Room that is left for a cluster's name that is not known yet.

@@ -5,10 +5,11 @@ use serde::Serialize;
 use super::simulation::json::Record;
 use super::simulation::{markdown as sections, text};
 use super::{json, markdown};
-use crate::analysis::Verdict;
-use crate::analysis::batch::{Answer, Outcome, Tally};
-use crate::explain;
-use crate::source::words;
+use crate::iam::causes;
+use crate::report::assumptions;
+use crate::simulate::Verdict;
+use crate::simulate::batch::{Answer, Outcome, Tally};
+use crate::text::words;
 
 /// One output format.
 pub trait Writer: Sync {
@@ -50,7 +51,7 @@ impl Writer for Text {
     fn end(&self, tally: &Tally) -> String {
         let (style, status) = (text::style(overall(tally)), status(tally));
         let parts = [
-            text::list("assumed", &tally.remarks.assumptions),
+            text::list("assumed", &assumptions::lines(&tally.remarks.assumptions)),
             text::list("notes", &tally.remarks.notes),
             format!("{style}{status}{style:#}: {}\n", summary(tally)),
         ];
@@ -91,7 +92,7 @@ impl Writer for Json {
         let fields = [
             ("decision", compact(&tally.verdict().name())),
             ("bad_lines", compact(&tally.bad_lines)),
-            ("assumptions", compact(&tally.remarks.assumptions)),
+            ("assumptions", compact(&assumptions::lines(&tally.remarks.assumptions))),
             ("notes", compact(&tally.remarks.notes)),
         ];
         let fields = fields.map(|(name, value)| format!(",\n  \"{name}\": {value}"));
@@ -120,7 +121,7 @@ impl Writer for Markdown {
     fn end(&self, tally: &Tally) -> String {
         let parts = [
             format!("**{}**: {}\n", status(tally), summary(tally)),
-            sections::list("Assumed", &tally.remarks.assumptions),
+            sections::list("Assumed", &assumptions::lines(&tally.remarks.assumptions)),
             sections::list("Notes", &tally.remarks.notes),
         ];
         parts.iter().filter(|part| !part.is_empty()).flat_map(|part| ["\n", part]).collect()
@@ -145,7 +146,7 @@ fn reasons(answer: &Answer, verbose: bool) -> Vec<String> {
         return Vec::new();
     }
     if Verdict::from(answer.result.decision) == Verdict::Allow {
-        let statements = explain::allowed_by(&answer.result.check()).into_iter();
+        let statements = causes::allowed_by(&answer.result.check()).into_iter();
         let reasons = statements.map(|(layer, found)| {
             format!(
                 "{}: allowed by {} ({})",

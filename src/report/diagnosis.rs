@@ -4,9 +4,9 @@ use serde::Serialize;
 
 use super::markdown::text as escaped;
 use super::simulation::{json, markdown, summary, text};
-use crate::analysis::Verdict;
-use crate::analysis::diagnosis::{Diagnosis, blame};
-use crate::incident::Denial;
+use crate::explain::{Diagnosis, blame};
+use crate::input::errors::Denial;
+use crate::simulate::Verdict;
 
 const HEADING: &str = "the error says";
 

@@ -9,9 +9,9 @@ use similar::TextDiff;
 use super::json::{Marked, Place, SCHEMA};
 use super::markdown::{block, text as escaped};
 use super::simulation::{json, markdown, text};
-use crate::analysis::{Fix, distinct, orders};
 use crate::fix::{Repair, Revision};
-use crate::source::{Encoding, words};
+use crate::simulate::{Fix, orders};
+use crate::text::{Encoding, distinct, words};
 
 /// The fixes that together cure one check or finding.
 #[derive(Serialize)]

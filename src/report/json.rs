@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::source::{Span, hole, words};
+use crate::text::{Span, hole, words};
 
 /// The `schema` field of every document.
 pub const SCHEMA: u32 = 1;

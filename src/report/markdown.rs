@@ -1,6 +1,6 @@
 //! Keeps users' text as text in Markdown.
 
-use crate::source::words;
+use crate::text::words;
 
 /// A message as one line of Markdown. Its `quoted` parts stay code; everything else is inert.
 pub fn text(message: &str) -> String {

@@ -1,5 +1,6 @@
 //! Output formats, over plain result data.
 
+pub mod assumptions;
 pub mod batch;
 pub mod changes;
 pub mod diagnosis;

@@ -5,8 +5,8 @@ use std::ops::Range;
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use anstream::adapter::strip_str;
 
-pub use crate::source::Severity;
-use crate::source::{Error, Span, words};
+pub use crate::text::Severity;
+use crate::text::{Error, Span, words};
 
 /// Source lines are trimmed to this many columns around their labels.
 const WIDTH: usize = 140;

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::json::SCHEMA;
 use super::markdown;
-use crate::source::{Error, words};
+use crate::text::{Error, words};
 use crate::workload::{Change, Deployment, Operation, Plan, Selection, Setting, Workload};
 
 const WIDTH: usize = 100;

@@ -2,10 +2,10 @@
 
 use super::check::{add_context, bare_name, service_of};
 use super::{Check, Place, Tags};
-use crate::catalog::{self, Action, ActionResource};
-use crate::eval::Context;
-use crate::policy::Arn;
-use crate::source::hole::{self, Kind};
+use crate::iam::catalog::{self, Action, ActionResource};
+use crate::iam::eval::Context;
+use crate::iam::policy::Arn;
+use crate::text::hole::{self, Kind};
 
 const RUN_INSTANCES: &str = "ec2:RunInstances";
 const CREATE_FLEET: &str = "ec2:CreateFleet";

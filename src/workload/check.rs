@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use crate::catalog;
-use crate::eval::{Context, KeyValue, Request, Unstated};
-use crate::policy::Arn;
-use crate::source::hole;
+use crate::iam::catalog;
+use crate::iam::eval::{Context, KeyValue, Request, Unstated};
+use crate::iam::policy::Arn;
+use crate::text::hole;
 
 pub type Tags = Vec<(String, String)>;
 

@@ -185,7 +185,7 @@ pub struct Change {
     pub replaced_by: Option<String>,
 }
 
-/// Trouble that shows no deny message.
+/// Failure that shows no deny message.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Symptom {

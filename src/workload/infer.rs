@@ -6,10 +6,10 @@ use std::sync::Arc;
 use super::check::service_of;
 use super::format::{Hint, tag_of};
 use super::{Setting, Workload};
-use crate::policy::arn::is_account_id;
-use crate::policy::{Arn, Condition, Effect, Item, Policy, Statement, Test, Truth};
-use crate::source::hole::{self, Kind};
-use crate::source::{Located, Span};
+use crate::iam::policy::arn::is_account_id;
+use crate::iam::policy::{Arn, Condition, Effect, Item, Policy, Statement, Test, Truth};
+use crate::text::hole::{self, Kind};
+use crate::text::{Located, Span};
 
 /// Candidates, each at its first place, the most frequent first. They may hold holes.
 #[derive(Clone, Debug, Default)]
@@ -76,7 +76,7 @@ pub(super) fn allows(policies: &[Arc<Policy>]) -> impl Iterator<Item = &Statemen
 }
 
 /// The entries of `Action` or `Resource`, and not those of its `Not` twin.
-pub(super) fn listed<T>(clause: &Option<crate::policy::Clause<T>>) -> &[Item<T>] {
+pub(super) fn listed<T>(clause: &Option<crate::iam::policy::Clause<T>>) -> &[Item<T>] {
     clause.as_ref().filter(|clause| !clause.negated).map_or(&[], |clause| &clause.items)
 }
 

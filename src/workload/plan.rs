@@ -14,10 +14,10 @@ use super::spanned::Spanned;
 use super::{
     Bounds, Check, Operation, Place, Purpose, Setting, SettingKind, Tags, Version, Workload,
 };
-use crate::eval::{Context, KeyValue, Request};
-use crate::policy::Arn;
-use crate::source::Error;
-use crate::source::hole::{self, Kind};
+use crate::iam::eval::{Context, KeyValue, Request};
+use crate::iam::policy::Arn;
+use crate::text::Error;
+use crate::text::hole::{self, Kind};
 
 /// A program's credentials never come from a sign-in with MFA.
 const NEVER_SENT: [&str; 2] = ["aws:MultiFactorAuthPresent", "aws:MultiFactorAuthAge"];

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::format::tag_of;
 use super::infer::{allows, listed};
 use super::{Version, Workload};
-use crate::policy::{Arn, Policy};
+use crate::iam::policy::{Arn, Policy};
 
 /// With a telling name or mark, this many of the usual actions are enough.
 const FEW_ACTIONS: usize = 3;

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 
 use super::when::{Choice, Term, When};
 use super::{Deployment, SettingKind, Tags, Workload};
-use crate::policy::{Glob, Truth};
-use crate::source::hole::{self, Kind};
+use crate::iam::policy::{Glob, Truth};
+use crate::text::hole::{self, Kind};
 
 /// The names that every file may use.
 pub(super) const PLACE_NAMES: [&str; 4] = ["partition", "region", "account", "cluster"];

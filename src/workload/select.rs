@@ -5,8 +5,8 @@ use std::sync::{Arc, OnceLock};
 
 use super::version::{self, Range};
 use super::{Version, Workload, validate};
-use crate::config::stored;
-use crate::source::{Error, Files, hole, words};
+use crate::text::SourceFile;
+use crate::text::{Error, hole, stored, words};
 
 /// The name of a file in `workloads/`, and what `build.rs` made of it.
 macro_rules! packed {
@@ -59,11 +59,14 @@ pub fn built_ins() -> Vec<Arc<Workload>> {
 }
 
 /// `karpenter`, `karpenter@1.3`, `karpenter@0.37..1.14`, or the same with `FILE.toml` as the name.
-pub fn select(text: &str, files: &Files) -> Result<Selection, Error> {
+pub fn select(
+    text: &str,
+    read: &dyn Fn(&Path) -> Result<Arc<SourceFile>, Error>,
+) -> Result<Selection, Error> {
     let split = text.rsplit_once('@').filter(|_| !text.ends_with(".toml"));
     let (name, versions) = split.map_or((text, None), |(name, versions)| (name, Some(versions)));
     let workload = if name.ends_with(".toml") || name.contains(['/', '\\']) {
-        Arc::new(validate::read(&files.read_argument(Path::new(name))?)?)
+        Arc::new(validate::read(&read(Path::new(name))?)?)
     } else {
         built_in(name)?
     };

@@ -7,8 +7,8 @@ use super::format::Hint;
 use super::spanned::Spanned;
 use super::version::{Range, Version};
 use super::when::Choice;
-use crate::source::hole::{self, Kind};
-use crate::source::{Error, words};
+use crate::text::hole::{self, Kind};
+use crate::text::{Error, words};
 
 /// The setting that every workload takes.
 pub(super) const SERVICE_ACCOUNT: &str = "service-account";

@@ -9,9 +9,8 @@ use super::scope::{PLACE_NAMES, Part, USER_TAGS, parts};
 use super::spanned::Spanned;
 use super::when::{Choice, Term, When};
 use super::{Operation, Setting, SettingKind, Workload};
-use crate::config::stored;
-use crate::policy::Arn;
-use crate::source::{Error, SourceFile, Span, words};
+use crate::iam::policy::Arn;
+use crate::text::{Error, SourceFile, Span, stored, words};
 
 const CODE: &str = "invalid-workload";
 const MOST_MINORS: u32 = 1000;

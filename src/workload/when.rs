@@ -10,7 +10,7 @@ use serde::de::{self, Deserializer, IntoDeserializer, SeqAccess, Visitor};
 
 use super::spanned::Spanned;
 use super::version::{Range, Version};
-use crate::policy::Glob;
+use crate::iam::policy::Glob;
 
 /// One string, or a list.
 #[derive(Clone, Debug)]

@@ -8,13 +8,11 @@ use serde_json::{Value, json};
 use super::case::{Case, is_purpose_key, tag_of};
 use super::scope::{self, Naming, Wanted};
 use super::{Planner, advice, allows, causes_under, probe};
-use crate::analysis::distinct;
-use crate::eval::{self, Check, KeyValue, Layer, Layers};
-use crate::explain::{Cause, Fault};
 use crate::fix::write::Writer;
-use crate::policy::{Condition, Policy, Statement, Truth};
-use crate::source::{SourceFile, hole};
-use crate::syntax;
+use crate::iam::causes::{Cause, Fault};
+use crate::iam::eval::{self, Check, KeyValue, Layer, Layers};
+use crate::iam::policy::{Condition, Policy, Statement, Truth};
+use crate::text::{self, SourceFile, distinct, hole};
 
 pub struct Addition {
     pub json: Value,
@@ -195,7 +193,7 @@ pub fn same_policies(one: &[Arc<Policy>], other: &[Arc<Policy>]) -> bool {
 
 fn document(statement: &Value) -> Option<Policy> {
     let text = json!({"Version": "2012-10-17", "Statement": [statement]}).to_string();
-    let policy = Policy::parse(syntax::json::parse(&SourceFile::in_memory("<fix>", text)).ok()?);
+    let policy = Policy::parse(text::json::parse(&SourceFile::in_memory("<fix>", text)).ok()?);
     policy.problems.is_empty().then_some(policy)
 }
 

@@ -3,12 +3,11 @@
 use std::sync::Arc;
 
 use super::case::{Case, is_on_resource, tag_of};
-use crate::analysis::distinct;
-use crate::catalog;
-use crate::eval::{Check, KeyValue, Layer};
-use crate::explain::{Cause, Fault};
-use crate::policy::{Condition, Statement, Truth};
-use crate::source::{hole, words};
+use crate::iam::catalog;
+use crate::iam::causes::{Cause, Fault};
+use crate::iam::eval::{Check, KeyValue, Layer};
+use crate::iam::policy::{Condition, Statement, Truth};
+use crate::text::{distinct, hole, words};
 use crate::workload::{self, RunsAs, Workload};
 
 /// The layers that grant. The others only limit, and are never edited.

@@ -1,8 +1,8 @@
 //! Corrects an ARN that is plainly wrong, or words a new one like its neighbours.
 
-use crate::catalog;
-use crate::policy::{Arn, ArnPattern, Clause, Glob, Truth};
-use crate::source::hole;
+use crate::iam::catalog;
+use crate::iam::policy::{Arn, ArnPattern, Clause, Glob, Truth};
+use crate::text::hole;
 
 /// `written` put right, if each of its differing `fields` could never match anything as it is.
 /// `wanted` is the pattern that a new statement would have.

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use crate::analysis::{CheckResult, Need};
-use crate::catalog;
-use crate::eval::{self, KeyValue, Request};
 use crate::generate::Grant;
-use crate::policy::{Arn, Condition};
+use crate::iam::catalog;
+use crate::iam::eval::{self, KeyValue, Request};
+use crate::iam::policy::{Arn, Condition};
+use crate::simulate::{CheckResult, Need};
 use crate::workload::{self, Bounds, RunsAs, TagHistory};
 
 /// Keys that say which call a statement is for, and restrict nobody.

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::analysis::CheckResult;
-use crate::eval::{Layer, Layers};
 use crate::fix::change;
-use crate::policy::{Kind, Policy, Statement, quota};
+use crate::iam::eval::{Layer, Layers};
+use crate::iam::policy::{Kind, Policy, Statement, quota};
+use crate::simulate::CheckResult;
 
 pub struct Draft {
     pub original: Arc<Policy>,

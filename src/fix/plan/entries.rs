@@ -1,7 +1,7 @@
 //! Sets and adds the entries of a statement in memory.
 
-use crate::policy::{ArnPattern, Clause, Condition, Glob, Item, Operand, Statement, Test};
-use crate::source::Span;
+use crate::iam::policy::{ArnPattern, Clause, Condition, Glob, Item, Operand, Statement, Test};
+use crate::text::Span;
 
 /// Replaces the item at `position`, or else adds one.
 fn put<T>(items: &mut Vec<Item<T>>, position: Option<usize>, text: &str, pattern: T, list: &Span) {
@@ -60,5 +60,5 @@ pub fn is_slip(written: &str, meant: &str) -> bool {
     let digits = |text: &str| text.matches(|it: char| it.is_ascii_digit()).collect::<String>();
     let tolerance = (meant.len() / 4).min(2);
     digits(&written) == digits(&meant)
-        && crate::source::words::slips(&written, &meant, tolerance).is_some()
+        && crate::text::words::slips(&written, &meant, tolerance).is_some()
 }

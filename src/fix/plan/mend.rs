@@ -4,12 +4,12 @@ use super::case::{self, Case, tag_of};
 use super::entries::{self, is_slip};
 use super::scope::Naming;
 use super::{arn, reach};
-use crate::analysis::CheckResult;
-use crate::catalog;
-use crate::eval::{Check, KeyValue, Layer};
-use crate::explain::Fault;
-use crate::policy::{Condition, PrincipalPattern, Statement, Test, Truth};
-use crate::source::{hole, words};
+use crate::iam::catalog;
+use crate::iam::causes::Fault;
+use crate::iam::eval::{Check, KeyValue, Layer};
+use crate::iam::policy::{Condition, PrincipalPattern, Statement, Test, Truth};
+use crate::simulate::CheckResult;
+use crate::text::{hole, words};
 
 pub struct Mender<'a> {
     pub case: &'a Case<'a>,

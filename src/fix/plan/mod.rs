@@ -17,22 +17,21 @@ mod scope;
 
 use std::sync::Arc;
 
-pub use self::probe::is_let_through;
-pub use self::propose::{Cure, Plan, Proposal};
-
-use self::additions::Addition;
-use self::case::Case;
-use self::draft::{Draft, Drafts};
-use self::mend::Mender;
-use self::scope::Naming;
 use super::change;
 use super::write::{Writer, Writers};
-use crate::analysis::{CheckResult, distinct};
-use crate::eval::{self, Check, Layer, Layers, Request};
-use crate::explain::{self, Cause, Fault, NoBackground};
-use crate::load;
-use crate::policy::{Effect, Policy, Statement, Truth};
-use crate::source::Span;
+use crate::iam::causes::{self, Cause, Fault, NoBackground};
+use crate::iam::eval::{self, Check, Layer, Layers, Request};
+use crate::iam::policy::{Effect, Policy, Statement, Truth};
+use crate::input;
+use crate::simulate::CheckResult;
+use crate::text::{Span, distinct};
+use additions::Addition;
+use case::Case;
+use draft::{Draft, Drafts};
+use mend::Mender;
+pub use probe::is_let_through;
+pub use propose::{Cure, Plan, Proposal};
+use scope::Naming;
 
 /// Mending one fault can uncover another in the same condition.
 const MOST_PASSES: usize = 3;
@@ -56,7 +55,7 @@ pub fn plan(
     run: &[CheckResult],
     wanted: &[usize],
     frozen: &[Span],
-    options: &load::Options,
+    options: &input::Options,
 ) -> Plan {
     let mut planner = Planner {
         run,
@@ -100,7 +99,7 @@ pub fn plan(
 
 fn causes_under(layers: &Layers, request: &Request) -> Vec<Cause> {
     let check = Check::new(layers, request);
-    explain::causes(&check, &check.assess(), &NoBackground)
+    causes::causes(&check, &check.assess(), &NoBackground)
 }
 
 /// Whether mending this cause's statement would hand the resource to a runner-up that was written

@@ -1,10 +1,10 @@
 //! Requests close to a denied one that no fix for it may let through.
 
 use super::case::{Case, is_on_resource, resource_type, tag_of};
-use crate::analysis::CheckResult;
-use crate::eval::{self, Decision, KeyValue, Layers, Request};
-use crate::policy::{Arn, Truth};
-use crate::source::hole;
+use crate::iam::eval::{self, Decision, KeyValue, Layers, Request};
+use crate::iam::policy::{Arn, Truth};
+use crate::simulate::CheckResult;
+use crate::text::hole;
 use crate::workload::Bounds;
 
 const ANOTHER: &str = "iamcheck-probe";

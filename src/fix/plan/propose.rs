@@ -8,12 +8,12 @@ use super::additions::{Addition, Home, same_policies};
 use super::case::Case;
 use super::draft::Draft;
 use super::{Planner, allows, is_someone_elses};
-use crate::analysis::{Fix, distinct};
-use crate::eval::{Layer, Request};
 use crate::fix::change::{self, Change};
 use crate::fix::edit::Edit;
-use crate::policy::{Policy, Statement, Truth};
-use crate::source::{Span, words};
+use crate::iam::eval::{Layer, Request};
+use crate::iam::policy::{Policy, Statement, Truth};
+use crate::simulate::Fix;
+use crate::text::{Span, distinct, words};
 
 pub struct Plan {
     pub proposals: Vec<Proposal>,

@@ -4,10 +4,10 @@
 //! each partner that it can be paired with.
 
 use super::case::{Case, resource_type, tag_of};
-use crate::analysis::CheckResult;
-use crate::catalog::{self, Action};
-use crate::eval::Check;
-use crate::policy::{Condition, Statement, Truth};
+use crate::iam::catalog::{self, Action};
+use crate::iam::eval::Check;
+use crate::iam::policy::{Condition, Statement, Truth};
+use crate::simulate::CheckResult;
 
 fn actions(statement: &Statement) -> impl Iterator<Item = &'static Action> {
     let items = statement.actions.iter().flat_map(|clause| &clause.items);

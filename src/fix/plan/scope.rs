@@ -9,8 +9,8 @@ use super::probe;
 use crate::fix::change::one_or_many;
 use crate::fix::write::Writer;
 use crate::generate::{self, Grant};
-use crate::policy::Condition;
-use crate::source::hole;
+use crate::iam::policy::Condition;
+use crate::text::hole;
 
 /// What can be said in the file that a change goes to. Anything can be said to a person.
 #[derive(Clone, Copy)]
@@ -115,7 +115,7 @@ fn stand_in(case: &Case<'_>, key: &str, naming: Naming<'_>) -> Option<Test> {
 /// As few statements as say the same. With `has_sids`, each gets a Sid that is not `taken`.
 pub fn statements(wanted: &[&Wanted], has_sids: bool, taken: &mut BTreeSet<String>) -> Vec<Value> {
     let mut statements = Vec::new();
-    for kept in crate::analysis::distinct(wanted.iter().map(|it| &it.kept)) {
+    for kept in crate::text::distinct(wanted.iter().map(|it| &it.kept)) {
         let grants = wanted.iter().filter(|it| it.kept == *kept).map(|it| it.grant.clone());
         for (sid, grant) in generate::named(generate::merged(grants), taken) {
             let mut statement = Map::new();

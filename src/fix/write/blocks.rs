@@ -7,8 +7,8 @@ use super::render::{aligned, braces};
 use super::{Writer, layout};
 use crate::fix::change::{Part, one_or_many};
 use crate::fix::edit::{Edit, insertion};
-use crate::policy::Condition;
-use crate::source::Span;
+use crate::iam::policy::Condition;
+use crate::text::Span;
 
 impl Writer {
     /// What stands directly inside a block, or inside the `content` of a dynamic one.

@@ -6,8 +6,8 @@ use super::Writer;
 use super::container::Container;
 use crate::fix::change::one_or_many;
 use crate::fix::edit::Edit;
-use crate::policy::Condition;
-use crate::syntax::Node;
+use crate::iam::policy::Condition;
+use crate::text::Node;
 
 impl Writer {
     /// `blocks` is the statement's `Condition`.

@@ -5,8 +5,7 @@ use std::ops::Range;
 use super::dialect::{Dialect, Syntax};
 use super::{layout, scan};
 use crate::fix::edit::{Edit, insertion};
-use crate::source::Span;
-use crate::syntax::{Node, Value};
+use crate::text::{Node, Span, Value};
 
 pub struct Container {
     span: Span,

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::template::Template;
-use crate::source::Span;
+use crate::text::Span;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Syntax {

@@ -1,6 +1,6 @@
 //! Lines and indentation around a place in a file.
 
-use crate::source::Span;
+use crate::text::Span;
 
 /// What stands between the start of its line and `offset`.
 fn lead(text: &str, offset: usize) -> &str {

@@ -9,26 +9,24 @@ mod container;
 mod dialect;
 mod layout;
 mod module;
+mod new_policy;
 mod render;
 mod scan;
-mod second;
 mod template;
 mod terms;
 mod writers;
 
 use serde_json::Value;
 
-pub use self::writers::Writers;
-
-use self::container::{Container, is_minified};
-use self::dialect::{Dialect, Host, Syntax};
-use self::terms::Terms;
-use self::writers::Surroundings;
 use super::change::{Change, Part};
 use super::edit::{Edit, insertion};
-use crate::policy::{Policy, Statement};
-use crate::source::{Span, hole};
-use crate::syntax::Node;
+use crate::iam::policy::{Policy, Statement};
+use crate::text::{Node, Span, hole};
+use container::{Container, is_minified};
+use dialect::{Dialect, Host, Syntax};
+use terms::Terms;
+use writers::Surroundings;
+pub use writers::Writers;
 
 /// How many characters a list may have and still be put on one line.
 const SHORT_LIST: usize = 80;

@@ -4,15 +4,16 @@ use std::fs;
 
 use super::dialect::is_terraform;
 use super::terms::Terms;
-use crate::load::{self, naming};
-use crate::policy::Policy;
-use crate::source::{SourceFile, Span, hole};
+use crate::iam::policy::Policy;
+use crate::input;
+use crate::input::naming;
+use crate::text::{SourceFile, Span, hole};
 
 /// Each value that the module of `file` can name, with the expression that names it.
 pub fn terms(
     file: &SourceFile,
     examples: &[&Policy],
-    options: &load::Options,
+    options: &input::Options,
 ) -> Vec<(String, String)> {
     let text = module_text(file, options);
     let region = options.region();
@@ -54,7 +55,7 @@ pub fn terms(
     terms
 }
 
-fn module_text(file: &SourceFile, options: &load::Options) -> String {
+fn module_text(file: &SourceFile, options: &input::Options) -> String {
     let folder = file.path().and_then(|path| Some(path.canonicalize().ok()?.parent()?.to_owned()));
     let entries =
         folder.and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();

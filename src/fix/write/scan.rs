@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::source::limits;
+use crate::text::limits;
 
 pub struct Elements {
     /// Without their commas, or the comments and white space around them.

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::dialect::Host;
-use crate::load::{self, naming};
-use crate::source::{SourceFile, Span, hole};
-use crate::syntax::{Entry, Node, Value, json, yaml};
+use crate::input;
+use crate::input::naming;
+use crate::text::{Entry, Node, SourceFile, Span, Value, hole, json, yaml};
 
 pub struct Template(Node);
 
@@ -36,7 +36,7 @@ impl Template {
     }
 
     /// Each value that the template can name anywhere, with the expression that names it.
-    pub fn terms(&self, options: &load::Options) -> Vec<(String, String)> {
+    pub fn terms(&self, options: &input::Options) -> Vec<(String, String)> {
         let region = options.region();
         let mut terms = vec![
             (options.partition(&region).to_owned(), "AWS::Partition"),

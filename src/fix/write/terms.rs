@@ -1,9 +1,9 @@
 //! The expressions by which a file names values, so that new text can name them the same way.
 
 use super::dialect::Host;
-use crate::catalog;
-use crate::policy::Policy;
-use crate::source::{Span, hole};
+use crate::iam::catalog;
+use crate::iam::policy::Policy;
+use crate::text::{Span, hole};
 
 /// Each value with its expression, such as `${AWS::Region}`. An earlier one is preferred.
 #[derive(Default)]

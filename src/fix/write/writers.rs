@@ -8,15 +8,15 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::dialect::is_terraform;
-use super::second::SecondPolicy;
+use super::new_policy::SecondPolicy;
 use super::template::Template;
 use super::{Writer, module, small_correction};
-use crate::analysis::CheckResult;
+use crate::check::Correction;
 use crate::fix::edit::Edit;
-use crate::lint::Correction;
-use crate::load;
-use crate::policy::{Policy, Statement};
-use crate::source::Span;
+use crate::iam::policy::{Policy, Statement};
+use crate::input;
+use crate::simulate::CheckResult;
+use crate::text::Span;
 
 /// What a file offers beyond its policies.
 pub struct Surroundings {
@@ -26,7 +26,7 @@ pub struct Surroundings {
 }
 
 pub struct Writers<'a> {
-    options: &'a load::Options,
+    options: &'a input::Options,
     examples: Vec<&'a Policy>,
     /// By the file's name.
     known: RefCell<HashMap<String, Rc<Surroundings>>>,
@@ -35,7 +35,7 @@ pub struct Writers<'a> {
 impl<'a> Writers<'a> {
     /// The policies of `results` show how their modules name things.
     pub fn new(
-        options: &'a load::Options,
+        options: &'a input::Options,
         results: impl IntoIterator<Item = &'a CheckResult>,
     ) -> Self {
         let mut seen = HashSet::new();

@@ -3,13 +3,12 @@
 use std::collections::HashMap;
 
 use super::{rules, workloads};
-use crate::analysis::distinct;
+use crate::check::Rule;
 use crate::diff::{Change, Comparison, Name, Undecided};
-use crate::eval::{KeyValue, Request};
-use crate::explain::Fault;
-use crate::lint::Rule;
-use crate::sets::Direction;
-use crate::source::{Severity, Span, words};
+use crate::iam::causes::Fault;
+use crate::iam::eval::{KeyValue, Request};
+use crate::iam::sets::Direction;
+use crate::text::{Severity, Span, distinct, words};
 
 /// How many services a block gives a line, and how many actions a line names.
 const MOST_SERVICES: usize = 6;

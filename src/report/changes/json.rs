@@ -2,12 +2,13 @@
 
 use serde_json::{Value, json};
 
-use crate::analysis::request_line;
 use crate::diff::{Change, Comparison, Name, SettingChange, Undecided};
+use crate::iam::sets::Direction;
+use crate::report::assumptions;
 use crate::report::json::{Place, SCHEMA};
 use crate::report::simulation::json::Record;
-use crate::sets::Direction;
-use crate::source::Span;
+use crate::simulate::request_line;
+use crate::text::Span;
 
 pub fn document(comparison: &Comparison) -> Value {
     let (mut added, mut removed, mut renamed) = (Vec::new(), Vec::new(), Vec::new());
@@ -33,7 +34,7 @@ pub fn document(comparison: &Comparison) -> Value {
         "removed": removed,
         "renamed": renamed,
         "settings": comparison.settings.iter().map(setting).collect::<Value>(),
-        "assumptions": comparison.assumptions,
+        "assumptions": assumptions::lines(&comparison.assumptions),
     })
 }
 

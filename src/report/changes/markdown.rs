@@ -3,8 +3,9 @@
 use super::blocks::{self, Block};
 use super::{place, roster_line, setting_line, summary};
 use crate::diff::Comparison;
+use crate::report::assumptions;
 use crate::report::markdown::{code, text};
-use crate::source::words;
+use crate::text::words;
 
 /// A comment is refused above 65,536 characters, and also holds the findings of `check`.
 const MOST_BYTES: usize = 24_000;
@@ -16,7 +17,9 @@ pub fn render(comparison: &Comparison) -> String {
         .settings
         .iter()
         .map(|it| format!("{} (`{}`)", setting_line(it), place(&it.span)));
-    let assumed = comparison.assumptions.iter().map(|assumption| format!("assumed: {assumption}"));
+    let assumed = assumptions::lines(&comparison.assumptions)
+        .into_iter()
+        .map(|assumption| format!("assumed: {assumption}"));
     let lines = comparison.roster.iter().map(roster_line).chain(settings).chain(assumed);
     let lines = lines.map(|text| format!("- {}\n", line(&text)));
     let items: Vec<_> = blocks::all(comparison).iter().map(item).chain(lines).collect();

@@ -6,14 +6,14 @@ pub mod markdown;
 mod rules;
 mod workloads;
 
-use blocks::Block;
-
 use super::findings::{github, sarif};
 use super::snippet::Drawing;
+use crate::check::Finding;
 use crate::diff::{Comparison, Name, SettingChange, Verdict};
-use crate::lint::Finding;
-use crate::sets::Direction;
-use crate::source::words;
+use crate::iam::sets::Direction;
+use crate::report::assumptions;
+use crate::text::words;
+use blocks::Block;
 
 pub fn text(comparison: &Comparison) -> String {
     let mut text: String =
@@ -21,7 +21,9 @@ pub fn text(comparison: &Comparison) -> String {
     let roster = comparison.roster.iter().map(roster_line);
     let settings =
         comparison.settings.iter().map(|it| format!("{} ({})", setting_line(it), place(&it.span)));
-    let assumed = comparison.assumptions.iter().map(|assumption| format!("assumed: {assumption}"));
+    let assumed = assumptions::lines(&comparison.assumptions)
+        .into_iter()
+        .map(|assumption| format!("assumed: {assumption}"));
     for line in roster.chain(settings).chain(assumed).chain([summary(comparison)]) {
         text += &words::one_line(&line);
         text.push('\n');
@@ -69,7 +71,7 @@ fn findings(comparison: &Comparison) -> Vec<Finding> {
     of_blocks.chain(of_settings).collect()
 }
 
-fn place(span: &crate::source::Span) -> String {
+fn place(span: &crate::text::Span) -> String {
     format!("{}:{}", span.file().name(), span.start().line)
 }
 

@@ -1,7 +1,7 @@
 //! The kinds of result, as the rules that SARIF and annotations need.
 
-use crate::lint::{Check, Example, Group, Rule};
-use crate::source::Severity;
+use crate::check::{Check, Example, Group, Rule};
+use crate::text::Severity;
 
 const fn rule(
     id: &'static str,

@@ -2,33 +2,33 @@
 
 use super::blocks::Block;
 use super::rules;
-use crate::analysis::{self, Trouble, distinct};
 use crate::diff::Impact;
-use crate::report::simulation::trouble;
+use crate::report::simulation::failure;
 use crate::report::snippet::Drawing;
-use crate::source::words;
+use crate::simulate::{self, Failure};
+use crate::text::{distinct, words};
 
 pub fn blocks(impact: &Impact) -> Vec<Block> {
-    let mut blocks: Vec<_> = analysis::troubles(&impact.broken).iter().map(broken).collect();
+    let mut blocks: Vec<_> = simulate::failures(&impact.broken).iter().map(broken).collect();
     let mended: Vec<_> =
         impact.mended.iter().filter_map(|result| result.workload.as_ref()).collect();
     for name in distinct(mended.iter().map(|check| &check.name)) {
         let checks: Vec<_> = mended.iter().copied().filter(|check| check.name == *name).collect();
         let phrases = words::join(distinct(checks.iter().map(|check| &check.phrase)), "and");
-        let title = format!("after this change {} can {phrases}", analysis::subject(&checks));
+        let title = format!("after this change {} can {phrases}", simulate::subject(&checks));
         blocks.push(Block::new(&rules::MENDED, title));
     }
     blocks
 }
 
-fn broken(trouble: &Trouble<'_>) -> Block {
+fn broken(failure: &Failure<'_>) -> Block {
     let Drawing { severity, title, details, labels, mut notes, helps, .. } =
-        trouble::drawing(trouble);
-    let roles = distinct(trouble.results.iter().filter_map(|result| result.role.as_ref()));
+        failure::drawing(failure);
+    let roles = distinct(failure.results.iter().filter_map(|result| result.role.as_ref()));
     notes.extend(
         (!roles.is_empty()).then(|| format!("it runs as {}", words::quoted_some(roles, 3, "and"))),
     );
-    let policy = trouble.results.iter().find_map(|result| result.layers.identity.first());
+    let policy = failure.results.iter().find_map(|result| result.layers.identity.first());
     let home =
         policy.map(|policy| policy.span().clone()).filter(|span| span.file().path().is_some());
     let block = Block::new(&rules::BROKEN, format!("after this change {title}"));

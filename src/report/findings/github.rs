@@ -1,9 +1,9 @@
 //! Workflow commands that GitHub Actions shows as annotations.
 
-use crate::config::Root;
-use crate::lint::{Finding, Report};
+use crate::check::{Finding, Report};
+use crate::input::config::Root;
 use crate::report::snippet::first_line;
-use crate::source::{Severity, Span, words};
+use crate::text::{Severity, Span, words};
 
 /// GitHub shows this many of each level for one step, and cuts longer messages.
 const MOST_PER_LEVEL: usize = 10;

@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use crate::lint::{Finding, Report};
+use crate::check::{Finding, Report};
+use crate::report::assumptions;
 use crate::report::fix;
 use crate::report::json::{Marked, Place, SCHEMA};
 
@@ -16,7 +17,7 @@ pub struct Document<'a> {
     in_baseline: usize,
     workloads: &'a [String],
     expectations: usize,
-    assumptions: &'a [String],
+    assumptions: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -50,7 +51,7 @@ pub fn document(report: &Report) -> Document<'_> {
         in_baseline: report.in_baseline,
         workloads: &report.workloads,
         expectations: report.expectations,
-        assumptions: &report.assumptions,
+        assumptions: assumptions::lines(&report.assumptions),
     }
 }
 

@@ -1,8 +1,8 @@
 //! Findings for a step summary or a pull request's comment.
 
-use crate::lint::{Finding, Report};
+use crate::check::{Finding, Report};
 use crate::report::markdown::{code, text};
-use crate::source::words;
+use crate::text::words;
 
 /// A comment is refused above 65,536 characters, and may also hold a diff.
 const MOST_BYTES: usize = 40_000;

@@ -8,8 +8,8 @@ pub mod text;
 
 use std::cmp::Reverse;
 
-use crate::lint::{Finding, Report};
-use crate::source::{Severity, words};
+use crate::check::{Finding, Report};
+use crate::text::{Severity, words};
 
 /// The findings, worst first, for formats that may have to leave some out.
 fn worst_first(findings: &[Finding]) -> Vec<&Finding> {

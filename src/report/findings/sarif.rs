@@ -3,11 +3,11 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use crate::analysis::{Fix, orders};
-use crate::config::Root;
-use crate::lint::{Finding, Group, Rule};
+use crate::check::{Finding, Group, Rule};
+use crate::input::config::Root;
 use crate::report::snippet::first_line;
-use crate::source::{Severity, Span, words};
+use crate::simulate::{Fix, orders};
+use crate::text::{Severity, Span, words};
 
 /// GitHub refuses a run with more.
 const MOST_RESULTS: usize = 25_000;

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use serde::{Serialize, Serializer};
 
-use crate::inventory::{Identity, IdentityKind, Inventory, NamedPolicy};
+use crate::input::inventory::{Identity, IdentityKind, Inventory, NamedPolicy};
+use crate::report::assumptions;
 use crate::report::json::{Place, SCHEMA};
 
 #[derive(Serialize)]
@@ -18,7 +19,7 @@ struct Shown<'a> {
     organization_policies: Vec<Named<'a>>,
     holes: BTreeSet<String>,
     unresolved: Vec<Open<'a>>,
-    assumptions: &'a [String],
+    assumptions: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -91,7 +92,7 @@ pub fn json(inventory: &Inventory) -> impl Serialize {
         organization_policies: inventory.organization_policies.iter().map(named).collect(),
         holes: hole_names(inventory),
         unresolved: unresolved.collect(),
-        assumptions: &inventory.assumptions,
+        assumptions: assumptions::lines(&inventory.assumptions),
     }
 }
 

@@ -3,12 +3,11 @@
 mod json;
 mod outline;
 
+use super::markdown as md;
+use crate::text::words::printable;
 pub use json::json;
 pub use outline::View;
 use outline::{Line, sections};
-
-use super::markdown as md;
-use crate::source::words::printable;
 
 pub fn text(view: &View<'_>) -> String {
     let bold = anstyle::Style::new().bold();

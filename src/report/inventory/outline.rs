@@ -1,8 +1,8 @@
 //! What the text and Markdown forms say.
 
-use crate::inventory::{Cluster, Identity, Inventory, NamedPolicy, Settings, WorkloadFacts};
-use crate::source::{Located, Span, words};
-use crate::syntax::Value;
+use crate::input::inventory::{Cluster, Identity, Inventory, NamedPolicy, Settings, WorkloadFacts};
+use crate::report::assumptions;
+use crate::text::{Located, Span, Value, words};
 
 pub struct View<'a> {
     pub inventory: &'a Inventory,
@@ -66,7 +66,7 @@ pub fn sections(view: &View<'_>) -> Vec<Section> {
             super::json::hole_names(inventory).iter().map(|name| format!("`{{{{{name}}}}}`")),
         ),
         section("unresolved", unresolved),
-        section("assumptions", inventory.assumptions.iter().cloned()),
+        section("assumptions", assumptions::lines(&inventory.assumptions).into_iter()),
     ]);
     sections.retain(|section| !section.lines.is_empty());
     if sections.is_empty() {

@@ -1,6 +1,7 @@
 //! Operations by versions: what breaks at which upgrade.
 
-use crate::analysis::{CheckResult, Verdict, WorkloadCheck, distinct};
+use crate::simulate::{CheckResult, Verdict, WorkloadCheck};
+use crate::text::distinct;
 
 /// A header row and a row for each operation. Neighbouring versions that agree share a column.
 /// Empty unless there are several versions.

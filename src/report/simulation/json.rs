@@ -2,17 +2,18 @@
 
 use serde::{Serialize, Serializer};
 
-use crate::analysis::{CheckResult, Simulation};
-use crate::eval::{Context, KeyValue};
-use crate::explain::Cause;
+use crate::iam::causes::Cause;
+use crate::iam::eval::{Context, KeyValue};
+use crate::report::assumptions;
 use crate::report::fix;
 use crate::report::json::{Place, SCHEMA};
+use crate::simulate::{CheckResult, Simulation};
 
 #[derive(Serialize)]
 pub struct Document<'a> {
     schema: u32,
     pub decision: &'static str,
-    assumptions: &'a [String],
+    assumptions: Vec<String>,
     notes: &'a [String],
     results: Vec<Record<'a>>,
 }
@@ -62,8 +63,8 @@ impl<'a> Document<'a> {
         Self {
             schema: SCHEMA,
             decision: simulation.verdict().name(),
-            assumptions: &simulation.assumptions,
-            notes: &simulation.notes,
+            assumptions: assumptions::lines(&simulation.remarks.assumptions),
+            notes: &simulation.remarks.notes,
             results: simulation.results.iter().map(Record::new).collect(),
         }
     }

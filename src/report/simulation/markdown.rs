@@ -1,9 +1,10 @@
 //! `simulate` and `explain` for a pull request or a ticket.
 
-use super::{grid, summary, trouble};
-use crate::analysis::{CheckResult, Simulation, Trouble, troubles};
-use crate::explain;
+use super::{failure, grid, summary};
+use crate::iam::causes;
+use crate::report::assumptions;
 use crate::report::markdown::{block, code, text};
+use crate::simulate::{CheckResult, Failure, Simulation, failures};
 
 /// With `verbose`, a table lists every check with the statements that allow it.
 pub fn render(simulation: &Simulation, verbose: bool) -> String {
@@ -23,19 +24,19 @@ pub fn findings(simulation: &Simulation, verbose: bool) -> Vec<String> {
     if verbose || simulation.results.iter().all(|result| result.workload.is_none()) {
         sections.push(checks(simulation));
     }
-    sections.push(list("Assumed", &simulation.assumptions));
-    sections.push(list("Notes", &simulation.notes));
+    sections.push(list("Assumed", &assumptions::lines(&simulation.remarks.assumptions)));
+    sections.push(list("Notes", &simulation.remarks.notes));
     sections.retain(|section| !section.is_empty());
     sections
 }
 
-/// Each trouble among the results.
+/// Each failure among the results.
 pub fn sections(results: &[CheckResult]) -> Vec<String> {
-    troubles(results).iter().map(section).collect()
+    failures(results).iter().map(section).collect()
 }
 
-fn section(found: &Trouble<'_>) -> String {
-    let drawn = trouble::drawing(found).draw();
+fn section(found: &Failure<'_>) -> String {
+    let drawn = failure::drawing(found).draw();
     let drawn = anstream::adapter::strip_str(&drawn).to_string();
     let body = drawn.split_once('\n').map_or("", |(_, body)| body);
     format!("### {}\n\n{}", text(&found.title()), block("text", body))
@@ -44,7 +45,7 @@ fn section(found: &Trouble<'_>) -> String {
 fn checks(simulation: &Simulation) -> String {
     let rows = simulation.results.iter().map(|result| {
         let allowed_by =
-            explain::allowed_by(&result.check()).into_iter().filter(|_| result.causes.is_empty());
+            causes::allowed_by(&result.check()).into_iter().filter(|_| result.causes.is_empty());
         let names: Vec<_> = allowed_by.map(|(_, found)| text(&found.name())).collect();
         vec![
             result.decision.name().to_owned(),

@@ -1,13 +1,14 @@
 //! The results of `simulate` and `explain`, in each format.
 
+pub mod failure;
 mod grid;
 pub mod json;
 pub mod markdown;
 pub mod text;
-pub mod trouble;
 
-use crate::analysis::{Simulation, Verdict, distinct, subject};
-use crate::source::words;
+use crate::simulate::subject;
+use crate::simulate::{Simulation, Verdict};
+use crate::text::{distinct, words};
 
 /// "2 of 74 checks denied for Karpenter 1.0, as role `controller`".
 pub fn summary(simulation: &Simulation) -> String {

@@ -2,10 +2,11 @@
 
 use anstyle::{AnsiColor, Style};
 
-use super::{grid, summary, trouble};
-use crate::analysis::{CheckResult, Simulation, Verdict, troubles};
-use crate::explain;
-use crate::source::words;
+use super::{failure, grid, summary};
+use crate::iam::causes;
+use crate::report::assumptions;
+use crate::simulate::{CheckResult, Simulation, Verdict, failures};
+use crate::text::words;
 
 const BOLD: Style = Style::new().bold();
 
@@ -30,15 +31,15 @@ pub fn findings(simulation: &Simulation, verbose: bool) -> Vec<String> {
             .push(simulation.results.iter().map(|result| check_line(result, verbose)).collect());
     }
     sections.extend(drawings(&simulation.results));
-    sections.push(list("assumed", &simulation.assumptions));
-    sections.push(list("notes", &simulation.notes));
+    sections.push(list("assumed", &assumptions::lines(&simulation.remarks.assumptions)));
+    sections.push(list("notes", &simulation.remarks.notes));
     sections.retain(|section| !section.is_empty());
     sections
 }
 
-/// Each trouble among the results.
+/// Each failure among the results.
 pub fn drawings(results: &[CheckResult]) -> Vec<String> {
-    troubles(results).iter().map(|found| trouble::drawing(found).draw()).collect()
+    failures(results).iter().map(|found| failure::drawing(found).draw()).collect()
 }
 
 pub fn style(verdict: Verdict) -> Style {
@@ -65,7 +66,7 @@ fn check_line(result: &CheckResult, verbose: bool) -> String {
     let mut lines =
         format!("{style}{:<13}{style:#} {}\n", result.decision.name(), one_line(&check));
     if verbose && Verdict::from(result.decision) == Verdict::Allow {
-        for (layer, found) in explain::allowed_by(&result.check()) {
+        for (layer, found) in causes::allowed_by(&result.check()) {
             let by =
                 format!("by {} ({}, {})", found.name(), layer.name(), found.statement().anchor());
             lines.push_str(&format!("{:<13} {}\n", "", one_line(&by)));

@@ -1,0 +1,186 @@
+//! A workload's denies and unknowns, as findings at the statements that come closest.
+
+use std::collections::HashSet;
+
+use super::detect::KARPENTER;
+use super::rules::{workload_denied, workload_unknown};
+use super::workloads::Run;
+use super::{Finding, subjects};
+use crate::iam::causes::{Cause, Fault};
+use crate::iam::eval::Layer;
+use crate::input::inventory::NamedPolicy;
+use crate::simulate::{self, CheckResult, Failure, Verdict};
+use crate::text::{Severity, Span, distinct, push_once, words};
+use crate::workload::{self, Effect};
+
+/// How many checks a finding spells out.
+const MOST_CHECKS: usize = 3;
+const MOST_REASONS: usize = 2;
+
+pub fn findings(run: &Run<'_>) -> Vec<Finding> {
+    let failures = simulate::failures(&run.simulation.results);
+    failures.into_iter().flat_map(by_statement).map(|failure| finding(&failure, run)).collect()
+}
+
+/// One fault can be in several statements, and each has its own line and Sid.
+fn by_statement(failure: Failure<'_>) -> Vec<Failure<'_>> {
+    let statement = |result: &CheckResult| {
+        let cause = result
+            .main_causes()
+            .next()
+            .filter(|it| !matches!(it.fault, Fault::ActionMissing | Fault::Unknown));
+        cause.and_then(|cause| Some(cause.statement.as_ref()?.statement().span.clone()))
+    };
+    let statements = distinct(failure.results.iter().map(|result| statement(result)));
+    let parts = statements.into_iter().map(|span| {
+        let results = failure.results.iter().copied().filter(|result| statement(result) == span);
+        Failure { verdict: failure.verdict, results: results.collect() }
+    });
+    parts.collect()
+}
+
+fn finding(failure: &Failure<'_>, run: &Run<'_>) -> Finding {
+    let is_denied = failure.verdict == Verdict::Deny;
+    let rule = if is_denied { &workload_denied::RULE } else { &workload_unknown::RULE };
+    // A check of lesser effect often comes closest to a statement that is not meant for it.
+    let worst = failure.results.iter().filter(|result| result.effect() == failure.effect());
+    let mut causes: Vec<_> = worst.flat_map(|result| result.main_causes()).collect();
+    let mut kinds = HashSet::new();
+    let distinct_causes: Vec<_> =
+        causes.iter().copied().filter(|it| kinds.insert((it.layer, it.fault.name()))).collect();
+    let reasons = distinct_causes.iter().take(MOST_REASONS).map(|cause| reason(cause, failure));
+    let message = format!("{}: {}", failure.title(), reasons.collect::<Vec<_>>().join("; and "));
+    let mut finding = Finding::new(rule, message);
+    finding.details = checks(&failure.results);
+    if causes.iter().all(|cause| cause.fault == Fault::ActionMissing) {
+        causes = distinct_causes;
+    }
+    add_causes(&mut finding, causes.into_iter());
+    if finding.labels.is_empty() {
+        finding
+            .labels
+            .extend(subjects::place(&run.subject).map(|span| (span.clone(), String::new())));
+    }
+    let symptom = failure.results.iter().find_map(|it| it.workload.as_ref()?.symptom.as_ref());
+    finding.notes.extend(symptom.filter(|_| is_denied).map(|it| format!("in the cluster: {it}")));
+    if failure.effect() == Some(Effect::Degraded) {
+        finding.demote(Severity::Warning);
+    }
+    if let Some(other) = sibling(failure, run) {
+        finding.demote(Severity::Warning).note(format!(
+            "`{}` names what is missing; if the role has both, list them as `policies` in `iamcheck.toml`",
+            other.span.file().name()
+        ));
+    }
+    if needs_own_tag(failure, run) {
+        finding.demote(Severity::Warning).note(
+"the workload sends this tag only if you configure it to; if you do, give its manifests, or `tags` in `iamcheck.toml`");
+    }
+    // Nobody asked about an add-on, and its roles often have policies that are defined elsewhere.
+    if !is_denied && !run.is_configured && !run.is_of(KARPENTER) {
+        finding.demote(Severity::Note);
+    }
+    finding.undecided = !is_denied;
+    finding
+        .holders
+        .extend(distinct(failure.results.iter().filter_map(|result| result.role.clone())));
+    finding.scope = run.subject.scope().unwrap_or_default();
+    finding.subject = Some(distinct(failure.results.iter().map(|it| it.name.as_str())).join(" "));
+    finding.results = failure.results.iter().copied().cloned().collect();
+    finding
+}
+
+/// The start of a cause's message. The labels under the source tell the rest.
+fn reason(cause: &Cause, failure: &Failure<'_>) -> String {
+    if cause.fault == Fault::ActionMissing {
+        let is_alike = |other: &Cause| other.fault == cause.fault && other.layer == cause.layer;
+        let lacking = failure.results.iter().filter(|result| result.main_causes().any(is_alike));
+        let actions = words::quoted_some(distinct(lacking.map(|it| &it.request.action)), 2, "or");
+        return match cause.layer {
+            Layer::Identity => format!("nothing allows {actions}"),
+            layer => format!("nothing in the {} layer allows {actions}", layer.name()),
+        };
+    }
+    let ends = [", and the request", ": the request", ", and the caller", "; "];
+    let end = ends.iter().filter_map(|end| cause.message.find(end)).min();
+    end.and_then(|end| cause.message.get(..end)).unwrap_or(&cause.message).to_owned()
+}
+
+fn checks(results: &[&CheckResult]) -> Vec<String> {
+    let lines =
+        results.iter().map(|it| format!("`{}` on `{}`", it.request.action, it.request.resource));
+    let mut lines = distinct(lines);
+    if lines.len() > MOST_CHECKS + 1 {
+        let rest = lines.split_off(MOST_CHECKS);
+        lines.push(format!("and {}", words::count(rest.len(), "more check")));
+    }
+    lines.extend(
+        results.first().and_then(|result| result.why.as_ref()).map(|why| format!("({why})")),
+    );
+    lines
+}
+
+/// Gives the finding the causes' places in the user's own files, their notes and their advice.
+pub fn add_causes<'a>(finding: &mut Finding, causes: impl Iterator<Item = &'a Cause>) {
+    for cause in causes {
+        for (span, label) in cause.labels.iter().filter(|(span, _)| is_users(span)) {
+            if let Some(statement) = cause.statement.as_ref().filter(|_| finding.labels.is_empty())
+            {
+                finding.in_statement(statement.statement());
+            }
+            if finding.labels.iter().all(|(known, _)| known != span) {
+                finding.label(span, label);
+            }
+        }
+        cause.notes.iter().for_each(|note| push_once(&mut finding.notes, note.clone()));
+        cause.help.iter().for_each(|help| push_once(&mut finding.helps, help.clone()));
+    }
+    finding.helps.truncate(MOST_CHECKS + 1);
+}
+
+/// Whether `span` is in an input, rather than in a built-in policy.
+pub fn is_users(span: &Span) -> bool {
+    !span.file().name().starts_with("aws-managed:")
+}
+
+/// Whether all that is missing is a tag that the workload has never sent by itself, while nothing
+/// says which tags the user has it add.
+fn needs_own_tag(failure: &Failure<'_>, run: &Run<'_>) -> bool {
+    let check = failure.results.first().and_then(|result| result.workload.as_ref());
+    let check = check.filter(|check| !run.is_configured && check.variant.is_none());
+    let Some(workload) = check.and_then(|check| workload::built_in(&check.name).ok()) else {
+        return false;
+    };
+    // What has held since the oldest version is a remark on the tag, not a change to it.
+    let oldest = workload.minors().first().copied();
+    let is_users_tag = |key: &String| {
+        key.contains("Tag/")
+            && !key.contains("kubernetes.io/cluster/")
+            && workload.changes_about(key).all(|change| Some(change.version) == oldest)
+    };
+    failure.causes().all(|cause| {
+        matches!(cause.fault, Fault::KeyAbsent { similar: None, .. })
+            && cause.key.as_ref().is_some_and(is_users_tag)
+    })
+}
+
+/// Another loose policy of the folder that spells out each missing action. A controller's policy
+/// is often kept in several files, but nothing says that they belong together.
+fn sibling<'a>(failure: &Failure<'_>, run: &'a Run<'_>) -> Option<&'a NamedPolicy> {
+    let is_missing =
+        |cause: &Cause| cause.fault == Fault::ActionMissing && cause.layer == Layer::Identity;
+    if run.is_configured || run.subject.identity.is_some() || !failure.causes().all(is_missing) {
+        return None;
+    }
+    let group = &run.subject.policies.first()?.group;
+    let names =
+        |named: &NamedPolicy, action: &str| named.policy.spells_out(&action.to_ascii_lowercase());
+    // One that launches nodes itself is another controller's whole policy.
+    let is_part = |named: &&NamedPolicy| named.group != *group && !names(named, "ec2:CreateFleet");
+    let parts: Vec<_> = run.subject.inventory.unattached().filter(is_part).collect();
+    let sources = failure
+        .results
+        .iter()
+        .map(|it| parts.iter().copied().find(|part| names(part, &it.request.action)));
+    sources.collect::<Option<Vec<_>>>()?.first().copied()
+}

@@ -1,0 +1,109 @@
+//! Which workloads are run without any configuration, on whom, and with what care.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::parts::listed;
+use super::workloads::Run;
+use crate::iam::policy::PrincipalPattern;
+use crate::input::inventory::Inventory;
+use crate::project;
+use crate::project::Subject;
+use crate::workload::{self, RunsAs, Workload};
+
+/// Each built-in workload, with actions of which its policies spell out at least one. They save
+/// reading the workload's file for the many scopes that have nothing to do with it.
+const TELLING_ACTIONS: [(&str, &[&str]); 6] = [
+    (
+        KARPENTER,
+        &[
+            "ec2:createfleet",
+            "ec2:runinstances",
+            "ec2:createlaunchtemplate",
+            "ec2:terminateinstances",
+        ],
+    ),
+    (NODE, &["eks-auth:assumeroleforpodidentity", "ecr:getauthorizationtoken"]),
+    (CNI, &["ec2:assignprivateipaddresses", "ec2:assignipv6addresses"]),
+    ("ebs-csi", &["ec2:createvolume", "ec2:attachvolume"]),
+    (
+        "load-balancer-controller",
+        &["elasticloadbalancing:createtargetgroup", "elasticloadbalancing:createloadbalancer"],
+    ),
+    (
+        "cluster-autoscaler",
+        &["autoscaling:setdesiredcapacity", "autoscaling:terminateinstanceinautoscalinggroup"],
+    ),
+];
+pub const KARPENTER: &str = "karpenter";
+pub const NODE: &str = "node";
+
+const CNI: &str = "vpc-cni";
+
+/// EKS Auto Mode's nodes have only this, since AWS does the rest for them.
+const AUTO_MODE_POLICY: &str = "AmazonEKSWorkerNodeMinimalPolicy";
+
+/// The built-in workloads that may have a role or policy in the inventory.
+pub fn likely(inventory: &Inventory) -> impl Iterator<Item = Arc<Workload>> {
+    let cluster = &inventory.cluster;
+    let gives_roles = !cluster.pod_identities.is_empty()
+        || !cluster.service_accounts.is_empty()
+        || cluster.roles_of_nodes().next().is_some();
+    let is_named = |action: &&str| {
+        inventory.policies_with_repeats().any(|named| named.policy.spells_out(action))
+    };
+    let likely = TELLING_ACTIONS
+        .iter()
+        .filter(move |(_, actions)| gives_roles || actions.iter().any(is_named));
+    likely.filter_map(|(name, _)| workload::built_in(name).ok())
+}
+
+/// The workload's roles and policies, but for those that the configuration has already run it on.
+pub fn subjects<'a>(
+    inventory: &'a Inventory,
+    workload: &Workload,
+    runs: &[Run<'_>],
+) -> Vec<Subject<'a>> {
+    let configured = runs.iter().filter(|run| run.is_configured && run.is_of(&workload.name));
+    let own = configured.clone().flat_map(|run| &run.subject.policies).filter(|it| !it.aws_managed);
+    let own: HashSet<_> = own.map(|named| Arc::as_ptr(&named.policy)).collect();
+    let roles: HashSet<_> = configured.filter_map(|run| run.subject.role_name()).collect();
+    let mut found = project::recognised(inventory, workload);
+    found.retain(|subject| {
+        (workload.name != NODE || is_whole_node_role(subject))
+            && subject.role_name().is_none_or(|name| !roles.contains(&name))
+            && !subject.policies.iter().any(|named| own.contains(&Arc::as_ptr(&named.policy)))
+    });
+    found
+}
+
+/// A node's permissions come from several policies, so only a whole role tells anything.
+fn is_whole_node_role(subject: &Subject<'_>) -> bool {
+    subject.identity.as_ref().is_some_and(|role| role.defined)
+        && subject.policies.iter().all(|named| named.name != AUTO_MODE_POLICY)
+}
+
+/// A CNI policy that assigns only IPv6 addresses is for an IPv6 cluster, unless the inputs say.
+pub fn settings(subject: &Subject<'_>, workload: &Workload) -> Vec<(String, String)> {
+    let names = |action| subject.policies.iter().any(|named| named.policy.spells_out(action));
+    let mut stated = subject.inventory.cluster.workloads.iter().flat_map(|facts| &facts.settings);
+    let is_ipv6 = workload.name == CNI
+        && names("ec2:assignipv6addresses")
+        && !names("ec2:assignprivateipaddresses")
+        && stated.all(|(name, _)| name != "ip-family");
+    Vec::from_iter(is_ipv6.then(|| ("ip-family".to_owned(), "ipv6".to_owned())))
+}
+
+/// Whether the role's trust policy is meant for this workload. It is not if it only lends the
+/// nodes an add-on's policy, or if a module that is read alone leaves its principal empty.
+pub fn judges_trust(subject: &Subject<'_>, workload: &Workload) -> bool {
+    let trust = subject.identity.iter().flat_map(|role| &role.trust);
+    let trusted: Vec<_> =
+        trust.flat_map(|it| &it.policy.statements).flat_map(|it| listed(&it.principals)).collect();
+    let is_host = |principal: &PrincipalPattern| matches!(principal, PrincipalPattern::Service(name) if !name.starts_with("pods.eks."));
+    let is_lent = workload.runs_as != RunsAs::Node
+        && workload.name != KARPENTER
+        && !trusted.is_empty()
+        && trusted.iter().all(|entry| is_host(&entry.pattern));
+    !is_lent && trusted.iter().all(|entry| !entry.text.is_empty())
+}

@@ -1,0 +1,56 @@
+//! The parts of a statement that several rules look at.
+
+use super::arn_formats::WrittenArn;
+use crate::iam::catalog::{self, Action};
+use crate::iam::policy::{Clause, Condition, Effect, Glob, Item, Operand, Statement, Token};
+use crate::text::hole;
+
+/// The entries of a clause or of its `Not` twin.
+pub fn entries<T>(clause: &Option<Clause<T>>) -> impl Iterator<Item = &Item<T>> {
+    clause.iter().flat_map(|clause| &clause.items)
+}
+
+/// The entries of a clause that is not negated.
+pub fn listed<T>(clause: &Option<Clause<T>>) -> &[Item<T>] {
+    clause.as_ref().filter(|clause| !clause.negated).map_or(&[], |clause| &clause.items)
+}
+
+pub fn arns(statement: &Statement) -> impl Iterator<Item = WrittenArn<'_>> {
+    entries(&statement.resources).filter_map(WrittenArn::new)
+}
+
+/// The actions of an entry that the catalogue describes. One that names no service has none.
+pub fn described(entry: &Item<Glob>) -> impl Iterator<Item = &'static Action> {
+    let start = entry.pattern.tokens().first().and_then(Token::text);
+    let expands = entry.pattern.has_wildcards() && start.is_some_and(|start| start.contains(':'));
+    let matching = expands.then(|| catalog::actions_matching(&entry.pattern));
+    let named = entry.pattern.as_literal().and_then(|_| catalog::action(&entry.text));
+    named.into_iter().chain(matching.into_iter().flatten()).filter(|action| action.is_described())
+}
+
+/// The described actions that the statement names without a wildcard.
+pub fn named_actions(statement: &Statement) -> impl Iterator<Item = &'static Action> {
+    let named = listed(&statement.actions).iter().filter(|entry| !entry.pattern.has_wildcards());
+    named.flat_map(described)
+}
+
+/// Each condition's values that hold neither a hole nor a policy variable.
+pub fn plain_values(statement: &Statement) -> impl Iterator<Item = (&Condition, &Item<Operand>)> {
+    let values = statement.conditions.iter().flat_map(|it| it.values.iter().map(move |v| (it, v)));
+    values.filter(|(_, value)| !hole::any_in(&value.text) && !value.text.contains("${"))
+}
+
+/// The catalogue's entry for a condition's key, if no hole leaves doubt about which key it is.
+pub fn known_key(condition: &Condition) -> Option<catalog::Key> {
+    let stem = condition.key.split('/').next().unwrap_or_default();
+    (!hole::any_in(stem)).then(|| catalog::key(&condition.key)).flatten()
+}
+
+pub fn is_allow(statement: &Statement) -> bool {
+    statement.effect == Some(Effect::Allow)
+}
+
+/// "allows" or "denies".
+pub fn verb(statement: &Statement) -> &'static str {
+    if statement.effect == Some(Effect::Deny) { "denies" } else { "allows" }
+}

@@ -1,0 +1,56 @@
+use crate::check::parts::{described, listed};
+use crate::check::{Check, Document, Example, Findings, Group, Rule, public_access};
+use crate::iam::policy::{Kind, Statement};
+use crate::text::{Severity, words};
+
+pub static RULE: Rule = Rule {
+    id: "public-resource-policy",
+    group: Group::Risk,
+    severity: Severity::Error,
+    summary: "a resource policy allows everyone",
+    explanation: "\
+        The policy of a bucket, queue, key or other resource names every principal, and no \
+        condition or Deny keeps strangers out. It is a warning if they can only read, or if \
+        there is a condition that they can meet. Settings outside the policy, such as S3 Block \
+        Public Access, are not seen.",
+    aws_codes: &[],
+    example: Example::Statements {
+        bad: r#"{"Effect": "Allow", "Action": "sqs:SendMessage",
+ "Principal": "*",
+ "Resource": "arn:aws:sqs:eu-west-1:111122223333:jobs"}"#,
+        good: r#"{"Effect": "Allow", "Action": "sqs:SendMessage",
+ "Principal": "*",
+ "Resource": "arn:aws:sqs:eu-west-1:111122223333:jobs",
+ "Condition": {"ArnEquals": {"aws:SourceArn": "arn:aws:sns:eu-west-1:111122223333:events"}}}"#,
+    },
+    check: Check::Statement(check),
+};
+
+fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
+    if !matches!(document.kind, Kind::Resource | Kind::Key) {
+        return;
+    }
+    let Some(span) = public_access::opening(document, statement) else { return };
+    let actions = listed(&statement.actions);
+    let names = match actions {
+        [] => "nearly every action".to_owned(),
+        _ => words::quoted_some(actions.iter().map(|entry| &entry.text), 3, "and"),
+    };
+    let finding = findings.add(span, format!("anyone is allowed {names}"));
+    finding.help("name the principals, or require `aws:PrincipalOrgID` or `aws:SourceArn`");
+    let can_write = actions.is_empty()
+        || actions
+            .iter()
+            .any(|it| it.pattern.is_any() || described(it).any(|action| action.access().write));
+    // A loose document that names no resource may be a VPC endpoint's, which grants nothing.
+    let is_placed =
+        document.resource.is_some() || listed(&statement.resources).iter().any(|it| it.text != "*");
+    if let Some(condition) = statement.conditions.first() {
+        finding.demote(Severity::Warning).label(&condition.key_span, "a stranger can meet this");
+    } else if !can_write
+        || !is_placed
+        || actions.iter().all(|it| it.text.starts_with("execute-api:"))
+    {
+        finding.demote(Severity::Warning);
+    }
+}

@@ -1,0 +1,100 @@
+use crate::check::arn_formats::{ListedTypes, WrittenArn, is_well_described};
+use crate::check::parts::{described, listed, verb};
+use crate::check::{Check, Document, Example, Findings, Group, Rule};
+use crate::iam::catalog::Action;
+use crate::iam::policy::{Glob, Item, Statement};
+use crate::text::{Severity, words};
+
+pub static RULE: Rule = Rule {
+    id: "resource-mismatch",
+    group: Group::Ineffective,
+    severity: Severity::Warning,
+    summary: "none of a statement's resources is one that an action is checked on",
+    explanation: "\
+        Each action is checked on certain types of resource, or on `*` alone. `s3:GetObject` on \
+        a bucket's ARN, or `ec2:DescribeInstances` on an instance's, matches no request. An \
+        action is reported only if no entry of the statement fits it.\n\n\
+        Outside the most used services the catalogue has gaps, so there a misfit within the \
+        action's own service is a note.",
+    aws_codes: &[],
+    example: Example::Statements {
+        bad: r#"{"Effect": "Allow", "Action": "s3:GetObject",
+ "Resource": "arn:aws:s3:::reports"}"#,
+        good: r#"{"Effect": "Allow", "Action": "s3:GetObject",
+ "Resource": "arn:aws:s3:::reports/*"}"#,
+    },
+    check: Check::Statement(check),
+};
+
+/// Services that check an action without resource types on `*` and nothing else. Others are known
+/// to use ARNs that the catalogue does not list.
+const STRICT_SERVICES: [&str; 8] =
+    ["autoscaling", "ec2", "ecr", "kms", "pricing", "route53", "secretsmanager", "sts"];
+
+fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
+    let written: Option<Vec<_>> =
+        listed(&statement.resources).iter().map(WrittenArn::new).collect();
+    let Some(arns) = written.filter(|arns| !arns.is_empty()) else { return };
+    let unmatched = listed(&statement.actions).iter().filter_map(|entry| {
+        let mut actions = described(entry).peekable();
+        let first = *actions.peek()?;
+        actions.all(|action| !takes_any(action, &arns)).then_some((entry, first))
+    });
+    let unmatched: Vec<_> = unmatched.collect();
+    // `unknown-resource-type` says more about an ARN that fits nothing at all.
+    let types = ListedTypes::of(statement);
+    let is_unknown = |arn| super::unknown_resource_type::is_unknown(arn, &types);
+    if unmatched.is_empty() || arns.iter().any(is_unknown) {
+        return;
+    }
+    let (sure, doubtful): (Vec<_>, Vec<_>) =
+        unmatched.iter().partition(|(_, it)| is_sure(it, &arns));
+    report(statement, &sure, Severity::Warning, findings);
+    report(statement, &doubtful, Severity::Note, findings);
+}
+
+fn is_strict(action: &Action) -> bool {
+    STRICT_SERVICES.contains(&action.service())
+        || action.name.starts_with("elasticloadbalancing:Describe")
+}
+
+fn takes_any(action: &Action, arns: &[WrittenArn<'_>]) -> bool {
+    // The two generations of load balancers share action names, and the catalogue lists only one's types.
+    let has_unlisted_types = !is_strict(action)
+        && (action.resources().next().is_none() || action.service() == "elasticloadbalancing");
+    arns.iter()
+        .any(|it| (has_unlisted_types && it.arn.service == action.service()) || it.fits(action))
+}
+
+fn is_sure(action: &Action, arns: &[WrittenArn<'_>]) -> bool {
+    let is_foreign = arns.iter().all(|it| it.arn.service != action.service());
+    is_well_described(action.service())
+        || is_strict(action)
+        || (is_foreign && action.resources().next().is_some())
+}
+
+fn report(
+    statement: &Statement,
+    unmatched: &[(&Item<Glob>, &Action)],
+    severity: Severity,
+    findings: &mut Findings<'_>,
+) {
+    let (Some(&(entry, action)), Some(resources)) = (unmatched.first(), &statement.resources)
+    else {
+        return;
+    };
+    let names = words::quoted_some(unmatched.iter().map(|(entry, _)| &entry.text), 3, "or");
+    let message =
+        format!("the statement never {} {names}: no resource in it fits", verb(statement));
+    let formats: Vec<_> = action.resources().flat_map(|it| it.resource_type.formats()).collect();
+    let needed = if formats.is_empty() {
+        "`*` alone".to_owned()
+    } else {
+        words::quoted_some(formats, 2, "or")
+    };
+    let finding = findings.add(&entry.span, message).demote(severity);
+    finding
+        .label(&resources.key_span, "")
+        .help(format!("`{}` is checked on {needed}", action.name));
+    finding.subject = Some(unmatched.iter().map(|(entry, _)| entry.text.as_str()).collect());
+}

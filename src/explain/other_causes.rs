@@ -1,0 +1,194 @@
+//! What is left to look at when the policies do not account for a deny, and how to learn more.
+
+use super::evidence::{self, Fit};
+use crate::iam::causes;
+use crate::iam::eval::{Decision, Layer};
+use crate::iam::policy::Arn;
+use crate::input::errors::{Denial, redaction};
+use crate::simulate::{CheckResult, Simulation};
+use crate::text::{distinct, words};
+
+const MOST_KEYS: usize = 6;
+
+/// The layer in a message's own terms, and the flag that takes it.
+fn layer_words(layer: Layer) -> (&'static str, &'static str) {
+    match layer {
+        Layer::Identity => ("identity policy", "FILE"),
+        Layer::Boundary => ("permissions boundary", "--boundary FILE"),
+        Layer::Session => ("session policy", "--session-policy FILE"),
+        Layer::Scp => ("service control policy (SCP)", "--scp FILE"),
+        Layer::Rcp => ("resource control policy (RCP)", "--rcp FILE"),
+        Layer::Endpoint => ("VPC endpoint policy", "--endpoint-policy FILE"),
+        Layer::Resource => ("resource policy", "--resource-policy FILE"),
+        Layer::Trust => ("trust policy", "--resource-policy FILE"),
+        Layer::Key => ("key policy", "--resource-policy FILE"),
+    }
+}
+
+pub fn how_to_pass(layer: Layer) -> String {
+    let (name, flag) = layer_words(layer);
+    format!("pass the {name} as `{flag}`")
+}
+
+/// What the message says of the cause: "says that no permissions boundary allows it".
+pub fn blame(denial: &Denial) -> String {
+    let layer = denial.layer.map(|layer| layer_words(layer).0);
+    let policy = denial.policy.as_ref().map(|arn| format!(" `{arn}`")).unwrap_or_default();
+    match (layer, denial.explicit) {
+        (Some(layer), Some(true)) => format!("blames a Deny in the {layer}{policy}"),
+        (Some(layer), _) => format!("says that no {layer} allows it"),
+        (None, Some(true)) => "blames a Deny".to_owned(),
+        (None, Some(false)) => "says that nothing allows it".to_owned(),
+        (None, None) => "does not say which policy did".to_owned(),
+    }
+}
+
+/// Adds the notes for one denial, whose results `simulation` holds.
+pub fn describe(simulation: &mut Simulation, denial: &Denial, fit: Fit) {
+    let mut notes = Vec::new();
+    if let Some(first) = simulation.results.first().filter(|_| fit > Fit::Likely) {
+        notes.extend(unaccounted(&simulation.results, first, denial));
+    }
+    if fit == Fit::Likely
+        && denial
+            .resource
+            .as_deref()
+            .and_then(Arn::parse)
+            .is_some_and(|arn| redaction::any_in(arn.resource))
+    {
+        notes.push("the resource was redacted in the error, so a mismatch there proves nothing; use the original text, which never leaves this machine".to_owned());
+    }
+    notes.extend(listed_statements(denial, fit));
+    if let Some(policy) = denial.policy.as_ref().filter(|_| fit <= Fit::Likely) {
+        notes.push(format!("AWS says that the Deny is in `{policy}`"));
+    }
+    notes.extend(decoding(denial, fit));
+    notes.extend(denial.authorization_id.iter().filter(|_| !denial.detailed).map(|id| {
+        format!("for the request's real keys, add to the paste the output of:\n`aws iam-toolbox get-request-authorization-details --authorization-id {id}`")
+    }));
+    notes.into_iter().for_each(|note| simulation.remarks.note(note));
+}
+
+fn unaccounted(results: &[CheckResult], first: &CheckResult, denial: &Denial) -> Vec<String> {
+    let action = denial.action.as_ref().or(denial.call.as_ref()).unwrap_or(&first.request.action);
+    let is_missing = |layer: &Layer| !evidence::is_given(*layer, first);
+    if first.request.caller.as_ref().is_none_or(|it| it.is_in_an_account())
+        && is_missing(&Layer::Identity)
+    {
+        return Vec::new();
+    }
+    let finding = match first.decision {
+        Decision::Allow => format!("these policies allow `{action}`"),
+        Decision::Unknown => format!("these policies may allow `{action}`"),
+        _ => format!("these policies deny `{action}` in another way"),
+    };
+    if let Some(layer) = denial.layer.filter(is_missing) {
+        return vec![format!(
+            "{finding}, but AWS {}, and none was given: {}",
+            blame(denial),
+            how_to_pass(layer)
+        )];
+    }
+    let mut left = Vec::new();
+    if denial.explicit == Some(true) {
+        left.push("a policy with that Deny is attached, but is not among the inputs".to_owned());
+    }
+    let guard =
+        first.check().resource_layer().filter(|layer| matches!(layer, Layer::Trust | Layer::Key));
+    if let Some(guard) = guard.filter(is_missing) {
+        left.push(format!(
+            "the {} has to allow it too: {}",
+            layer_words(guard).0,
+            how_to_pass(guard)
+        ));
+    }
+    if denial.layer.is_none() {
+        let guardrails = [Layer::Scp, Layer::Boundary, Layer::Session, Layer::Endpoint].into_iter();
+        let on_resource = first
+            .check()
+            .resource_layer()
+            .filter(|_| guard.is_none() && first.request.resource != "*");
+        let missing = on_resource.into_iter().chain(guardrails).filter(is_missing);
+        let flags = distinct(missing.map(|layer| layer_words(layer).1.trim_end_matches(" FILE")));
+        left.extend(
+            (!flags.is_empty())
+                .then(|| format!("a layer that was not given denies it ({})", flags.join(", "))),
+        );
+    }
+    left.extend(conditions_relied_on(results).filter(|_| denial.explicit != Some(true)));
+    left.push(
+        "what is deployed has drifted from these files, or the error is older than they are"
+            .to_owned(),
+    );
+    left.push(match denial.caller() {
+        Some(caller) => format!("the policies are attached to another role than the caller, `{}`", caller.name),
+        None => "the caller has another role than the one meant; `aws sts get-caller-identity` in the pod shows it".to_owned(),
+    });
+    vec![format!(
+        "{finding}, but AWS denied it and {}; what is left:\n- {}",
+        blame(denial),
+        left.join("\n- ")
+    )]
+}
+
+/// The request's keys came from a model of the caller, and the real ones may differ.
+fn conditions_relied_on(results: &[CheckResult]) -> Option<String> {
+    let allowed = results.iter().filter(|result| result.decision == Decision::Allow);
+    let statements = allowed.flat_map(|result| causes::allowed_by(&result.check()));
+    let statements: Vec<_> = statements
+        .map(|(_, found)| found)
+        .filter(|found| !found.statement().conditions.is_empty())
+        .collect();
+    let keys = statements
+        .iter()
+        .flat_map(|found| &found.statement().conditions)
+        .map(|condition| &condition.key);
+    let names = distinct(
+        statements.iter().map(|found| format!("{} ({})", found.name(), found.statement().anchor())),
+    );
+    (!names.is_empty()).then(|| {
+        format!(
+            "the real request fails a condition of {}, on {}",
+            words::join(names.iter().take(3), "or"),
+            words::quoted_some(distinct(keys), MOST_KEYS, "or")
+        )
+    })
+}
+
+/// A decoded message is often the only view that a user gets of an SCP.
+fn listed_statements(denial: &Denial, fit: Fit) -> Option<String> {
+    let statements = denial.statements.iter().map(|statement| {
+        let sid = if statement.sid.is_empty() {
+            "one without a Sid".to_owned()
+        } else {
+            format!("`{}`", statement.sid)
+        };
+        let keys = words::quoted(&statement.keys, "and");
+        if keys.is_empty() { sid } else { format!("{sid} (on {keys})") }
+    });
+    let source = match (fit, denial.layer) {
+        (Fit::Sure | Fit::Likely, _) | (_, Some(_)) => "",
+        _ => "; a statement that none of the role's policies holds is most often an SCP's (--scp)",
+    };
+    (!denial.statements.is_empty()).then(|| {
+        format!(
+            "AWS lists the Deny statements that applied: {}{source}",
+            words::join(statements, "and")
+        )
+    })
+}
+
+fn decoding(denial: &Denial, fit: Fit) -> Option<String> {
+    let is_needed = denial.action.is_none() || fit != Fit::Sure;
+    let encoded = denial
+        .encoded
+        .as_deref()
+        .filter(|encoded| !denial.detailed && (is_needed || !encoded.is_empty()))?;
+    let gives =
+        if denial.action.is_none() { "the action and the resource" } else { "more of the request" };
+    let encoded = if encoded.is_empty() { "MESSAGE" } else { encoded };
+    Some(format!(
+        "the encoded message holds {gives}, and only STS can decode it; add to the paste the output of:\n\
+         `aws sts decode-authorization-message --output text --encoded-message={encoded}`"
+    ))
+}

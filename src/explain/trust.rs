@@ -1,0 +1,239 @@
+//! A pod that could not assume its role. STS names neither the role nor the claim that failed.
+
+use super::evidence::{self, Fit};
+use super::{Case, Suspect, caller, from_error, other_causes, workload};
+use crate::iam::causes::{Background, Cause, Fault};
+use crate::iam::eval::{Caller, CallerKind, Decision, Layer, Request};
+use crate::iam::policy::Arn;
+use crate::input::errors::Denial;
+use crate::project::assume_role::{Handover, SUBJECT_PREFIX};
+use crate::project::binding::{self, Binding, POD_IDENTITY, SERVICE_ACCOUNT};
+use crate::project::credentials::Mechanism;
+use crate::project::node_fallback::gives;
+use crate::project::{Setup, Stack, Subject, choose};
+use crate::simulate::{CheckResult, Simulation, Verdict};
+use crate::text::hole::{self, Hole, Kind};
+use crate::text::{Errors, Remarks};
+use crate::workload::Deployment;
+
+const WEB_IDENTITY: &str = "sts:AssumeRoleWithWebIdentity";
+const NAMESPACE: &str = "namespace";
+
+/// How the role was being assumed, if the message is about that.
+pub fn mechanism(denial: &Denial) -> Option<Mechanism> {
+    let named = denial.action.as_deref().or(denial.call.as_deref())?;
+    if named.ends_with("AssumeRoleWithWebIdentity") {
+        Some(Mechanism::Irsa)
+    } else {
+        (denial.principal.as_deref() == Some(POD_IDENTITY)).then_some(Mechanism::PodIdentity)
+    }
+}
+
+pub fn explain(
+    case: &Case<'_>,
+    suspect: Option<&Suspect>,
+    denial: &Denial,
+    mechanism: Mechanism,
+) -> Result<Simulation, Errors> {
+    let workload = suspect.map(|suspect| &*suspect.selection.workload);
+    let given = suspect.map_or(case.setup, |suspect| &suspect.setup);
+    let subject = subject(case, suspect, given, denial)?;
+    let mut simulation = Simulation::default();
+    let (setup, place) = from_error::settle(
+        &Setup { principal: None, ..given.clone() },
+        &subject,
+        workload,
+        denial,
+        &mut simulation,
+    );
+    let stack = Stack::new(&subject, &setup, Some(&place.account))?;
+    simulation.remarks.absorb(stack.disclosures(&setup));
+
+    let flag = setup
+        .settings
+        .iter()
+        .rfind(|(name, _)| name == SERVICE_ACCOUNT)
+        .map(|(_, value)| value.as_str());
+    let stated = workload.map_or(flag, |workload| {
+        binding::stated_service_account(&subject.inventory, &setup, workload)
+    });
+    let binding = match workload {
+        Some(workload) => binding::bindings(&subject.inventory, stated, workload)
+            .into_iter()
+            .find(|it| gives(it, &subject)),
+        None => only_binding(&subject),
+    };
+    let known = stated.map(str::to_owned).or(binding.as_ref().map(Binding::service_account));
+    let open =
+        format!("{}/{}", hole::new(Kind::Name, NAMESPACE), hole::new(Kind::Name, SERVICE_ACCOUNT));
+    let cluster = setup.cluster.clone().or(subject
+        .inventory
+        .cluster
+        .name
+        .as_ref()
+        .map(|name| name.value.clone()));
+    let deployment = Deployment {
+        place,
+        cluster: cluster.unwrap_or(Deployment::default().cluster),
+        ..Deployment::default()
+    };
+    let handover = Handover { stack: &stack, deployment: &deployment, binding: binding.as_ref() };
+    let judge = |account: &str, simulation: &mut Simulation| -> Vec<_> {
+        let checks = handover.checks(mechanism, account, &stack.trust()).into_iter();
+        let judged = checks.map(|(mut request, layers)| {
+            inform(&mut request, denial, given);
+            CheckResult {
+                scope: subject.scope(),
+                role: subject.role_name(),
+                ..CheckResult::new(request, &layers, &Claims, &mut simulation.remarks)
+            }
+        });
+        judged.collect()
+    };
+
+    let mut results = judge(known.as_deref().unwrap_or(&open), &mut simulation);
+    let fit = results.iter().map(|result| evidence::fit(result, denial)).min();
+    if let Some(suspect) = suspect.filter(|_| fit == Some(Fit::Likely) && known.is_none()) {
+        let version = workload::releases(suspect, &subject, Some(denial))?
+            .0
+            .into_iter()
+            .next()
+            .and_then(|release| release.version);
+        let workload = &suspect.selection.workload;
+        for usual in workload.service_accounts(version).into_iter().take(1) {
+            let is_trusted = judge(usual, &mut Simulation::default())
+                .iter()
+                .all(|it| it.decision == Decision::Allow);
+            simulation.remarks.note(usual_account(workload.title(), usual, is_trusted));
+        }
+    }
+    results.sort_by_key(|result| evidence::fit(result, denial));
+    results.iter_mut().for_each(|result| evidence::apply(result, denial));
+    if results.is_empty() {
+        results.push(without_trust(&stack, mechanism));
+    }
+    simulation.results = results;
+    if fit == Some(Fit::Likely) || simulation.verdict() == Verdict::Allow {
+        simulation.remarks.note(other_causes(mechanism, simulation.verdict()));
+    }
+    Ok(simulation)
+}
+
+/// The role that CloudTrail names, where the inputs have it.
+fn subject<'a>(
+    case: &Case<'a>,
+    suspect: Option<&Suspect>,
+    setup: &Setup,
+    denial: &Denial,
+) -> Result<Subject<'a>, Errors> {
+    let name = denial
+        .resource
+        .as_deref()
+        .and_then(Arn::parse)
+        .map(|arn| arn.name())
+        .filter(|_| setup.role.is_none());
+    let named: Vec<_> = case
+        .inventory
+        .roles()
+        .filter(|role| name.is_some_and(|name| caller::may_be(role, name)))
+        .collect();
+    Ok(match named.as_slice() {
+        [role] => Subject::of_identity(case.inventory, role),
+        _ => choose(
+            case.inventory,
+            &Setup { principal: None, ..setup.clone() },
+            suspect.map(|it| &*it.selection.workload),
+        )?,
+    })
+}
+
+/// The service account that the inputs give the role to, if there is just one.
+fn only_binding(subject: &Subject<'_>) -> Option<Binding> {
+    let cluster = &subject.inventory.cluster;
+    let links = cluster.pod_identities.iter().cloned().map(Binding::PodIdentity);
+    let accounts = cluster.service_accounts.iter().cloned().map(Binding::Irsa);
+    let mut given = links.chain(accounts).filter(|binding| gives(binding, subject));
+    given.next().filter(|_| given.next().is_none())
+}
+
+/// Takes the provider, the role and the claims from CloudTrail or from the flags.
+fn inform(request: &mut Request, denial: &Denial, setup: &Setup) {
+    let is_plain = |text: &str| !crate::input::errors::redaction::any_in(text);
+    let shown = denial.caller().filter(|caller| is_plain(&caller.text));
+    let provider =
+        setup.principal.clone().or(shown).filter(|caller| caller.kind == CallerKind::Provider);
+    let issuer = |caller: &Option<Caller>| {
+        caller.as_ref().map(|caller| caller.name.clone()).unwrap_or_default()
+    };
+    let assumed = issuer(&request.caller);
+    request.caller = provider.or(request.caller.take());
+    for claim in ["aud", "sub"].into_iter().filter(|_| request.action == WEB_IDENTITY) {
+        let shown = denial.context.iter().find(|(key, _)| key.ends_with(&format!(":{claim}")));
+        let shown = shown
+            .map(|(_, value)| value)
+            .filter(|value| value.values().iter().all(|it| is_plain(it)));
+        let key = format!("{assumed}:{claim}");
+        if let Some(value) = shown.or(request.context.get(&key.to_lowercase())).cloned() {
+            request.context.set(key, crate::iam::eval::KeyValue::Absent);
+            request.context.set(format!("{}:{claim}", issuer(&request.caller)), value);
+        }
+    }
+    if let Some(role) = denial.resource.as_ref().filter(|role| is_plain(role)) {
+        request.resource.clone_from(role);
+    }
+    request.context.overlay(&setup.context);
+}
+
+struct Claims;
+
+impl Background for Claims {
+    fn remedy(&self, hole: Hole<'_>) -> Option<String> {
+        matches!(&*hole.name(), NAMESPACE | SERVICE_ACCOUNT)
+            .then(|| format!("--set {SERVICE_ACCOUNT}=NAMESPACE/NAME"))
+    }
+}
+
+fn usual_account(title: &str, account: &str, is_trusted: bool) -> String {
+    let claim = format!("{SUBJECT_PREFIX}{}", account.replacen('/', ":", 1));
+    let outcome = match is_trusted {
+        true => "accepts; but a Helm release of another name or namespace changes it",
+        false => "refuses",
+    };
+    format!(
+        "{title} is usually installed as `{claim}`, which the trust policy {outcome}; \
+         `kubectl get pod POD -o jsonpath='{{.metadata.namespace}}/{{.spec.serviceAccountName}}'` shows the real one"
+    )
+}
+
+fn without_trust(stack: &Stack<'_>, mechanism: Mechanism) -> CheckResult {
+    let action = if mechanism == Mechanism::Irsa { WEB_IDENTITY } else { "sts:AssumeRole" };
+    let role = stack.subject.identity.as_ref().map_or("*", |identity| &identity.arn);
+    let message = "AWS refused to hand over the role; only its trust policy decides that, and it was not given";
+    let cause = Cause {
+        help: Some(other_causes::how_to_pass(Layer::Trust)),
+        ..Cause::new(Layer::Trust, Fault::Unknown, message)
+    };
+    let result = CheckResult::of_subject(
+        &stack,
+        Request::new(action, role),
+        &Claims,
+        &mut Remarks::default(),
+    );
+    CheckResult { decision: Decision::ImplicitDeny, causes: vec![cause], ..result }
+}
+
+fn other_causes(mechanism: Mechanism, verdict: Verdict) -> String {
+    let finding = if verdict == Verdict::Allow {
+        "the trust policy allows it; what is left"
+    } else {
+        "if that is not it, what is left"
+    };
+    let own: &[&str] = match mechanism {
+        Mechanism::Irsa => &[
+            "the `eks.amazonaws.com/role-arn` annotation names another role, or one that does not exist",
+            "the trusted provider is not this cluster's; `aws eks describe-cluster --query cluster.identity.oidc.issuer --name NAME` shows that",
+        ],
+        _ => &["the association names another role, or one that does not exist"],
+    };
+    format!("{finding}:\n- {}\n- what is deployed has drifted from these files", own.join("\n- "))
+}

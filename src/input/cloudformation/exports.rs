@@ -1,0 +1,42 @@
+//! Values that cross from one stack to another.
+
+use super::template::Template;
+use crate::iam::policy::Truth;
+use crate::input::naming;
+use crate::text::{Node, Span, hole};
+
+#[derive(Default)]
+pub struct Crossings {
+    /// The names of the imports that have no value. Each is a hole of that name.
+    pub imports: Vec<String>,
+    /// Names and values.
+    pub exports: Vec<(String, String)>,
+}
+
+impl Template<'_> {
+    pub fn import(&mut self, export: String, span: &Span) -> Node {
+        let name = hole::show(&export);
+        let value = self.parameter_hole(&name, naming::hole_kind(&name));
+        if hole::whole(&value).is_some_and(|hole| hole.name() == name) {
+            self.imports.push(export);
+        }
+        Node::string(value, span)
+    }
+
+    /// Outputs need have nothing to do with IAM, so their mistakes and imports are not reported.
+    pub fn crossings(mut self) -> Crossings {
+        let (imports, errors) = (std::mem::take(&mut self.imports), self.inventory.errors.len());
+        let outputs = self.root.get("Outputs").map(Node::entries).unwrap_or_default();
+        let exports = outputs.iter().filter_map(|output| self.export(&output.value)).collect();
+        self.inventory.errors.truncate(errors);
+        Crossings { imports, exports }
+    }
+
+    fn export(&mut self, output: &Node) -> Option<(String, String)> {
+        let name = self.eval(output.dig(&["Export", "Name"])?)?;
+        if output.get("Condition").is_some_and(|name| self.condition(name) == Truth::No) {
+            return None;
+        }
+        Some((name.text()?.to_owned(), self.eval_at(output, "Value")?.text()?.to_owned()))
+    }
+}

@@ -1,0 +1,39 @@
+//! CloudFormation templates in YAML and JSON, CDK's included.
+
+mod attributes;
+mod conditions;
+mod exports;
+mod for_each;
+mod functions;
+mod identities;
+mod parameters;
+mod resources;
+mod template;
+
+use super::Options;
+use super::inventory::Inventory;
+use crate::text::Node;
+pub use exports::Crossings;
+use template::Template;
+
+pub fn is_template(document: &Node) -> bool {
+    let is_resource = |node: &Node| node.text_at("Type").is_some_and(|name| name.contains("::"));
+    let resources = document.get("Resources").map(Node::entries).unwrap_or_default();
+    document.get("AWSTemplateFormatVersion").is_some()
+        || for_each::has_loops(document)
+        || resources.iter().any(|entry| is_resource(&entry.value))
+}
+
+pub fn read(document: &Node, options: &Options, inventory: &mut Inventory) -> Crossings {
+    let unroll = |inventory| {
+        let mut template = Template::new(document, options, inventory);
+        (template.without_loops(), template.defaults)
+    };
+    let unrolled = for_each::has_loops(document).then(|| unroll(&mut *inventory));
+    let (root, defaults) = unrolled.unzip();
+    let mut template = Template::new(root.as_ref().unwrap_or(document), options, inventory);
+    template.defaults = defaults.unwrap_or_default();
+    template.read_resources();
+    template.record_defaults();
+    template.crossings()
+}

@@ -1,0 +1,273 @@
+//! Finds the resources that matter, and reads those that are not identities.
+
+use std::sync::Arc;
+
+use super::attributes::type_of;
+use super::conditions::undecided;
+use super::template::{Template, function, members};
+use crate::iam::policy::{Kind, Truth};
+use crate::input::document;
+use crate::input::inventory::{IdentityKind, NamedPolicy, PodIdentity, ResourcePolicy, Unresolved};
+use crate::text::{Entry, Error, Gap, Located, Node, Span, Value};
+
+/// A type, the property that holds its policy, the one that lists what the policy is on (or none,
+/// for the resource itself), and the policy's kind.
+const RESOURCE_POLICIES: [(&str, &str, &str, Kind); 11] = [
+    ("SQS::QueuePolicy", "PolicyDocument", "Queues", Kind::Resource),
+    ("SQS::QueueInlinePolicy", "PolicyDocument", "Queue", Kind::Resource),
+    ("SNS::TopicPolicy", "PolicyDocument", "Topics", Kind::Resource),
+    ("SNS::TopicInlinePolicy", "PolicyDocument", "TopicArn", Kind::Resource),
+    ("S3::BucketPolicy", "PolicyDocument", "Bucket", Kind::Resource),
+    ("SecretsManager::ResourcePolicy", "ResourcePolicy", "SecretId", Kind::Resource),
+    ("KMS::Key", "KeyPolicy", "", Kind::Key),
+    ("ECR::Repository", "RepositoryPolicyText", "", Kind::Resource),
+    ("EC2::VPCEndpoint", "PolicyDocument", "", Kind::Endpoint),
+    ("EFS::FileSystem", "FileSystemPolicy", "", Kind::Resource),
+    ("Events::EventBus", "Policy", "", Kind::Resource),
+];
+
+const PROCESSED: &str =
+    "give the output of `aws cloudformation get-template --template-stage Processed`";
+
+/// Set if something may not exist.
+pub type Doubt = Option<Arc<Gap>>;
+
+impl Template<'_> {
+    pub fn read_resources(&mut self) {
+        for resource in self.root.get("Resources").map(Node::entries).unwrap_or_default() {
+            if resource.value.dig(&["Metadata", "aws:cdk:path"]).is_some()
+                || type_of(resource) == "CDK::Metadata"
+            {
+                resource.key_span.file().mark_read_only("CDK's output");
+            }
+            if self
+                .resources
+                .get(&*resource.key)
+                .is_some_and(|last| last.key_span != resource.key_span)
+            {
+                let error = Error::new(
+                    "template",
+                    format!("the resource `{}` is defined twice", resource.key),
+                );
+                self.mistake(error, &resource.key_span);
+            }
+            self.resource(resource);
+        }
+        if let Some(name) =
+            self.own_macro().filter(|_| self.inventory.all_policies().next().is_some())
+        {
+            let gap = Gap::new(
+                "this macro is not run, and may change the template's policies",
+                &name.span,
+            );
+            self.inventory.unresolved.push(Unresolved::new(gap.with_remedy(PROCESSED)));
+        }
+    }
+
+    fn resource(&mut self, resource: &Entry) {
+        let kind = type_of(resource);
+        let read: fn(&mut Self, &Entry, &Doubt) = match kind {
+            "IAM::Role" => |this, resource, _| this.identity(resource, IdentityKind::Role),
+            "IAM::User" => |this, resource, _| this.identity(resource, IdentityKind::User),
+            "IAM::Group" => |this, resource, _| this.identity(resource, IdentityKind::Group),
+            "IAM::ManagedPolicy" => Self::managed_policy,
+            "IAM::Policy" | "IAM::RolePolicy" | "IAM::UserPolicy" | "IAM::GroupPolicy" => {
+                Self::inline_policy
+            }
+            "IAM::UserToGroupAddition" => Self::group_members,
+            "Organizations::Policy" => |this, resource, _| this.organization_policy(resource),
+            "SSO::PermissionSet" => |this, resource, _| this.permission_set(resource),
+            "IAM::InstanceProfile"
+            | "IAM::OIDCProvider"
+            | "SQS::Queue"
+            | "EKS::Cluster"
+            | "EKS::Nodegroup"
+            | "EKS::PodIdentityAssociation" => |this, resource, _| this.cluster_part(resource),
+            _ if RESOURCE_POLICIES.iter().any(|(known, ..)| *known == kind) => {
+                Self::resource_policy
+            }
+            _ => return self.unexpanded(resource),
+        };
+        let condition = resource.value.get("Condition");
+        let doubt = match condition.map(|name| (self.condition(name), name)) {
+            Some((Truth::No, _)) => return,
+            Some((Truth::Unknown, name)) => Some(undecided(name)),
+            _ => None,
+        };
+        let properties = resource.value.get("Properties");
+        if properties
+            .is_some_and(|node| function(node).is_some() || node.get("Fn::Transform").is_some())
+        {
+            return self.not_read(
+                format!("the properties of `{}` are made by a function", resource.key),
+                resource,
+                true,
+            );
+        }
+        read(self, resource, &doubt);
+    }
+
+    fn unexpanded(&mut self, resource: &Entry) {
+        let id = &resource.key;
+        match type_of(resource) {
+            "CloudFormation::Stack" | "Serverless::Application" => {
+                let gap = Gap::new(
+                    format!("the nested stack `{id}` is not followed"),
+                    &resource.key_span,
+                );
+                self.inventory
+                    .unresolved
+                    .push(Unresolved::new(gap.with_remedy("give its template too")));
+            }
+            "Serverless::Function" | "Serverless::StateMachine"
+                if resource.value.dig(&["Properties", "Policies"]).is_some() =>
+            {
+                self.not_read(
+                    format!("the role that SAM makes for `{id}` is not read"),
+                    resource,
+                    false,
+                );
+            }
+            _ if id.starts_with("Fn::") => {
+                let holds_iam = resource.value.span.text().contains("AWS::IAM::");
+                self.not_read(format!("`{id}` is not expanded"), resource, holds_iam);
+            }
+            _ => {}
+        }
+    }
+
+    fn not_read(&mut self, reason: String, resource: &Entry, holds_iam: bool) {
+        let gap = Gap::new(reason, &resource.key_span).with_remedy(PROCESSED);
+        self.inventory.unresolved.push(Unresolved { holds_iam, ..Unresolved::new(gap) });
+    }
+
+    pub fn policy(
+        &mut self,
+        name: String,
+        kind: Kind,
+        node: Node,
+        resource: &Entry,
+    ) -> NamedPolicy {
+        let node = self.parse_assembled(node);
+        let named = document::named(name, kind, node, &mut self.inventory.errors);
+        NamedPolicy { address: Some(resource.key.clone()), ..named }
+    }
+
+    /// A property without which CloudFormation refuses the resource.
+    pub fn required(&mut self, resource: &Entry, name: &str) -> Node {
+        self.property(resource, name).unwrap_or_else(|| {
+            self.mistake(
+                Error::new("template", format!("`{}` has no `{name}`", resource.key)),
+                &resource.key_span,
+            )
+        })
+    }
+
+    pub fn located(&mut self, resource: &Entry, name: &str) -> Option<Located<String>> {
+        let node = self.property(resource, name)?;
+        Some(Located { value: self.text(&node), span: node.span })
+    }
+
+    /// The texts that a property lists, each with its place and the doubt about whether it is there.
+    pub fn listed(&mut self, resource: &Entry, name: &str) -> Vec<(String, Span, Doubt)> {
+        let Some(list) = self.property(resource, name) else { return Vec::new() };
+        let items = members(&list).into_iter().map(|(item, doubt)| match &item.value {
+            Value::Unknown(gap) => (self.text(item), item.span.clone(), Some(Arc::clone(gap))),
+            _ => (self.text(item), item.span.clone(), doubt),
+        });
+        items.filter(|(text, ..)| !text.is_empty()).collect()
+    }
+
+    fn resource_policy(&mut self, resource: &Entry, doubt: &Doubt) {
+        let Some(&(_, property, targets, kind)) =
+            RESOURCE_POLICIES.iter().find(|(kind, ..)| *kind == type_of(resource))
+        else {
+            return;
+        };
+        let mut arns: Vec<_> = self
+            .listed(resource, targets)
+            .into_iter()
+            .map(|(text, ..)| self.target_arn(targets, text))
+            .collect();
+        if targets.is_empty() {
+            let arn = self.attribute(&resource.key, "Arn", &resource.key_span);
+            arns.push(self.text(&arn));
+            self.inventory.resources.extend(arn.located_text().filter(|_| kind == Kind::Key));
+        }
+        let Some(document) = self.property(resource, property) else { return };
+        let policy = with_doubt(self.policy(resource.key.clone(), kind, document, resource), doubt);
+        let policies =
+            arns.into_iter().map(|resource| ResourcePolicy { resource, policy: policy.clone() });
+        self.inventory.resource_policies.extend(policies);
+    }
+
+    /// Queues are named by URL and buckets by name.
+    fn target_arn(&self, property: &str, target: String) -> String {
+        let options = self.options;
+        match property {
+            "Queue" | "Queues" => options.arn("sqs", target.rsplit('/').next().unwrap_or_default()),
+            "Bucket" => format!("arn:{}:s3:::{target}", options.partition(&options.region())),
+            _ => target,
+        }
+    }
+
+    fn organization_policy(&mut self, resource: &Entry) {
+        let kind = match self.located(resource, "Type").as_ref().map(|kind| &*kind.value) {
+            Some("SERVICE_CONTROL_POLICY") => Kind::Scp,
+            Some("RESOURCE_CONTROL_POLICY") => Kind::Rcp,
+            _ => return,
+        };
+        let name =
+            self.located(resource, "Name").map_or_else(|| resource.key.clone(), |name| name.value);
+        let content = self.required(resource, "Content");
+        let policy = self.policy(name, kind, content, resource);
+        self.inventory.organization_policies.push(policy);
+    }
+
+    fn cluster_part(&mut self, resource: &Entry) {
+        let span = resource.key_span.clone();
+        let arn = self.arn(resource).map(|value| Located { value, span: span.clone() });
+        match type_of(resource) {
+            "IAM::InstanceProfile" => {
+                let role = self.listed(resource, "Roles").pop().map(|(name, ..)| name);
+                self.inventory.instance_profiles.extend(arn.zip(role));
+            }
+            "EKS::Cluster" => {
+                self.inventory.cluster.name = Some(Located { value: self.name(resource), span })
+            }
+            "EKS::Nodegroup" => {
+                let role = self.located(resource, "NodeRole");
+                self.inventory.cluster.node_roles.extend(role);
+            }
+            "EKS::PodIdentityAssociation" => {
+                let mut text = |name| self.located(resource, name).map(|text| text.value);
+                let association = PodIdentity {
+                    cluster: text("ClusterName"),
+                    namespace: text("Namespace").unwrap_or_default(),
+                    service_account: text("ServiceAccount").unwrap_or_default(),
+                    role_arn: text("RoleArn").unwrap_or_default(),
+                    target_role_arn: text("TargetRoleArn"),
+                    session_tags: text("DisableSessionTags").as_deref() != Some("true"),
+                    span,
+                };
+                if let Some(document) = self.property(resource, "Policy") {
+                    let policy =
+                        self.policy(resource.key.clone(), Kind::Session, document, resource);
+                    self.inventory
+                        .cluster
+                        .session_policies
+                        .push((association.role_arn.clone(), policy));
+                }
+                self.inventory.cluster.pod_identities.push(association);
+            }
+            _ => self.inventory.resources.extend(arn),
+        }
+    }
+}
+
+pub fn with_doubt(policy: NamedPolicy, doubt: &Doubt) -> NamedPolicy {
+    match doubt {
+        Some(gap) => policy.doubted(gap),
+        None => policy,
+    }
+}

@@ -1,0 +1,271 @@
+//! From the text of `iamcheck.toml` to a [`Config`], with every mistake at its place.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::Deserialize;
+use toml::{Spanned, Value};
+
+use super::{Config, Environment, Expectation, Ignore, Root, Subject, WorkloadRun};
+use crate::text::{Error, Errors, Located, Severity, SourceFile, Span, stored};
+
+type Text = Spanned<String>;
+type Values = BTreeMap<String, Spanned<Value>>;
+
+#[derive(Deserialize, Default)]
+#[serde(default, deny_unknown_fields, expecting = "a table")]
+struct RawConfig {
+    #[serde(rename = "version")]
+    _version: i64,
+    include: Vec<Text>,
+    exclude: Vec<Text>,
+    baseline: Option<String>,
+    environment: Vec<RawEnvironment>,
+    rules: BTreeMap<Text, Level>,
+    ignore: Vec<RawIgnore>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case", expecting = "an `[[environment]]` table")]
+struct RawEnvironment {
+    name: Text,
+    paths: Option<Vec<String>>,
+    #[serde(default)]
+    var_files: Vec<String>,
+    #[serde(default)]
+    vars: Values,
+    cluster: Option<String>,
+    region: Option<String>,
+    account: Option<Spanned<Value>>,
+    partition: Option<String>,
+    #[serde(default)]
+    scp: Vec<Vec<String>>,
+    #[serde(default)]
+    rcp: Vec<Vec<String>>,
+    #[serde(default)]
+    workload: Vec<RawWorkload>,
+    #[serde(default)]
+    expect: Vec<Spanned<RawExpectation>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an `[[environment.workload]]` table")]
+struct RawWorkload {
+    name: Text,
+    role: Option<Text>,
+    #[serde(default)]
+    policies: Vec<String>,
+    #[serde(default)]
+    set: Values,
+    #[serde(default)]
+    tags: Values,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an `[[environment.expect]]` table")]
+struct RawExpectation {
+    role: Option<Text>,
+    #[serde(default)]
+    policies: Vec<String>,
+    can: Option<Spanned<RawAccess>>,
+    cannot: Option<Spanned<RawAccess>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table with `action` and `resource`")]
+struct RawAccess {
+    action: String,
+    resource: Option<String>,
+    #[serde(default)]
+    context: Values,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an `[[ignore]]` table")]
+struct RawIgnore {
+    rule: Text,
+    file: Option<Text>,
+    sid: Option<String>,
+    reason: Option<String>,
+}
+
+#[derive(Deserialize, Clone, Copy)]
+#[serde(rename_all = "lowercase")]
+enum Level {
+    Error,
+    Warning,
+    Note,
+    Off,
+}
+
+impl Level {
+    fn severity(self) -> Option<Severity> {
+        match self {
+            Self::Error => Some(Severity::Error),
+            Self::Warning => Some(Severity::Warning),
+            Self::Note => Some(Severity::Note),
+            Self::Off => None,
+        }
+    }
+}
+
+impl Config {
+    /// Rule ids are not checked here, as the rules are not known.
+    pub fn parse(file: &Arc<SourceFile>) -> Result<Self, Errors> {
+        let raw: RawConfig = stored::read(file)?;
+        let root = Root::new(file.path().and_then(Path::parent).unwrap_or(Path::new("")));
+        let mut reader = Reader { file, root: &root, errors: Vec::new() };
+        let rules = raw.rules.iter().map(|(id, level)| (reader.located(id), level.severity()));
+        let config = Self {
+            file: Some(Arc::clone(file)),
+            rules: rules.collect(),
+            include: reader.globs(&raw.include),
+            exclude: reader.globs(&raw.exclude),
+            baseline: raw.baseline.map(|path| root.resolve(&path)),
+            environments: reader.environments(raw.environment),
+            ignores: raw.ignore.into_iter().map(|raw| reader.ignore(raw)).collect(),
+            root: root.clone(),
+        };
+        Errors::check(reader.errors).map(|()| config)
+    }
+}
+
+struct Reader<'a> {
+    file: &'a Arc<SourceFile>,
+    root: &'a Root,
+    errors: Vec<Error>,
+}
+
+impl Reader<'_> {
+    fn fail(&mut self, message: impl Into<String>, range: Range<usize>) {
+        self.errors.push(Error::new(stored::CODE, message).at(&Span::new(self.file, range)));
+    }
+
+    fn located(&self, text: &Text) -> Located<String> {
+        Located { value: text.get_ref().clone(), span: Span::new(self.file, text.span()) }
+    }
+
+    fn paths(&self, stored: &[String]) -> Vec<PathBuf> {
+        stored.iter().map(|path| self.root.resolve(path)).collect()
+    }
+
+    fn glob(&mut self, text: &Text) -> Option<(String, globset::GlobMatcher)> {
+        let pattern = text.get_ref().trim_start_matches("./");
+        match globset::GlobBuilder::new(pattern).literal_separator(true).build() {
+            Ok(glob) => Some((pattern.to_owned(), glob.compile_matcher())),
+            Err(error) => {
+                self.fail(format!("`{pattern}` is not a glob: {}", error.kind()), text.span());
+                None
+            }
+        }
+    }
+
+    fn globs(&mut self, texts: &[Text]) -> Vec<String> {
+        texts.iter().filter_map(|text| Some(self.glob(text)?.0)).collect()
+    }
+
+    fn environments(&mut self, raws: Vec<RawEnvironment>) -> Vec<Environment> {
+        let (mut environments, mut names) = (Vec::new(), std::collections::HashSet::new());
+        for raw in raws {
+            if !names.insert(raw.name.get_ref().clone()) {
+                self.fail(format!("two environments are named `{}`", raw.name), raw.name.span());
+            }
+            environments.push(self.environment(raw));
+        }
+        environments
+    }
+
+    fn environment(&mut self, raw: RawEnvironment) -> Environment {
+        let vars = raw.vars.iter().map(|(name, value)| (name.clone(), plain(value.get_ref())));
+        Environment {
+            name: self.located(&raw.name),
+            paths: self.paths(&raw.paths.unwrap_or_else(|| vec![".".to_owned()])),
+            var_files: self.paths(&raw.var_files),
+            vars: vars.collect(),
+            cluster: raw.cluster,
+            region: raw.region,
+            account: raw.account.map(|account| self.account(&account)),
+            partition: raw.partition,
+            scp: raw.scp.iter().map(|level| self.paths(level)).collect(),
+            rcp: raw.rcp.iter().map(|level| self.paths(level)).collect(),
+            workloads: raw.workload.into_iter().map(|raw| self.workload(raw)).collect(),
+            expectations: raw.expect.iter().flat_map(|raw| self.expectations(raw)).collect(),
+        }
+    }
+
+    fn account(&mut self, value: &Spanned<Value>) -> String {
+        let id = plain(value.get_ref());
+        if id.len() != 12 || !id.bytes().all(|byte| byte.is_ascii_digit()) {
+            self.fail("an account id is 12 digits", value.span());
+        }
+        id
+    }
+
+    fn subject(&mut self, role: Option<&Text>, policies: &[String]) -> Subject {
+        if let Some(role) = role.filter(|_| !policies.is_empty()) {
+            self.fail("give `role` or `policies`, not both", role.span());
+        }
+        Subject { role: role.map(|role| self.located(role)), policies: self.paths(policies) }
+    }
+
+    fn workload(&mut self, raw: RawWorkload) -> WorkloadRun {
+        let mut name = self.located(&raw.name);
+        if name.value.ends_with(".toml") {
+            name.value = self.root.resolve(&name.value).display().to_string();
+        }
+        let settings = raw.set.iter().map(|(key, value)| {
+            let span = Span::new(self.file, value.span());
+            (key.clone(), Located { value: each(value.get_ref()).join(","), span })
+        });
+        let tags = raw.tags.iter().map(|(key, value)| (key.clone(), plain(value.get_ref())));
+        let (settings, tags) = (settings.collect(), tags.collect());
+        WorkloadRun {
+            name,
+            settings,
+            tags,
+            subject: self.subject(raw.role.as_ref(), &raw.policies),
+        }
+    }
+
+    fn expectations(&mut self, table: &Spanned<RawExpectation>) -> Vec<Expectation> {
+        let raw = table.get_ref();
+        if raw.can.is_none() && raw.cannot.is_none() {
+            self.fail("an expectation needs `can` or `cannot`", table.span());
+        }
+        let subject = self.subject(raw.role.as_ref(), &raw.policies);
+        let stated = [(true, &raw.can), (false, &raw.cannot)].into_iter();
+        let expectations = stated.filter_map(|(can, access)| {
+            let (range, access) = access.as_ref().map(|it| (it.span(), it.get_ref()))?;
+            let context = access.context.iter().map(|(key, it)| (key.clone(), each(it.get_ref())));
+            Some(Expectation {
+                subject: subject.clone(),
+                can,
+                action: access.action.clone(),
+                resource: access.resource.clone(),
+                context: context.collect(),
+                span: Span::new(self.file, range),
+            })
+        });
+        expectations.collect()
+    }
+
+    fn ignore(&mut self, raw: RawIgnore) -> Ignore {
+        let file = raw.file.and_then(|file| self.glob(&file));
+        Ignore { rule: self.located(&raw.rule), file, sid: raw.sid, reason: raw.reason }
+    }
+}
+
+/// A value as it would be typed after `--var K=`.
+fn plain(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Datetime(instant) => instant.to_string(),
+        other => serde_json::to_string(other).unwrap_or_default(),
+    }
+}
+
+fn each(value: &Value) -> Vec<String> {
+    value.as_array().map_or_else(|| vec![plain(value)], |items| items.iter().map(plain).collect())
+}

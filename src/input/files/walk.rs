@@ -1,0 +1,113 @@
+//! Lists the files of a tree, as Git would, without leaving the repository.
+
+use std::collections::HashSet;
+use std::path::{Component, Path, PathBuf};
+
+use super::confine::{Confinement, repository_of};
+use crate::input::{Options, terraform};
+use crate::text::Error;
+
+/// Endings of files that may hold a policy. Files without one are looked at too.
+const ENDINGS: [&str; 21] = [
+    "json", "jsonc", "yaml", "yml", "template", "cfn", "policy", "iam", "txt", "tpl", "tftpl",
+    "tmpl", "j2", "jinja", "envsubst", "in", "dist", "sh", "bash", "zsh", "tfstate",
+];
+
+/// Folders that tools fill with copies and with other people's files.
+const TOOL_FOLDERS: [&str; 10] = [
+    ".git",
+    ".terraform",
+    ".terragrunt-cache",
+    ".aws-sam",
+    ".serverless",
+    ".cache",
+    ".tox",
+    ".venv",
+    "site-packages",
+    "node_modules",
+];
+
+#[derive(Default)]
+pub struct Listing {
+    /// In order. Terraform's files are among them.
+    pub files: Vec<PathBuf>,
+    /// Links that lead outside the repository.
+    pub refused: Vec<(PathBuf, Error)>,
+    pub errors: Vec<Error>,
+}
+
+pub fn list(tree: &Path, options: &Options, keep: &dyn Fn(&Path) -> bool) -> Listing {
+    let confinement = Confinement::new(tree, options);
+    let mut listing = Listing::default();
+    let mut walked: HashSet<PathBuf> = tree.canonicalize().into_iter().collect();
+    let mut pending = vec![tree.to_owned()];
+    while let Some(folder) = pending.pop() {
+        for entry in walker(&folder) {
+            let entry = match entry {
+                Ok(entry) => entry,
+                Err(error) => {
+                    listing
+                        .errors
+                        .push(Error::new("unreadable-file", format!("cannot read {error}")));
+                    continue;
+                }
+            };
+            let path = tidy(entry.path());
+            let is_link = entry.depth() > 0 && entry.path_is_symlink();
+            let is_file = entry.file_type().is_some_and(|kind| kind.is_file());
+            if !(is_link || is_file)
+                || !(may_matter(&path) || (is_link && path.is_dir()))
+                || !keep(&path)
+            {
+                continue;
+            }
+            match is_link.then(|| confinement.check(&path)) {
+                Some(Err(error)) if path.exists() => listing.refused.push((path, error)),
+                Some(Ok(real)) if real.is_dir() => {
+                    let is_new = !real.ancestors().any(|folder| walked.contains(folder));
+                    if is_new && !walked.iter().any(|folder| folder.starts_with(&real)) {
+                        walked.insert(real);
+                        pending.push(path);
+                    }
+                }
+                Some(_) if !path.is_file() => {}
+                _ => listing.files.push(path),
+            }
+        }
+    }
+    listing
+}
+
+/// Outside a repository, hidden folders are the user's own settings rather than the project's.
+fn walker(folder: &Path) -> ignore::Walk {
+    let in_repository = folder.canonicalize().is_ok_and(|real| repository_of(&real).is_some());
+    ignore::WalkBuilder::new(folder)
+        .require_git(false)
+        .git_global(false)
+        .ignore(false)
+        .parents(in_repository)
+        .hidden(!in_repository)
+        .filter_entry(|entry| {
+            !entry.file_name().to_str().is_some_and(|it| TOOL_FOLDERS.contains(&it))
+        })
+        .sort_by_file_path(|one, other| one.as_os_str().cmp(other.as_os_str()))
+        .build()
+}
+
+/// Whether a file with this name is looked at when a tree is read.
+pub fn may_matter(path: &Path) -> bool {
+    let has_ending =
+        |ending: &std::ffi::OsStr| ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known));
+    path.extension().is_none_or(has_ending) || terraform::is_source(path) || is_terragrunt(path)
+}
+
+pub fn is_terragrunt(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name == "terragrunt.hcl")
+}
+
+/// `path` without `./` in front or `/` behind.
+pub fn tidy(path: &Path) -> PathBuf {
+    let mut tidied = PathBuf::with_capacity(path.as_os_str().len());
+    tidied.extend(path.components().skip_while(|part| *part == Component::CurDir));
+    if tidied.as_os_str().is_empty() { PathBuf::from(".") } else { tidied }
+}

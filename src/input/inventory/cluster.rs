@@ -1,0 +1,112 @@
+//! What the inputs say about the EKS cluster and what runs on it.
+
+use super::NamedPolicy;
+use crate::text::{Located, Span};
+
+#[derive(Clone, Debug, Default)]
+pub struct Cluster {
+    pub name: Option<Located<String>>,
+    /// A literal region or account that the inputs deploy to.
+    pub region: Option<Located<String>>,
+    pub account: Option<Located<String>>,
+    /// The ARNs of roles that the inputs give to node groups.
+    pub node_roles: Vec<Located<String>>,
+    pub pod_identities: Vec<PodIdentity>,
+    /// The policies that narrow Pod Identity sessions, each after the ARN of its association's role.
+    pub session_policies: Vec<(String, NamedPolicy)>,
+    /// A later entry for the same account overrides an earlier one: manifests come after eksctl.
+    pub service_accounts: Vec<ServiceAccount>,
+    pub workloads: Vec<WorkloadFacts>,
+}
+
+#[derive(Clone, Debug)]
+pub struct PodIdentity {
+    /// `None` if it is the cluster that its input describes.
+    pub cluster: Option<String>,
+    pub namespace: String,
+    pub service_account: String,
+    pub role_arn: String,
+    /// A second role that the first then assumes.
+    pub target_role_arn: Option<String>,
+    pub session_tags: bool,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct ServiceAccount {
+    pub namespace: String,
+    pub name: String,
+    /// The `eks.amazonaws.com/role-arn` annotation.
+    pub role_arn: Option<Located<String>>,
+    pub span: Span,
+}
+
+/// By the names that `--set` takes.
+pub type Settings = Vec<(String, Located<String>)>;
+
+/// How the inputs install or configure a workload.
+#[derive(Clone, Debug)]
+pub struct WorkloadFacts {
+    /// A built-in workload's name.
+    pub workload: String,
+    /// A node class's name. Each variant is simulated on its own, over the facts that have none.
+    pub variant: Option<String>,
+    pub version: Option<Located<String>>,
+    pub settings: Settings,
+    /// Further settings, of which each group is tried in turn: a class's volumes, a pool's instance types.
+    pub alternatives: Vec<Settings>,
+    /// A node class that lacks required fields, as a Kustomize patch does.
+    pub is_partial: bool,
+    /// The user's extra tags on what the workload creates.
+    pub tags: Vec<(String, String)>,
+    /// Tags that selectors show existing resources to have, by ARN resource type (`subnet`).
+    pub selected_tags: Vec<(String, Vec<(String, String)>)>,
+    pub span: Span,
+}
+
+impl WorkloadFacts {
+    pub fn new(workload: &str, span: &Span) -> Self {
+        Self {
+            workload: workload.to_owned(),
+            variant: None,
+            version: None,
+            settings: Vec::new(),
+            alternatives: Vec::new(),
+            is_partial: false,
+            tags: Vec::new(),
+            selected_tags: Vec::new(),
+            span: span.clone(),
+        }
+    }
+}
+
+impl Cluster {
+    /// The names and ARNs of the roles of node groups and node classes.
+    pub fn roles_of_nodes(&self) -> impl Iterator<Item = &Located<String>> {
+        let settings = self.workloads.iter().flat_map(|facts| &facts.settings);
+        let of_classes = settings.filter(|(name, _)| name == "node-role").map(|(_, role)| role);
+        self.node_roles.iter().chain(of_classes)
+    }
+
+    /// The names and ARNs of the roles that nodes and pods are given.
+    pub fn roles(&self) -> impl Iterator<Item = &str> {
+        let annotated = self.service_accounts.iter().flat_map(|account| &account.role_arn);
+        let associated = self.pod_identities.iter().flat_map(|association| {
+            std::iter::once(&association.role_arn).chain(&association.target_role_arn)
+        });
+        let located = self.roles_of_nodes().chain(annotated);
+        located.map(|role| &role.value).chain(associated).map(String::as_str)
+    }
+
+    /// Adds what `other` says. A name, region or account that is already known stays.
+    pub fn absorb(&mut self, other: Self) {
+        self.name = self.name.take().or(other.name);
+        self.region = self.region.take().or(other.region);
+        self.account = self.account.take().or(other.account);
+        self.node_roles.extend(other.node_roles);
+        self.pod_identities.extend(other.pod_identities);
+        self.session_policies.extend(other.session_policies);
+        self.service_accounts.extend(other.service_accounts);
+        self.workloads.extend(other.workloads);
+    }
+}

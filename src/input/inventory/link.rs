@@ -1,0 +1,272 @@
+//! Resolves attachments, inside each scope and between scopes.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use super::directory::{Directory, Place, Reference};
+use super::{
+    Attached, Attachment, Cluster, Identity, IdentityKind, Inventory, NamedPolicy, Scope,
+    Unresolved,
+};
+use crate::iam::policy::{Arn, Kind, Policy, arn};
+use crate::text::{Gap, Span, hole, words};
+
+/// Gives every identity what is attached to it, and records which scopes each scope uses.
+pub fn link(scopes: &mut [Scope]) {
+    let directory = Directory::new(scopes.iter().map(|scope| &*scope.inventory));
+    let inventories = scopes.iter_mut().map(|scope| Arc::make_mut(&mut scope.inventory));
+    let mut linker = Linker {
+        directory,
+        inventories: inventories.collect(),
+        undefined: HashMap::new(),
+        uses: HashSet::new(),
+    };
+    linker.run();
+    let mut uses: Vec<_> = linker.uses.into_iter().collect();
+    uses.sort_unstable();
+    for (user, used) in uses {
+        let used = scopes[used].inventory.scope.clone();
+        scopes[user].uses.push(used);
+    }
+}
+
+struct Linker<'a> {
+    directory: Directory,
+    inventories: Vec<&'a mut Inventory>,
+    /// The identities that a scope attaches things to, and that no scope defines.
+    undefined: HashMap<(usize, IdentityKind, String), Place>,
+    uses: HashSet<(usize, usize)>,
+}
+
+impl Linker<'_> {
+    fn run(&mut self) {
+        let scopes = 0..self.inventories.len();
+        scopes.clone().for_each(|scope| self.prepare(scope));
+        let mut attachments: Vec<_> = scopes
+            .flat_map(|scope| {
+                let attachments = std::mem::take(&mut self.inventories[scope].attachments);
+                attachments.into_iter().map(move |attachment| (scope, attachment))
+            })
+            .collect();
+        // A group must have all its policies before a user takes them.
+        attachments
+            .sort_by_key(|(_, attachment)| matches!(attachment.attached, Attached::Group(_)));
+        attachments.iter().for_each(|(scope, attachment)| self.attach(*scope, attachment));
+        for inventory in &mut self.inventories {
+            inventory.identities.iter_mut().for_each(drop_repeats);
+        }
+    }
+
+    fn prepare(&mut self, scope: usize) {
+        let inventory = &mut *self.inventories[scope];
+        stamp(inventory);
+        for role in inventory.cluster.roles() {
+            let found = self.directory.find(scope, Reference::identity(IdentityKind::Role, role));
+            let others = found.iter().filter(|place| place.scope != scope);
+            self.uses.extend(others.map(|place| (scope, place.scope)));
+        }
+        for (index, identity) in inventory.identities.iter().enumerate() {
+            if !identity.defined {
+                let key = (scope, identity.kind, identity.name.to_lowercase());
+                self.undefined.insert(key, Place { scope, index });
+            }
+        }
+    }
+
+    fn find(&mut self, scope: usize, reference: Reference<'_>) -> Vec<Place> {
+        let found = self.directory.find(scope, reference);
+        let others = found.iter().filter(|place| place.scope != scope);
+        self.uses.extend(others.map(|place| (scope, place.scope)));
+        found
+    }
+
+    fn attach(&mut self, scope: usize, attachment: &Attachment) {
+        let policies = match &attachment.attached {
+            Attached::Inline(policy) => vec![policy.clone()],
+            Attached::Managed(arn) | Attached::Boundary(arn) => match &attachment.gap {
+                // The reader knows best why a whole ARN is missing.
+                Some(gap) if hole::whole(arn).is_some() => {
+                    vec![self.unresolved(scope, arn, Gap::clone(gap))]
+                }
+                _ => vec![self.managed(scope, arn, &attachment.span)],
+            },
+            Attached::Group(name) => self.of_group(scope, name, &attachment.span),
+        };
+        let holders = self.holders(scope, attachment);
+        let gap = attachment.gap.clone().or_else(|| {
+            self.ambiguity(scope, &holders, &attachment.identity, &attachment.span).map(Arc::new)
+        });
+        for Place { scope, index } in holders {
+            let identity = &mut self.inventories[scope].identities[index];
+            let mut policies = policies.iter().cloned();
+            match (&attachment.attached, &gap) {
+                (Attached::Boundary(_), None) => identity.boundary = policies.next(),
+                // Without the boundary all is allowed, so doubting its statements is not enough.
+                (Attached::Boundary(_), Some(gap)) => {
+                    let policy = Arc::new(Policy::unknown(Gap::clone(gap)));
+                    identity.boundary =
+                        policies.next().map(|named| NamedPolicy { policy, ..named });
+                }
+                (_, None) => identity.policies.extend(policies),
+                (_, Some(gap)) => {
+                    identity.policies.extend(policies.map(|named| named.doubted(gap)))
+                }
+            }
+        }
+    }
+
+    fn holders(&mut self, scope: usize, attachment: &Attachment) -> Vec<Place> {
+        let reference = Reference::identity(attachment.kind, &attachment.identity);
+        let key = (scope, attachment.kind, reference.name().to_lowercase());
+        // What one command's output says about a role is no news to a dump of the same account.
+        let has_trust =
+            |place: &Place| self.inventories[scope].identities[place.index].trust.is_some();
+        let found = match self.undefined.get(&key).copied().filter(has_trust) {
+            Some(place) => vec![place],
+            None => self.find(scope, reference),
+        };
+        if !found.is_empty() {
+            return found;
+        }
+        let inventory = &mut *self.inventories[scope];
+        let place = self.undefined.entry(key).or_insert_with(|| {
+            inventory.identities.push(undefined_identity(inventory, attachment, reference));
+            Place { scope, index: inventory.identities.len() - 1 }
+        });
+        vec![*place]
+    }
+
+    /// Why a name does not pick out one definition, if several other scopes have one.
+    fn ambiguity(&self, from: usize, places: &[Place], name: &str, span: &Span) -> Option<Gap> {
+        let mut scopes: Vec<_> = places.iter().map(|place| place.scope).collect();
+        scopes.dedup();
+        if scopes.len() < 2 || scopes.contains(&from) {
+            return None;
+        }
+        let scopes =
+            words::quoted_some(scopes.iter().map(|&scope| self.directory.scope(scope)), 3, "and");
+        let gap = Gap::new(format!("`{name}` is defined in each of {scopes}"), span);
+        Some(gap.with_remedy("give only the paths of one environment"))
+    }
+
+    fn managed(&mut self, scope: usize, arn: &str, span: &Span) -> NamedPolicy {
+        let reference = Reference::policy(arn);
+        if Arn::parse(arn).is_some_and(|arn| arn.account == "aws")
+            && !hole::any_in(reference.name())
+        {
+            return self.aws_managed(scope, reference, span);
+        }
+        let found = self.find(scope, reference);
+        let gap = match found.as_slice() {
+            [place] => return self.inventories[place.scope].policies[place.index].clone(),
+            [] => Gap::new(format!("the policy `{arn}` is not in the inputs"), span).with_remedy(
+                match hole::whole(reference.name()) {
+                    Some(hole) => format!("give `{}` a value with `--var`", hole.name()),
+                    None => "add the file that defines it".to_owned(),
+                },
+            ),
+            _ => self.ambiguity(scope, &found, arn, span).unwrap_or_else(|| {
+                Gap::new(format!("the policy `{arn}` is defined more than once"), span)
+            }),
+        };
+        self.unresolved(scope, arn, gap)
+    }
+
+    /// The scope's own copy, as an account's dump has, comes before the catalogue's.
+    fn aws_managed(&mut self, scope: usize, reference: Reference<'_>, span: &Span) -> NamedPolicy {
+        let own =
+            self.directory.find(scope, reference).into_iter().find(|place| place.scope == scope);
+        let inventory = &mut *self.inventories[scope];
+        let own = own.map(|place| inventory.policies[place.index].clone());
+        own.map_or_else(|| NamedPolicy::aws_managed(reference.text, span), Ok).unwrap_or_else(
+            |error| {
+                let gap = Gap::new(error.message.clone(), span);
+                inventory.errors.push(error);
+                unknown_policy(reference, gap)
+            },
+        )
+    }
+
+    fn unresolved(&mut self, scope: usize, arn: &str, gap: Gap) -> NamedPolicy {
+        self.inventories[scope].unresolved.push(Unresolved::new(gap.clone()));
+        unknown_policy(Reference::policy(arn), gap)
+    }
+
+    fn of_group(&mut self, scope: usize, name: &str, span: &Span) -> Vec<NamedPolicy> {
+        let reference = Reference::identity(IdentityKind::Group, name);
+        if let [place] = self.find(scope, reference).as_slice() {
+            return self.inventories[place.scope].identities[place.index].policies.clone();
+        }
+        let gap = Gap::new(format!("the group `{name}` is not in the inputs"), span)
+            .with_remedy("add the file that defines it");
+        self.inventories[scope].unresolved.push(Unresolved::new(gap.clone()));
+        vec![NamedPolicy::new(reference.name(), Kind::Inline, Policy::unknown(gap))]
+    }
+}
+
+fn unknown_policy(reference: Reference<'_>, gap: Gap) -> NamedPolicy {
+    let policy = NamedPolicy::new(reference.name(), Kind::Managed, Policy::unknown(gap));
+    NamedPolicy { arn: Some(reference.text.to_owned()), ..policy }
+}
+
+fn undefined_identity(
+    inventory: &Inventory,
+    attachment: &Attachment,
+    reference: Reference<'_>,
+) -> Identity {
+    let (kind, name) = (attachment.kind, reference.name());
+    let arn = if Arn::parse(reference.text).is_some() {
+        reference.text.to_owned()
+    } else {
+        let Cluster { account, region, .. } = &inventory.cluster;
+        let account = account.as_ref().map_or_else(hole::account, |account| account.value.clone());
+        let partition = arn::partition_of(region.as_ref().map_or("", |region| &region.value));
+        format!("arn:{partition}:iam::{account}:{}/{name}", kind.noun())
+    };
+    let identity = Identity::new(kind, name.to_owned(), arn, &attachment.span);
+    Identity { defined: false, scope: inventory.scope.clone(), ..identity }
+}
+
+/// Marks everything with the scope that it is in.
+fn stamp(inventory: &mut Inventory) {
+    let scope = &inventory.scope;
+    inventory.identities.iter_mut().for_each(|identity| identity.scope.clone_from(scope));
+    let held = inventory.identities.iter_mut().flat_map(|identity| {
+        identity.policies.iter_mut().chain(&mut identity.trust).chain(&mut identity.boundary)
+    });
+    let waiting = inventory.attachments.iter_mut().filter_map(|link| match &mut link.attached {
+        Attached::Inline(policy) => Some(policy),
+        _ => None,
+    });
+    let on_resources = inventory.resource_policies.iter_mut().map(|held| &mut held.policy);
+    let unheld = inventory.policies.iter_mut().chain(&mut inventory.organization_policies);
+    held.chain(waiting)
+        .chain(on_resources)
+        .chain(unheld)
+        .for_each(|named| named.scope.clone_from(scope));
+}
+
+/// Keeps one of each policy that is attached several times, and a sure one before a doubtful one.
+fn drop_repeats(identity: &mut Identity) {
+    let doubts =
+        |named: &NamedPolicy| named.policy.statements.iter().filter(|s| s.gap.is_some()).count();
+    let mut kept: Vec<NamedPolicy> = Vec::with_capacity(identity.policies.len());
+    let mut positions: HashMap<String, Vec<usize>> = HashMap::new();
+    for named in std::mem::take(&mut identity.policies) {
+        let namesakes = positions.entry(named.name.clone()).or_default();
+        let is_repeat = |first: &NamedPolicy| {
+            first.arn == named.arn
+                && (named.arn.is_some()
+                    || first.policy.tree.to_json() == named.policy.tree.to_json())
+        };
+        match namesakes.iter().copied().find(|&position| is_repeat(&kept[position])) {
+            Some(position) if doubts(&named) < doubts(&kept[position]) => kept[position] = named,
+            Some(_) => {}
+            None => {
+                namesakes.push(kept.len());
+                kept.push(named);
+            }
+        }
+    }
+    identity.policies = kept;
+}

@@ -1,0 +1,246 @@
+//! What the inputs define: roles, policies, attachments, service accounts and node classes.
+//!
+//! Any string here may hold holes.
+
+mod attached;
+mod cluster;
+mod directory;
+mod holes;
+mod join;
+mod link;
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use crate::iam::policy::{Kind, Policy};
+use crate::text::{Assumption, Error, Gap, Located, SourceFile, Span};
+pub use cluster::{Cluster, PodIdentity, ServiceAccount, Settings, WorkloadFacts};
+pub use directory::{Reference, nearest};
+pub use join::{Scope, connected};
+pub use link::link;
+
+/// One scope, or several that were joined. Readers fill it; linking then resolves `attachments`.
+#[derive(Clone, Debug, Default)]
+pub struct Inventory {
+    /// The Terraform root, template or folder, as the user would name it.
+    pub scope: String,
+    pub files: Vec<Arc<SourceFile>>,
+    pub identities: Vec<Identity>,
+    /// Every managed policy and loose document that the inputs define, attached or not.
+    pub policies: Vec<NamedPolicy>,
+    /// Links that are still to be resolved. None is left after linking.
+    pub attachments: Vec<Attachment>,
+    pub resource_policies: Vec<ResourcePolicy>,
+    /// SCPs and RCPs. Which level each is at is not known, so they apply only when named.
+    pub organization_policies: Vec<NamedPolicy>,
+    /// The ARNs of queues, keys and OIDC providers.
+    pub resources: Vec<Located<String>>,
+    /// Each instance profile's ARN, and the name of its role.
+    pub instance_profiles: Vec<(Located<String>, String)>,
+    pub cluster: Cluster,
+    /// What could hold IAM but was not read or not understood.
+    pub unresolved: Vec<Unresolved>,
+    /// Files and policies that could not be read.
+    pub errors: Vec<Error>,
+    /// Mistakes that only a reader can see, each with the id of its rule as its code.
+    pub traps: Vec<Error>,
+    /// What a reader defaulted, each with the flag that overrides it.
+    pub assumptions: Vec<Assumption>,
+    /// The scopes that were joined, if there are several. See [`Inventory::seen_from`].
+    pub parts: Vec<Scope>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum IdentityKind {
+    Role,
+    User,
+    Group,
+}
+
+/// A role, user or group.
+#[derive(Clone, Debug)]
+pub struct Identity {
+    pub kind: IdentityKind,
+    pub name: String,
+    pub arn: String,
+    /// Its other names: logical id, Terraform address, CDK path. The first is the most readable.
+    pub addresses: Vec<String>,
+    pub span: Span,
+    /// False if the inputs only attach things to it, so that it may have more than is seen.
+    pub defined: bool,
+    pub trust: Option<NamedPolicy>,
+    pub boundary: Option<NamedPolicy>,
+    /// Inline policies, and after linking also attached ones and a user's groups'. One whose text
+    /// is not known is a `Policy::unknown`.
+    pub policies: Vec<NamedPolicy>,
+    /// `None` if they are not known.
+    pub tags: Option<Vec<(String, String)>>,
+    /// The scope that defines it. Linking sets this.
+    pub scope: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct NamedPolicy {
+    pub name: String,
+    pub arn: Option<String>,
+    /// Its logical id or Terraform address.
+    pub address: Option<String>,
+    pub kind: Kind,
+    pub policy: Arc<Policy>,
+    /// Where it is defined; for an AWS managed policy, where it is attached.
+    pub span: Span,
+    pub aws_managed: bool,
+    /// Policies that are attached to nothing combine if their groups are equal: one template, one
+    /// module, or the files named one by one on the command line.
+    pub group: String,
+    /// The scope that defines it. Linking sets this.
+    pub scope: String,
+}
+
+/// Gives an identity something that is defined elsewhere.
+#[derive(Clone, Debug)]
+pub struct Attachment {
+    pub kind: IdentityKind,
+    /// The identity's name or ARN.
+    pub identity: String,
+    pub attached: Attached,
+    pub span: Span,
+    /// Set if the attachment may not exist.
+    pub gap: Option<Arc<Gap>>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Attached {
+    Inline(NamedPolicy),
+    /// A managed policy, by ARN.
+    Managed(String),
+    /// A permissions boundary, by ARN.
+    Boundary(String),
+    /// A user's group, by name.
+    Group(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct ResourcePolicy {
+    /// The ARN of the queue, key, bucket or other resource that it is on.
+    pub resource: String,
+    pub policy: NamedPolicy,
+}
+
+#[derive(Clone, Debug)]
+pub struct Unresolved {
+    pub gap: Gap,
+    /// It is known to hold IAM, so a check that passed without it would mean little.
+    pub holds_iam: bool,
+    /// The Terraform address of a module that was not read.
+    pub module: Option<String>,
+}
+
+impl IdentityKind {
+    /// As in messages and ARNs.
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Role => "role",
+            Self::User => "user",
+            Self::Group => "group",
+        }
+    }
+}
+
+impl Unresolved {
+    pub fn new(gap: Gap) -> Self {
+        Self { gap, holds_iam: false, module: None }
+    }
+}
+
+impl Identity {
+    pub fn new(kind: IdentityKind, name: String, arn: String, span: &Span) -> Self {
+        Self {
+            kind,
+            name,
+            arn,
+            addresses: Vec::new(),
+            span: span.clone(),
+            defined: true,
+            trust: None,
+            boundary: None,
+            policies: Vec::new(),
+            tags: None,
+            scope: String::new(),
+        }
+    }
+
+    /// What to call it in a message: its name, or its address if the name is not fully known.
+    pub fn label(&self) -> &str {
+        let address = self.addresses.first().filter(|_| crate::text::hole::any_in(&self.name));
+        address.unwrap_or(&self.name)
+    }
+}
+
+impl NamedPolicy {
+    /// What `SourceFile::read_only` says of a policy that a tool writes for the user.
+    pub const GENERATED: &str = "a policy that eksctl generates";
+
+    pub fn is_generated(&self) -> bool {
+        self.policy.span().file().read_only() == Some(Self::GENERATED)
+    }
+
+    pub fn new(name: impl Into<String>, kind: Kind, policy: Policy) -> Self {
+        let span = policy.span().clone();
+        let group = span.file().name().to_owned();
+        Self {
+            name: name.into(),
+            arn: None,
+            address: None,
+            kind,
+            policy: Arc::new(policy),
+            span,
+            aws_managed: false,
+            group,
+            scope: String::new(),
+        }
+    }
+
+    /// Equal for a policy and for the copies of it that identities hold.
+    fn key(&self) -> (&str, Option<&str>, &str, usize) {
+        (&self.name, self.arn.as_deref(), self.span.file().name(), self.span.range().start)
+    }
+}
+
+impl Inventory {
+    pub fn roles(&self) -> impl Iterator<Item = &Identity> {
+        self.identities.iter().filter(|identity| identity.kind == IdentityKind::Role)
+    }
+
+    /// The policies that no identity has attached or uses as its boundary.
+    pub fn unattached(&self) -> impl Iterator<Item = &NamedPolicy> {
+        let held = self
+            .identities
+            .iter()
+            .flat_map(|identity| identity.policies.iter().chain(&identity.boundary));
+        let held: HashSet<_> = held.map(NamedPolicy::key).collect();
+        self.policies.iter().filter(move |named| held.is_empty() || !held.contains(&named.key()))
+    }
+
+    /// Every policy that the inputs define or attach, of any kind, each once.
+    pub fn all_policies(&self) -> impl Iterator<Item = &NamedPolicy> {
+        let mut seen = HashSet::new();
+        self.policies_with_repeats()
+            .filter(move |named| seen.insert((named.key(), &named.scope, &named.address)))
+    }
+
+    /// The same, at less cost: one that several identities hold comes once for each.
+    pub fn policies_with_repeats(&self) -> impl Iterator<Item = &NamedPolicy> {
+        let held = self.identities.iter().flat_map(|identity| {
+            identity.trust.iter().chain(&identity.policies).chain(&identity.boundary)
+        });
+        let waiting = self.attachments.iter().filter_map(|attachment| match &attachment.attached {
+            Attached::Inline(policy) => Some(policy),
+            _ => None,
+        });
+        let on_resources = self.resource_policies.iter().map(|held| &held.policy);
+        let all = self.policies.iter().chain(held).chain(waiting).chain(on_resources);
+        all.chain(&self.organization_policies)
+            .chain(self.cluster.session_policies.iter().map(|(_, named)| named))
+    }
+}

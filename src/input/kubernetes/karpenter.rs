@@ -1,0 +1,218 @@
+//! Karpenter's node classes and node pools, in every API version.
+
+use super::{text_at, text_or_hole};
+use crate::input::inventory::{Inventory, Settings, WorkloadFacts};
+use crate::text::{Located, Node, Span, Value, hole};
+
+const SPEC_SETTINGS: [(&[&str], &str); 5] = [
+    (&["role"], "node-role"),
+    (&["instanceProfile"], "instance-profile"),
+    (&["amiFamily"], "ami-family"),
+    (&["metadataOptions", "httpTokens"], "http-tokens"),
+    (&["metadataOptions", "httpPutResponseHopLimit"], "hop-limit"),
+];
+
+/// Each one is a run of its own, so a longer list leaves the type open.
+const MOST_INSTANCE_TYPES: usize = 12;
+
+const VOLUME_SETTINGS: [(&str, &str); 4] = [
+    ("encrypted", "volume-encrypted"),
+    ("volumeType", "volume-type"),
+    ("kmsKeyID", "kms-key"),
+    ("snapshotID", "snapshot"),
+];
+
+/// A selector's field without `Terms`, and the type of resource that it selects.
+const SELECTORS: [(&str, &str); 4] = [
+    ("subnetSelector", "subnet"),
+    ("securityGroupSelector", "security-group"),
+    ("amiSelector", "image"),
+    ("capacityReservationSelector", "capacity-reservation"),
+];
+
+fn set(facts: &mut WorkloadFacts, name: &str, value: impl Into<String>, span: &Span) {
+    facts.settings.push((name.to_owned(), Located { value: value.into(), span: span.clone() }));
+}
+
+fn copy(facts: &mut WorkloadFacts, name: &str, node: Option<&Node>) {
+    facts.settings.extend(node.map(|node| (name.to_owned(), text_or_hole(node, name))));
+}
+
+/// An `EC2NodeClass` or an `AWSNodeTemplate`.
+pub fn node_class(object: &Node, inventory: &mut Inventory) {
+    let Some((name, spec)) = object.dig(&["metadata", "name"]).zip(object.get("spec")) else {
+        return;
+    };
+    let mut facts = WorkloadFacts::new("karpenter", &name.span);
+    facts.variant = Some(text_or_hole(name, "node-class").value);
+    copy(&mut facts, "node-class", Some(name));
+    launch_settings(spec, &mut facts);
+    facts.is_partial =
+        ["subnetSelectorTerms", "subnetSelector"].iter().all(|it| spec.get(it).is_none());
+    inventory.cluster.workloads.push(facts);
+}
+
+fn launch_settings(spec: &Node, facts: &mut WorkloadFacts) {
+    for (path, setting) in SPEC_SETTINGS {
+        copy(facts, setting, spec.dig(path));
+    }
+    for (field, switch) in [
+        ("capacityReservationSelectorTerms", "capacity-reservations"),
+        ("placementGroupSelector", "placement-group"),
+    ] {
+        if let Some(selector) = spec.get(field).filter(|selector| !selector.items().is_empty()) {
+            set(facts, switch, "true", &selector.span);
+        }
+    }
+    facts.tags = spec.get("tags").map(tags).unwrap_or_default();
+    facts.selected_tags = SELECTORS
+        .iter()
+        .filter_map(|(field, kind)| Some(((*kind).to_owned(), selected_tags(spec, field)?)))
+        .collect();
+    images(spec, facts);
+    let volumes = spec.items_at("blockDeviceMappings").iter().filter_map(|it| it.get("ebs"));
+    facts.alternatives.extend(volumes.map(volume));
+}
+
+fn tags(map: &Node) -> Vec<(String, String)> {
+    map.entries()
+        .iter()
+        .map(|tag| (tag.key.clone(), text_or_hole(&tag.value, &tag.key).value))
+        .collect()
+}
+
+/// The tags that every term asks for. A wildcard says only that the tag is there.
+fn selected_tags(spec: &Node, field: &str) -> Option<Vec<(String, String)>> {
+    let terms = spec
+        .items_at(&format!("{field}Terms"))
+        .iter()
+        .map(|term| term.get("tags").map(tags).unwrap_or_default());
+    let mut terms = terms.chain(spec.get(field).map(tags));
+    let mut shared = terms.next()?;
+    terms.for_each(|term| shared.retain(|tag| term.contains(tag)));
+    shared.retain(|(key, _)| !key.starts_with("aws::") && key != "aws-ids");
+    for (key, value) in shared.iter_mut().filter(|(_, value)| value.contains('*')) {
+        *value = hole::new(hole::Kind::Name, key);
+    }
+    Some(shared).filter(|shared| !shared.is_empty())
+}
+
+fn images(spec: &Node, facts: &mut WorkloadFacts) {
+    let terms = spec.items_at("amiSelectorTerms");
+    let field = |name| terms.iter().find_map(|term| term.get(name));
+    if let Some(alias) = field("alias") {
+        let family = match alias.text().and_then(|alias| alias.split('@').next()) {
+            Some("al2") => "AL2",
+            Some("al2023") => "AL2023",
+            Some("bottlerocket") => "Bottlerocket",
+            Some("windows2019") => "Windows2019",
+            Some("windows2022") => "Windows2022",
+            Some("windows2025") => "Windows2025",
+            _ => return,
+        };
+        if spec.get("amiFamily").is_none() {
+            set(facts, "ami-family", family, &alias.span);
+        }
+    } else if let Some(parameter) = field("ssmParameter") {
+        copy(facts, "ami-parameter", Some(parameter));
+    } else if let Some(chosen) = terms.first().or(spec.get("amiSelector"))
+        && terms.iter().chain([chosen]).all(|term| matches!(term.value, Value::Map(_)))
+    {
+        set(facts, "ami-parameter", "none", &chosen.span);
+    }
+}
+
+fn volume(ebs: &Node) -> Settings {
+    let setting = |name: &str, value: String, node: &Node| {
+        (name.to_owned(), Located { value, span: node.span.clone() })
+    };
+    let given = |(field, name): &(&str, &str)| {
+        Some(((*name).to_owned(), text_or_hole(ebs.get(field)?, name)))
+    };
+    let mut settings: Settings = VOLUME_SETTINGS.iter().filter_map(given).collect();
+    if ebs.get("encrypted").is_none() && ebs.get("kmsKeyID").is_none() {
+        settings.push(setting("volume-encrypted", "false".to_owned(), ebs));
+    }
+    if let Some(node) = ebs.get("volumeSize") {
+        let open = || hole::new(hole::Kind::Name, "volume-size");
+        let size = node.text().and_then(gibibytes).map_or_else(open, |size| size.to_string());
+        settings.push(setting("volume-size", size, node));
+    }
+    settings
+}
+
+/// A Kubernetes quantity, rounded up as Karpenter rounds it.
+fn gibibytes(quantity: &str) -> Option<u64> {
+    let (number, unit) = quantity.split_at(quantity.find(|c: char| !c.is_ascii_digit())?);
+    let bytes: u64 = match unit {
+        "G" => 1_000_000_000,
+        "T" => 1_000_000_000_000,
+        "Mi" => 1 << 20,
+        "Gi" => 1 << 30,
+        "Ti" => 1 << 40,
+        _ => return None,
+    };
+    Some(number.parse::<u64>().ok()?.checked_mul(bytes)?.div_ceil(1 << 30))
+}
+
+/// A `NodePool` or a `Provisioner`. Its facts are those of the node class that it refers to.
+pub fn node_pool(object: &Node, inventory: &mut Inventory) {
+    let Some((name, outer)) = object.dig(&["metadata", "name"]).zip(object.get("spec")) else {
+        return;
+    };
+    let spec = outer.dig(&["template", "spec"]).unwrap_or(outer);
+    // EKS Auto Mode has node pools too, but runs no Karpenter of the user's.
+    if text_at(spec, &["nodeClassRef", "group"]).is_some_and(|group| group != "karpenter.k8s.aws") {
+        return;
+    }
+    let mut facts = WorkloadFacts::new("karpenter", &name.span);
+    let class = spec.dig(&["nodeClassRef", "name"]).or(spec.dig(&["providerRef", "name"]));
+    facts.variant = Some(text_or_hole(class.unwrap_or(name), "node-class").value);
+    copy(&mut facts, "node-pool", Some(name));
+    if object.text_at("kind") == Some("Provisioner") {
+        set(&mut facts, "api", "provisioner", &name.span);
+        spec.get("provider").into_iter().for_each(|provider| launch_settings(provider, &mut facts));
+    }
+    requirements(spec, &name.span, &mut facts);
+    inventory.cluster.workloads.push(facts);
+}
+
+fn requirements(spec: &Node, pool: &Span, facts: &mut WorkloadFacts) {
+    let all = spec.items_at("requirements");
+    let about = |key| all.iter().filter(move |requirement| requirement.text_at("key") == Some(key));
+    let is_known = |requirement: &Node| {
+        let is_plain = |value: &Node| value.text().is_some_and(|text| !hole::any_in(text));
+        requirement.get("key").is_some_and(is_plain)
+            && requirement.items_at("values").iter().all(is_plain)
+    };
+    let mut capacity = about("karpenter.sh/capacity-type").peekable();
+    let span = capacity.peek().map_or(pool, |requirement| &requirement.span);
+    // Without a requirement a Provisioner launches on-demand only, and a NodePool anything.
+    let only_on_demand =
+        capacity.peek().is_none() && facts.settings.iter().any(|(name, _)| name == "api");
+    let mut types = if only_on_demand { vec!["on-demand"] } else { vec!["on-demand", "spot"] };
+    for requirement in capacity.filter(|requirement| is_known(requirement)) {
+        let lists = |name: &str| {
+            requirement.items_at("values").iter().any(|value| value.text() == Some(name))
+        };
+        match requirement.text_at("operator") {
+            // Reserved capacity is launched as on-demand.
+            Some("In") => {
+                types.retain(|name| lists(name) || (*name == "on-demand" && lists("reserved")))
+            }
+            Some("NotIn") => types.retain(|name| !lists(name)),
+            _ => {}
+        }
+    }
+    if !types.is_empty() {
+        set(facts, "capacity-types", types.join(","), span);
+    }
+    let chosen = about("node.kubernetes.io/instance-type")
+        .find(|requirement| requirement.text_at("operator") == Some("In"));
+    let types = chosen.filter(|it| is_known(it)).map_or(&[][..], |it| it.items_at("values"));
+    if types.len() <= MOST_INSTANCE_TYPES {
+        let setting =
+            |node| vec![("instance-type".to_owned(), text_or_hole(node, "instance-type"))];
+        facts.alternatives.extend(types.iter().map(setting));
+    }
+}

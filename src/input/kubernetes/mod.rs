@@ -1,0 +1,83 @@
+//! Kubernetes manifests and Helm values, as the settings of workloads.
+
+mod helm;
+mod karpenter;
+
+use super::inventory::{Inventory, ServiceAccount};
+use crate::text::{Located, Node, Value, hole};
+pub use helm::{exact_version, helm_release, is_known_chart, set_value};
+
+const ROLE_ANNOTATION: &str = "eks.amazonaws.com/role-arn";
+
+type Read = fn(&Node, &mut Inventory);
+
+/// Whether a document is, or lists, an object that says something about a workload.
+pub fn is_manifest(document: &Node) -> bool {
+    reader(document).is_some() || listed(document).iter().any(is_manifest)
+}
+
+/// Adds what an object, or each object of a `List`, says. Other objects are passed over.
+pub fn manifest(document: &Node, inventory: &mut Inventory) {
+    match reader(document) {
+        Some(read) => read(document, inventory),
+        None => listed(document).iter().for_each(|item| manifest(item, inventory)),
+    }
+}
+
+fn listed(document: &Node) -> &[Node] {
+    match &document.value {
+        Value::List(items) => items,
+        _ if document.text_at("kind").is_some_and(|kind| kind.ends_with("List")) => {
+            document.items_at("items")
+        }
+        _ => &[],
+    }
+}
+
+fn reader(object: &Node) -> Option<Read> {
+    if helm::is_karpenter_values(object) {
+        return Some(helm::karpenter_values);
+    }
+    let group = object.text_at("apiVersion")?.split('/').next()?;
+    Some(match (group, object.text_at("kind")?) {
+        ("v1", "ServiceAccount") => service_account,
+        ("karpenter.k8s.aws", "EC2NodeClass" | "AWSNodeTemplate") => karpenter::node_class,
+        ("karpenter.sh", "NodePool" | "Provisioner") => karpenter::node_pool,
+        ("argoproj.io", "Application") => helm::argo_application,
+        ("argoproj.io", "ApplicationSet") => helm::argo_application_set,
+        ("helm.toolkit.fluxcd.io", "HelmRelease") => helm::flux_release,
+        ("source.toolkit.fluxcd.io", "OCIRepository") => helm::flux_oci_repository,
+        _ => return None,
+    })
+}
+
+fn service_account(object: &Node, inventory: &mut Inventory) {
+    let Some(name) = object.dig(&["metadata", "name"]) else { return };
+    inventory.cluster.service_accounts.push(ServiceAccount {
+        namespace: text_at(object, &["metadata", "namespace"]).unwrap_or("default").to_owned(),
+        name: text_or_hole(name, "service account").value,
+        role_arn: role_annotation(object.dig(&["metadata", "annotations"])),
+        span: name.span.clone(),
+    });
+}
+
+/// Annotations that are not known may hold a role.
+fn role_annotation(annotations: Option<&Node>) -> Option<Located<String>> {
+    let annotations = annotations?;
+    let unknown =
+        matches!(annotations.value, Value::Unknown(_) | Value::Maybe(..)).then_some(annotations);
+    let role = text_or_hole(annotations.get(ROLE_ANNOTATION).or(unknown)?, "role-arn");
+    Some(role).filter(|role| !role.value.is_empty())
+}
+
+fn text_at<'a>(node: &'a Node, keys: &[&str]) -> Option<&'a str> {
+    node.dig(keys)?.text()
+}
+
+/// A scalar's text, or a hole called `name` for a value that is not known.
+fn text_or_hole(node: &Node, name: &str) -> Located<String> {
+    node.located_text().unwrap_or_else(|| Located {
+        value: hole::new(hole::Kind::Text, name),
+        span: node.span.clone(),
+    })
+}

@@ -1,0 +1,91 @@
+//! What the command line and the configuration tell the readers.
+
+use std::path::PathBuf;
+
+use super::files::Files;
+use super::{VarLookups, naming};
+use crate::iam::catalog;
+use crate::iam::policy::arn;
+use crate::text::hole;
+
+#[derive(Clone, Default)]
+pub struct Options {
+    pub files: Files,
+    /// CloudFormation parameters, Terraform variables and placeholders. A later one wins.
+    pub vars: Vec<(String, String)>,
+    pub asked: VarLookups,
+    pub var_files: Vec<PathBuf>,
+    pub cluster: Option<String>,
+    pub region: Option<String>,
+    pub account: Option<String>,
+    pub partition: Option<String>,
+    /// Lets inputs read files outside the repository.
+    pub allow_outside: bool,
+    /// Values for holes, by the hole's name. `--cluster` lands here once its hole has been found.
+    pub filled: Vec<(String, String)>,
+    /// The paths that the user gave. Outside a repository, inputs may read anywhere under them.
+    pub trees: Vec<PathBuf>,
+    /// Files given as a boundary, an SCP or the like. A folder that holds one does not offer it as a grant.
+    pub layer_files: Vec<PathBuf>,
+}
+
+impl Options {
+    /// Every reader makes its holes here, so that they can be filled.
+    pub fn hole(&self, kind: hole::Kind, name: &str) -> String {
+        let filled = self.filled.iter().rfind(|(hole, _)| hole == name);
+        filled.map_or_else(|| hole::new(kind, name), |(_, value)| value.clone())
+    }
+
+    /// What stands for a parameter or placeholder that has no value: a hole of the kind that its
+    /// name suggests. An OIDC provider's ARN keeps its shape, since templates take it apart.
+    pub fn open_value(&self, name: &str) -> String {
+        match naming::hole_kind(name) {
+            hole::Kind::Arn
+                if naming::plain(name).contains("oidc")
+                    && !naming::plain(name).contains("role") =>
+            {
+                self.iam_arn(&format!(
+                    "oidc-provider/{}",
+                    self.hole(hole::Kind::Path, &format!("{name}.issuer"))
+                ))
+            }
+            kind => self.hole(kind, name),
+        }
+    }
+
+    pub fn var(&self, name: &str) -> Option<&str> {
+        if !self.vars.is_empty() {
+            self.asked.add(name);
+        }
+        self.vars.iter().rfind(|(key, _)| key == name).map(|(_, value)| value.as_str())
+    }
+
+    pub fn region(&self) -> String {
+        self.region.clone().unwrap_or_else(hole::region)
+    }
+
+    pub fn account(&self) -> String {
+        self.account.clone().unwrap_or_else(hole::account)
+    }
+
+    /// The ARN of an IAM resource in the account: `role/NAME`.
+    pub fn iam_arn(&self, resource: &str) -> String {
+        format!("arn:{}:iam::{}:{resource}", self.partition(&self.region()), self.account())
+    }
+
+    /// The ARN of a resource in the region and the account.
+    pub fn arn(&self, service: &str, resource: &str) -> String {
+        let region = self.region();
+        format!("arn:{}:{service}:{region}:{}:{resource}", self.partition(&region), self.account())
+    }
+
+    /// What stands after the service in its host names: `amazonaws.com`.
+    pub fn dns_suffix(&self) -> &'static str {
+        catalog::dns_suffix(self.partition(&self.region())).unwrap_or("amazonaws.com")
+    }
+
+    /// The partition as given, else that of `region`.
+    pub fn partition(&self, region: &str) -> &str {
+        self.partition.as_deref().unwrap_or_else(|| arn::partition_of(region))
+    }
+}

@@ -1,0 +1,192 @@
+//! `count`, `for_each` and `dynamic`.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::{Evaluator, Module, Scope};
+use crate::input::terraform::hcl::{Block, Body, Expr};
+use crate::input::terraform::value::{
+    Doubt, Map, Outcome, Shape, Stop, Value, check_weight, invalid, over_limit,
+};
+use crate::text::{Error, Span, limits};
+
+/// One instance of a resource or module block.
+pub struct Repeat {
+    /// What follows the block's address: `[0]`, `["a"]` or nothing.
+    pub suffix: String,
+    pub scope: Scope,
+    pub doubt: Doubt,
+}
+
+impl Evaluator<'_> {
+    /// The block's value: one instance, or a list or map of them.
+    pub(super) fn repeat(
+        &mut self,
+        module: &Rc<Module>,
+        block: &Block,
+        mut instance: impl FnMut(&mut Self, Repeat) -> Value,
+    ) -> Outcome {
+        let (scope, span) = (Scope::of(module), &block.header);
+        let mut make = |this: &mut Self, suffix, scope, doubt: Doubt| {
+            let inherited = doubt.clone().or_else(|| module.doubt.clone());
+            instance(this, Repeat { suffix, scope, doubt: inherited }).doubted(&doubt)
+        };
+        if let Some(count) = block.body.expr("count") {
+            let indexes = self.indexes(module, count)?;
+            let instances = indexes.into_iter().enumerate().map(|(position, index)| {
+                let scope = scope.with("count", Value::record([("index", index.present())], span));
+                make(self, format!("[{position}]"), scope, index.doubt)
+            });
+            return Ok(Value::tuple(instances.collect(), span));
+        }
+        let Some(for_each) = block.body.expr("for_each") else {
+            self.check_instances(1, span)?;
+            return Ok(match self.enabled(module, block) {
+                Some(doubt) => make(self, String::new(), scope, doubt).present(),
+                None => Value::null(span),
+            });
+        };
+        let mut instances = Map::default();
+        for (key, value) in self.keys(module, for_each)? {
+            let name = key.to_text()?.into_owned();
+            let each = Value::record([("key", key), ("value", value.present())], span);
+            let made = make(self, format!("[\"{name}\"]"), scope.with("each", each), value.doubt);
+            instances.insert(&name, span, made);
+        }
+        Ok(Value::map(instances, span))
+    }
+
+    /// A repetition that cannot be evaluated, or that `check` refuses, is an unknown one.
+    fn repetition(
+        &mut self,
+        module: &Rc<Module>,
+        expr: &Expr,
+        check: fn(&Value) -> Outcome<()>,
+    ) -> Value {
+        let outcome = self.evaluate(expr, &Scope::of(module)).and_then(|value| {
+            let value = self.expanded(value);
+            match check(&value) {
+                Err(error @ Stop::Error(_)) => Err(error),
+                _ => Ok(value),
+            }
+        });
+        self.settle(format!("value at {}", expr.span), outcome, &expr.span)
+    }
+
+    fn indexes(&mut self, module: &Rc<Module>, expr: &Expr) -> Outcome<Vec<Value>> {
+        let count = self.repetition(module, expr, |count| match count.to_integer()? {
+            0.. => Ok(()),
+            _ => Err(invalid("`count` is negative", &count.span).into()),
+        });
+        let span = &expr.span;
+        let number = match count.to_integer() {
+            Err(Stop::Unknown(gap)) => {
+                let condition = self.conditions.entry(module.address_of(&count.spelling()));
+                let gap = Arc::clone(condition.or_insert_with(|| Arc::new((*gap).clone())));
+                return Ok(vec![Value::derived("index", [&count], &gap, span).doubted(&Some(gap))]);
+            }
+            number => usize::try_from(number?).unwrap_or(usize::MAX),
+        };
+        self.check_instances(number, span)?;
+        Ok((0..number).map(|index| Value::number(index as f64, span)).collect())
+    }
+
+    /// Whether OpenTofu's `enabled` gives the block its one instance. It may be in doubt.
+    fn enabled(&mut self, module: &Rc<Module>, block: &Block) -> Option<Doubt> {
+        let expr = block.body.blocks_of("lifecycle").find_map(|block| block.body.expr("enabled"));
+        match expr
+            .map(|expr| self.repetition(module, expr, |value| value.to_bool().map(drop)).to_bool())
+        {
+            Some(Ok(false)) => None,
+            Some(Err(Stop::Unknown(gap))) => Some(Some(gap)),
+            _ => Some(None),
+        }
+    }
+
+    fn keys(&mut self, module: &Rc<Module>, expr: &Expr) -> Outcome<Vec<(Value, Value)>> {
+        let collection = self.repetition(module, expr, |collection| match collection.as_list() {
+            Some(list) => list.items.iter().try_for_each(|key| key.to_text().map(drop)),
+            None => collection.to_map().map(drop),
+        });
+        let pairs = match collection.as_list() {
+            Some(list) => Value::list(Shape::Set, list.items.clone(), &collection.span).pairs()?,
+            None => collection.pairs()?,
+        };
+        self.check_instances(pairs.len(), &expr.span)?;
+        Ok(pairs)
+    }
+
+    fn check_instances(&self, more: usize, span: &Span) -> Result<(), Error> {
+        let existing = self.modules.len() + self.resources.len();
+        if existing.saturating_add(more) > limits::TERRAFORM_INSTANCES {
+            let limit = format!("{} in one configuration", limits::TERRAFORM_INSTANCES);
+            return Err(over_limit("the number of instances", &limit, span));
+        }
+        Ok(())
+    }
+
+    /// The nested blocks of one kind as a list of objects, with `dynamic` ones expanded.
+    pub(super) fn nested_blocks(
+        &mut self,
+        body: &Body,
+        kind: &str,
+        scope: &Scope,
+    ) -> Outcome<Vec<Value>> {
+        let (mut values, mut weight) = (Vec::new(), 0);
+        for block in body.blocks_of(kind) {
+            for (content, scope, doubt) in self.contents(block, scope)? {
+                let value = self.block_value(content, &scope)?.doubted(&doubt);
+                weight += value.weight();
+                check_weight(weight, &block.header)?;
+                values.push(value);
+            }
+        }
+        Ok(values)
+    }
+
+    fn contents<'b>(
+        &mut self,
+        block: &'b Block,
+        scope: &Scope,
+    ) -> Outcome<Vec<(&'b Block, Scope, Doubt)>> {
+        if !block.is_dynamic() {
+            return Ok(vec![(block, scope.clone(), None)]);
+        }
+        let parts = block.body.expr("for_each").zip(block.body.blocks_of("content").next());
+        let incomplete =
+            || invalid("a `dynamic` block needs `for_each` and `content`", &block.header);
+        let (for_each, content) = parts.ok_or_else(incomplete)?;
+        let iterator = block.body.expr("iterator").and_then(Expr::keyword);
+        let iterator = iterator.as_deref().unwrap_or(block.produces());
+        let pairs = self.field_value(for_each, scope).pairs()?;
+        self.spend(pairs.len(), &for_each.span)?;
+        let turn = |(key, value): (Value, Value)| {
+            let item = Value::record([("key", key), ("value", value.present())], &for_each.span);
+            (&**content, scope.with(iterator, item), value.doubt)
+        };
+        Ok(pairs.into_iter().map(turn).collect())
+    }
+
+    fn block_value(&mut self, block: &Block, scope: &Scope) -> Outcome {
+        let mut fields = Map::default();
+        for attribute in &block.body.attributes {
+            let value = self.field_value(&attribute.value, scope);
+            fields.insert(&attribute.name, &attribute.name_span, value);
+        }
+        for nested in &block.body.blocks {
+            let kind = nested.produces();
+            if fields.entry(kind).is_none() {
+                let blocks = self.nested_blocks(&block.body, kind, scope)?;
+                fields.insert(kind, &nested.header, Value::tuple(blocks, &nested.span));
+            }
+        }
+        Ok(Value::map(fields, &block.span))
+    }
+
+    /// A field that fails is unknown, which leaves the other fields of use.
+    fn field_value(&mut self, expr: &Expr, scope: &Scope) -> Value {
+        let outcome = self.evaluate(expr, scope);
+        let name = outcome.is_err().then(|| format!("value {} at {}", self.steps, expr.span));
+        self.settle(name.unwrap_or_default(), outcome, &expr.span)
+    }
+}

@@ -1,0 +1,173 @@
+//! Encodings and digests.
+
+use std::fmt::Write;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use sha2::Digest;
+
+use super::{Call, Function};
+use crate::input::terraform::value::{Data, Map, Outcome, Value, check_count, check_weight};
+use crate::text::{self, MappedText, Node, hole, yaml};
+
+const QUERY: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+
+pub fn find(name: &str) -> Option<Function> {
+    Some(match name {
+        "jsonencode" => |call| Ok(call.argument(0)?.to_json(call.span)),
+        "jsondecode" => |call| Ok(call.argument(0)?.json_tree()?.as_decoded()),
+        "yamlencode" => yaml_encode,
+        "yamldecode" => yaml_decode,
+        "csvdecode" => csv_decode,
+        "base64encode" => |call| Ok(call.string(&BASE64_STANDARD.encode(&*call.exact(0)?))),
+        "base64decode" => |call| {
+            let bytes = BASE64_STANDARD.decode(call.exact(0)?.replace(['\r', '\n'], "")).ok();
+            let text = bytes.and_then(|bytes| String::from_utf8(bytes).ok());
+            Ok(call.string(&text.ok_or_else(|| call.error("takes text in Base64"))?))
+        },
+        "urlencode" => |call| {
+            let encoded = utf8_percent_encode(&call.exact(0)?, QUERY).to_string();
+            Ok(call.string(&encoded.replace("%20", "+")))
+        },
+        "md5" => digest::<md5::Md5>,
+        "sha1" => digest::<sha1::Sha1>,
+        "sha256" | "base64sha256" => digest::<sha2::Sha256>,
+        "sha512" | "base64sha512" => digest::<sha2::Sha512>,
+        _ => return None,
+    })
+}
+
+fn digest<D: Digest>(call: &Call<'_>) -> Outcome {
+    let (text, in_base64) = (call.text(0)?, call.name.starts_with("base64"));
+    if hole::any_in(&text) {
+        return Ok(call.hole(if in_base64 { hole::Kind::Path } else { hole::Kind::Name }));
+    }
+    let bytes = D::digest(&*text);
+    let hex = || bytes.iter().fold(String::new(), |hex, byte| format!("{hex}{byte:02x}"));
+    Ok(call.string(&if in_base64 { BASE64_STANDARD.encode(&bytes) } else { hex() }))
+}
+
+/// The documents in a string of YAML.
+pub fn yaml_documents(text: &Value) -> Outcome<Vec<Value>> {
+    if let Some(tree) = text.tree() {
+        return Ok(vec![tree.as_decoded()]);
+    }
+    let mapped = text.to_mapped()?;
+    if hole::whole(mapped.text().trim()).is_some() {
+        return Err(text.undecided());
+    }
+    let documents =
+        yaml::parse_mapped(&mapped).map_err(|error| text.catchable(text.unparsed(error)))?;
+    let read = |mut document: Node| {
+        read_as_terraform(&mut document);
+        Value::from_node(&document)
+    };
+    Ok(documents.into_iter().map(read).collect())
+}
+
+/// Terraform reads YAML 1.1, in which more bare words are booleans.
+fn read_as_terraform(node: &mut Node) {
+    match &mut node.value {
+        text::Value::String(text) if text == node.span.text() => {
+            node.value = match text.to_ascii_lowercase().as_str() {
+                "y" | "yes" | "on" => text::Value::Bool(true),
+                "n" | "no" | "off" => text::Value::Bool(false),
+                _ => return,
+            };
+        }
+        text::Value::List(items) => items.iter_mut().for_each(read_as_terraform),
+        text::Value::Map(entries) => {
+            entries.iter_mut().for_each(|entry| read_as_terraform(&mut entry.value));
+        }
+        _ => {}
+    }
+}
+
+fn yaml_decode(call: &Call<'_>) -> Outcome {
+    let mut documents = yaml_documents(call.argument(0)?)?;
+    if documents.len() > 1 {
+        return Err(call.error("takes only one document"));
+    }
+    Ok(documents.pop().unwrap_or_else(|| Value::null(call.span)))
+}
+
+fn yaml_encode(call: &Call<'_>) -> Outcome {
+    let (value, mut text) = (call.argument(0)?, String::new());
+    write_yaml(value, 0, &mut text);
+    if !matches!(value.data, Data::List(_) | Data::Map(_) | Data::Text(_)) {
+        text.push_str("...\n");
+    }
+    let mut mapped = MappedText::new(call.span);
+    mapped.push(&text, call.span);
+    Ok(Value::encoded(mapped, value.clone(), call.span))
+}
+
+/// The value from the current column on. Terraform also folds long strings, which this does not.
+fn write_yaml(value: &Value, indent: usize, out: &mut String) {
+    let margin = |position: usize| " ".repeat(if position == 0 { 0 } else { indent });
+    let quote = |text: &str| serde_json::to_string(text).unwrap_or_default();
+    match &value.data {
+        Data::List(list) if is_block(value) => {
+            for (position, item) in list.items.iter().enumerate() {
+                _ = write!(out, "{}- ", margin(position));
+                write_yaml(item, indent + 2, out);
+            }
+        }
+        Data::Map(map) if is_block(value) => {
+            for (position, (key, entry)) in map.sorted().into_iter().enumerate() {
+                let inner = if entry.value.as_map().is_some() { indent + 2 } else { indent };
+                let gap =
+                    if is_block(&entry.value) { format!("\n{:inner$}", "") } else { " ".into() };
+                _ = write!(out, "{}{}:{gap}", margin(position), quote(key));
+                write_yaml(&entry.value, inner, out);
+            }
+        }
+        Data::Text(text) if value.doubt.is_none() => {
+            _ = writeln!(out, "{}", quote(text.mapped.text()))
+        }
+        _ => _ = writeln!(out, "{}", value.to_json(&value.span).as_str().unwrap_or_default()),
+    }
+}
+
+fn is_block(value: &Value) -> bool {
+    value.as_list().is_some_and(|list| !list.items.is_empty())
+        || value.as_map().is_some_and(|map| map.len() > 0 && map.doubt().is_none())
+}
+
+fn csv_decode(call: &Call<'_>) -> Outcome {
+    let text = call.exact(0)?;
+    check_count(text.matches([',', '\n']).count(), call.span)?;
+    let mut rows = csv_rows(&text).into_iter();
+    let names = rows.next().ok_or_else(|| call.error("needs a header line"))?;
+    check_weight(names.concat().len().saturating_mul(rows.len()), call.span)?;
+    let object = |row: Vec<String>| {
+        if row.len() != names.len() {
+            return Err(call.error("needs as many fields in each line as in the header"));
+        }
+        let mut map = Map::default();
+        names
+            .iter()
+            .zip(&row)
+            .for_each(|(name, cell)| map.insert(name, call.span, call.string(cell)));
+        Ok(Value::map(map, call.span))
+    };
+    Ok(call.list(rows.map(object).collect::<Outcome<_>>()?))
+}
+
+fn csv_rows(text: &str) -> Vec<Vec<String>> {
+    let (mut rows, mut row, mut cell, mut quoted) = (Vec::new(), Vec::new(), String::new(), false);
+    let mut characters = text.chars().filter(|&c| c != '\r').chain(['\n']).peekable();
+    while let Some(character) = characters.next() {
+        match character {
+            '"' if quoted && characters.next_if_eq(&'"').is_some() => cell.push('"'),
+            '"' => quoted = !quoted,
+            '\n' if !quoted && row.is_empty() && cell.is_empty() => {}
+            ',' | '\n' if !quoted => {
+                row.push(std::mem::take(&mut cell));
+                rows.extend((character == '\n').then(|| std::mem::take(&mut row)));
+            }
+            _ => cell.push(character),
+        }
+    }
+    rows
+}

@@ -1,0 +1,74 @@
+//! Functions on maps and objects.
+
+use std::collections::BTreeMap;
+
+use super::{Call, Function};
+use crate::input::terraform::value::{Map, Outcome, Shape, Stop, Value};
+
+pub fn find(name: &str) -> Option<Function> {
+    Some(match name {
+        "merge" => merge,
+        "lookup" => lookup,
+        "keys" => |call| column(call, |(key, value)| key.doubted(&value.doubt)),
+        "values" => |call| column(call, |(_, value)| value),
+        "zipmap" => zip,
+        "transpose" => transpose,
+        _ => return None,
+    })
+}
+
+fn merge(call: &Call<'_>) -> Outcome {
+    let mut merged = Map::default();
+    merged.typed = !call.arguments.is_empty();
+    for argument in call.arguments.iter().filter(|argument| !argument.is_null()) {
+        let map = argument.to_map()?;
+        merged.typed &= map.typed;
+        merged.keep_traps_of(&map);
+        for (key, entry) in map.iter() {
+            merged.overlay(key, &entry.key_span, entry.value.clone().doubted(&argument.doubt));
+        }
+    }
+    Ok(Value::map(merged, call.span))
+}
+
+fn lookup(call: &Call<'_>) -> Outcome {
+    let (map, key) = (call.argument(0)?.to_map()?, call.text(1)?);
+    match (map.find(&key, call.span)?, call.arguments.get(2)) {
+        (Some(found @ Value { doubt: Some(gap), .. }), Some(default)) => {
+            Ok(Value::either(gap, "lookup", &found.present(), default))
+        }
+        (Some(value), _) | (None, Some(value)) => Ok(value.clone()),
+        (None, None) => Err(call.error(&format!("does not find `{key}`"))),
+    }
+}
+
+fn column(call: &Call<'_>, pick: fn((Value, Value)) -> Value) -> Outcome {
+    let map = call.argument(0)?;
+    let shape = if map.to_map()?.typed { Shape::List } else { Shape::Tuple };
+    Ok(Value::list(shape, map.pairs()?.into_iter().map(pick).collect(), call.span))
+}
+
+fn zip(call: &Call<'_>) -> Outcome {
+    let (keys, values) = (call.exact_items(0)?, call.exact_items(1)?);
+    if keys.len() != values.len() {
+        return Err(call.error("takes as many keys as values"));
+    }
+    let mut map = Map::default();
+    for (key, value) in keys.iter().zip(values) {
+        map.insert(&key.to_text()?, &key.span, value.clone());
+    }
+    Ok(Value::map(map, call.span))
+}
+
+fn transpose(call: &Call<'_>) -> Outcome {
+    let mut groups: BTreeMap<String, Vec<Value>> = BTreeMap::new();
+    for (key, list) in call.argument(0)?.pairs()? {
+        list.doubt.clone().map_or(Ok(()), |gap| Err(Stop::Unknown(gap)))?;
+        for item in list.exact_items()? {
+            groups.entry(item.exact_text()?.into_owned()).or_default().push(key.clone());
+        }
+    }
+    let mut map = Map::typed();
+    groups.into_iter().for_each(|(key, keys)| map.insert(&key, call.span, call.list(keys)));
+    Ok(Value::map(map, call.span))
+}

@@ -1,0 +1,99 @@
+//! Loads a root module from its source.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::rc::Rc;
+
+use super::aws::{DOCUMENT, Resource};
+use super::collect::{Collector, Topic};
+use super::eval::{Evaluator, Module, UNDECLARED, gap_of};
+use super::missing;
+use super::value::INVALID;
+use crate::input::Options;
+use crate::input::inventory::{Inventory, Unresolved};
+use crate::text::Error;
+
+/// Evaluates the module in `folder` as a root. The result is not linked yet.
+pub fn load_root(folder: &Path, options: &Options) -> Inventory {
+    super::with_deep_stack(|| load(folder, options, Vec::new()))
+}
+
+/// `unset` names variables whose empty defaults turned out to mean that the caller gives them.
+fn load(folder: &Path, options: &Options, unset: Vec<String>) -> Result<Inventory, Error> {
+    let is_first_try = unset.is_empty();
+    let mut evaluator = Evaluator::new(folder, options, unset)?;
+    let mut collector = Collector::default();
+    collector.inventory.scope = folder.display().to_string();
+    let modules = evaluator.all_modules();
+    evaluator.each_resource(
+        &modules,
+        |kind| Topic::Iam.covers(kind),
+        |x| collector.read(Topic::Iam, x),
+    );
+    unused_documents(&modules, &mut evaluator, &mut collector);
+    let iam_faults = std::mem::take(&mut evaluator.faults);
+    evaluator.each_resource(
+        &modules,
+        |kind| Topic::Cluster.covers(kind),
+        |x| collector.read(Topic::Cluster, x),
+    );
+    let other_faults = std::mem::take(&mut evaluator.faults);
+    missing::report(&modules, &mut evaluator, &mut collector);
+
+    let unset = needed_variables(&evaluator, &collector, &iam_faults);
+    if is_first_try && !unset.is_empty() {
+        return load(folder, options, unset);
+    }
+    let inventory = &mut collector.inventory;
+    // An expression may fail only because a variable is not set as it will be, so that leaves its
+    // value unknown. What no variable can mend stops the run, if IAM depends on it.
+    let (mendable, fatal): (Vec<_>, _) =
+        iam_faults.into_iter().partition(|fault| matches!(fault.code, INVALID | UNDECLARED));
+    leave_unknown(mendable.iter().chain(&other_faults), inventory);
+    [inventory.cluster.region, inventory.cluster.account] = evaluator.stated_place();
+    inventory.files = evaluator.reader.files();
+    inventory.errors.splice(0..0, evaluator.reader.errors.into_iter().chain(fatal));
+    inventory.assumptions.extend(evaluator.assumptions);
+    Ok(collector.finish())
+}
+
+/// Lists the documents that end up in no resource that is read: they are outputs, or go to a module
+/// that is missing. A called module's other spare documents are its own business.
+fn unused_documents(
+    modules: &[Rc<Module>],
+    evaluator: &mut Evaluator<'_>,
+    collector: &mut Collector,
+) {
+    let alone = collector.is_empty();
+    let callers: HashSet<_> =
+        modules.iter().filter(|x| x.missing.is_some()).filter_map(|x| x.caller_address()).collect();
+    let matters = |module: &&Rc<Module>| {
+        alone || module.address.is_empty() || callers.contains(&*module.address)
+    };
+    let modules: Vec<_> = modules.iter().filter(matters).cloned().collect();
+    // Rendering them all shows which are only parts of others.
+    evaluator.each_unreferenced(&modules, DOCUMENT, |document| _ = document.attribute("json"));
+    evaluator.each_unreferenced(&modules, DOCUMENT, |document| collector.document(document, alone));
+}
+
+/// The root's variables that default to nothing, and are used where nothing will not do.
+fn needed_variables(
+    evaluator: &Evaluator<'_>,
+    collector: &Collector,
+    faults: &[Error],
+) -> Vec<String> {
+    let names = collector.cluster_names.iter().filter(|name| name.setting().is_none());
+    let failures = faults.iter().filter_map(|fault| fault.span.as_ref());
+    let places = names.map(|name| &name.span).chain(&collector.empty_policies).chain(failures);
+    places.filter_map(|span| evaluator.empty_variable_at(span)).collect()
+}
+
+/// Notes the faults that have not been noted already as what leaves a policy unknown.
+fn leave_unknown<'a>(faults: impl Iterator<Item = &'a Error>, inventory: &mut Inventory) {
+    let mut places: HashSet<_> =
+        inventory.unresolved.iter().map(|x| x.gap.span.to_string()).collect();
+    let gaps = faults.filter_map(|fault| Some(gap_of(fault, fault.span.as_ref()?)));
+    inventory
+        .unresolved
+        .extend(gaps.filter(|gap| places.insert(gap.span.to_string())).map(Unresolved::new));
+}

@@ -1,0 +1,157 @@
+//! Which role the cluster gives a service account, and which roles its nodes have.
+
+use std::collections::HashMap;
+
+use super::Setup;
+use super::subject::documents;
+use crate::iam::policy::{Arn, Effect, Policy, PrincipalPattern, Truth, same_text};
+use crate::input::inventory::{Identity, Inventory, PodIdentity, ServiceAccount};
+use crate::text::{Located, Span};
+use crate::workload::{self, Workload};
+
+pub const SERVICE_ACCOUNT: &str = "service-account";
+pub const POD_IDENTITY: &str = "pods.eks.amazonaws.com";
+
+/// In the order in which EKS tries them.
+#[derive(Clone, Debug)]
+pub enum Binding {
+    PodIdentity(PodIdentity),
+    Irsa(ServiceAccount),
+    /// The service account is in the inputs, with no annotation and no association.
+    None(ServiceAccount),
+}
+
+impl Binding {
+    /// `NAMESPACE/NAME`
+    pub fn service_account(&self) -> String {
+        match self {
+            Self::PodIdentity(link) => format!("{}/{}", link.namespace, link.service_account),
+            Self::Irsa(account) | Self::None(account) => {
+                format!("{}/{}", account.namespace, account.name)
+            }
+        }
+    }
+
+    /// The role that the workload ends up with.
+    pub fn role_arn(&self) -> Option<&str> {
+        match self {
+            Self::PodIdentity(link) => {
+                Some(link.target_role_arn.as_ref().unwrap_or(&link.role_arn))
+            }
+            Self::Irsa(account) => account.role_arn.as_ref().map(|arn| arn.value.as_str()),
+            Self::None(_) => None,
+        }
+    }
+
+    pub fn span(&self) -> &Span {
+        match self {
+            Self::PodIdentity(link) => &link.span,
+            Self::Irsa(account) | Self::None(account) => &account.span,
+        }
+    }
+}
+
+/// The service account that the user or the workload's installation names.
+pub fn stated_service_account<'a>(
+    inventory: &'a Inventory,
+    setup: &'a Setup,
+    workload: &Workload,
+) -> Option<&'a str> {
+    let flag = setup
+        .settings
+        .iter()
+        .rfind(|(name, _)| name == SERVICE_ACCOUNT)
+        .map(|(_, value)| value.as_str());
+    let facts = inventory.cluster.workloads.iter().filter(|facts| facts.workload == workload.name);
+    let installed =
+        facts.flat_map(|facts| &facts.settings).rfind(|(name, _)| name == SERVICE_ACCOUNT);
+    flag.or(installed.map(|(_, value)| value.value.as_str()))
+}
+
+/// The bindings of the workload's service account, best first. If none was stated, its usual name
+/// counts in any namespace.
+pub fn bindings(inventory: &Inventory, stated: Option<&str>, workload: &Workload) -> Vec<Binding> {
+    let usual = workload.service_accounts(None);
+    let is_ours = |namespace: &str, name: &str| match stated {
+        Some(stated) => same_text(stated, &format!("{namespace}/{name}")) != Truth::No,
+        None => usual.iter().any(|usual| usual.rsplit('/').next() == Some(name)),
+    };
+    let cluster = &inventory.cluster;
+    let links = cluster
+        .pod_identities
+        .iter()
+        .filter(|link| is_ours(&link.namespace, &link.service_account));
+    let mut bindings: Vec<_> = links.cloned().map(Binding::PodIdentity).collect();
+    // A later service account overrides an earlier one of the same name.
+    for account in cluster
+        .service_accounts
+        .iter()
+        .rev()
+        .filter(|account| is_ours(&account.namespace, &account.name))
+    {
+        let binding =
+            if account.role_arn.is_some() { Binding::Irsa } else { Binding::None }(account.clone());
+        let covered = |other: &Binding| {
+            same_text(&other.service_account(), &binding.service_account()) != Truth::No
+        };
+        if !bindings.iter().any(covered) {
+            bindings.push(binding);
+        }
+    }
+    bindings
+}
+
+/// The roles that `arn` surely names. An ARN's account may be open on one side only.
+pub fn roles_at<'a>(inventory: &'a Inventory, arn: &str) -> Vec<&'a Identity> {
+    inventory.roles().filter(|role| is_at(role, arn)).collect()
+}
+
+fn is_at(role: &Identity, arn: &str) -> bool {
+    role.arn == arn
+        || (arn.ends_with(&role.name)
+            && role.name == role_name(arn)
+            && (role.name == arn || same_text(&role.arn, arn) != Truth::No))
+}
+
+/// The name in `text`, which is a name or an ARN.
+fn role_name(text: &str) -> &str {
+    Arn::parse(text).map_or(text, |arn| arn.name())
+}
+
+/// The roles that node groups and node classes are given, and those that are recognisably nodes'.
+pub fn node_roles(inventory: &Inventory) -> Vec<&Identity> {
+    let mut given: HashMap<_, Vec<_>> = HashMap::new();
+    for Located { value: arn, .. } in inventory.cluster.roles_of_nodes() {
+        given.entry(role_name(arn)).or_default().push(arn);
+    }
+    let is_given = |role: &Identity| {
+        let alike = [&role.name, role_name(&role.arn)].map(|name| given.get(name));
+        alike.into_iter().flatten().flatten().any(|arn| is_at(role, arn))
+    };
+    let is_recognised = |role: &Identity| {
+        role.trust.as_ref().is_none_or(|trust| trusts_service(&trust.policy, "ec2."))
+            && workload::built_in("node").is_ok_and(|node| {
+                node.recognises(&names(role), &documents(&role.policies)).is_some()
+            })
+    };
+    inventory.roles().filter(|role| is_given(role) || is_recognised(role)).collect()
+}
+
+/// All that a role is called, for recognising it.
+pub fn names(role: &Identity) -> String {
+    format!("{} {}", role.name, role.addresses.join(" "))
+}
+
+/// The principals that a trust policy's Allows name.
+pub fn trusted(trust: &Policy) -> impl Iterator<Item = &PrincipalPattern> {
+    let allows =
+        trust.statements.iter().filter(|statement| statement.effect == Some(Effect::Allow));
+    allows
+        .flat_map(|statement| &statement.principals)
+        .flat_map(|clause| &clause.items)
+        .map(|item| &item.pattern)
+}
+
+pub fn trusts_service(trust: &Policy, prefix: &str) -> bool {
+    trusted(trust).any(|principal| matches!(principal, PrincipalPattern::Service(name) if name.starts_with(prefix)))
+}

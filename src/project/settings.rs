@@ -1,0 +1,247 @@
+//! How a workload is deployed: each setting from the flags, else the inputs, else the policy itself.
+
+use super::binding::{self, roles_at};
+use super::node_classes::{FactSet, fact_sets};
+use super::place::{FromPolicy, place};
+use super::{Setup, Subject};
+use crate::iam::policy::{Arn, Truth, same_text};
+use crate::input::inventory::{Identity, Inventory, WorkloadFacts};
+use crate::text::{Flag, Located, Remarks, distinct, hole, words};
+use crate::workload::{Deployment, Inferred, Workload};
+
+const NODE_ROLE: &str = "node-role";
+const QUEUE: &str = "queue";
+
+/// One node class with one of its pools, or the whole workload if the inputs have no node class.
+pub struct Variant {
+    pub name: Option<String>,
+    /// Without its version.
+    pub deployment: Deployment,
+}
+
+pub fn variants(
+    subject: &Subject<'_>,
+    setup: &Setup,
+    workload: &Workload,
+    remarks: &mut Remarks,
+) -> Vec<Variant> {
+    let inferred = workload.infer(&subject.documents());
+    let mut from_policy = FromPolicy::default();
+    let named = subject.inventory.cluster.name.as_ref().map(|name| name.value.as_str());
+    let cluster =
+        from_policy.pick(Flag::Cluster, setup.cluster.as_deref(), named, &inferred.clusters);
+    note_rival_clusters(&inferred, remarks);
+    let base = Deployment {
+        place: place(subject, setup, &inferred, &mut from_policy),
+        cluster: cluster.or_else(|| open_cluster(subject)).unwrap_or(Deployment::default().cluster),
+        resource_tags: setup.resource_tags.clone(),
+        context: setup.context.clone(),
+        ..Deployment::default()
+    };
+    let sources = Sources { subject, setup, workload, inferred: &inferred };
+    let all: Vec<_> = subject
+        .inventory
+        .cluster
+        .workloads
+        .iter()
+        .filter(|facts| facts.workload == workload.name)
+        .collect();
+    disclose_files(&all, remarks);
+    let variant = |set: FactSet<'_>| Variant {
+        name: set.name.map(str::to_owned),
+        deployment: sources.deployment(base.clone(), &set, &mut from_policy, remarks),
+    };
+    let variants = fact_sets(&all).into_iter().map(variant).collect();
+    from_policy.disclose(remarks);
+    variants
+}
+
+fn disclose_files(all: &[&WorkloadFacts], remarks: &mut Remarks) {
+    let telling = all.iter().filter(|facts| !facts.settings.is_empty());
+    let files = distinct(telling.map(|facts| facts.span.file().name()));
+    if !files.is_empty() {
+        let files = words::quoted_some(files, 4, "and");
+        remarks
+            .assume(Flag::Settings.overrides(format!("the workload's settings are as in {files}")));
+    }
+}
+
+/// The one parameter or variable that is named as a cluster is, where no policy uses it as that.
+fn open_cluster(subject: &Subject<'_>) -> Option<String> {
+    let holes = subject.inventory.holes();
+    let mut named = holes.iter().filter(|hole| crate::input::naming::is_cluster_name(&hole.name()));
+    named.next().filter(|_| named.next().is_none()).map(|hole| hole.text.to_owned())
+}
+
+fn note_rival_clusters(inferred: &Inferred, remarks: &mut Remarks) {
+    let literal: Vec<_> =
+        inferred.clusters.iter().filter(|name| !hole::any_in(&name.value)).collect();
+    if literal.len() > 1 {
+        let names = literal.iter().map(|name| format!("`{}` ({})", name.value, name.span));
+        remarks.note(format!(
+            "the policy names several clusters, {}; no one cluster meets conditions that name different ones",
+            words::join(names, "and")
+        ));
+    }
+}
+
+struct Sources<'a> {
+    subject: &'a Subject<'a>,
+    setup: &'a Setup,
+    workload: &'a Workload,
+    inferred: &'a Inferred,
+}
+
+impl Sources<'_> {
+    fn deployment(
+        &self,
+        mut deployment: Deployment,
+        set: &FactSet<'_>,
+        from_policy: &mut FromPolicy,
+        remarks: &mut Remarks,
+    ) -> Deployment {
+        let inventory = &*self.subject.inventory;
+        let facts = &set.facts;
+        let is_stated = |name: &str| self.setup.settings.iter().any(|(stated, _)| stated == name);
+        for (name, value) in set.settings().filter(|(name, _)| !is_stated(name)) {
+            match self.workload.accept_setting(name, &value.value) {
+                Err(error) if !hole::any_in(&value.value) => {
+                    remarks.note(format!("{}: {error}, so it is left out", value.span))
+                }
+                _ => deployment.settings.push((name.clone(), value.value.clone())),
+            }
+        }
+        deployment.settings.extend(self.setup.settings.iter().cloned());
+        for name in self.workload.settings.iter().map(|setting| setting.name()) {
+            if deployment.settings.iter().any(|(given, _)| given == name) {
+                continue;
+            }
+            let in_policy = self
+                .inferred
+                .settings
+                .iter()
+                .find(|(hinted, _)| hinted == name)
+                .map_or(&[][..], |(_, found)| found);
+            if let Some(value) = self.among_resources(name, &deployment, in_policy) {
+                remarks.assume(
+                    Flag::Setting(name.to_owned())
+                        .overrides(format!("{name} is `{value}`, which the inputs define")),
+                );
+                deployment.settings.push((name.to_owned(), value));
+            } else if let Some(first) = in_policy.first() {
+                from_policy.record(Flag::Setting(name.to_owned()), &first.value);
+                deployment.settings.push((name.to_owned(), first.value.clone()));
+            }
+        }
+        // A role's name does not show its path.
+        for (_, value) in deployment.settings.iter_mut().filter(|(name, _)| name == NODE_ROLE) {
+            if let [role] = roles_at(inventory, value).as_slice() {
+                *value = hole::fill(&role.arn, |hole| {
+                    (hole.kind == hole::Kind::Account).then(|| deployment.place.account.clone())
+                })
+                .into_owned();
+            }
+        }
+        for (key, value) in facts.iter().flat_map(|facts| &facts.tags).chain(&self.setup.tags) {
+            deployment.tags.retain(|(earlier, _)| earlier != key);
+            deployment.tags.push((key.clone(), value.clone()));
+        }
+        deployment.selected_tags =
+            facts.iter().flat_map(|facts| facts.selected_tags.clone()).collect();
+        deployment
+    }
+
+    /// A setting's value as the inputs' own resources show it.
+    fn among_resources(
+        &self,
+        name: &str,
+        deployment: &Deployment,
+        in_policy: &[Located<String>],
+    ) -> Option<String> {
+        let inventory = &*self.subject.inventory;
+        let is_named =
+            |name: &str| in_policy.iter().any(|found| found.value.rsplit('/').next() == Some(name));
+        match name {
+            NODE_ROLE => {
+                let profile = deployment
+                    .settings
+                    .iter()
+                    .rfind(|(name, _)| name == "instance-profile")
+                    .map(|(_, profile)| profile);
+                let is_given = |arn: &str| {
+                    profile.is_some_and(|profile| {
+                        arn == profile || Arn::parse(arn).is_some_and(|arn| arn.name() == profile)
+                    })
+                };
+                let of_profile =
+                    inventory.instance_profiles.iter().find(|(arn, _)| is_given(&arn.value));
+                let passed = || {
+                    inventory
+                        .roles()
+                        .find(|role| is_named(&role.name))
+                        .or_else(|| self.own_node_role(in_policy))
+                };
+                of_profile.map(|(_, role)| role.clone()).or_else(|| Some(passed()?.name.clone()))
+            }
+            QUEUE => {
+                let queues: Vec<_> = inventory
+                    .resources
+                    .iter()
+                    .filter_map(|arn| Arn::parse(&arn.value))
+                    .filter(|arn| arn.service == "sqs")
+                    .collect();
+                let is_related = |arn: &&Arn<'_>| {
+                    is_interruption_queue(inventory, arn.resource, &deployment.cluster)
+                };
+                let queue = queues
+                    .iter()
+                    .find(|arn| is_named(arn.resource))
+                    .or_else(|| queues.iter().find(is_related));
+                queue.map(|arn| arn.resource.to_owned())
+            }
+            _ => None,
+        }
+    }
+
+    /// The one node role that is named after the workload and belongs to no node group.
+    fn own_node_role(&self, in_policy: &[Located<String>]) -> Option<&Identity> {
+        let inventory = &*self.subject.inventory;
+        let is_own = |role: &&Identity| {
+            binding::names(role).to_lowercase().contains(&self.workload.name)
+                && role
+                    .trust
+                    .as_ref()
+                    .is_some_and(|trust| binding::trusts_service(&trust.policy, "ec2."))
+                && inventory.cluster.node_roles.iter().all(|arn| arn.value != role.arn)
+                && self.subject.identity.as_ref().is_none_or(|subject| subject.arn != role.arn)
+        };
+        // A role that the policy takes from a variable may be this one, and then nothing is learnt.
+        let is_open = |role: &&Identity| {
+            in_policy.iter().any(|found| {
+                !found.span.text().contains('*')
+                    && hole::any_in(&found.value)
+                    && (same_text(&found.value, &role.name) | same_text(&found.value, &role.arn))
+                        == Truth::Unknown
+            })
+        };
+        let mut own = inventory.roles().filter(is_own);
+        own.next().filter(|role| own.next().is_none() && !is_open(role))
+    }
+}
+
+fn is_interruption_queue(inventory: &Inventory, name: &str, cluster: &str) -> bool {
+    let lower = name.to_lowercase();
+    let mut policies = inventory
+        .resource_policies
+        .iter()
+        .filter(|held| held.resource.ends_with(&format!(":{name}")));
+    let has_sender = |service| {
+        move |held: &crate::input::inventory::ResourcePolicy| {
+            binding::trusts_service(&held.policy.policy, service)
+        }
+    };
+    name == cluster
+        || lower.contains("karpenter")
+        || lower.contains("interruption")
+        || policies.any(|held| has_sender("events.")(held) && has_sender("sqs.")(held))
+}

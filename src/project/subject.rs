@@ -1,0 +1,68 @@
+//! Whose permissions are being tried: a role, or policies that are attached to nothing.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use crate::iam::policy::{Kind, Policy};
+use crate::input::inventory::{Identity, Inventory, NamedPolicy};
+use crate::text::{Assumption, Gap};
+
+#[derive(Clone)]
+pub struct Subject<'a> {
+    /// The environment around it, without the rival scopes.
+    pub inventory: Cow<'a, Inventory>,
+    pub identity: Option<Identity>,
+    pub policies: Vec<NamedPolicy>,
+    /// How it was chosen, if the user did not name it.
+    pub assumption: Option<Assumption>,
+}
+
+impl<'a> Subject<'a> {
+    pub fn of_identity(inventory: &'a Inventory, identity: &Identity) -> Self {
+        let policies = identity.policies.clone();
+        Self {
+            inventory: inventory.seen_from(&identity.scope),
+            identity: Some(identity.clone()),
+            policies,
+            assumption: None,
+        }
+    }
+
+    pub fn of_policies(inventory: &'a Inventory, policies: Vec<NamedPolicy>) -> Self {
+        let inventory = policies
+            .first()
+            .map_or(Cow::Borrowed(inventory), |first| inventory.seen_from(&first.scope));
+        Self { inventory, identity: None, policies, assumption: None }
+    }
+
+    /// A role whose policies the inputs do not hold.
+    pub fn unknown(inventory: &'a Inventory, gap: Gap) -> Self {
+        let policies = vec![NamedPolicy::new("unknown", Kind::Identity, Policy::unknown(gap))];
+        Self { inventory: Cow::Borrowed(inventory), identity: None, policies, assumption: None }
+    }
+
+    pub fn because(self, assumption: Assumption) -> Self {
+        Self { assumption: Some(assumption), ..self }
+    }
+
+    pub fn documents(&self) -> Vec<Arc<Policy>> {
+        documents(&self.policies)
+    }
+
+    pub fn role_name(&self) -> Option<String> {
+        self.identity.as_ref().map(|identity| identity.label().to_owned())
+    }
+
+    pub fn scope(&self) -> Option<String> {
+        let scope = self
+            .identity
+            .as_ref()
+            .map(|identity| &identity.scope)
+            .or(self.policies.first().map(|first| &first.scope));
+        Some(scope.unwrap_or(&self.inventory.scope).clone()).filter(|scope| !scope.is_empty())
+    }
+}
+
+pub fn documents(policies: &[NamedPolicy]) -> Vec<Arc<Policy>> {
+    policies.iter().map(|named| Arc::clone(&named.policy)).collect()
+}

@@ -1,0 +1,59 @@
+//! Terraform modules that were not read, and what that means for the choice of role.
+
+use super::Subject;
+use crate::iam::policy::{Kind, Policy};
+use crate::input::inventory::{Inventory, NamedPolicy, Unresolved};
+use crate::text::words;
+use crate::workload::Workload;
+
+/// More modules than this share one note.
+const MOST_NOTES: usize = 3;
+
+/// The role may be in a module that was not read, and then no other should stand in for it.
+pub fn stand_in<'a>(inventory: &'a Inventory, workload: Option<&Workload>) -> Option<Subject<'a>> {
+    let any = || inventory.unresolved.iter().find(|it| it.holds_iam && it.module.is_some());
+    let unread = workload.and_then(|workload| named_after(inventory, workload)).or_else(any)?;
+    Some(Subject::unknown(inventory, unread.gap.clone()))
+}
+
+/// Beside an unread module of the workload's, a policy without a role may be only an addition to it.
+pub fn completed<'a>(mut subject: Subject<'a>, workload: &Workload) -> Subject<'a> {
+    let is_whole = subject.identity.as_ref().is_some_and(|role| role.defined);
+    let is_file = |named: &NamedPolicy| named.address.is_none() && !named.aws_managed;
+    if !is_whole && !subject.policies.iter().all(is_file) {
+        let rest = named_after(&subject.inventory, workload).map(|unread| {
+            NamedPolicy::new("unknown", Kind::Identity, Policy::unknown(unread.gap.clone()))
+        });
+        subject.policies.extend(rest);
+    }
+    subject
+}
+
+/// The module whose own name or source is the workload's name.
+fn named_after<'a>(inventory: &'a Inventory, workload: &Workload) -> Option<&'a Unresolved> {
+    let (name, folder) = (workload.name.replace('-', "_"), format!("/{}`", workload.name));
+    let likeness = |unread: &'a Unresolved| {
+        let call = unread.module.as_ref()?.rsplit("module.").next()?.replace('-', "_");
+        let is_named = call == name || (unread.holds_iam && call.contains(&name));
+        let is_source = unread.gap.reason.contains(&folder);
+        (is_named || is_source).then_some((!is_source, unread))
+    };
+    let best = inventory.unresolved.iter().filter_map(likeness).min_by_key(|(rank, _)| *rank);
+    best.map(|(_, unread)| unread)
+}
+
+/// All that is unresolved, as the notes of a run.
+pub fn notes(inventory: &Inventory) -> Vec<String> {
+    let (modules, others): (Vec<_>, Vec<_>) =
+        inventory.unresolved.iter().partition(|it| it.module.is_some());
+    let note = |Unresolved { gap, .. }: &Unresolved| {
+        let remedy = gap.remedy.as_ref().map(|remedy| format!("; {remedy}"));
+        format!("{}: {}{}", gap.span, gap.reason, remedy.unwrap_or_default())
+    };
+    if modules.len() <= MOST_NOTES {
+        return inventory.unresolved.iter().map(note).collect();
+    }
+    let names = words::quoted_some(modules.iter().flat_map(|it| &it.module), MOST_NOTES, "and");
+    let together = format!("{names} were not read; `iamcheck show` says why");
+    std::iter::once(together).chain(others.into_iter().map(note)).collect()
+}

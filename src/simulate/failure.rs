@@ -1,0 +1,157 @@
+//! Checks that fail for the same reason, gathered so that the reason is told once.
+
+use std::collections::HashMap;
+
+use super::{CheckResult, Verdict, WorkloadCheck};
+use crate::iam::causes::{Cause, Fault};
+use crate::iam::eval::Layer;
+use crate::text::distinct;
+use crate::text::words;
+use crate::workload::Effect;
+
+/// How many operations a title names.
+const MOST_PHRASES: usize = 3;
+
+/// Denied checks, or unknown ones, that share a cause.
+pub struct Failure<'a> {
+    pub verdict: Verdict,
+    /// Worst effect first, and never empty.
+    pub results: Vec<&'a CheckResult>,
+}
+
+/// What makes two causes the same one.
+#[derive(PartialEq, Eq, Hash)]
+enum Root<'a> {
+    /// Missing actions are one failure if they are missed from the same version on.
+    Missing(Layer, Option<&'a str>),
+    /// A wrong region, say, is usually wrong in every ARN. The resource field is left out of this.
+    Fields(Layer, &'a [usize]),
+    /// ARNs of one statement that name other resources.
+    Names(&'a str, usize),
+    /// A tag that is not sent fails in every statement that asks for it.
+    Tag(Layer, &'a str),
+    Place(&'static str, &'a str, usize),
+    Words(&'a str),
+}
+
+/// Denies before unknowns, and the worst effect first.
+pub fn failures(results: &[CheckResult]) -> Vec<Failure<'_>> {
+    let mut failures: Vec<_> = [Verdict::Deny, Verdict::Unknown]
+        .into_iter()
+        .flat_map(|verdict| gather(results, verdict))
+        .collect();
+    failures.sort_by_key(|failure| (std::cmp::Reverse(failure.verdict), failure.effect()));
+    failures
+}
+
+fn gather(results: &[CheckResult], verdict: Verdict) -> Vec<Failure<'_>> {
+    let failing: Vec<_> =
+        results.iter().filter(|result| Verdict::from(result.decision) == verdict).collect();
+    let mut first_version = HashMap::new();
+    let mut first_with_root = HashMap::new();
+    // Union-find, in which each group is led by its earliest check.
+    let mut leaders: Vec<usize> = (0..failing.len()).collect();
+    let lead = |leaders: &[usize], mut index: usize| {
+        while leaders[index] != index {
+            index = leaders[index];
+        }
+        index
+    };
+    for (index, result) in failing.iter().enumerate() {
+        let version = result.workload.as_ref().and_then(|workload| workload.version.as_deref());
+        let since = *first_version.entry(&result.request.action).or_insert(version);
+        for cause in result.main_causes() {
+            let other = *first_with_root.entry((&result.role, root(cause, since))).or_insert(index);
+            let (one, another) = (lead(&leaders, index), lead(&leaders, other));
+            leaders[one.max(another)] = one.min(another);
+        }
+    }
+    let mut groups = vec![Vec::new(); failing.len()];
+    for (index, result) in failing.into_iter().enumerate() {
+        groups[lead(&leaders, index)].push(result);
+    }
+    let failures = groups.into_iter().filter(|results| !results.is_empty()).map(|mut results| {
+        results.sort_by_key(|result| result.effect());
+        Failure { verdict, results }
+    });
+    failures.collect()
+}
+
+fn root<'a>(cause: &'a Cause, since: Option<&'a str>) -> Root<'a> {
+    let tag = cause.key.as_deref().and_then(|key| key.split_once("Tag/"));
+    match (&cause.fault, tag, cause.span()) {
+        (Fault::ActionMissing, ..) => Root::Missing(cause.layer, since),
+        (Fault::ResourceDiffers { fields, .. }, _, Some(span)) => {
+            match (fields.as_slice(), &cause.statement) {
+                ([.., 5], Some(found)) => {
+                    Root::Names(span.file().name(), found.statement().span.range().start)
+                }
+                (fields, _) => Root::Fields(cause.layer, fields),
+            }
+        }
+        (Fault::KeyAbsent { .. } | Fault::WildcardIsLiteral { .. }, Some((_, tag)), _) => {
+            Root::Tag(cause.layer, tag)
+        }
+        (Fault::Unknown, ..) if cause.help.is_some() => {
+            Root::Words(cause.help.as_deref().unwrap_or_default())
+        }
+        (fault, _, Some(span)) => Root::Place(fault.name(), span.file().name(), span.range().start),
+        (_, _, None) => Root::Words(&cause.message),
+    }
+}
+
+impl<'a> Failure<'a> {
+    pub fn effect(&self) -> Option<Effect> {
+        self.results.first()?.effect()
+    }
+
+    /// The closest statements' causes over all the checks, with repeats.
+    pub fn causes(&self) -> impl Iterator<Item = &'a Cause> {
+        self.results.iter().flat_map(|result| result.main_causes())
+    }
+
+    /// "Karpenter 1.0 cannot launch spot nodes", or "`ec2:RunInstances` is denied".
+    pub fn title(&self) -> String {
+        let checks: Vec<_> =
+            self.results.iter().filter_map(|result| result.workload.as_ref()).collect();
+        let denied = self.verdict == Verdict::Deny;
+        if checks.is_empty() {
+            let actions = distinct(self.results.iter().map(|result| &result.request.action));
+            let state = match (denied, actions.len()) {
+                (true, 1) => "is denied",
+                (true, _) => "are denied",
+                (false, _) => "may be denied",
+            };
+            return format!("{} {state}", words::quoted_some(actions, MOST_PHRASES, "and"));
+        }
+        let mut phrases = distinct(checks.iter().map(|check| check.phrase.clone()));
+        if phrases.len() > MOST_PHRASES + 1 {
+            let more = phrases.len() - MOST_PHRASES;
+            phrases.truncate(MOST_PHRASES);
+            phrases.push(format!("do {more} other things"));
+        }
+        let can = if denied { "cannot" } else { "may not be able to" };
+        format!("{} {can} {}", subject(&checks), words::join(phrases, "or"))
+    }
+}
+
+/// "Karpenter 1.7 to 1.14", with the node classes where there are any.
+pub fn subject(checks: &[&WorkloadCheck]) -> String {
+    let titles = words::join(distinct(checks.iter().map(|check| &check.title)), "and");
+    let mut versions = distinct(checks.iter().filter_map(|check| check.version.as_deref()));
+    versions.sort_by_key(|version| {
+        version.split('.').map(|part| part.parse::<u32>().ok()).collect::<Vec<_>>()
+    });
+    let versions = match versions.as_slice() {
+        [] => String::new(),
+        [only] => format!(" {only}"),
+        [first, .., last] => format!(" {first} to {last}"),
+    };
+    let variants = distinct(checks.iter().filter_map(|check| check.variant.as_deref()));
+    match variants.is_empty() {
+        true => format!("{titles}{versions}"),
+        false => {
+            format!("{titles}{versions} (node class {})", words::quoted_some(variants, 2, "and"))
+        }
+    }
+}

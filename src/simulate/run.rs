@@ -1,0 +1,303 @@
+//! One version and node class of a workload, judged check by check.
+
+use std::sync::Arc;
+
+use super::node_fallback::note_fallback;
+use super::{CheckResult, Need, Simulation, Verdict, WorkloadCheck};
+use crate::iam::catalog;
+use crate::iam::causes::{Background, Fault};
+use crate::iam::eval::{self, Caller, Layer, Layers, Request};
+use crate::iam::policy::{Arn, Policy};
+use crate::project::Stack;
+use crate::project::binding::{self, Binding};
+use crate::project::credentials::{Credentials, Inquiry, Mechanism};
+use crate::project::settings::Variant;
+use crate::text::hole::Hole;
+use crate::text::{Assumption, Error, Gap, Remarks, distinct, words};
+use crate::workload::{Check, Deployment, Effect, Plan, Purpose, Version, Workload};
+
+/// One workload under one stack of policies.
+pub struct WorkloadRun<'a> {
+    pub stack: &'a Stack<'a>,
+    pub workload: &'a Workload,
+    pub binding: Option<&'a Binding>,
+    /// The service account, if the user or the inputs name it.
+    pub stated: Option<&'a str>,
+}
+
+impl WorkloadRun<'_> {
+    pub fn run(
+        &self,
+        version: Option<Version>,
+        variant: &Variant,
+        simulation: &mut Simulation,
+    ) -> Result<(), Error> {
+        let deployment = Deployment { version, ..variant.deployment.clone() };
+        let mut plan = self.workload.plan(&deployment)?;
+        disclose(&plan, &mut simulation.remarks);
+        let (stack, workload, binding, stated) =
+            (self.stack, self.workload, self.binding, self.stated);
+        let credentials = Inquiry {
+            stack,
+            workload,
+            deployment: &deployment,
+            binding,
+            stated,
+            usual: plan.service_account.as_deref(),
+        }
+        .credentials(&mut simulation.remarks);
+        let mut results = self.assume_role(&credentials, &plan, version, &mut simulation.remarks);
+        let mut uncertain = Vec::new();
+        results.reserve_exact(plan.checks.len());
+        for mut check in std::mem::take(&mut plan.checks) {
+            credentials.stamp(&mut check.request);
+            match check.uncertain.clone() {
+                Some(why) => {
+                    uncertain.push((self.judge(check, version, &mut Remarks::default()), why))
+                }
+                None => results.push(self.judge(check, version, &mut simulation.remarks)),
+            }
+        }
+        note_uncertain(&uncertain, &results, &mut simulation.remarks);
+        note_fallback(stack, workload, &credentials, &results, &mut simulation.remarks);
+        let earlier = simulation.results.len();
+        simulation.results.reserve(results.len());
+        for mut result in results {
+            result.workload.iter_mut().for_each(|check| {
+                check.variant = variant.name.clone().filter(|_| check.operation != "credentials")
+            });
+            if !repeats(&result, &simulation.results[..earlier]) {
+                simulation.results.push(result);
+            }
+        }
+        Ok(())
+    }
+
+    /// Decides one of the workload's checks, with what the workload knows added to its causes.
+    pub fn judge(
+        &self,
+        check: Check,
+        version: Option<Version>,
+        remarks: &mut Remarks,
+    ) -> CheckResult {
+        let Check { name, request, call, why, uncertain, purpose } = check;
+        let mut result = CheckResult {
+            name,
+            why,
+            ..CheckResult::of_subject(self.stack, request, self, remarks)
+        };
+        if result.decision.is_deny() {
+            let (name, request) = (result.name.clone(), result.request.clone());
+            let check =
+                Check { name, request, call, why: None, uncertain, purpose: purpose.clone() };
+            let (runs_as, tags) = (self.workload.runs_as, self.workload.tag_history());
+            result.remedy.need = Some(Arc::new(Need { check, runs_as, tags }));
+        }
+        self.add_background(&mut result, purpose.as_ref());
+        result.workload = purpose.map(|Purpose { operation, phrase, effect, symptom, .. }| {
+            WorkloadCheck { symptom, ..self.describe(version, operation, phrase, effect) }
+        });
+        result
+    }
+
+    fn describe(
+        &self,
+        version: Option<Version>,
+        operation: String,
+        phrase: String,
+        effect: Effect,
+    ) -> WorkloadCheck {
+        let (name, title) = (self.workload.name.clone(), self.workload.title().to_owned());
+        WorkloadCheck {
+            name,
+            title,
+            version: version.map(|version| version.to_string()),
+            variant: None,
+            operation,
+            phrase,
+            effect,
+            symptom: None,
+        }
+    }
+
+    fn add_background(&self, result: &mut CheckResult, purpose: Option<&Purpose>) {
+        let request = &result.request;
+        for cause in result.causes.iter_mut().filter(|cause| cause.rank == 0) {
+            let about = match cause.fault {
+                Fault::ActionMissing => request.action.as_str(),
+                Fault::ResourceMissing => {
+                    Arn::parse(&request.resource).map_or("*", |arn| arn.resource_type())
+                }
+                _ => continue,
+            };
+            let is_missing = purpose.is_some() && cause.fault == Fault::ActionMissing;
+            let since = is_missing.then(|| self.workload.first_need_of(&request.action)).flatten();
+            let since = since.map(|version| {
+                format!("{} has needed `{}` since {version}", self.workload.title(), request.action)
+            });
+            cause.notes.extend(self.about_key(about).or(since));
+            let cure = purpose
+                .and_then(|purpose| catalog::managed_policy(purpose.managed_policy.as_ref()?));
+            let cure = cure.filter(|cure| {
+                let layers = Layers { identity: vec![cure.policy.clone()], ..Layers::default() };
+                cause.layer == Layer::Identity
+                    && eval::decide(&layers, request) == eval::Decision::Allow
+            });
+            if let Some(cure) = cure {
+                cause.help = Some(format!(
+                    "attach the AWS managed policy `{}`, which allows this",
+                    cure.name
+                ));
+            }
+        }
+    }
+
+    /// The result that keeps a run from passing when the workload may not get its role.
+    pub fn doubted(&self, gap: Gap, version: Option<Version>) -> CheckResult {
+        let subject = self.stack.subject;
+        let role = subject.identity.as_ref().map_or("*", |identity| &identity.arn);
+        let mut request = Request::new("sts:AssumeRole", role);
+        request.caller = Caller::parse(binding::POD_IDENTITY);
+        let layers =
+            Layers { resource: vec![Arc::new(Policy::unknown(gap.clone()))], ..Layers::default() };
+        let (operation, phrase) = ("credentials".to_owned(), "get its role".to_owned());
+        let mut result =
+            CheckResult::new(request, &Arc::new(layers), self, &mut Remarks::default());
+        for cause in &mut result.causes {
+            cause.message.clone_from(&gap.reason);
+            cause.labels = vec![(gap.span.clone(), gap.reason.clone())];
+        }
+        CheckResult {
+            name: "credentials: the service account's role".to_owned(),
+            scope: subject.scope(),
+            role: subject.role_name(),
+            workload: Some(self.describe(version, operation, phrase, Effect::Blocks)),
+            ..result
+        }
+    }
+
+    /// The results of the checks on the role's trust policy.
+    pub fn assume_role(
+        &self,
+        credentials: &Credentials,
+        plan: &Plan,
+        version: Option<Version>,
+        remarks: &mut Remarks,
+    ) -> Vec<CheckResult> {
+        let account = &credentials.service_account;
+        let (why, symptom) = match credentials.mechanism {
+            Some(Mechanism::PodIdentity) => (
+                format!("Pod Identity assumes the role for `{account}`"),
+                "`EKS does not have permissions to assume the associated role`",
+            ),
+            Some(Mechanism::Irsa) => (
+                format!("`{account}` assumes the role through IRSA"),
+                "`Not authorized to perform sts:AssumeRoleWithWebIdentity`",
+            ),
+            _ => (
+                "EC2 assumes the role for the instance".to_owned(),
+                "the instance has no credentials",
+            ),
+        };
+        let worst = plan
+            .checks
+            .iter()
+            .filter_map(|check| Some(check.purpose.as_ref()?.effect))
+            .min()
+            .unwrap_or(Effect::Blocks);
+        let described = self.describe(
+            version,
+            "credentials".to_owned(),
+            "assume its role".to_owned(),
+            worst.min(Effect::Blocks),
+        );
+        let results = credentials.checks.iter().map(|(request, layers)| CheckResult {
+            name: format!("credentials: {}", request.action),
+            scope: self.stack.subject.scope(),
+            role: self.stack.subject.role_name(),
+            workload: Some(WorkloadCheck {
+                symptom: Some(symptom.to_owned()),
+                ..described.clone()
+            }),
+            why: Some(why.clone()),
+            ..CheckResult::new(request.clone(), layers, self, remarks)
+        });
+        results.collect()
+    }
+}
+
+impl Background for WorkloadRun<'_> {
+    fn remedy(&self, hole: Hole<'_>) -> Option<String> {
+        let name = hole.name();
+        (name == binding::SERVICE_ACCOUNT || self.workload.setting(&name).is_some())
+            .then(|| format!("--set {name}=VALUE"))
+    }
+
+    fn about_key(&self, key: &str) -> Option<String> {
+        self.workload.changes_about(key).next().map(|change| change.text.clone())
+    }
+}
+
+fn disclose(plan: &Plan, remarks: &mut Remarks) {
+    plan.notes.iter().for_each(|note| remarks.note(note));
+    // One line serves every version: the defaults of the first stand for the rest.
+    let notable: Vec<_> =
+        plan.defaults.iter().filter(|(_, value)| value != "false").cloned().collect();
+    let is_told =
+        remarks.assumptions.iter().any(|told| matches!(told, Assumption::DefaultSettings(_)));
+    if !notable.is_empty() && !is_told {
+        remarks.assume(Assumption::DefaultSettings(notable));
+    }
+}
+
+/// A check that AWS may not make is a note, and only where nothing sure already fails.
+fn note_uncertain(
+    uncertain: &[(CheckResult, String)],
+    results: &[CheckResult],
+    remarks: &mut Remarks,
+) {
+    let operation =
+        |result: &CheckResult| result.workload.as_ref().map(|check| check.operation.clone());
+    let failing = distinct(
+        results
+            .iter()
+            .filter(|result| Verdict::from(result.decision) == Verdict::Deny)
+            .map(operation),
+    );
+    let denied: Vec<_> = uncertain
+        .iter()
+        .filter(|(result, _)| result.decision.is_deny() && !failing.contains(&operation(result)))
+        .collect();
+    for why in distinct(denied.iter().map(|(_, why)| why)) {
+        let results = || denied.iter().filter(|(_, other)| other == why).map(|(result, _)| result);
+        let actions =
+            words::quoted(distinct(results().map(|result| &result.request.action)), "and");
+        let cause = results()
+            .flat_map(CheckResult::main_causes)
+            .find(|cause| cause.fault != Fault::ActionMissing);
+        remarks.note(format!(
+            "{actions} would be denied{}, but {why}",
+            cause.map(|cause| format!(" ({})", cause.message)).unwrap_or_default()
+        ));
+    }
+}
+
+/// Node pools of one class mostly cause the same checks, and are run one after another.
+fn repeats(result: &CheckResult, earlier: &[CheckResult]) -> bool {
+    fn class(result: &CheckResult) -> Option<&String> {
+        result.workload.as_ref()?.variant.as_ref()
+    }
+    let Some(own) = class(result) else { return earlier.iter().any(|it| is_repeat(it, result)) };
+    let mut of_class = earlier.iter().rev().take_while(|it| class(it).is_none_or(|it| it == own));
+    of_class.any(|other| is_repeat(other, result))
+}
+
+fn is_repeat(one: &CheckResult, other: &CheckResult) -> bool {
+    let places = one.workload.as_ref().zip(other.workload.as_ref());
+    one.name == other.name
+        && places
+            .is_none_or(|(one, other)| one.version == other.version && one.variant == other.variant)
+        && one.request.resource == other.request.resource
+        && one.request.context == other.request.context
+        && one.role == other.role
+}

@@ -1,0 +1,39 @@
+//! Text and where it came from: spans, holes, errors, and JSON and YAML as one tree. No I/O.
+
+mod encoding;
+mod error;
+mod file;
+pub mod hole;
+pub mod json;
+pub mod limits;
+mod mapped;
+pub mod parallel;
+mod remarks;
+mod span;
+pub mod stored;
+mod tree;
+pub mod words;
+pub mod yaml;
+
+pub use encoding::Encoding;
+pub use error::{Error, Errors, Severity};
+pub use file::SourceFile;
+pub use mapped::MappedText;
+pub use remarks::{Assumption, Flag, Remarks};
+pub use span::{Gap, Located, Position, Span};
+pub use tree::{Entry, Node, Value};
+
+use std::hash::Hash;
+
+use indexmap::IndexSet;
+
+/// The items without repeats, in the order of their first appearance.
+pub fn distinct<T: Hash + Eq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    IndexSet::<T, rustc_hash::FxBuildHasher>::from_iter(items).into_iter().collect()
+}
+
+pub fn push_once<T: PartialEq>(list: &mut Vec<T>, item: T) {
+    if !list.contains(&item) {
+        list.push(item);
+    }
+}
