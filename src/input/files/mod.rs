@@ -34,6 +34,28 @@ impl Files {
         Self { label, ..Self::default() }
     }
 
+    pub fn exists(&self, path: &Path) -> bool {
+        path.exists()
+    }
+
+    pub fn is_file(&self, path: &Path) -> bool {
+        path.is_file()
+    }
+
+    pub fn is_dir(&self, path: &Path) -> bool {
+        path.is_dir()
+    }
+
+    /// `path` with its links resolved, if it exists.
+    pub fn canonical(&self, path: &Path) -> Option<PathBuf> {
+        path.canonicalize().ok()
+    }
+
+    /// One spelling for all the ways to write `path`, found without looking at the disk.
+    pub fn absolute(&self, path: &Path) -> PathBuf {
+        super::config::Root::default().absolute(path)
+    }
+
     /// Makes later reads of `file` give `text`.
     pub fn replace(&mut self, file: &SourceFile, text: String) {
         if let Some(path) = file.path().and_then(|path| fs::canonicalize(path).ok()) {
