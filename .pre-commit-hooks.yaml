@@ -8,6 +8,15 @@
   # Files of one module must reach one process.
   require_serial: true
 
+- id: iamcheck-release
+  name: iamcheck
+  description: The same, with the released binary, which the first run downloads
+  entry: action/hook.py check
+  args: ["--"]
+  language: script
+  files: *files
+  require_serial: true
+
 - id: iamcheck-system
   name: iamcheck
   description: The same, with the iamcheck that is already on PATH

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
+from http.client import HTTPException
 from pathlib import Path
 
 import markdown
@@ -73,7 +74,7 @@ def comment(pull_request: PullRequest, sections: list[str]) -> None:
     try:
         body = markdown.join(sections, markdown.COMMENT_BYTES)
         pull_request.keep_comment(text_input("token"), marker, body)
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, HTTPException) as error:
         if pull_request.read_only:
             annotate("notice", "no comment was posted: this pull request's token is read-only")
         else:

@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
+import functools
+import hashlib
+import io
 import json
+import os
+import tarfile
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from typing import Any
@@ -12,6 +17,21 @@ BOT = "github-actions[bot]"
 TOKEN = "stand-in-token"
 COMMENTS = "/repos/team/infra/issues/7/comments"
 LONGEST_COMMENT = 65_536
+TARGETS = [
+    "x86_64-unknown-linux-musl",
+    "aarch64-unknown-linux-musl",
+    "x86_64-apple-darwin",
+    "aarch64-apple-darwin",
+]
+
+
+@functools.cache
+def packed_binary() -> bytes:
+    """The binary that IAMCHECK names, as a release holds it."""
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w:gz", compresslevel=0, dereference=True) as tar:
+        tar.add(os.environ["IAMCHECK"], "iamcheck")
+    return packed.getvalue()
 
 
 class GitHub(HTTPServer):
@@ -21,7 +41,17 @@ class GitHub(HTTPServer):
         self.downloads: dict[str, bytes] = {}
         self.comments: list[dict[str, Any]] = []
         self.read_only = False
+        self.cut_off = False
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def publish(self, repository: str, version: str, archive: bytes | None = None) -> None:
+        archive = archive or packed_binary()
+        release = f"{repository}/releases/download/v{version}"
+        names = [f"iamcheck-{target}.tar.gz" for target in TARGETS]
+        checksum = hashlib.sha256(archive).hexdigest()
+        sums = "".join(f"{checksum}  {name}\n" for name in names)
+        self.downloads[f"{release}/SHA256SUMS"] = sums.encode()
+        self.downloads.update({f"{release}/{name}": archive for name in names})
 
     def add_comment(self, author: str, body: str) -> None:
         self.comments.append({"id": len(self.comments), "user": {"login": author}, "body": body})
@@ -62,7 +92,8 @@ class Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("Content-Length", str(len(content)))
         self.end_headers()
-        self.wfile.write(content)
+        is_cut = self.server.cut_off and self.path.endswith(".tar.gz")
+        self.wfile.write(content[: len(content) // 2] if is_cut else content)
 
     def log_message(self, format: str, *args: Any) -> None:
         """Keeps the tests' output clean."""

@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-import functools
-import hashlib
-import io
 import json
 import os
 import subprocess
 import sys
-import tarfile
 import tempfile
 import unittest
 from dataclasses import dataclass
@@ -20,14 +16,6 @@ from stand_in import TOKEN, GitHub
 ACTION = Path(__file__).resolve().parent.parent
 RELEASE = "/owner/iamcheck/releases/download/v9.9.9"
 ARCHIVE = "iamcheck-x86_64-unknown-linux-musl.tar.gz"
-
-
-@functools.cache
-def archive() -> bytes:
-    packed = io.BytesIO()
-    with tarfile.open(fileobj=packed, mode="w:gz", compresslevel=1, dereference=True) as tar:
-        tar.add(os.environ["IAMCHECK"], "iamcheck")
-    return packed.getvalue()
 
 
 def policy(*actions: str, effect: str = "Allow") -> str:
@@ -51,9 +39,7 @@ class ActionTest(unittest.TestCase):
         self.github = GitHub()
         self.addCleanup(self.github.server_close)
         self.addCleanup(self.github.shutdown)
-        checksum = f"{hashlib.sha256(archive()).hexdigest()}  {ARCHIVE}\n"
-        self.github.downloads[f"{RELEASE}/{ARCHIVE}"] = archive()
-        self.github.downloads[f"{RELEASE}/SHA256SUMS"] = checksum.encode()
+        self.github.publish("/owner/iamcheck", "9.9.9")
         self.workspace = self.folder / "origin"
         (self.workspace / "my policies").mkdir(parents=True)
         self.git("init", "--quiet")
@@ -183,6 +169,12 @@ class ActionTest(unittest.TestCase):
         job = self.run_job()
         self.assertEqual((job.code, job.summary), (1, ""))
         self.assertIn("checksum", job.log)
+
+    def test_a_download_that_is_cut_off_is_named(self) -> None:
+        self.github.cut_off = True
+        job = self.run_job()
+        self.assertEqual(job.code, 1)
+        self.assertIn("was cut off", job.log)
 
     def test_without_a_release_only_its_own_version_is_built(self) -> None:
         cargo = self.folder / "bin/cargo"
