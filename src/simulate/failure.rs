@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::{CheckResult, Verdict, WorkloadCheck};
 use crate::iam::causes::{Cause, Fault};
 use crate::iam::eval::Layer;
+use crate::input::inventory::connected;
 use crate::text::distinct;
 use crate::text::words;
 use crate::workload::Effect;
@@ -49,28 +50,17 @@ fn gather(results: &[CheckResult], verdict: Verdict) -> Vec<Failure<'_>> {
         results.iter().filter(|result| Verdict::from(result.decision) == verdict).collect();
     let mut first_version = HashMap::new();
     let mut first_with_root = HashMap::new();
-    // Union-find, in which each group is led by its earliest check.
-    let mut leaders: Vec<usize> = (0..failing.len()).collect();
-    let lead = |leaders: &[usize], mut index: usize| {
-        while leaders[index] != index {
-            index = leaders[index];
-        }
-        index
-    };
+    let mut pairs = Vec::new();
     for (index, result) in failing.iter().enumerate() {
         let version = result.workload.as_ref().and_then(|workload| workload.version.as_deref());
         let since = *first_version.entry(&result.request.action).or_insert(version);
         for cause in result.main_causes() {
             let other = *first_with_root.entry((&result.role, root(cause, since))).or_insert(index);
-            let (one, another) = (lead(&leaders, index), lead(&leaders, other));
-            leaders[one.max(another)] = one.min(another);
+            pairs.push((index, other));
         }
     }
-    let mut groups = vec![Vec::new(); failing.len()];
-    for (index, result) in failing.into_iter().enumerate() {
-        groups[lead(&leaders, index)].push(result);
-    }
-    let failures = groups.into_iter().filter(|results| !results.is_empty()).map(|mut results| {
+    let failures = connected(failing.len(), pairs).into_iter().map(|group| {
+        let mut results: Vec<_> = group.into_iter().map(|index| failing[index]).collect();
         results.sort_by_key(|result| result.effect());
         Failure { verdict, results }
     });

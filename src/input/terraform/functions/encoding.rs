@@ -137,37 +137,19 @@ fn is_block(value: &Value) -> bool {
 fn csv_decode(call: &Call<'_>) -> Outcome {
     let text = call.exact(0)?;
     check_count(text.matches([',', '\n']).count(), call.span)?;
-    let mut rows = csv_rows(&text).into_iter();
+    let reader = csv::ReaderBuilder::new().has_headers(false).from_reader(text.as_bytes());
+    let rows: Result<Vec<_>, _> = reader.into_records().collect();
+    let uneven = |_| call.error("needs as many fields in each line as in the header");
+    let mut rows = rows.map_err(uneven)?.into_iter();
     let names = rows.next().ok_or_else(|| call.error("needs a header line"))?;
-    check_weight(names.concat().len().saturating_mul(rows.len()), call.span)?;
-    let object = |row: Vec<String>| {
-        if row.len() != names.len() {
-            return Err(call.error("needs as many fields in each line as in the header"));
-        }
+    check_weight(names.as_slice().len().saturating_mul(rows.len()), call.span)?;
+    let object = |row: csv::StringRecord| {
         let mut map = Map::default();
         names
             .iter()
             .zip(&row)
             .for_each(|(name, cell)| map.insert(name, call.span, call.string(cell)));
-        Ok(Value::map(map, call.span))
+        Value::map(map, call.span)
     };
-    Ok(call.list(rows.map(object).collect::<Outcome<_>>()?))
-}
-
-fn csv_rows(text: &str) -> Vec<Vec<String>> {
-    let (mut rows, mut row, mut cell, mut quoted) = (Vec::new(), Vec::new(), String::new(), false);
-    let mut characters = text.chars().filter(|&c| c != '\r').chain(['\n']).peekable();
-    while let Some(character) = characters.next() {
-        match character {
-            '"' if quoted && characters.next_if_eq(&'"').is_some() => cell.push('"'),
-            '"' => quoted = !quoted,
-            '\n' if !quoted && row.is_empty() && cell.is_empty() => {}
-            ',' | '\n' if !quoted => {
-                row.push(std::mem::take(&mut cell));
-                rows.extend((character == '\n').then(|| std::mem::take(&mut row)));
-            }
-            _ => cell.push(character),
-        }
-    }
-    rows
+    Ok(call.list(rows.map(object).collect()))
 }
