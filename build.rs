@@ -1,20 +1,50 @@
-//! Packs the built-in workloads, because parsing their TOML would be a quarter of a run.
+//! Lists and packs the built-in workloads, because parsing their TOML would be a quarter of a run.
 
 use std::error::Error;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{env, fs};
+
+use toml::Value;
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=workloads");
-    let packed = PathBuf::from(env::var_os("OUT_DIR").ok_or("cargo did not set OUT_DIR")?);
-    for entry in fs::read_dir("workloads")? {
-        let path = entry?.path();
-        let is_workload = path.extension().is_some_and(|ending| ending == "toml");
-        if let Some(name) = path.file_stem().filter(|_| is_workload) {
-            let table = fs::read_to_string(&path)?.parse::<toml::Table>();
-            let table = table.map_err(|error| format!("{}: {error}", path.display()))?;
-            fs::write(packed.join(name).with_extension("msgpack"), rmp_serde::to_vec(&table)?)?;
+    let out = PathBuf::from(env::var_os("OUT_DIR").ok_or("cargo did not set OUT_DIR")?);
+    let mut entries = Vec::new();
+    for file in fs::read_dir("workloads")? {
+        let path = file?.path();
+        if path.extension().is_some_and(|ending| ending == "toml") {
+            let entry = pack(&path, &out).map_err(|error| format!("{}: {error}", path.display()));
+            entries.push(entry?);
         }
     }
-    Ok(())
+    entries.sort();
+    let entries: Vec<_> = entries.into_iter().map(|(_, entry)| entry).collect();
+    Ok(fs::write(out.join("built_in.rs"), format!("&[{}]", entries.join(",\n")))?)
+}
+
+/// Packs one file. Returns its place in the list, and its `BuiltIn` as Rust.
+fn pack(path: &Path, out: &Path) -> Result<(i64, String), Box<dyn Error>> {
+    let file = Value::Table(fs::read_to_string(path)?.parse()?);
+    let at = |keys: &str| keys.split('.').try_fold(&file, |value, key| value.get(key));
+    let text = |keys| at(keys).and_then(Value::as_str);
+    let list = |keys| -> Vec<_> {
+        let items = at(keys).and_then(Value::as_array).into_iter().flatten();
+        items.filter_map(Value::as_str).collect()
+    };
+    let name = text("name").filter(|name| path.file_stem() == Some(name.as_ref()));
+    let name = name.ok_or("`name` must be the name of the file")?;
+    let packed = out.join(format!("{name}.msgpack"));
+    fs::write(&packed, rmp_serde::to_vec(&file)?)?;
+
+    let core_actions: Vec<_> =
+        list("recognise.core-actions").into_iter().map(str::to_lowercase).collect();
+    let entry = format!(
+        "BuiltIn {{ name: {name:?}, core_actions: &{core_actions:?}, launch_action: {:?}, \
+         chart: {:?}, values_marks: &{:?}, addon: {:?}, packed: include_bytes!({packed:?}) }}",
+        text("launch-action").map(str::to_lowercase),
+        text("chart.name"),
+        list("chart.values-marks"),
+        text("addon.name"),
+    );
+    Ok((at("order").and_then(Value::as_integer).unwrap_or(i64::MAX), entry))
 }

@@ -11,33 +11,8 @@ use crate::project;
 use crate::project::Subject;
 use crate::workload::{self, RunsAs, Workload};
 
-/// Each built-in workload, with actions of which its policies spell out at least one. They save
-/// reading the workload's file for the many scopes that have nothing to do with it.
-const TELLING_ACTIONS: [(&str, &[&str]); 6] = [
-    (
-        KARPENTER,
-        &[
-            "ec2:createfleet",
-            "ec2:runinstances",
-            "ec2:createlaunchtemplate",
-            "ec2:terminateinstances",
-        ],
-    ),
-    (NODE, &["eks-auth:assumeroleforpodidentity", "ecr:getauthorizationtoken"]),
-    (CNI, &["ec2:assignprivateipaddresses", "ec2:assignipv6addresses"]),
-    ("ebs-csi", &["ec2:createvolume", "ec2:attachvolume"]),
-    (
-        "load-balancer-controller",
-        &["elasticloadbalancing:createtargetgroup", "elasticloadbalancing:createloadbalancer"],
-    ),
-    (
-        "cluster-autoscaler",
-        &["autoscaling:setdesiredcapacity", "autoscaling:terminateinstanceinautoscalinggroup"],
-    ),
-];
 pub const KARPENTER: &str = "karpenter";
 pub const NODE: &str = "node";
-
 const CNI: &str = "vpc-cni";
 
 /// EKS Auto Mode's nodes have only this, since AWS does the rest for them.
@@ -49,13 +24,10 @@ pub fn likely(inventory: &Inventory) -> impl Iterator<Item = Arc<Workload>> {
     let gives_roles = !cluster.pod_identities.is_empty()
         || !cluster.service_accounts.is_empty()
         || cluster.roles_of_nodes().next().is_some();
-    let is_named = |action: &&str| {
+    let is_named = move |action: &&str| {
         inventory.policies_with_repeats().any(|named| named.policy.spells_out(action))
     };
-    let likely = TELLING_ACTIONS
-        .iter()
-        .filter(move |(_, actions)| gives_roles || actions.iter().any(is_named));
-    likely.filter_map(|(name, _)| workload::built_in(name).ok())
+    workload::built_ins_where(move |entry| gives_roles || entry.core_actions.iter().any(is_named))
 }
 
 /// The workload's roles and policies, but for those that the configuration has already run it on.
@@ -102,7 +74,7 @@ pub fn judges_trust(subject: &Subject<'_>, workload: &Workload) -> bool {
         trust.flat_map(|it| &it.policy.statements).flat_map(|it| listed(&it.principals)).collect();
     let is_host = |principal: &PrincipalPattern| matches!(principal, PrincipalPattern::Service(name) if !name.starts_with("pods.eks."));
     let is_lent = workload.runs_as != RunsAs::Node
-        && workload.name != KARPENTER
+        && !workload::launches_nodes(&workload.name)
         && !trusted.is_empty()
         && trusted.iter().all(|entry| is_host(&entry.pattern));
     !is_lent && trusted.iter().all(|entry| !entry.text.is_empty())

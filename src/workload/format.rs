@@ -8,7 +8,7 @@ use serde::de::IgnoredAny;
 use super::spanned::Spanned;
 use super::version::{Range, Version};
 use super::when::{Choice, Many, When};
-use super::{Effect, Setting};
+use super::{Addon, Chart, Effect, Setting};
 
 /// A program that calls AWS, as data.
 #[derive(Debug, Deserialize)]
@@ -17,6 +17,9 @@ pub struct Workload {
     #[serde(rename = "version")]
     _format_version: IgnoredAny,
     pub name: String,
+    /// Its place among the built-in workloads, which only `build.rs` reads.
+    #[serde(rename = "order")]
+    _order: Option<i64>,
     pub(super) title: Option<String>,
     #[serde(default)]
     pub description: String,
@@ -26,6 +29,13 @@ pub struct Workload {
     pub runs_as: RunsAs,
     pub(super) service_account: Option<Spanned<Choice<String>>>,
     pub(super) managed_policy: Option<String>,
+    /// The action with which it launches the cluster's nodes, which only `build.rs` reads.
+    #[serde(rename = "launch-action")]
+    _launch_action: Option<String>,
+    /// Where its users set their own tags. Follows "add the tag to".
+    pub tags_go_to: Option<String>,
+    pub chart: Option<Chart>,
+    pub(super) addon: Option<Addon>,
     /// Text that shows a log to be this workload's.
     #[serde(default)]
     pub log_marks: Vec<String>,

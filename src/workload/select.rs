@@ -1,31 +1,13 @@
 //! Finds the workload and the versions that `NAME[@VERSION]` names.
 
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use super::version::{self, Range};
-use super::{Version, Workload, validate};
+use super::constraint::{Constraint, Syntax};
+use super::version::Range;
+use super::{Version, Workload, built_in, validate};
 use crate::text::SourceFile;
-use crate::text::{Error, hole, stored, words};
-
-/// The name of a file in `workloads/`, and what `build.rs` made of it.
-macro_rules! packed {
-    ($name:literal) => {
-        ($name, include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".msgpack")))
-    };
-}
-
-const BUILT_IN: [(&str, &[u8]); 6] = [
-    packed!("karpenter"),
-    packed!("node"),
-    packed!("vpc-cni"),
-    packed!("ebs-csi"),
-    packed!("load-balancer-controller"),
-    packed!("cluster-autoscaler"),
-];
-
-static PARSED: [OnceLock<Result<Arc<Workload>, Error>>; BUILT_IN.len()] =
-    [const { OnceLock::new() }; BUILT_IN.len()];
+use crate::text::{Error, words};
 
 #[derive(Clone, Debug)]
 pub struct Selection {
@@ -33,29 +15,6 @@ pub struct Selection {
     /// None, one, or each minor of a range, oldest first.
     pub versions: Vec<Version>,
     pub notes: Vec<String>,
-}
-
-pub fn built_in_names() -> Vec<&'static str> {
-    BUILT_IN.iter().map(|(name, _)| *name).collect()
-}
-
-pub fn built_in(name: &str) -> Result<Arc<Workload>, Error> {
-    let found = BUILT_IN.iter().zip(&PARSED).find(|((known, _), _)| *known == name);
-    let Some(((_, packed), parsed)) = found else {
-        let help = words::did_you_mean(name, built_in_names()).unwrap_or_else(|| {
-            format!("use {}, or a `.toml` file", words::quoted(built_in_names(), "or"))
-        });
-        return Err(Error::usage(format!("there is no workload `{name}`")).with_help(help));
-    };
-    // The tests read these files as a user's own, so start-up need not validate them.
-    let invalid =
-        |error| Error::new(stored::CODE, format!("the workload `{name}` is invalid: {error}"));
-    let parse = || rmp_serde::from_slice(packed).map_err(invalid);
-    parsed.get_or_init(|| parse().map(Arc::new)).clone()
-}
-
-pub fn built_ins() -> Vec<Arc<Workload>> {
-    built_in_names().into_iter().filter_map(|name| built_in(name).ok()).collect()
 }
 
 /// `karpenter`, `karpenter@1.3`, `karpenter@0.37..1.14`, or the same with `FILE.toml` as the name.
@@ -111,8 +70,8 @@ impl Workload {
             Err(Error::usage(message).with_help(format!("the versions known are {ranges}")))
         };
         let exact = Version::parse(text).filter(|_| !text.trim().contains([' ', ',']));
-        let open = text.trim().is_empty() || hole::any_in(text);
-        match exact.or_else(|| version::newest_admitted(text, &minors).filter(|_| !open)) {
+        let newest_admitted = || Constraint::parse(text, Syntax::Helm)?.releases(&minors).pop();
+        match exact.or_else(newest_admitted) {
             _ if text == "latest" => Ok(newest),
             Some(version) if version > newest => {
                 notes.push(format!(

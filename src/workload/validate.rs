@@ -8,7 +8,7 @@ use super::format::{CheckEntry, TagEntry};
 use super::scope::{PLACE_NAMES, Part, USER_TAGS, parts};
 use super::spanned::Spanned;
 use super::when::{Choice, Term, When};
-use super::{Operation, Setting, SettingKind, Workload};
+use super::{CLUSTER, Operation, Setting, SettingKind, Workload};
 use crate::iam::policy::Arn;
 use crate::text::{Error, SourceFile, Span, stored, words};
 
@@ -63,6 +63,11 @@ impl Validator<'_> {
         workload.groups.values().flatten().try_for_each(|entry| self.check(entry, &[], &names))?;
         workload.operations.iter().try_for_each(|operation| self.operation(operation, &names))?;
         workload.notes.iter().try_for_each(|note| self.when(&note.when, &names))?;
+        let settings: Vec<_> =
+            workload.settings.iter().map(Setting::name).chain([CLUSTER]).collect();
+        for value in workload.chart.iter().flat_map(|chart| &chart.values) {
+            self.one_of("setting", value.setting.get_ref(), value.setting.span(), &settings)?;
+        }
         self.symptoms()
     }
 

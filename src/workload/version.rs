@@ -1,4 +1,4 @@
-//! Release numbers, ranges of them, and the constraints that installers accept.
+//! Release numbers, and ranges of them.
 
 use std::cmp::Ordering;
 use std::fmt;
@@ -44,7 +44,7 @@ impl Version {
 }
 
 /// The numbers of `v1.3.2-rc.1` or `1.3.x`.
-fn numbers(text: &str) -> Option<Vec<u32>> {
+pub(super) fn numbers(text: &str) -> Option<Vec<u32>> {
     let text = text.trim().trim_start_matches(['v', 'V']).split(['-', '+', '@']).next()?;
     let parts = text.split('.').take_while(|part| !matches!(*part, "x" | "X" | "*"));
     parts.map(|part| part.parse().ok()).collect::<Option<Vec<_>>>().filter(|all| all.len() <= 3)
@@ -107,44 +107,4 @@ impl TryFrom<String> for Range {
     fn try_from(text: String) -> Result<Self, String> {
         Self::parse(&text).ok_or_else(|| format!("`{text}` is not a range such as `1.0..1.3`"))
     }
-}
-
-/// The newest of `minors` that a Terraform or Helm constraint admits: `~> 1.3`, `>=1.0 <1.5`, `1.x`.
-pub fn newest_admitted(constraint: &str, minors: &[Version]) -> Option<Version> {
-    let (mut lowest, mut highest) = ([0; 3], [u32::MAX; 3]);
-    let mut operator = String::new();
-    for word in constraint.split([' ', ',']).filter(|word| !word.is_empty()) {
-        let number = word.trim_start_matches(['<', '>', '=', '~', '^', '!']);
-        operator.push_str(word.strip_suffix(number)?);
-        if !number.is_empty() {
-            let (from, to) = bounds(&std::mem::take(&mut operator), &numbers(number)?)?;
-            (lowest, highest) = (lowest.max(from), highest.min(to));
-        }
-    }
-    let admitted = |minor: &&Version| minor.highest() >= lowest && minor.lowest() <= highest;
-    let minor = minors.iter().rev().find(admitted).filter(|_| operator.is_empty())?;
-    Some(Version { patch: (minor.highest() > highest).then_some(highest[2]), ..*minor })
-}
-
-/// The lowest and highest release that one operator and its number admit.
-fn bounds(operator: &str, numbers: &[u32]) -> Option<([u32; 3], [u32; 3])> {
-    let padded = |kept: usize, rest: u32| {
-        [0, 1, 2].map(|index| numbers.get(index).filter(|_| index < kept).map_or(rest, |n| *n))
-    };
-    let (lowest, any) = (padded(3, 0), [u32::MAX; 3]);
-    Some(match operator {
-        "" | "=" => (lowest, padded(3, u32::MAX)),
-        ">" | ">=" => (lowest, any),
-        "!=" => ([0; 3], any),
-        "<=" => ([0; 3], padded(3, u32::MAX)),
-        "<" => match lowest {
-            [major, 0, 0] => ([0; 3], [major.checked_sub(1)?, u32::MAX, u32::MAX]),
-            [major, minor, 0] => ([0; 3], [major, minor - 1, u32::MAX]),
-            [major, minor, patch] => ([0; 3], [major, minor, patch - 1]),
-        },
-        "~>" => (lowest, padded(numbers.len().saturating_sub(1).max(1), u32::MAX)),
-        "~" => (lowest, padded(2, u32::MAX)),
-        "^" => (lowest, padded(if lowest[0] == 0 { 2 } else { 1 }, u32::MAX)),
-        _ => return None,
-    })
 }

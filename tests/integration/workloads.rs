@@ -94,6 +94,9 @@ fn versions_and_constraints_choose_a_release() {
         ("<1.3.3", "1.3.2"),
         ("^0.33.1", "0.33"),
         ("1.2.x", "1.2"),
+        ("0.33.x || 1.1.x", "1.1"),
+        ("1.0 - 1.2", "1.2"),
+        ("<=1.3.3, != 1.3.3", "1.3.2"),
         ("1.99", "1.14"),
     ];
     for (given, run) in cases {
@@ -390,4 +393,55 @@ fn workloads_are_told_from_their_look_alikes() {
     assert_eq!(recognised("a", "AmazonEKS_CNI_Policy"), ["vpc-cni"]);
     let of_a_node = recognised("KarpenterNodeRole", "AmazonEKSWorkerNodePolicy");
     assert!(of_a_node.contains(&"node") && !of_a_node.contains(&"karpenter"), "{of_a_node:?}");
+}
+
+#[test]
+fn the_recipe_for_a_built_in_workload_is_a_sound_file() {
+    let page = std::fs::read_to_string(crate::common::root().join("docs/workloads.md")).unwrap();
+    let recipe = page.rsplit("```toml\n").next().unwrap().split("```").next().unwrap();
+    let wrong = recipe.replace("setting = \"zone\"", "setting = \"zones\"");
+    let scratch = crate::common::Scratch::with(&[("dns.toml", recipe), ("wrong.toml", &wrong)]);
+    scratch.run(&["workloads", "dns.toml"]).exits(0).says("publish records");
+    scratch.run(&["workloads", "wrong.toml"]).exits(2).says("there is no setting `zones`");
+}
+
+/// No list in Rust stands between a file and the readers.
+#[test]
+fn the_chart_and_the_add_on_of_each_file_are_followed() {
+    let mut followed = 0;
+    for entry in std::fs::read_dir(crate::common::root().join("workloads")).unwrap() {
+        let text = std::fs::read_to_string(entry.unwrap().path()).unwrap();
+        let file: toml::Table = text.parse().unwrap();
+        let mut follow = |installer: String| {
+            let role =
+                |name| format!("resource \"aws_iam_role\" \"{name}\" {{ name = \"{name}\" }}\n");
+            let source = role("a") + &role("b") + &role("c") + &installer;
+            let workload = format!("--workload={}", file["name"].as_str().unwrap());
+            let scratch = crate::common::Scratch::with(&[("main.tf", &source)]);
+            let run = scratch.run(&["simulate", ".", &workload, "--format=json"]);
+            assert_eq!(run.results()[0]["role"], "b", "{installer}");
+            followed += 1;
+        };
+        if let Some(chart) = file.get("chart") {
+            let path =
+                chart.get("account-path").map_or("serviceAccount", |path| path.as_str().unwrap());
+            follow(format!(
+                r#"resource "helm_release" "it" {{
+                  chart = {}
+                  set = [{{ name = "{path}.annotations.eks\\.amazonaws\\.com/role-arn", value = aws_iam_role.b.arn }}]
+                }}"#,
+                chart["name"]
+            ));
+        }
+        if let Some(addon) = file.get("addon") {
+            follow(format!(
+                r#"resource "aws_eks_addon" "it" {{
+                  addon_name = {}
+                  service_account_role_arn = aws_iam_role.b.arn
+                }}"#,
+                addon["name"]
+            ));
+        }
+    }
+    assert!(followed >= 7);
 }

@@ -2,6 +2,7 @@ use crate::check::parts::{is_allow, listed};
 use crate::check::{Check, Example, Findings, Group, Holder, Rule};
 use crate::iam::policy::{PrincipalPattern, Truth};
 use crate::text::{Severity, Span, hole};
+use crate::workload;
 
 pub static RULE: Rule = Rule {
     id: "shared-node-role",
@@ -89,11 +90,15 @@ fn is_pods(principal: &PrincipalPattern) -> bool {
 fn launching<'a>(holder: &Holder<'a>) -> Option<&'a Span> {
     holder.policies.iter().find(|named| named.name.starts_with("AmazonEKSWorkerNode"))?;
     let own = holder.policies.iter().filter(|named| !named.aws_managed && !named.is_generated());
-    let statements = own.flat_map(|named| named.policy.statements_for("ec2:createfleet"));
+    let statements = own.flat_map(|named| {
+        workload::launch_actions().flat_map(|action| named.policy.statements_for(action))
+    });
     let allows = statements
         .filter(|(_, it, matched)| *matched == Truth::Yes && is_allow(it) && it.gap.is_none());
     let mut entries = allows.flat_map(|(_, statement, _)| listed(&statement.actions));
     entries
-        .find(|entry| entry.pattern.as_literal() == Some("ec2:createfleet"))
+        .find(|entry| {
+            workload::launch_actions().any(|action| entry.pattern.as_literal() == Some(action))
+        })
         .map(|entry| &entry.span)
 }

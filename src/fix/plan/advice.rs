@@ -128,12 +128,13 @@ fn send_tags(case: &Case<'_>, check: &Check<'_>, conditions: &[&Condition]) -> O
         .context
         .iter()
         .any(|(key, _)| tag_of(key).is_some_and(|it| case.need.tags.is_own(it.1)));
-    Some(match &case.result.workload {
+    let workload = case.result.workload.as_ref().and_then(|run| workload::built_in(&run.name).ok());
+    Some(match workload.as_ref().and_then(|workload| workload.tags_go_to.as_ref()) {
         _ if on_resource && !is_own => {
             format!("put {named} on the resource, and try it with `--resource-tag`")
         }
-        Some(workload) if workload.name == "karpenter" => {
-            format!("add {named} to the node class, under `spec.tags`, and try it with `--tag`")
+        Some(place) => {
+            format!("add {named} to {place}, and try it with `--tag`")
         }
         _ => format!(
             "send {named} with the request that creates the resource, and try it with `--tag`"

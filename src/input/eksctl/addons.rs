@@ -7,15 +7,9 @@ use crate::iam::policy::Kind;
 use crate::input::inventory::{Attached, Identity, PodIdentity, WorkloadFacts};
 use crate::input::kubernetes::exact_version;
 use crate::text::{Gap, Located, Node, Span, Value};
+use crate::workload;
 
 const CNI: &str = "vpc-cni";
-
-/// An add-on, its service account in `kube-system`, and the policy that eksctl recommends for it.
-const ADDONS: [(&str, &str, &str); 3] = [
-    (CNI, "aws-node", "AmazonEKS_CNI_Policy"),
-    ("aws-ebs-csi-driver", "ebs-csi-controller-sa", generated::EBS_POLICY),
-    ("aws-efs-csi-driver", "efs-csi-controller-sa", "service-role/AmazonEFSCSIDriverPolicy"),
-];
 
 const NAMESPACE: &str = "kube-system";
 
@@ -55,13 +49,18 @@ impl Config<'_> {
         if !associations.is_empty() {
             return associations.iter().for_each(|association| self.pod_identity(association));
         }
-        let known = ADDONS.iter().find(|(known, ..)| *known == name);
+        let known = workload::addon(name);
+        let account = known.as_ref().map(|addon| addon.service_account.as_str());
         let existing = entry.get("serviceAccountRoleARN").and_then(Node::located_text);
         let has_own = existing.is_some() || roles::has_policies(entry);
+        let policy = known.as_ref().and_then(|addon| addon.eksctl_policy.as_deref());
         let by_association = is_on(entry.get("useDefaultPodIdentityAssociations"))
             || is_on(self.root.dig(&["addonsConfig", "autoApplyPodIdentityAssociations"]));
         let address = format!("addons.{name}");
-        if let Some(&(_, account, policy)) = known.filter(|_| by_association && !has_own) {
+        if by_association
+            && !has_own
+            && let Some((account, policy)) = account.zip(policy)
+        {
             let mut role = self.role_of(entry, &address, &Trust::PodIdentity, span);
             self.recommend(&mut role, name, policy);
             let association = PodIdentity {
@@ -75,20 +74,19 @@ impl Config<'_> {
             };
             return self.inventory.cluster.pod_identities.push(association);
         }
-        if !self.with_oidc || !(has_own || known.is_some()) {
+        if !self.with_oidc || !(has_own || policy.is_some()) {
             return;
         }
         let role_arn = existing.unwrap_or_else(|| {
             // eksctl knows the service account of no add-on but the CNI, so it trusts them all.
             let trust = Trust::ServiceAccount((name == CNI).then_some((NAMESPACE, "aws-node")));
             let mut role = self.role_of(entry, &address, &trust, span);
-            known
-                .filter(|_| !has_own)
-                .into_iter()
-                .for_each(|(.., policy)| self.recommend(&mut role, name, policy));
+            if !has_own && let Some(policy) = policy {
+                self.recommend(&mut role, name, policy);
+            }
             self.add(role)
         });
-        if let Some((_, account, _)) = known {
+        if let Some(account) = account {
             self.annotate(NAMESPACE, account, role_arn);
         }
     }

@@ -1,50 +1,25 @@
 //! Helm releases, whether Terraform, Argo CD or Flux installs them.
 
+use std::sync::Arc;
+
 use super::{role_annotation, text_at, text_or_hole};
 use crate::input::inventory::{Inventory, ServiceAccount, Unresolved, WorkloadFacts};
 use crate::text::{Entry, Flag, Gap, Located, MappedText, Node, Value, hole, limits, yaml};
+use crate::workload::{self, CLUSTER, Chart, Version, Workload};
 
-/// A chart, its workload, where its values describe the service account, and that account's usual name.
-type Chart = (&'static str, &'static str, &'static [&'static str], &'static str);
-
-const CHARTS: [Chart; 5] = [
-    ("karpenter", "karpenter", &["serviceAccount"], "karpenter"),
-    ("aws-vpc-cni", "vpc-cni", &["serviceAccount"], "aws-node"),
-    ("aws-ebs-csi-driver", "ebs-csi", &["controller", "serviceAccount"], "ebs-csi-controller-sa"),
-    (
-        "aws-load-balancer-controller",
-        "load-balancer-controller",
-        &["serviceAccount"],
-        "aws-load-balancer-controller",
-    ),
-    (
-        "cluster-autoscaler",
-        "cluster-autoscaler",
-        &["rbac", "serviceAccount"],
-        "aws-cluster-autoscaler",
-    ),
-];
-
-/// Karpenter's values under `settings`, or before 0.32 under `settings.aws`, and their settings here.
-const KARPENTER_VALUES: [(&str, &str); 8] = [
-    ("assumeRoleARN", "assume-role"),
-    ("interruptionQueue", "queue"),
-    ("interruptionQueueName", "queue"),
-    ("clusterEndpoint", "cluster-endpoint"),
-    ("defaultInstanceProfile", "instance-profile"),
-    ("eksControlPlane", "eks-control-plane"),
-    ("isolatedVPC", "isolated-vpc"),
-    ("enableZonalShift", "zonal-shift"),
-];
-
-fn known_chart(chart: &str) -> Option<&'static Chart> {
+/// The built-in workload that a chart installs.
+fn installed_by(chart: &str) -> Option<Arc<Workload>> {
     let name = chart.trim_end_matches('/').rsplit('/').next()?;
-    CHARTS.iter().find(|(known, ..)| *known == name)
+    workload::built_ins_where(|entry| entry.chart == Some(name)).next()
+}
+
+fn at<'a>(values: &'a Node, path: &str) -> Option<&'a Node> {
+    path.split('.').try_fold(values, Node::get)
 }
 
 /// Whether [`helm_release`] has any use for a release of `chart`.
 pub fn is_known_chart(chart: &str) -> bool {
-    known_chart(chart).is_some()
+    installed_by(chart).is_some()
 }
 
 /// Adds what a release of `chart` (a name, a path or an OCI address) says, if it is a known workload's.
@@ -56,21 +31,22 @@ pub fn helm_release(
     values: &Node,
     inventory: &mut Inventory,
 ) {
-    let Some(&(chart, workload, account_path, usual_name)) = known_chart(chart) else { return };
+    let Some(workload) = installed_by(chart) else { return };
+    let Some(chart) = &workload.chart else { return };
     let span = version.as_ref().map_or(&values.span, |version| &version.span).clone();
-    let mut facts = WorkloadFacts::new(workload, &span);
-    facts.version = program_version(workload, version, values);
-    if workload == "karpenter" {
-        karpenter_settings(values, &mut facts, inventory);
-    }
-    let account = values.dig(account_path);
+    let mut facts = WorkloadFacts::new(&workload.name, &span);
+    let version = version.and_then(exact_version);
+    let tag = at(values, "image.tag").and_then(Node::located_text).and_then(exact_version);
+    facts.version = tag.or_else(|| app_version(chart, version.as_ref()?));
+    let version = version.and_then(|version| Version::parse(&version.value));
+    read_values(chart, version, values, &mut facts, inventory);
+    let account = at(values, chart.account_path.as_deref().unwrap_or("serviceAccount"));
     let name =
         account.and_then(|account| account.get("name")).filter(|name| name.text() != Some(""));
-    let name = name.map(|name| text_or_hole(name, "service account").value).unwrap_or_else(|| {
-        match workload {
-            "vpc-cni" | "ebs-csi" => usual_name.to_owned(),
-            _ => full_name(values, release.unwrap_or(chart), usual_name),
-        }
+    let name = name.map(|name| text_or_hole(name, "service account").value);
+    let name = name.or_else(|| chart.account_name.clone()).unwrap_or_else(|| {
+        let base = chart.base_name.as_ref().unwrap_or(&chart.name);
+        full_name(values, release.unwrap_or(&chart.name), base)
     });
     let namespace = namespace.unwrap_or("default").to_owned();
     facts.settings.push((
@@ -90,24 +66,9 @@ pub fn helm_release(
     inventory.cluster.workloads.push(facts);
 }
 
-/// The image's tag, else the chart's version where that tells the program's.
-fn program_version(
-    workload: &str,
-    chart: Option<Located<String>>,
-    values: &Node,
-) -> Option<Located<String>> {
-    let tag = values.dig(&["image", "tag"]).and_then(Node::located_text).and_then(exact_version);
-    tag.or_else(|| {
-        let Located { value, span } = exact_version(chart?)?;
-        let value = match (workload, value.split('.').collect::<Vec<_>>().as_slice()) {
-            ("karpenter", _) => value,
-            // Chart 1.N holds release 2.N. From 3.0 the numbers are the same.
-            ("load-balancer-controller", ["1", minor, ..]) => format!("2.{minor}"),
-            ("load-balancer-controller", _) => value,
-            _ => return None,
-        };
-        Some(Located { value, span })
-    })
+fn app_version(chart: &Chart, version: &Located<String>) -> Option<Located<String>> {
+    let value = chart.app_version(Version::parse(&version.value)?)?;
+    Some(Located { value, span: version.span.clone() })
 }
 
 /// Helm's convention for naming a release's objects.
@@ -131,51 +92,68 @@ pub fn exact_version(Located { value, span }: Located<String>) -> Option<Located
     (parts.len() >= 2).then(|| Located { value: parts.join("."), span })
 }
 
-fn karpenter_settings(values: &Node, facts: &mut WorkloadFacts, inventory: &mut Inventory) {
-    let find = |key| {
-        let paths: [&[&str]; 4] =
-            [&["settings", key], &["settings", "aws", key], &["aws", key], &[key]];
-        paths.iter().find_map(|path| values.dig(path)).filter(|node| node.text() != Some(""))
-    };
-    for (key, name) in KARPENTER_VALUES {
-        facts.settings.extend(find(key).map(|node| (name.to_owned(), text_or_hole(node, key))));
+fn read_values(
+    chart: &Chart,
+    version: Option<Version>,
+    values: &Node,
+    facts: &mut WorkloadFacts,
+    inventory: &mut Inventory,
+) {
+    for value in chart.values(version) {
+        let mut tables = chart.under.iter().filter_map(|path| at(values, path)).chain([values]);
+        let node = tables.find_map(|table| at(table, &value.path));
+        let Some(node) = node.filter(|node| node.text() != Some("")) else { continue };
+        let (setting, mut given) = (value.setting.get_ref(), text_or_hole(node, &value.path));
+        if setting == CLUSTER {
+            inventory.cluster.name = inventory.cluster.name.take().or(node.located_text());
+            continue;
+        }
+        if value.negated {
+            if hole::any_in(&given.value) {
+                continue;
+            }
+            given.value = (given.value != "true").to_string();
+        }
+        facts.settings.push((setting.clone(), given));
     }
-    if let Some(Located { value, span }) = find("disableDryRun")
-        .and_then(Node::located_text)
-        .filter(|found| !hole::any_in(&found.value))
-    {
-        facts
-            .settings
-            .push(("dry-run".to_owned(), Located { value: (value != "true").to_string(), span }));
-    }
-    let cluster = &mut inventory.cluster;
-    cluster.name = cluster.name.take().or(find("clusterName").and_then(Node::located_text));
 }
 
-/// A values file does not name its chart, but only Karpenter's has these keys.
-pub fn is_karpenter_values(values: &Node) -> bool {
-    let settings = values.get("settings").map(|settings| settings.get("aws").unwrap_or(settings));
-    settings.is_some_and(|settings| {
-        settings.get("clusterName").is_some()
-            && KARPENTER_VALUES.iter().any(|(key, _)| settings.entry(key).is_some())
-    })
+/// A values file does not name its chart, but it has one of the chart's marks and a setting beside it.
+pub fn owner_of_values(values: &Node) -> Option<Arc<Workload>> {
+    let mut marked = workload::built_ins_where(|entry| {
+        entry.values_marks.iter().any(|mark| at(values, mark).is_some())
+    });
+    let has_a_setting = |chart: &Chart| {
+        let marks = chart.values_marks.iter().filter(|mark| at(values, mark).is_some());
+        let mut tables = marks.filter_map(|mark| {
+            mark.rsplit_once('.').map_or(Some(values), |(table, _)| at(values, table))
+        });
+        tables.any(|table| {
+            let mut settings =
+                chart.values(None).filter(|value| value.setting.get_ref() != CLUSTER);
+            settings.any(|value| at(table, &value.path).is_some())
+        })
+    };
+    marked.find(|workload| workload.chart.as_ref().is_some_and(has_a_setting))
 }
 
 /// Nor does it name its namespace, so it says nothing about the service account.
-pub fn karpenter_values(values: &Node, inventory: &mut Inventory) {
-    let mut facts = WorkloadFacts::new("karpenter", &values.span);
-    karpenter_settings(values, &mut facts, inventory);
+pub fn values_file(values: &Node, inventory: &mut Inventory) {
+    let Some(workload) = owner_of_values(values) else { return };
+    let Some(chart) = &workload.chart else { return };
+    let mut facts = WorkloadFacts::new(&workload.name, &values.span);
+    read_values(chart, None, values, &mut facts, inventory);
     inventory.cluster.workloads.push(facts);
 }
 
 /// Where Flux keeps the version of a chart that a release names by `chartRef`.
 pub fn flux_oci_repository(object: &Node, inventory: &mut Inventory) {
-    let is_karpenter =
-        text_at(object, &["spec", "url"]).is_some_and(|url| url.ends_with("/karpenter/karpenter"));
+    let Some(workload) = text_at(object, &["spec", "url"]).and_then(installed_by) else { return };
     let version =
         ["tag", "semver"].iter().find_map(|key| object.dig(&["spec", "ref", key])?.located_text());
-    if let Some(version) = version.and_then(exact_version).filter(|_| is_karpenter) {
-        let facts = WorkloadFacts::new("karpenter", &version.span);
+    let both = workload.chart.as_ref().zip(version.and_then(exact_version));
+    if let Some(version) = both.and_then(|(chart, version)| app_version(chart, &version)) {
+        let facts = WorkloadFacts::new(&workload.name, &version.span);
         inventory.cluster.workloads.push(WorkloadFacts { version: Some(version), ..facts });
     }
 }

@@ -35,8 +35,8 @@ fn listed(document: &Node) -> &[Node] {
 }
 
 fn reader(object: &Node) -> Option<Read> {
-    if helm::is_karpenter_values(object) {
-        return Some(helm::karpenter_values);
+    if helm::owner_of_values(object).is_some() {
+        return Some(helm::values_file);
     }
     let group = object.text_at("apiVersion")?.split('/').next()?;
     Some(match (group, object.text_at("kind")?) {

@@ -1,10 +1,10 @@
 //! Finds a called module on disk: beside its caller, or where `terraform init` put it.
 
-use std::cmp::Ordering;
 use std::path::{Path, PathBuf};
 
 use super::reader::{Reader, tidy};
 use crate::text::{Gap, Node, Span, json};
+use crate::workload::{Constraint, Syntax, Version};
 
 const MANIFEST: &str = ".terraform/modules/modules.json";
 
@@ -93,31 +93,7 @@ fn same_source(installed: &str, written: &str) -> bool {
     words(installed).ends_with(&words(written))
 }
 
-/// Whether a version meets every part of a constraint such as `>= 20.1, ~> 20.0`.
 fn satisfies(version: &str, constraint: &str) -> bool {
-    let version = numbers(version);
-    constraint.split(',').map(str::trim).filter(|part| !part.is_empty()).all(|part| {
-        let bound = part.trim_start_matches(['=', '!', '<', '>', '~', ' ']);
-        let operator = part.strip_suffix(bound).unwrap_or_default().trim();
-        let bound = numbers(bound);
-        let padded = |parts: &[u64]| [0, 1, 2].map(|at| parts.get(at).copied().unwrap_or(0));
-        let order = padded(&version).cmp(&padded(&bound));
-        match operator {
-            "~>" => {
-                let fixed = bound.split_last().map_or(&[][..], |(_, fixed)| fixed);
-                order.is_ge() && version.starts_with(fixed)
-            }
-            ">=" => order.is_ge(),
-            "<=" => order.is_le(),
-            ">" => order.is_gt(),
-            "<" => order.is_lt(),
-            "!=" => order.is_ne(),
-            _ => order == Ordering::Equal,
-        }
-    })
-}
-
-fn numbers(version: &str) -> Vec<u64> {
-    let release = version.trim_start_matches('v').split(['-', '+']).next().unwrap_or_default();
-    release.split('.').map(|part| part.parse().unwrap_or(0)).collect()
+    let both = Constraint::parse(constraint, Syntax::Terraform).zip(Version::parse(version));
+    constraint.trim().is_empty() || both.is_some_and(|(wanted, version)| wanted.admits(version))
 }

@@ -8,14 +8,7 @@ use crate::input::terraform::aws::Resource;
 use crate::input::terraform::functions::yaml_documents;
 use crate::input::terraform::value::{Stop, Value};
 use crate::text::{Assumption, Gap, Span};
-
-/// The service account, in `kube-system`, that each add-on gives its role to.
-const ADDON_ACCOUNTS: [(&str, &str); 4] = [
-    ("vpc-cni", "aws-node"),
-    ("aws-ebs-csi-driver", "ebs-csi-controller-sa"),
-    ("aws-efs-csi-driver", "efs-csi-controller-sa"),
-    ("aws-mountpoint-s3-csi-driver", "s3-csi-driver-sa"),
-];
+use crate::workload;
 
 pub fn reader(kind: &str) -> Option<Read> {
     Some(match kind {
@@ -109,13 +102,11 @@ fn service_account(collector: &mut Collector, resource: &mut dyn Resource) {
 
 impl Collector {
     pub fn addon(&mut self, name: &str, role: &Value, associations: &Value, span: &Span) {
-        let Some((_, account)) = ADDON_ACCOUNTS.iter().find(|(addon, _)| *addon == name) else {
-            return;
-        };
+        let Some(addon) = workload::addon(name) else { return };
         let (cluster, namespace) = (&mut self.inventory.cluster, "kube-system".to_owned());
         cluster.service_accounts.extend(role.located().map(|role| ServiceAccount {
             namespace: namespace.clone(),
-            name: (*account).to_owned(),
+            name: addon.service_account,
             role_arn: Some(role),
             span: span.clone(),
         }));
