@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
-use crate::check::Job;
+use crate::check;
 use crate::iam::causes::NoBackground;
 use crate::iam::eval::{Layers, Request};
 use crate::input;
 use crate::input::config::{Baseline, Config};
 use crate::input::files::Files;
 use crate::input::{errors, load};
+use crate::project::{Grouping, Inputs, Project};
 use crate::report::findings;
 use crate::report::simulation::text;
 use crate::report::snippet::Drawing;
@@ -49,7 +50,12 @@ pub fn input(name: &str, bytes: &[u8]) {
     text::render(&simulation, true);
     // Recognising and running workloads would leave little time for the readers.
     if inventory.cluster.roles().next().is_none() && inventory.all_policies().next().is_some() {
-        let report = Job::new(path.as_slice(), &options, &Config::default()).run();
+        let inputs = Inputs {
+            paths: Vec::from_iter(path),
+            grouping: Grouping::ByScope,
+            ..Inputs::default()
+        };
+        let report = Project::load(inputs).and_then(|project| check::run(&project, true));
         drop(report.map(|report| findings::text::render(&report, true)));
     }
 }

@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
-use super::detect::KARPENTER;
+use super::Finding;
 use super::rules::{workload_denied, workload_unknown};
 use super::workloads::Run;
-use super::{Finding, subjects};
 use crate::iam::causes::{Cause, Fault};
 use crate::iam::eval::Layer;
 use crate::input::inventory::NamedPolicy;
+use crate::project::detect::KARPENTER;
 use crate::simulate::{self, CheckResult, Failure, Verdict};
 use crate::text::{Severity, Span, distinct, push_once, words};
 use crate::workload::{self, Effect};
@@ -59,7 +59,7 @@ fn finding(failure: &Failure<'_>, run: &Run<'_>) -> Finding {
     if finding.labels.is_empty() {
         finding
             .labels
-            .extend(subjects::place(&run.subject).map(|span| (span.clone(), String::new())));
+            .extend(run.installation.subject.span().map(|span| (span.clone(), String::new())));
     }
     let symptom = failure.results.iter().find_map(|it| it.workload.as_ref()?.symptom.as_ref());
     finding.notes.extend(symptom.filter(|_| is_denied).map(|it| format!("in the cluster: {it}")));
@@ -77,14 +77,14 @@ fn finding(failure: &Failure<'_>, run: &Run<'_>) -> Finding {
 "the workload sends this tag only if you configure it to; if you do, give its manifests, or `tags` in `iamcheck.toml`");
     }
     // Nobody asked about an add-on, and its roles often have policies that are defined elsewhere.
-    if !is_denied && !run.is_configured && !run.is_of(KARPENTER) {
+    if !is_denied && !run.is_configured && run.installation.workload.name != KARPENTER {
         finding.demote(Severity::Note);
     }
     finding.undecided = !is_denied;
     finding
         .holders
         .extend(distinct(failure.results.iter().filter_map(|result| result.role.clone())));
-    finding.scope = run.subject.scope().unwrap_or_default();
+    finding.scope = run.installation.subject.scope().unwrap_or_default();
     finding.subject = Some(distinct(failure.results.iter().map(|it| it.name.as_str())).join(" "));
     finding.results = failure.results.iter().copied().cloned().collect();
     finding
@@ -169,15 +169,18 @@ fn needs_own_tag(failure: &Failure<'_>, run: &Run<'_>) -> bool {
 fn sibling<'a>(failure: &Failure<'_>, run: &'a Run<'_>) -> Option<&'a NamedPolicy> {
     let is_missing =
         |cause: &Cause| cause.fault == Fault::ActionMissing && cause.layer == Layer::Identity;
-    if run.is_configured || run.subject.identity.is_some() || !failure.causes().all(is_missing) {
+    if run.is_configured
+        || run.installation.subject.identity.is_some()
+        || !failure.causes().all(is_missing)
+    {
         return None;
     }
-    let group = &run.subject.policies.first()?.group;
+    let group = &run.installation.subject.policies.first()?.group;
     let names =
         |named: &NamedPolicy, action: &str| named.policy.spells_out(&action.to_ascii_lowercase());
     // One that launches nodes itself is another controller's whole policy.
     let is_part = |named: &&NamedPolicy| named.group != *group && !names(named, "ec2:CreateFleet");
-    let parts: Vec<_> = run.subject.inventory.unattached().filter(is_part).collect();
+    let parts: Vec<_> = run.installation.subject.inventory.unattached().filter(is_part).collect();
     let sources = failure
         .results
         .iter()

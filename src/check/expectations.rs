@@ -1,8 +1,7 @@
 //! Runs "this role can…" and "this role cannot…" as tests.
 
 use super::rules::unmet_expectation;
-use super::subjects::Setting;
-use super::{Finding, Unit, denies, probe};
+use super::{Finding, denies, not_run, probe};
 use crate::iam::catalog;
 use crate::iam::causes::{self, NoBackground};
 use crate::iam::eval::{Decision, KeyValue, Request};
@@ -10,28 +9,30 @@ use crate::iam::policy::arn::is_account_id;
 use crate::iam::policy::{Arn, Glob};
 use crate::iam::sets::{self, Answer, Doubt, Requests};
 use crate::input::config::Expectation;
+use crate::project::Environment;
 use crate::project::Stack;
 use crate::simulate::CheckResult;
 use crate::text::{Error, Errors, Remarks, Severity};
 
-pub fn check(unit: &Unit<'_>) -> Vec<Finding> {
-    let expectations = unit.environment.map_or(&[][..], |environment| &environment.expectations);
+pub fn check(environment: &Environment) -> Vec<Finding> {
     // The workloads' run reports an environment that cannot be set up.
-    let Some(setting) = expectations.first().and_then(|_| Setting::new(unit).ok()) else {
+    let (Some(configured), Ok(_)) = (&environment.configured, environment.setup()) else {
         return Vec::new();
     };
-    let findings = expectations.iter().flat_map(|expectation| {
-        let failed = |errors| setting.failures(&errors, &expectation.span, &expectation.subject);
-        test(expectation, &setting).map_or_else(failed, Vec::from_iter)
+    let findings = configured.expectations.iter().flat_map(|expectation| {
+        let failed = |errors| {
+            not_run::findings(environment, &errors, &expectation.span, &expectation.subject)
+        };
+        test(expectation, environment).map_or_else(failed, Vec::from_iter)
     });
     findings.collect()
 }
 
-fn test(expectation: &Expectation, setting: &Setting<'_>) -> Result<Option<Finding>, Errors> {
+fn test(expectation: &Expectation, environment: &Environment) -> Result<Option<Finding>, Errors> {
     validate(expectation)?;
     let Expectation { can, action, resource, .. } = expectation;
-    let setup = setting.setup_for(&expectation.subject);
-    let subject = setting.subject(&expectation.subject, &setup, None)?;
+    let setup = environment.setup_as(&expectation.subject)?;
+    let subject = environment.subject(&setup, None)?;
     // Without a word on the role's account, it is the resource's.
     let owner = resource.as_deref().and_then(Arn::parse).map(|arn| arn.account);
     let owner = owner.filter(|id| is_account_id(id));

@@ -1,35 +1,18 @@
 //! One run of `check`, from paths to the findings that are left to show.
 
+use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::detect::KARPENTER;
 use super::levels::Levels;
 use super::rules::{unreadable_input, workload_unknown};
-use super::select::{self, Unit};
 use super::suppress::{self, Checked};
-use super::{Finding, Group, apply, denies, expectations, gaps, simulate, stray_node_classes};
-use crate::input;
-use crate::input::config::{Baseline, Config};
+use super::{Finding, Group, apply, denies, expectations, gaps, workloads};
+use crate::input::config::Baseline;
+use crate::project::detect::KARPENTER;
+use crate::project::{Environment, Inputs, Project, unlinked};
 use crate::simulate::{self, CheckResult};
-use crate::text::{Assumption, Error, Errors, Severity, parallel};
-
-/// What to check.
-#[derive(Clone, Copy)]
-pub struct Job<'a> {
-    /// None is the working directory.
-    pub paths: &'a [PathBuf],
-    pub options: &'a input::Options,
-    pub config: &'a Config,
-    /// The only environment to check.
-    pub environment: Option<&'a str>,
-    /// Globs that replace the configuration's `include`, and globs that add to its `exclude`.
-    pub include: &'a [String],
-    pub exclude: &'a [String],
-    pub use_baseline: bool,
-}
+use crate::text::{Assumption, Error, Errors, Severity, distinct, parallel};
 
 /// What one run of `check` found.
 #[derive(Clone, Debug, Default)]
@@ -52,58 +35,44 @@ pub struct Report {
     covered: Option<Vec<String>>,
 }
 
-impl<'a> Job<'a> {
-    pub fn new(paths: &'a [PathBuf], options: &'a input::Options, config: &'a Config) -> Self {
-        Self {
-            paths,
-            options,
-            config,
-            environment: None,
-            include: &[],
-            exclude: &[],
-            use_baseline: true,
+/// Fails only on the configuration and the baseline. An input that cannot be read is a finding.
+pub fn run(project: &Project, use_baseline: bool) -> Result<Report, Errors> {
+    let Project { inputs, environments, is_whole } = project;
+    let (config, levels) = (&inputs.config, Levels::new(&inputs.config)?);
+    let mut checked = Checked { files: Default::default(), is_whole: *is_whole };
+    let mut report = Report::default();
+    let outcomes =
+        parallel::map(environments, apply::MANY, |environment| judge(environment, &levels));
+    let has_controller = outcomes.iter().any(Report::ran_karpenter);
+    for (Environment { configured, inventory, .. }, outcome) in environments.iter().zip(outcomes) {
+        if has_controller && !outcome.ran_karpenter() && configured.is_none() {
+            report.findings.extend(unlinked::node_classes(inventory).map(|gap| Finding {
+                scope: inventory.scope.clone(),
+                ..Finding::from_gap(&workload_unknown::RULE, &gap)
+            }));
         }
+        checked
+            .files
+            .extend(inventory.files.iter().map(|file| (config.root.key(file), Arc::clone(file))));
+        report.absorb(outcome);
     }
-
-    /// Fails only on the configuration and the flags. An input that cannot be read is a finding.
-    pub fn run(&self) -> Result<Report, Errors> {
-        let (config, levels) = (self.config, Levels::new(self.config)?);
-        let (units, is_whole) = select::units(self)?;
-        let mut checked = Checked { files: Default::default(), is_whole };
-        let mut report = Report::default();
-        let outcomes = parallel::map(&units, apply::MANY, |unit| judge(unit, &levels));
-        let has_controller = outcomes.iter().any(Report::ran_karpenter);
-        for (unit, outcome) in units.iter().zip(outcomes) {
-            if has_controller && !outcome.ran_karpenter() && unit.environment.is_none() {
-                report.findings.extend(stray_node_classes(&unit.inventory).map(|gap| Finding {
-                    scope: unit.inventory.scope.clone(),
-                    ..Finding::from_gap(&workload_unknown::RULE, &gap)
-                }));
-            }
-            let files = unit.inventory.files.iter();
-            checked.files.extend(files.map(|file| (config.root.key(file), Arc::clone(file))));
-            report.absorb(outcome);
-        }
-        parallel::discard(Vec::from_iter(units.into_iter().map(|unit| unit.inventory)));
-        report.files = checked.files.len();
-        let mut said = HashSet::new();
-        report.assumptions.retain(|assumption| said.insert(assumption.clone()));
-        let findings = &mut report.findings;
-        levels.adjust(findings);
-        merge(findings);
-        report.suppressed = suppress::suppress(findings, &checked, config, &levels);
-        let path = config.baseline_path();
-        if self.use_baseline && (config.baseline.is_some() || path.exists()) {
-            let file = self.options.files.read(&path)?;
-            let baseline = Baseline::parse(&file)?;
-            report.in_baseline =
-                suppress::apply_baseline(findings, &file, baseline, &checked, &config.root);
-        }
-        levels.adjust(findings);
-        findings.sort_by(|a, b| order(a).cmp(&order(b)));
-        report.covered = (!is_whole).then(|| checked.files.into_keys().collect());
-        Ok(report)
+    report.files = checked.files.len();
+    report.assumptions = distinct(report.assumptions);
+    let findings = &mut report.findings;
+    levels.adjust(findings);
+    merge(findings);
+    report.suppressed = suppress::suppress(findings, &checked, config, &levels);
+    let (path, files) = (config.baseline_path(), &inputs.options.files);
+    if use_baseline && (config.baseline.is_some() || files.exists(&path)) {
+        let file = files.read(&path)?;
+        let baseline = Baseline::parse(&file)?;
+        report.in_baseline =
+            suppress::apply_baseline(findings, &file, baseline, &checked, &config.root);
     }
+    levels.adjust(findings);
+    findings.sort_by(|a, b| order(a).cmp(&order(b)));
+    report.covered = (!is_whole).then(|| checked.files.into_keys().collect());
+    Ok(report)
 }
 
 impl Report {
@@ -114,22 +83,14 @@ impl Report {
 
     /// Whether some input could not be read.
     pub fn has_bad_input(&self) -> bool {
-        !self.bad_inputs().is_empty()
+        !bad_inputs(&self.findings).is_empty()
     }
 
-    pub fn bad_inputs(&self) -> Vec<Error> {
-        let errors = self.findings.iter().filter(|it| it.severity == Severity::Error);
-        let unread = errors.filter(|finding| finding.rule.id == unreadable_input::RULE.id);
-        let error = |it: &Finding| Error {
-            span: it.span().cloned(),
-            help: it.helps.first().cloned(),
-            ..Error::new(it.rule.id, &it.message)
-        };
-        unread.map(error).collect()
-    }
-
-    /// Moves the findings into a baseline. `old` keeps its entries for files that were not checked.
-    pub fn take_baseline(&mut self, old: Option<Baseline>, config: &Config) -> Baseline {
+    /// Moves the findings into the baseline, which keeps its entries for files that were not checked.
+    pub fn write_baseline(&mut self, Inputs { config, options, .. }: &Inputs) -> Result<(), Error> {
+        let path = config.baseline_path();
+        let old = options.files.exists(&path).then(|| Baseline::parse(&options.files.read(&path)?));
+        let old = old.transpose()?;
         let mut entries = Vec::new();
         self.findings.retain(|it| {
             suppress::baseline_entry(it, &config.root).map(|it| entries.push(it)).is_none()
@@ -140,7 +101,7 @@ impl Report {
                 old.entries.into_iter().filter(|it| covered.binary_search(&it.file).is_err()),
             );
         }
-        Baseline::new(entries)
+        Baseline::new(entries).write(&path)
     }
 
     fn ran_karpenter(&self) -> bool {
@@ -157,31 +118,47 @@ impl Report {
     }
 }
 
-fn judge(unit: &Unit<'_>, levels: &Levels) -> Report {
-    let apply_rules = || apply::apply(&unit.inventory, &unit.options, levels);
-    let ((findings, policies), (runs, failures)) = parallel::join(apply_rules, || simulate(unit));
-    let assumptions = unit.inventory.assumptions.clone();
+/// The findings on inputs that could not be read, as errors.
+pub fn bad_inputs(findings: &[Finding]) -> Vec<Error> {
+    let errors = findings.iter().filter(|it| it.severity == Severity::Error);
+    let unread = errors.filter(|finding| finding.rule.id == unreadable_input::RULE.id);
+    let error = |it: &Finding| Error {
+        span: it.span().cloned(),
+        help: it.helps.first().cloned(),
+        ..Error::new(it.rule.id, &it.message)
+    };
+    unread.map(error).collect()
+}
+
+fn judge(environment: &Environment, levels: &Levels) -> Report {
+    let Environment { configured, inventory, options, .. } = environment;
+    let ((findings, policies), (runs, failures)) = parallel::join(
+        || apply::apply(inventory, options, levels),
+        || workloads::run_all(environment),
+    );
+    let assumptions = inventory.assumptions.clone();
     let mut report = Report { findings, policies, assumptions, ..Report::default() };
     report.findings.extend(failures);
     for run in &runs {
         let checks: Vec<_> = run.simulation.results.iter().flat_map(|it| &it.workload).collect();
-        let policies = || run.subject.policies.first().map(|it| it.span.file().name().to_owned());
-        let who = run.subject.role_name().or_else(policies).unwrap_or_default();
+        let subject = &run.installation.subject;
+        let file = || Some(subject.span()?.file().name().to_owned());
+        let who = subject.role_name().or_else(file).unwrap_or_default();
         report.workloads.push(format!("{} as `{who}`", simulate::subject(&checks)));
         report.assumptions.extend(run.simulation.remarks.assumptions.iter().cloned());
         report.findings.extend(denies::findings(run));
     }
     report.results = runs.into_iter().flat_map(|run| run.simulation.results).collect();
-    report.findings.extend(expectations::check(unit));
-    report.expectations = unit.environment.map_or(0, |environment| environment.expectations.len());
+    report.findings.extend(expectations::check(environment));
+    report.expectations = configured.as_ref().map_or(0, |configured| configured.expectations.len());
     for finding in &mut report.findings {
-        match unit.environment {
-            Some(environment) => finding.scope.clone_from(&environment.name.value),
-            None if finding.scope.is_empty() => finding.scope.clone_from(&unit.inventory.scope),
-            None => {}
-        }
-        if unit.environment.is_some() && finding.rule.group == Group::Workloads {
-            finding.note(format!("in the environment `{}`", finding.scope));
+        if configured.is_some() {
+            environment.name().clone_into(&mut finding.scope);
+            if finding.rule.group == Group::Workloads {
+                finding.note(format!("in the environment `{}`", finding.scope));
+            }
+        } else if finding.scope.is_empty() {
+            finding.scope.clone_from(&inventory.scope);
         }
     }
     report

@@ -6,9 +6,10 @@ use clap::ValueEnum;
 
 use super::inputs::{self, InputArgs};
 use super::{Console, Exit, ReviewFormat};
-use crate::check::{Finding, Job, Report};
+use crate::check::{self, Finding, Report};
 use crate::fix;
-use crate::input::config::{Baseline, Config};
+use crate::input::config::Config;
+use crate::project::{Grouping, Inputs, Project};
 use crate::report::findings::{github, json, markdown, sarif, text};
 use crate::text::{Error, Errors, Severity, words};
 
@@ -121,22 +122,26 @@ fn check(args: &Args, console: &Console) -> Result<Report, Errors> {
         false => Config::find(args.config.as_deref(), &options.files)?,
     };
     config.baseline = args.baseline.clone().or(config.baseline);
-    let job = Job {
-        environment: args.environment.as_deref(),
-        include: &args.include,
-        exclude: &args.exclude,
-        use_baseline: !args.no_baseline && !args.write_baseline,
-        ..Job::new(&args.paths, &options, &config)
-    };
-    let mut report = job.run()?;
+    let project = Project::load(Inputs {
+        paths: args.paths.clone(),
+        grouping: Grouping::ByScopeSkippingUnrelated,
+        options,
+        config,
+        environment: args.environment.clone(),
+        include: args.include.clone(),
+        exclude: args.exclude.clone(),
+        ..Inputs::default()
+    })?;
+    let use_baseline = !args.no_baseline && !args.write_baseline;
+    let mut report = check::run(&project, use_baseline)?;
     // A baseline that was made without some input would lose that input's entries.
     if args.write_baseline && !report.has_bad_input() {
-        let path = config.baseline_path();
-        let old = path.exists().then(|| Baseline::parse(&options.files.read(&path)?));
-        report.take_baseline(old.transpose()?, &config).write(&path)?;
+        report.write_baseline(&project.inputs)?;
+        let path = project.inputs.config.baseline_path();
         console.tell(&words::printable(&format!("wrote `{}`\n", path.display())));
     }
-    fix::suggest_for_findings(&mut report, job);
+    fix::suggest_for_findings(&project, use_baseline, &mut report);
+    std::mem::forget(project);
     Ok(report)
 }
 

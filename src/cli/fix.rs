@@ -1,16 +1,16 @@
 //! `iamcheck fix`
 
 use std::io::{self, IsTerminal};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::question::QuestionArgs;
-use super::setup::{Invocation, SetupArgs};
-use super::{Console, Exit, Format};
-use crate::check::Job;
-use crate::fix::{self, Aim, Observed, Repair};
-use crate::input;
-use crate::input::config::Config;
+use super::setup::SetupArgs;
+use super::{Console, Exit, Format, requests};
+use crate::fix::{self, Goal};
+use crate::project::{Grouping, Inputs, Project};
 use crate::report::fix as report;
+use crate::simulate::Question;
+use crate::simulate::batch::Requests;
 use crate::text::{Error, Errors, words};
 
 const EXAMPLES: &str = "\
@@ -42,12 +42,16 @@ pub struct Args {
 }
 
 pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
-    let repair =
-        match (&args.requests, args.question.workload.as_ref().or(args.question.action.as_ref())) {
-            (Some(path), _) => of_requests(path, &args)?,
-            (None, Some(_)) => of_question(&args)?,
-            (None, None) => of_findings(&args)?,
-        };
+    let question = match &args.requests {
+        Some(path) => Some(Question::Requests(Requests::read(requests::open(path, &args.paths)?)?)),
+        None => args.question.question(),
+    };
+    let repair = match &question {
+        Some(question) => {
+            fix::repair(&args.question.project(&args.setup, &args.paths)?, Goal::Denies(question))?
+        }
+        None => fix::repair(&as_check_reads_it(&args)?, Goal::Findings { use_baseline: true })?,
+    };
     if args.write {
         fix::write_all(&repair.revisions)?;
     }
@@ -68,37 +72,7 @@ pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
     Ok(if is_proposed || is_left { Exit::Found } else { Exit::Clean })
 }
 
-fn of_question(args: &Args) -> Result<Repair, Errors> {
-    let invocation = args.setup.invocation(&args.paths)?;
-    let replay = |options: &input::Options| observe(&args.question, &invocation, options);
-    Ok(fix::repair(replay(&invocation.options)?, Aim::Denies, &invocation.options, &replay))
-}
-
-fn of_requests(path: &Path, args: &Args) -> Result<Repair, Errors> {
-    let invocation = args.setup.invocation(&args.paths)?;
-    let (name, lines) = super::requests::read_all(path, &invocation)?;
-    let replay = |options: &input::Options| {
-        let invocation = invocation.reading(options);
-        let results = super::requests::answer_all(&name, &lines, &invocation)?;
-        Ok(Observed { results, findings: invocation.unmet_expectations()? })
-    };
-    Ok(fix::repair(replay(&invocation.options)?, Aim::Denies, &invocation.options, &replay))
-}
-
-/// Asks the question of the files that `options` give.
-pub fn observe(
-    question: &QuestionArgs,
-    invocation: &Invocation,
-    options: &input::Options,
-) -> Result<Observed, Errors> {
-    let invocation = invocation.reading(options);
-    Ok(Observed {
-        results: question.ask(&invocation)?.results,
-        findings: invocation.unmet_expectations()?,
-    })
-}
-
-fn of_findings(args: &Args) -> Result<Repair, Errors> {
+fn as_check_reads_it(args: &Args) -> Result<Project, Errors> {
     if !args.setup.is_only_about_inputs() {
         let help =
             "without one, `fix` takes roles, SCPs and settings from iamcheck.toml, as `check` does";
@@ -106,16 +80,10 @@ fn of_findings(args: &Args) -> Result<Repair, Errors> {
             .with_help(help)
             .into());
     }
-    let options = args.setup.inputs.options();
-    let config = Config::find(args.setup.config.as_deref(), &options.files)?;
-    let job = Job {
-        environment: args.setup.environment.as_deref(),
-        ..Job::new(&args.paths, &options, &config)
-    };
-    let mut first = job.run()?;
-    Errors::check(first.bad_inputs())?;
-    let replay = |options: &input::Options| Observed::of_job(Job { options, ..job });
-    Ok(fix::repair(Observed::take_from(&mut first), Aim::Findings, &options, &replay))
+    Project::load(Inputs {
+        grouping: Grouping::ByScopeSkippingUnrelated,
+        ..args.setup.inputs(&args.paths)?
+    })
 }
 
 fn for_terminal(patch: &str) -> String {

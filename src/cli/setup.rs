@@ -1,16 +1,12 @@
 //! The flags that say who asks, under which other policies, and in what context.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::inputs::{InputArgs, account_id, pair};
-use crate::check::rules::unmet_expectation;
-use crate::check::{Finding, Job};
-use crate::iam::eval::{Caller, Context, KeyValue};
-use crate::input;
-use crate::input::config::{Config, Environment};
-use crate::project::{LayerFiles, Setup};
-use crate::text::{Error, Errors, Flag, words};
-use crate::workload::{self, Selection};
+use crate::iam::eval::{Caller, Context, KeyValue, Layers};
+use crate::input::config::Config;
+use crate::project::{Inputs, LayerFiles, RequestPlace, Setup};
+use crate::text::{Error, Errors};
 
 #[derive(clap::Args, Clone, Default, PartialEq)]
 pub struct SetupArgs {
@@ -71,17 +67,6 @@ pub struct SetupArgs {
     pub config: Option<PathBuf>,
 }
 
-/// The flags laid over the configuration: all that is needed to load the inputs and run.
-#[derive(Clone)]
-pub struct Invocation {
-    pub paths: Vec<PathBuf>,
-    pub options: input::Options,
-    pub environment: Option<Environment>,
-    flags: SetupArgs,
-    /// The environments that share files with `paths`, if none applies.
-    passed_over: Vec<String>,
-}
-
 impl SetupArgs {
     /// Whether every flag that was given is one that `check` takes too.
     pub fn is_only_about_inputs(&self) -> bool {
@@ -90,152 +75,44 @@ impl SetupArgs {
         *self == Self { inputs, environment, config, ..Self::default() }
     }
 
-    /// The environment is the one named, else the only one whose paths cover all of `paths`.
-    pub fn invocation(&self, paths: &[PathBuf]) -> Result<Invocation, Errors> {
-        let options = self.inputs.options();
-        let config = Config::find(self.config.as_deref(), &options.files)?;
-        let environment = match &self.environment {
-            Some(name) => Some(config.environment(name)?),
-            None => match config
-                .environments
-                .iter()
-                .filter(|it| covers(it, paths))
-                .collect::<Vec<_>>()
-                .as_slice()
-            {
-                [only] => Some(*only),
-                _ => None,
-            },
+    /// The paths as one environment, under these flags.
+    pub fn inputs(&self, paths: &[PathBuf]) -> Result<Inputs, Errors> {
+        let flags = self.clone();
+        let levels = |given: &[String]| {
+            Vec::from_iter(given.iter().map(|level| level.split(',').map(PathBuf::from).collect()))
         };
-        let is_touched = |it: &&Environment| paths.iter().any(|path| overlaps(it, path));
-        let touched =
-            config.environments.iter().filter(|_| environment.is_none()).filter(is_touched);
-        let passed_over = touched.map(|it| it.name.value.clone()).collect();
-        let paths = environment.filter(|_| paths.is_empty()).map_or(paths, |it| &it.paths).to_vec();
-        let mut options = environment.map_or_else(|| options.clone(), |it| it.options(&options));
-        let levels = self.scp.iter().chain(&self.rcp).flat_map(|level| level.split(','));
-        let configured = environment.into_iter().flat_map(|it| it.scp.iter().chain(&it.rcp));
-        let layers = [&self.boundary, &self.session_policy, &self.endpoint_policy];
-        options.layer_files = layers.into_iter().chain(configured).flatten().cloned().collect();
-        options.layer_files.extend(levels.map(PathBuf::from));
-        Ok(Invocation {
-            paths,
-            options,
-            environment: environment.cloned(),
-            passed_over,
-            flags: self.clone(),
-        })
-    }
-}
-
-impl Invocation {
-    /// The same, over the files that `options` give.
-    pub fn reading(&self, options: &input::Options) -> Self {
-        Self { options: options.clone(), ..self.clone() }
-    }
-
-    /// The environment's expectations that do not hold.
-    pub fn unmet_expectations(&self) -> Result<Vec<Finding>, Errors> {
-        let Some(environment) = self.environment.as_ref().filter(|it| !it.expectations.is_empty())
-        else {
-            return Ok(Vec::new());
-        };
-        let config = Config::find(self.flags.config.as_deref(), &self.options.files)?;
-        let job = Job {
-            environment: Some(&environment.name.value),
-            use_baseline: false,
-            ..Job::new(&[], &self.options, &config)
-        };
-        let findings = job.run()?.findings.into_iter();
-        Ok(findings.filter(|finding| finding.rule.id == unmet_expectation::RULE.id).collect())
-    }
-
-    /// Reads the layers' files. `workload` is the name of the one being run, whose configured role
-    /// and settings then apply.
-    pub fn setup(&self, workload: Option<&str>) -> Result<Setup, Errors> {
-        let flags = self.flags.clone();
-        let levels = |given: &[String], configured: Option<&Vec<Vec<PathBuf>>>| match configured {
-            Some(configured) if given.is_empty() => configured.clone(),
-            _ => given.iter().map(|level| level.split(',').map(PathBuf::from).collect()).collect(),
-        };
-        let files = LayerFiles {
-            scp: levels(&flags.scp, self.environment.as_ref().map(|it| &it.scp)),
-            rcp: levels(&flags.rcp, self.environment.as_ref().map(|it| &it.rcp)),
+        let layers = LayerFiles {
+            scp: levels(&flags.scp),
+            rcp: levels(&flags.rcp),
             managed: flags.managed,
             boundary: flags.boundary,
             session: flags.session_policy,
             endpoint: flags.endpoint_policy,
             resource: flags.resource_policy,
         };
-        let mut setup = Setup::new(&files, &self.options)?;
-        if let Some(environment) = &self.environment {
-            setup.assumptions.push(Flag::Environment.overrides(format!(
-                "values are from the environment `{}` of the configuration",
-                environment.name.value
-            )));
-        }
-        if !self.passed_over.is_empty() {
-            setup.assumptions.push(Flag::Environment.overrides(format!("the configuration's SCPs and settings for {} do not apply, since the paths are not those of one environment",
-                words::quoted_some(&self.passed_over, 3, "and")
-            )));
-        }
-        if let Some(run) = workload.and_then(|name| self.configured_run(name)) {
-            setup.role = run.subject.role.as_ref().map(|role| role.value.clone());
-            setup.settings.extend(
-                run.settings.iter().map(|(name, value)| (name.clone(), value.value.clone())),
-            );
-            setup.tags.extend(
-                run.tags
-                    .iter()
-                    .filter(|(key, _)| flags.tags.iter().all(|(other, _)| other != key))
-                    .cloned(),
-            );
-        }
-        setup.role = flags.role.or(setup.role);
-        setup.settings.extend(flags.settings);
-        setup.tags.extend(flags.tags);
-        setup.resource_tags = flags.resource_tags;
-        setup.principal = flags.principal;
-        setup.resource_account = flags.resource_account;
-        setup.layers.management_account = flags.management_account;
-        setup.context = context(&flags.context)?;
-        refuse_ambiguous_tags(&setup.tags)?;
-        refuse_ambiguous_tags(&setup.resource_tags)?;
-        Ok(setup)
-    }
-
-    /// The workload that `name` names, in the configured version unless it names its own.
-    pub fn select(&self, name: &str) -> Result<Selection, Error> {
-        let configured = self.configured_run(name).filter(|_| !name.contains('@'));
-        workload::select(configured.map_or(name, |run| &run.name.value), &|path| {
-            self.options.files.read_argument(path)
+        let given = Setup {
+            role: flags.role,
+            layers: Layers { management_account: flags.management_account, ..Layers::default() },
+            principal: flags.principal,
+            resource_account: flags.resource_account,
+            context: context(&flags.context)?,
+            tags: flags.tags,
+            resource_tags: flags.resource_tags,
+            settings: flags.settings,
+            ..Setup::default()
+        };
+        let options = flags.inputs.options();
+        Ok(Inputs {
+            paths: paths.to_vec(),
+            config: Config::find(flags.config.as_deref(), &options.files)?,
+            options,
+            environment: flags.environment,
+            request_place: RequestPlace::of(&given, None),
+            layers,
+            given,
+            ..Inputs::default()
         })
     }
-
-    /// The environment's entry for a workload, whatever version either side names.
-    pub fn configured_run(&self, workload: &str) -> Option<&crate::input::config::WorkloadRun> {
-        let name = |spec: &str| spec.split('@').next().map(str::to_owned);
-        self.environment
-            .as_ref()?
-            .workloads
-            .iter()
-            .find(|run| name(&run.name.value) == name(workload))
-    }
-}
-
-fn covers(environment: &Environment, paths: &[PathBuf]) -> bool {
-    let canonical = |path: &Path| std::fs::canonicalize(path).ok();
-    let roots: Vec<_> = environment.paths.iter().filter_map(|path| canonical(path)).collect();
-    let inside = |path: &PathBuf| {
-        canonical(path).is_some_and(|path| roots.iter().any(|root| path.starts_with(root)))
-    };
-    !paths.is_empty() && paths.iter().all(inside)
-}
-
-fn overlaps(environment: &Environment, path: &Path) -> bool {
-    let mut roots = environment.paths.iter().flat_map(|root| root.canonicalize());
-    path.canonicalize()
-        .is_ok_and(|path| roots.any(|root| root.starts_with(&path) || path.starts_with(root)))
 }
 
 fn principal(text: &str) -> Result<Caller, String> {
@@ -258,17 +135,4 @@ fn context(entries: &[String]) -> Result<Context, Error> {
         context.set(key, values.map_or(KeyValue::Absent, KeyValue::Present));
     }
     Ok(context)
-}
-
-/// Two such tags answer to one key name, and AWS does not say which wins.
-fn refuse_ambiguous_tags(tags: &[(String, String)]) -> Result<(), Error> {
-    for (index, (key, _)) in tags.iter().enumerate() {
-        if let Some((other, _)) =
-            tags[..index].iter().find(|(other, _)| other.to_lowercase() == key.to_lowercase())
-        {
-            let message = format!("the tags `{other}` and `{key}` are one key to IAM");
-            return Err(Error::usage(message).with_help("give only one of them"));
-        }
-    }
-    Ok(())
 }

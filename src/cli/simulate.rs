@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use super::question::QuestionArgs;
 use super::setup::SetupArgs;
-use super::{Console, Exit, Format, OutputArgs};
-use crate::fix::{self, Observed};
+use super::{Console, Exit, Format, OutputArgs, requests};
+use crate::fix::{self, Goal};
 use crate::report::simulation::{json, markdown, text};
-use crate::simulate::{Simulation, Verdict};
-use crate::text::Errors;
+use crate::simulate::Verdict;
+use crate::text::{Error, Errors};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -36,40 +36,33 @@ pub struct Args {
 }
 
 pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
-    let invocation = args.setup.invocation(&args.paths)?;
-    if let Some(path) = &args.requests {
-        return super::requests::run(
-            path,
-            &invocation,
-            args.output.format,
-            args.output.verbose,
-            console,
-        );
+    let OutputArgs { format, verbose } = args.output;
+    let lines =
+        args.requests.as_deref().map(|path| requests::open(path, &args.paths)).transpose()?;
+    let project = args.question.project(&args.setup, &args.paths)?;
+    if let Some(lines) = lines {
+        return requests::run(lines, &project, format, verbose, console);
     }
-    let mut simulation = args.question.ask(&invocation)?;
-    if simulation.verdict() == Verdict::Deny {
-        let findings = invocation.unmet_expectations()?;
-        let observed = Observed { results: std::mem::take(&mut simulation.results), findings };
-        let replay = |options: &_| super::fix::observe(&args.question, &invocation, options);
-        simulation.results = fix::suggest(observed, &invocation.options, &replay);
-        if simulation.results.iter().flat_map(|it| &it.remedy.fixes).any(|it| !it.edits.is_empty())
-        {
-            simulation.remarks.note("`iamcheck fix` with the same arguments prints the fixes as a diff, and `--write` makes them");
-        }
+    let question = args.question.question().ok_or_else(|| Error::usage("say what to simulate"))?;
+    let mut simulation = question.ask(&project)?;
+    simulation.results = fix::suggest(&project, Goal::Denies(&question), simulation.results)?;
+    if simulation
+        .results
+        .iter()
+        .flat_map(|result| &result.remedy.fixes)
+        .any(|fix| !fix.edits.is_empty())
+    {
+        simulation.remarks.note("`iamcheck fix` with the same arguments prints the fixes as a diff, and `--write` makes them");
     }
-    print(&simulation, args.output.format, args.output.verbose, console);
+    match format {
+        Format::Text => console.print(&text::render(&simulation, verbose)),
+        Format::Json => console.print_json(&json::Document::new(&simulation)),
+        Format::Markdown => console.print(&markdown::render(&simulation, verbose)),
+    }
     let verdict = simulation.verdict();
     // The process is about to end, and freeing every check is a twentieth of a run.
-    std::mem::forget(simulation);
+    std::mem::forget((simulation, project));
     Ok(verdict.into())
-}
-
-pub fn print(simulation: &Simulation, format: Format, verbose: bool, console: &mut Console) {
-    match format {
-        Format::Text => console.print(&text::render(simulation, verbose)),
-        Format::Json => console.print_json(&json::Document::new(simulation)),
-        Format::Markdown => console.print(&markdown::render(simulation, verbose)),
-    }
 }
 
 impl From<Verdict> for Exit {

@@ -76,7 +76,8 @@ impl<'a> Finder<'_, 'a> {
         let arns: Vec<_> = self.pair.iter().flatten().filter_map(|it| it.resource).collect();
         self.on_resource(self.pair.map(|subject| subject?.policies.first().copied()), &arns);
         let is_defined = |side: &Side| {
-            let mut resources = side.parts.iter().flat_map(|part| &part.inventory.resources);
+            let mut resources =
+                side.environments.iter().flat_map(|environment| &environment.inventory.resources);
             resources.any(|resource| arns.contains(&&*resource.value))
         };
         // The Denies of a resource that comes or goes with its policy change nothing.

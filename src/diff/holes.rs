@@ -48,7 +48,7 @@ type Field = fn(&Cluster) -> &Option<Located<String>>;
 /// The one value that `stating` deploys to, such as a provider's region, if `silent` leaves it `open`.
 fn stated_only_by(stating: &Side, silent: &Side, open: &str, field: Field) -> Option<String> {
     let values = |side: &Side| {
-        let stated = side.parts.iter().flat_map(|part| field(&part.inventory.cluster));
+        let stated = side.environments.iter().flat_map(|part| field(&part.inventory.cluster));
         distinct(stated.map(|it| it.value.clone()).filter(|value| !hole::any_in(value)))
     };
     let has_hole = |side| holes(side).iter().any(|hole| hole.text == open);
@@ -57,7 +57,7 @@ fn stated_only_by(stating: &Side, silent: &Side, open: &str, field: Field) -> Op
 }
 
 fn holes(side: &Side) -> BTreeSet<Hole<'_>> {
-    side.parts.iter().flat_map(|part| part.inventory.holes()).collect()
+    side.environments.iter().flat_map(|environment| environment.inventory.holes()).collect()
 }
 
 /// Each hole that only `old` has, with the one hole of `new` that it stands for: `ClusterName` and

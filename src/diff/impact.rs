@@ -1,7 +1,6 @@
 //! What a change does to the workloads that run under the policies.
 
-use std::collections::HashSet;
-use std::sync::Arc;
+use std::collections::{HashMap, HashSet};
 
 use super::Change;
 use super::pairing::Pair;
@@ -9,10 +8,11 @@ use super::side::Side;
 use super::subject::Subject;
 use crate::iam::causes::NoBackground;
 use crate::iam::sets::Direction;
-use crate::project;
-use crate::project::Stack;
+use crate::project::{Environment, Installation, Stack, detect};
 use crate::simulate::{self, CheckResult, Verdict};
-use crate::workload::{self, Selection, Workload};
+
+/// Each old environment's installations, found when a change first needs them.
+pub type Detected<'a> = HashMap<*const Environment, Vec<Installation<'a>>>;
 
 #[derive(Default)]
 pub struct Impact {
@@ -37,22 +37,40 @@ fn verdict(results: &[CheckResult], like: &CheckResult) -> Option<Verdict> {
 impl Impact {
     /// Adds the workloads that the configuration names.
     pub fn add_configured(&mut self, old: &Side, new: &Side) {
-        for part in &new.parts {
-            let before = old.parts.iter().find(|other| other.environment == part.environment);
-            self.add(before.map_or(&[], |before| &before.configured), &part.configured);
+        for (name, after) in &new.configured {
+            let before = old.configured.iter().find(|(other, _)| other == name);
+            self.add(before.map_or(&[], |(_, before)| before), after);
         }
     }
 
-    /// Adds the workloads whose role or policies the old subject recognisably is.
-    pub fn add_recognised(&mut self, pair: Pair<'_, '_>, changes: &[Change]) {
+    /// Adds the workloads that are installed as the old subject, unless the configuration runs them.
+    pub fn add_detected<'a>(
+        &mut self,
+        pair: Pair<'_, 'a>,
+        changes: &[Change],
+        new_side: &Side,
+        detected: &mut Detected<'a>,
+    ) {
         let [Some(old), Some(new)] = pair else { return };
         if !may_matter(old, changes) {
             return;
         }
-        for workload in workload::built_ins() {
-            let mut configured = new.part.configured.iter().flat_map(|result| &result.workload);
-            if !configured.any(|check| check.name == workload.name)
-                && let Some([before, after]) = run_both(old, new, &workload)
+        let name = new.environment.name();
+        let configured =
+            new_side.configured.iter().filter(|(other, _)| name.is_empty() || other == name);
+        let configured = configured.flat_map(|(_, results)| results).filter(|result| {
+            !name.is_empty() || result.role == new.identity.map(|role| role.label().to_owned())
+        });
+        let configured: HashSet<_> =
+            configured.filter_map(|result| Some(&result.workload.as_ref()?.name)).collect();
+        let installations = detected
+            .entry(std::ptr::from_ref(old.environment))
+            .or_insert_with(|| old.environment.detected_installations(&[]));
+        for installation in
+            installations.iter().filter(|installation| old.is(&installation.subject))
+        {
+            if !configured.contains(&installation.workload.name)
+                && let Some([before, after]) = run_both(installation, new)
             {
                 self.add(&before, &after);
             }
@@ -77,7 +95,7 @@ impl Impact {
 
 /// Reading the workloads takes longer than most comparisons, so it waits for a reason.
 fn may_matter(old: &Subject<'_>, changes: &[Change]) -> bool {
-    let cluster = &old.part.inventory.cluster;
+    let cluster = &old.environment.inventory.cluster;
     let is_deployed = !(cluster.workloads.is_empty()
         && cluster.pod_identities.is_empty()
         && cluster.service_accounts.is_empty());
@@ -92,31 +110,12 @@ fn may_matter(old: &Subject<'_>, changes: &[Change]) -> bool {
 }
 
 /// Where no version is installed, both sides run the one that the old policy was written for.
-fn run_both(
-    old: &Subject<'_>,
-    new: &Subject<'_>,
-    workload: &Arc<Workload>,
-) -> Option<[Vec<CheckResult>; 2]> {
-    let recognised = project::recognised(&old.part.inventory, workload);
-    recognised.iter().find(|found| old.is(found))?;
-    let written_for =
-        workload.newest_feature(&old.documents()).or(workload.minors().first().copied());
-    let run = |subject: &Subject<'_>| {
-        let facts = subject.part.inventory.cluster.workloads.iter();
-        let mut installed =
-            facts.filter(|it| it.workload == workload.name).filter_map(|it| it.version.as_ref());
-        let is_pinned =
-            installed.any(|text| workload.release(&text.value, &mut Vec::new()).is_ok());
-        let versions = written_for.filter(|_| !is_pinned).into_iter().collect();
-        let selection = Selection { workload: Arc::clone(workload), versions, notes: Vec::new() };
-        Some(
-            simulate::run_workload(&subject.as_caller(), &subject.part.setup, &selection)
-                .ok()?
-                .results,
-        )
-    };
-    let (before, mut after) = (run(old)?, run(new)?);
-    after.extend(dropped_with_their_statements(&before, &after, new)?);
+fn run_both(old: &Installation<'_>, new: &Subject<'_>) -> Option<[Vec<CheckResult>; 2]> {
+    let new = detect::installation(new.as_caller(), new.environment.setup().ok()?, &old.workload);
+    let assumed = old.version_from_policy().or_else(|| new.version_from_policy());
+    let before = simulate::run_assuming(old, assumed).ok()?.results;
+    let mut after = simulate::run_assuming(&new, assumed).ok()?.results;
+    after.extend(dropped_with_their_statements(&before, &after, &new)?);
     Some([before, after])
 }
 
@@ -125,15 +124,14 @@ fn run_both(
 fn dropped_with_their_statements(
     before: &[CheckResult],
     after: &[CheckResult],
-    new: &Subject<'_>,
+    new: &Installation<'_>,
 ) -> Option<Vec<CheckResult>> {
     let version = |results: &[CheckResult]| results.first()?.workload.as_ref()?.version.clone();
-    let is_stated = !new.part.inventory.cluster.workloads.is_empty();
+    let is_stated = !new.subject.inventory.cluster.workloads.is_empty();
     if is_stated || version(before) != version(after) {
         return Some(Vec::new());
     }
-    let caller = new.as_caller();
-    let stack = Stack::new(&caller, &new.part.setup, None).ok()?.over_many_resources();
+    let stack = Stack::new(&new.subject, &new.setup, None).ok()?.over_many_resources();
     let dropped = before.iter().filter(|result| verdict(after, result).is_none());
     let again = dropped.map(|result| CheckResult {
         workload: result.workload.clone(),

@@ -127,17 +127,19 @@ impl Comparison {
             ..=FEW_SUBJECTS => pairs.iter().map(compare).collect(),
             _ => pairs.par_iter().map(compare).collect(),
         };
+        let mut detected = impact::Detected::new();
         for (pair, changes) in pairs.iter().zip(found) {
             comparison.enrol(*pair, [old, new]);
-            comparison.impact.add_recognised(*pair, &changes.found);
+            comparison.impact.add_detected(*pair, &changes.found, new, &mut detected);
             comparison.changes.extend(changes.found);
             changes.undecided.into_iter().for_each(|part| comparison.leave_undecided(part));
         }
         comparison.changes.sort_by_cached_key(|change| (change.direction, change.rank()));
         comparison.impact.add_configured(old, new);
-        unknowns::report_strays(old, new, &mut comparison);
+        unknowns::report_unlinked(old, new, &mut comparison);
         unknowns::report_unread(old, new, &mut comparison);
-        let assumed = new.parts.iter().flat_map(|part| &part.inventory.assumptions);
+        let assumed =
+            new.environments.iter().flat_map(|environment| &environment.inventory.assumptions);
         assumed.for_each(|assumption| comparison.assume(assumption.clone()));
         comparison
     }

@@ -77,7 +77,7 @@ fn baseline(side: &Side) -> Entries {
 
 fn comments(side: &Side) -> Entries {
     let mut seen = BTreeSet::new();
-    let files = side.parts.iter().flat_map(|part| &part.inventory.files);
+    let files = side.environments.iter().flat_map(|environment| &environment.inventory.files);
     let comments = files.filter(|file| seen.insert(file.name())).flat_map(IgnoreComment::all_in);
     let entries = comments.map(|comment| {
         let (file, text) = (side.relative(comment.span.file().name()), comment.span.text());

@@ -3,17 +3,17 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::check;
+use crate::input::Options;
 use crate::input::config::{self, Baseline, Config};
-use crate::input::inventory::Inventory;
-use crate::input::{Options, load};
-use crate::project::{LayerFiles, Setup};
-use crate::simulate::CheckResult;
+use crate::project::{Environment, Grouping, Inputs, Project};
+use crate::simulate::{self, CheckResult};
 use crate::text::{Error, Errors, SourceFile};
 
 #[derive(Default)]
 pub struct Side {
-    pub parts: Vec<Part>,
+    pub environments: Vec<Environment>,
+    /// The checks of the workloads that the configuration names, by the name of their environment.
+    pub configured: Vec<(String, Vec<CheckResult>)>,
     pub config: Config,
     pub baseline: Option<(Arc<SourceFile>, Baseline)>,
     /// What the names of its files and scopes start with, and those of the other side do not.
@@ -21,53 +21,32 @@ pub struct Side {
     pub is_one_file: bool,
 }
 
-/// A scope, or an environment of the configuration.
-pub struct Part {
-    /// Empty outside any environment.
-    pub environment: String,
-    /// What workloads are run with.
-    pub setup: Setup,
-    pub inventory: Inventory,
-    /// The checks of the workloads that the configuration names.
-    pub configured: Vec<CheckResult>,
-}
-
-impl Part {
-    /// Everything that reads files happens here, while the side's own tree is at hand.
-    fn new(unit: check::Unit<'_>) -> Result<Self, Errors> {
-        let has_workloads = unit.environment.is_some_and(|it| !it.workloads.is_empty());
-        let runs = if has_workloads { check::simulate(&unit).0 } else { Vec::new() };
-        let configured = runs.into_iter().filter(|run| run.is_configured);
-        let configured = configured.flat_map(|run| run.simulation.results).collect();
-        let check::Unit { environment, options, inventory } = unit;
-        let (scp, rcp) = environment.map(|it| (it.scp.clone(), it.rcp.clone())).unwrap_or_default();
-        // An organization policy that is invalid is reported as a subject of its own.
-        let setup = Setup::new(&LayerFiles { scp, rcp, ..LayerFiles::default() }, &options)
-            .or_else(|_| Setup::new(&LayerFiles::default(), &options))?;
-        let environment = environment.map(|it| it.name.value.clone()).unwrap_or_default();
-        Ok(Self { environment, setup, inventory, configured })
-    }
-}
-
 impl Side {
-    /// A file or tree that the user named as OLD or NEW.
+    /// A file or tree that the user named as OLD or NEW. All of it counts, whatever its configuration selects.
     pub fn of_path(path: &Path, options: &Options) -> Result<Self, Errors> {
-        let scopes = load::scopes(&[path.to_owned()], options, &load::Selection::ALL);
-        let parts = scopes.into_iter().map(|inventory| {
-            Part::new(check::Unit { environment: None, options: options.clone(), inventory })
-        });
+        let (paths, files) = (vec![path.to_owned()], &options.files);
+        let inputs = Inputs {
+            paths,
+            grouping: Grouping::ByScope,
+            options: options.clone(),
+            ..Inputs::default()
+        };
         let tidy: PathBuf = path.strip_prefix(".").unwrap_or(path).components().collect();
         let mut side = Self {
-            parts: parts.collect::<Result<_, _>>()?,
+            environments: Project::load(inputs.clone())?.environments,
             prefix: tidy.display().to_string(),
-            is_one_file: !path.is_dir(),
+            is_one_file: !files.is_dir(path),
             ..Self::default()
         };
         let own_config = path.join(config::FILE_NAME);
-        if own_config.is_file() {
-            side.config = Config::find(Some(&own_config), &options.files)?;
+        if files.is_file(&own_config) {
+            side.config = Config::find(Some(&own_config), files)?;
         }
-        if path.is_dir() {
+        if side.config.environments.iter().any(|environment| !environment.workloads.is_empty()) {
+            side.configured =
+                run_configured(&Project::load(Inputs { config: side.config.clone(), ..inputs })?);
+        }
+        if !side.is_one_file {
             let baseline =
                 side.config.baseline.clone().unwrap_or_else(|| path.join(Baseline::FILE_NAME));
             side.read_baseline(&baseline, options)?;
@@ -81,20 +60,27 @@ impl Side {
         options: &Options,
         config: Config,
     ) -> Result<Self, Errors> {
-        let paths: Vec<_> = paths.iter().filter(|path| path.exists()).cloned().collect();
-        let mut parts = Vec::new();
+        let paths: Vec<_> =
+            paths.iter().filter(|path| options.files.exists(path)).cloned().collect();
+        let mut side = Self { config: config.clone(), ..Self::default() };
         if !paths.is_empty() {
-            let (units, _) = check::units(&check::Job::new(&paths, options, &config))?;
-            parts = units.into_iter().map(Part::new).collect::<Result<_, _>>()?;
+            let grouping = Grouping::ByScopeSkippingUnrelated;
+            let project = Project::load(Inputs {
+                paths,
+                grouping,
+                options: options.clone(),
+                config,
+                ..Inputs::default()
+            })?;
+            side.configured = run_configured(&project);
+            side.environments = project.environments;
         }
-        let baseline = config.baseline_path();
-        let mut side = Self { parts, config, ..Self::default() };
-        side.read_baseline(&baseline, options)?;
+        side.read_baseline(&side.config.baseline_path(), options)?;
         Ok(side)
     }
 
     fn read_baseline(&mut self, path: &Path, options: &Options) -> Result<(), Error> {
-        if path.is_file() {
+        if options.files.is_file(path) {
             let file = options.files.read(path)?;
             self.baseline = Some((Arc::clone(&file), Baseline::parse(&file)?));
         }
@@ -109,12 +95,13 @@ impl Side {
 
     /// The files that could not be read.
     pub fn unreadable(&self) -> impl Iterator<Item = &Error> {
-        self.parts.iter().flat_map(|part| &part.inventory.errors)
+        self.environments.iter().flat_map(|environment| &environment.inventory.errors)
     }
 
     /// Fails on a file that could not be read, and on a policy that IAM would refuse.
     pub fn check(&self) -> Result<(), Errors> {
-        let policies = self.parts.iter().flat_map(|part| part.inventory.all_policies());
+        let policies =
+            self.environments.iter().flat_map(|environment| environment.inventory.all_policies());
         let own = policies.filter(|named| !named.aws_managed);
         let invalid = own.flat_map(|named| named.policy.problems_as(named.kind));
         let mut errors: Vec<_> = self.unreadable().cloned().chain(invalid).collect();
@@ -122,4 +109,22 @@ impl Side {
         errors.retain(|error| seen.insert(error.to_string()));
         Errors::check(errors)
     }
+}
+
+/// One that cannot be run is for `check` to report.
+fn run_configured(project: &Project) -> Vec<(String, Vec<CheckResult>)> {
+    let run_all = |environment: &Environment| {
+        let installations =
+            environment.runs().iter().flat_map(|run| environment.configured_installation(run));
+        let runs = installations.flat_map(|installation| {
+            simulate::run_assuming(&installation, installation.version_from_policy())
+        });
+        (environment.name().to_owned(), runs.flat_map(|run| run.results).collect())
+    };
+    project
+        .environments
+        .iter()
+        .filter(|environment| !environment.runs().is_empty())
+        .map(run_all)
+        .collect()
 }

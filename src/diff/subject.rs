@@ -3,10 +3,11 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
-use super::side::{Part, Side};
+use super::side::Side;
 use crate::iam::policy::{Kind, Policy};
 use crate::input::inventory::{Identity, IdentityKind, NamedPolicy};
 use crate::project;
+use crate::project::Environment;
 use crate::text::{Span, words};
 
 /// Only subjects of one class are versions of each other.
@@ -23,7 +24,7 @@ pub enum Class {
 
 pub struct Subject<'a> {
     pub class: Class,
-    pub part: &'a Part,
+    pub environment: &'a Environment,
     pub identity: Option<&'a Identity>,
     pub policies: Vec<&'a NamedPolicy>,
     /// The ARN of the resource that the policy is on.
@@ -53,7 +54,8 @@ impl<'a> Subject<'a> {
     /// A policy that `other` attaches is judged through its identity there, so attaching or
     /// detaching it is one change and not two.
     pub fn all_in(side: &'a Side, other: &Side) -> Vec<Self> {
-        let identities = other.parts.iter().flat_map(|part| &part.inventory.identities);
+        let identities =
+            other.environments.iter().flat_map(|environment| &environment.inventory.identities);
         let held =
             identities.flat_map(|identity| identity.policies.iter().chain(&identity.boundary));
         let held: HashSet<_> = held
@@ -62,15 +64,22 @@ impl<'a> Subject<'a> {
         let is_held = |named: &NamedPolicy| {
             named.arn.as_deref().is_some_and(|arn| held.contains(&(arn, named.address.as_deref())))
         };
-        side.parts.iter().flat_map(|part| Self::all_of(side, part, &is_held)).collect()
+        side.environments
+            .iter()
+            .flat_map(|environment| Self::all_of(side, environment, &is_held))
+            .collect()
     }
 
-    fn all_of(side: &Side, part: &'a Part, is_held: &dyn Fn(&NamedPolicy) -> bool) -> Vec<Self> {
+    fn all_of(
+        side: &Side,
+        environment: &'a Environment,
+        is_held: &dyn Fn(&NamedPolicy) -> bool,
+    ) -> Vec<Self> {
         let new = |class, place: &str, policies| {
-            let place = format!("{}/{}", part.environment, side.relative(place));
-            Self { class, part, identity: None, policies, resource: None, place }
+            let place = format!("{}/{}", environment.name(), side.relative(place));
+            Self { class, environment, identity: None, policies, resource: None, place }
         };
-        let inventory = &part.inventory;
+        let inventory = &environment.inventory;
         let identities = inventory.identities.iter().map(|identity| Self {
             identity: Some(identity),
             ..new(
@@ -172,7 +181,7 @@ impl<'a> Subject<'a> {
 
     /// The subject as a workload runs under it.
     pub fn as_caller(&self) -> project::Subject<'a> {
-        let inventory = &self.part.inventory;
+        let inventory = &self.environment.inventory;
         match self.identity {
             Some(identity) => project::Subject::of_identity(inventory, identity),
             None => project::Subject::of_policies(

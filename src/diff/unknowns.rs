@@ -7,10 +7,10 @@ use super::pairing::Pair;
 use super::side::Side;
 use super::subject::Subject;
 use super::{Comparison, Undecided};
-use crate::check;
 use crate::iam::policy::{Clause, Statement};
 use crate::iam::sets::Doubt;
 use crate::input::inventory::{Inventory, Unresolved};
+use crate::project::unlinked;
 use crate::text::{Gap, SourceFile, Span};
 
 /// Says which gaps stand for the same thing on both sides.
@@ -22,7 +22,7 @@ pub fn shared(pair: Pair<'_, '_>) -> impl Fn(&Gap) -> bool + use<> {
     let policies = || pair.into_iter().flatten().flat_map(Subject::every_policy);
     let has_gaps = policies().any(|named| !named.policy.statements.iter().all(is_known));
     let all = has_gaps
-        && matches!(pair, [Some(old), Some(new)] if surroundings(&old.part.inventory) == surroundings(&new.part.inventory));
+        && matches!(pair, [Some(old), Some(new)] if surroundings(&old.environment.inventory) == surroundings(&new.environment.inventory));
     let external = policies().filter(|named| named.arn.is_some() && named.address.is_none());
     let gaps =
         external.flat_map(|named| &named.policy.statements).filter(|each| each.effect.is_none());
@@ -70,18 +70,22 @@ pub fn unread_module<'a>(side: &'a Side, address: &str) -> Option<&'a Gap> {
     let is_inside = |module: &str| {
         address.strip_prefix(module).is_some_and(|rest| rest.starts_with(['.', '[']))
     };
-    let mut unread = side.parts.iter().flat_map(|part| &part.inventory.unresolved);
+    let mut unread =
+        side.environments.iter().flat_map(|environment| &environment.inventory.unresolved);
     unread.find(|each| each.module.as_deref().is_some_and(is_inside)).map(|each| &each.gap)
 }
 
 /// A node class that was tried with a controller and no longer is may well have been broken.
-pub fn report_strays(old: &Side, new: &Side, comparison: &mut Comparison) {
-    let strays = |side: &Side| {
-        let parts = side.parts.iter().filter(|part| part.environment.is_empty());
-        Vec::from_iter(parts.flat_map(|part| check::stray_node_classes(&part.inventory)))
+pub fn report_unlinked(old: &Side, new: &Side, comparison: &mut Comparison) {
+    let unlinked = |side: &Side| {
+        let parts = side.environments.iter().filter(|environment| environment.configured.is_none());
+        Vec::from_iter(parts.flat_map(|part| unlinked::node_classes(&part.inventory)))
     };
-    let (before, after) = (strays(old), strays(new));
-    let mut policies = new.parts.iter().flat_map(|part| part.inventory.policies_with_repeats());
+    let (before, after) = (unlinked(old), unlinked(new));
+    let mut policies = new
+        .environments
+        .iter()
+        .flat_map(|environment| environment.inventory.policies_with_repeats());
     if !after.is_empty() && policies.any(|named| named.policy.spells_out("ec2:createfleet")) {
         for gap in after.iter().filter(|gap| before.iter().all(|it| it.reason != gap.reason)) {
             comparison.leave_undecided(Undecided::whole(None, Doubt::from(gap)));
@@ -92,7 +96,7 @@ pub fn report_strays(old: &Side, new: &Side, comparison: &mut Comparison) {
 /// Reports what was not read: as undecided if it may have changed, and otherwise in a note.
 pub fn report_unread(old: &Side, new: &Side, comparison: &mut Comparison) {
     for (side, other) in [(new, old), (old, new)] {
-        for inventory in side.parts.iter().map(|part| &part.inventory) {
+        for inventory in side.environments.iter().map(|environment| &environment.inventory) {
             for unread in &inventory.unresolved {
                 if is_in_a_policy(unread, inventory) {
                     comparison
@@ -126,7 +130,7 @@ fn is_unchanged(unread: &Unresolved, inventory: &Inventory, other: &Side) -> boo
     fn texts(inventory: &Inventory) -> BTreeSet<&str> {
         inventory.files.iter().map(|file| file.text()).collect()
     }
-    other.parts.iter().map(|part| &part.inventory).any(|theirs| {
+    other.environments.iter().map(|environment| &environment.inventory).any(|theirs| {
         let is_same = |twin: &Unresolved| {
             (&twin.gap.reason, &twin.module, twin.gap.span.file().text())
                 == (&unread.gap.reason, &unread.module, unread.gap.span.file().text())

@@ -10,7 +10,7 @@ use crate::iam::eval::{Caller, CallerKind, Layers};
 use crate::iam::policy::arn::partition_of;
 use crate::iam::policy::{Arn, Effect, Kind, Policy};
 use crate::iam::sets::Requests;
-use crate::project::Setup;
+use crate::input::Options;
 
 static NO_ACCESS: LazyLock<Arc<Policy>> = LazyLock::new(|| {
     let mut policy = Policy::parse(FULL_ACCESS.tree.clone());
@@ -62,8 +62,8 @@ pub fn of_permissions(pair: Pair<'_, '_>) -> View {
     let own = arns.iter().rev().flatten().find_map(|arn| Caller::parse(arn));
     let any_such_caller = own.is_none() || arns.first() != arns.last();
     // With a known account, `simulate` too takes the caller to be some role in it.
-    let setup = pair.iter().flatten().map(|subject| &subject.part.setup).next_back();
-    let some_role = setup.and_then(|Setup { partition, region, account, .. }| {
+    let options = pair.iter().flatten().map(|subject| &subject.environment.options).next_back();
+    let some_role = options.and_then(|Options { partition, region, account, .. }| {
         let partition =
             partition.as_deref().unwrap_or(partition_of(region.as_deref().unwrap_or_default()));
         Caller::parse(&format!("arn:{partition}:iam::{}:role/some-role", account.as_ref()?))

@@ -1,6 +1,6 @@
 //! Whose policies a message is held against.
 
-use super::Case;
+use super::Paste;
 use super::from_error::restored;
 use crate::iam::eval::{Caller, CallerKind};
 use crate::iam::policy::{Truth, same_text};
@@ -22,13 +22,13 @@ pub fn may_be(identity: &Identity, name: &str) -> bool {
 
 /// The caller's role where the inputs have it, and otherwise what `simulate` would choose.
 pub fn subject<'a>(
-    case: &Case<'a>,
+    paste: &Paste<'a>,
     setup: &Setup,
     workload: Option<&Workload>,
     denial: &Denial,
     simulation: &mut Simulation,
 ) -> Result<Subject<'a>, Error> {
-    let inventory = case.inventory;
+    let inventory = paste.inventory;
     let caller =
         setup.principal.clone().or_else(|| denial.caller()).filter(Caller::is_in_an_account);
     let Some(caller) = caller.filter(|_| setup.role.is_none()) else {

@@ -1,38 +1,40 @@
 //! One deny message → the checks that account for it.
 
-use super::candidates::{self, Candidate, Scene, Setting};
+use super::candidates::{self, Assignment, Candidate, Candidates};
 use super::evidence::{self, Fit};
 use super::workload::{self, Release};
-use super::{Case, Suspect, caller, from_error, matching, other_causes, trust};
+use super::{Paste, Program, caller, from_error, matching, other_causes, trust};
 use crate::iam::catalog;
 use crate::iam::causes::NoBackground;
 use crate::iam::eval::Layer;
 use crate::input::errors::Denial;
+use crate::project::Installation;
 use crate::project::{Setup, Stack, Subject};
+use crate::simulate::run::Runner;
 use crate::simulate::{CheckResult, Simulation, Verdict, call};
 use crate::text::{Error, Errors, Flag, distinct, words};
 use crate::workload::{Check, Place};
 
-pub fn explain(case: &Case<'_>, denial: &Denial) -> Result<Simulation, Errors> {
-    let suspect = workload::of(case, denial);
-    if let Some(mechanism) = trust::mechanism(denial) {
-        return trust::explain(case, suspect, denial, mechanism);
+pub fn explain(paste: &Paste<'_>, denial: &Denial) -> Result<Simulation, Errors> {
+    let program = workload::of(paste, denial);
+    if let Some(mechanism) = matching::mechanism(denial) {
+        return trust::explain(paste, program, denial, mechanism);
     }
-    let workload = suspect.map(|suspect| &*suspect.selection.workload);
-    let setup = suspect.map_or(case.setup, |suspect| &suspect.setup);
+    let workload = program.map(|program| &*program.selection.workload);
+    let setup = program.map_or(paste.setup, |program| &program.setup);
     let mut simulation = Simulation::default();
-    let subject = caller::subject(case, setup, workload, denial, &mut simulation)?;
+    let subject = caller::subject(paste, setup, workload, denial, &mut simulation)?;
     let (mut setup, place) = from_error::settle(setup, &subject, workload, denial, &mut simulation);
     setup.principal = setup.principal.or_else(|| caller::principal(denial, &subject, &place));
     if subject.policies.is_empty() {
         assume_identity(&mut setup, denial);
     }
-    let inquest = Inquest { denial, subject: &subject, setup: &setup, place: &place };
+    let search = Search { denial, subject: &subject, setup: &setup, place: &place };
     let by_workload =
-        suspect.map(|suspect| inquest.as_workload(suspect, &mut simulation)).transpose()?;
-    let Trial { fit, simulation: mut found } = match by_workload.flatten() {
-        Some(trial) => trial,
-        None => inquest.as_call()?,
+        program.map(|program| search.as_workload(program, &mut simulation)).transpose()?;
+    let Attempt { fit, simulation: mut found } = match by_workload.flatten() {
+        Some(attempt) => attempt,
+        None => search.as_call()?,
     };
     if found.results.is_empty() {
         found.remarks.note("the message does not say which action was denied; name the program with `--workload`, or paste the call's CloudTrail record");
@@ -71,7 +73,7 @@ fn assume_identity(setup: &mut Setup, denial: &Denial) {
     }
 }
 
-struct Inquest<'a> {
+struct Search<'a> {
     denial: &'a Denial,
     subject: &'a Subject<'a>,
     setup: &'a Setup,
@@ -79,12 +81,12 @@ struct Inquest<'a> {
 }
 
 /// The checks that a message can be about under one version and setting, decided.
-struct Trial {
+struct Attempt {
     fit: Fit,
     simulation: Simulation,
 }
 
-impl Trial {
+impl Attempt {
     fn accounts(&self) -> bool {
         self.fit <= Fit::Likely
     }
@@ -99,11 +101,10 @@ impl Trial {
     }
 }
 
-impl Inquest<'_> {
-    fn as_call(&self) -> Result<Trial, Errors> {
+impl Search<'_> {
+    fn as_call(&self) -> Result<Attempt, Errors> {
         let stack = Stack::new(self.subject, self.setup, Some(&self.place.account))?;
-        let mut simulation =
-            Simulation { results: Vec::new(), remarks: stack.disclosures(self.setup) };
+        let mut simulation = Simulation { results: Vec::new(), remarks: stack.remarks.clone() };
         for mut check in matching::of_call(self.denial, self.setup, self.place) {
             let unstated = check.request.context.unstated;
             call::state_principal_tags(self.subject, &mut check.request.context);
@@ -116,47 +117,54 @@ impl Inquest<'_> {
             );
             simulation.results.push(CheckResult { name: check.name, why: check.why, ..result });
         }
-        Ok(self.trial(simulation))
+        Ok(self.attempt(simulation))
     }
 
-    fn trial(&self, simulation: Simulation) -> Trial {
+    fn attempt(&self, simulation: Simulation) -> Attempt {
         let fits = simulation.results.iter().map(|result| evidence::fit(result, self.denial));
-        Trial { fit: fits.min().unwrap_or(Fit::None), simulation }
+        Attempt { fit: fits.min().unwrap_or(Fit::None), simulation }
     }
 
     /// `None` if the workload makes no such check.
     fn as_workload(
         &self,
-        suspect: &Suspect,
+        program: &Program,
         simulation: &mut Simulation,
-    ) -> Result<Option<Trial>, Errors> {
-        let scene = Scene::new(self.subject, self.setup, &suspect.selection.workload)?;
-        let (releases, is_known) = workload::releases(suspect, self.subject, Some(self.denial))?;
-        let mut best = self.best_trial(&scene, &releases)?;
+    ) -> Result<Option<Attempt>, Errors> {
+        let installation =
+            &Installation::new(self.subject.clone(), self.setup.clone(), &program.selection);
+        let candidates = Candidates { installation, session: installation.own_session()? };
+        let (releases, is_known) = workload::releases(installation, self.denial);
+        let mut best = self.best_attempt(&candidates, &releases)?;
         if best.is_none() && !is_known {
-            best = self.best_trial(&scene, &self.older_release(&scene)?)?;
+            best = self.best_attempt(&candidates, &self.older_release(&candidates)?)?;
         }
-        let name = &scene.workload.name;
+        let name = &candidates.session.workload.name;
         match &best {
-            Some(_) if !suspect.named => simulation.remarks.assume(Flag::Workload.overrides(format!("the error is taken to come from `{name}`"))),
-            None if suspect.named => simulation.remarks.note(format!(
+            Some(_) if !program.named => simulation.remarks.assume(Flag::Workload.overrides(format!("the error is taken to come from `{name}`"))),
+            None if program.named => simulation.remarks.note(format!(
                 "`{name}` is not known to make this check in this version, so the request's tags are not known"
             )),
             _ => {}
         }
-        if best.is_some() {
-            simulation.remarks.absorb(scene.disclosures.clone());
+        if let Some(attempt) = &mut best {
+            candidates.disclose(&mut simulation.remarks);
+            // A message that names its caller shows which role the pod got.
+            if !attempt.accounts() && self.denial.caller().is_none() {
+                let version = releases.first().and_then(|release| release.version);
+                attempt.simulation.results.extend(Runner(&candidates.session).role_gap(version));
+            }
         }
         Ok(best)
     }
 
     /// The newest release that still made the check.
-    fn older_release(&self, scene: &Scene<'_>) -> Result<Vec<Release>, Error> {
-        for version in scene.workload.minors().into_iter().rev() {
-            let candidates = scene.candidates(Some(version), None)?;
-            if candidates.iter().any(|candidate| matching::fits(&candidate.check, self.denial)) {
+    fn older_release(&self, candidates: &Candidates<'_>) -> Result<Vec<Release>, Error> {
+        for version in candidates.session.workload.minors().into_iter().rev() {
+            let all = candidates.all(Some(version), None)?;
+            if all.iter().any(|candidate| matching::fits(&candidate.check, self.denial)) {
                 let why = "the newest that makes this check";
-                return Ok(vec![Release::assumed(scene.workload, version, why)]);
+                return Ok(vec![Release::assumed(candidates.session.workload, version, why)]);
             }
         }
         Ok(Vec::new())
@@ -164,43 +172,49 @@ impl Inquest<'_> {
 
     /// The default settings come first: another is blamed only if they cannot account for the deny.
     /// Of two versions, the one that needs fewer faults to account for it is the likelier.
-    fn best_trial(&self, scene: &Scene<'_>, releases: &[Release]) -> Result<Option<Trial>, Error> {
+    fn best_attempt(
+        &self,
+        candidates: &Candidates<'_>,
+        releases: &[Release],
+    ) -> Result<Option<Attempt>, Error> {
         let mut by_default = Vec::new();
         for release in releases {
-            by_default.extend(self.try_release(scene, release, None)?);
+            by_default.extend(self.try_release(candidates, release, None)?);
         }
-        let allowing = by_default.iter().find(|trial| trial.simulation.verdict() == Verdict::Allow);
-        let allowing = allowing
-            .and_then(|trial| trial.simulation.results.first()?.workload.as_ref()?.version.clone());
-        let mut trials = Vec::from_iter(
-            by_default.into_iter().min_by_key(|trial| (trial.rank(), trial.faults())),
+        let allowing =
+            by_default.iter().find(|attempt| attempt.simulation.verdict() == Verdict::Allow);
+        let allowing = allowing.and_then(|attempt| {
+            attempt.simulation.results.first()?.workload.as_ref()?.version.clone()
+        });
+        let mut attempts = Vec::from_iter(
+            by_default.into_iter().min_by_key(|attempt| (attempt.rank(), attempt.faults())),
         );
-        if let Some((trial, version)) =
-            trials.first_mut().filter(|trial| trial.accounts()).zip(allowing)
+        if let Some((attempt, version)) =
+            attempts.first_mut().filter(|attempt| attempt.accounts()).zip(allowing)
         {
-            trial
+            attempt
                 .simulation
                 .remarks
                 .note(format!("the deny depends on the version: {version} would be allowed this"));
         }
-        if !trials.iter().any(Trial::accounts) {
+        if !attempts.iter().any(Attempt::accounts) {
             for release in releases {
-                for setting in scene.open_settings() {
-                    trials.extend(self.try_release(scene, release, Some(&setting))?);
+                for setting in candidates.open_settings() {
+                    attempts.extend(self.try_release(candidates, release, Some(&setting))?);
                 }
             }
         }
-        Ok(trials.into_iter().min_by_key(Trial::rank))
+        Ok(attempts.into_iter().min_by_key(Attempt::rank))
     }
 
     fn try_release(
         &self,
-        scene: &Scene<'_>,
+        candidates: &Candidates<'_>,
         release: &Release,
-        setting: Option<&Setting>,
-    ) -> Result<Option<Trial>, Error> {
-        let all = scene.candidates(release.version, setting)?;
-        let mut matched = matching::among(all.clone(), scene.workload, self.denial);
+        setting: Option<&Assignment>,
+    ) -> Result<Option<Attempt>, Error> {
+        let all = candidates.all(release.version, setting)?;
+        let mut matched = matching::among(all.clone(), candidates.session.workload, self.denial);
         for candidate in &mut matched {
             matching::inform(&mut candidate.check.request, self.denial, self.setup, self.place);
         }
@@ -210,33 +224,35 @@ impl Inquest<'_> {
         let is_pointed_to =
             self.denial.action.is_some() || self.denial.resource.is_some() || self.denial.dry_run;
         let sets = [Some(certain), Some(uncertain).filter(|_| is_pointed_to)].into_iter().flatten();
-        let trials =
-            sets.filter(|set| !set.is_empty()).map(|set| self.trial(judge(scene, set, release)));
-        let Some(mut trial) = trials.min_by_key(Trial::rank) else { return Ok(None) };
+        let attempts = sets
+            .filter(|set| !set.is_empty())
+            .map(|set| self.attempt(judge(candidates, set, release)));
+        let Some(mut attempt) = attempts.min_by_key(Attempt::rank) else { return Ok(None) };
         if let Some(setting) = setting {
             // A name that is not known would leave almost any check open, and so shows nothing.
-            if trial.fit == Fit::Likely && self.denial.resource.is_none() {
+            if attempt.fit == Fit::Likely && self.denial.resource.is_none() {
                 return Ok(None);
             }
-            let does = if trial.accounts() { "accounts for the deny" } else { "makes this check" };
-            trial.simulation.remarks.note(format!(
+            let does =
+                if attempt.accounts() { "accounts for the deny" } else { "makes this check" };
+            attempt.simulation.remarks.note(format!(
                 "the setting `{}` {does}, and the default does not: the error is explained as with {}",
                 setting.0,
                 candidates::flag(setting)
             ));
         }
-        if trial.fit == Fit::Sure {
-            note_next_denies(scene, &all, &mut trial.simulation);
+        if attempt.fit == Fit::Sure {
+            note_next_denies(candidates, &all, &mut attempt.simulation);
         }
-        Ok(Some(trial))
+        Ok(Some(attempt))
     }
 }
 
-fn judge(scene: &Scene<'_>, candidates: Vec<Candidate>, release: &Release) -> Simulation {
-    let mut simulation = release.assumptions.clone();
-    for candidate in candidates {
+fn judge(candidates: &Candidates<'_>, chosen: Vec<Candidate>, release: &Release) -> Simulation {
+    let mut simulation = Simulation { results: Vec::new(), remarks: release.remarks.clone() };
+    for candidate in chosen {
         let uncertain = candidate.check.uncertain.clone();
-        let result = scene.judge(candidate, &mut simulation.remarks);
+        let result = candidates.judge(candidate, &mut simulation.remarks);
         if let Some(why) = uncertain.filter(|_| Verdict::from(result.decision) != Verdict::Allow) {
             simulation.remarks.note(format!("of `{}`: {why}", result.request.action));
         }
@@ -246,9 +262,14 @@ fn judge(scene: &Scene<'_>, candidates: Vec<Candidate>, release: &Release) -> Si
 }
 
 /// Mending one deny is little use if the next call fails too. Those of the same operation come first.
-fn note_next_denies(scene: &Scene<'_>, all: &[Candidate], simulation: &mut Simulation) {
+fn note_next_denies(candidates: &Candidates<'_>, all: &[Candidate], simulation: &mut Simulation) {
     let results = &simulation.results;
-    let on_node = scene.stack.caller.as_ref().is_some_and(|caller| caller.instance_id().is_some());
+    let on_node = candidates
+        .session
+        .stack
+        .caller
+        .as_ref()
+        .is_some_and(|caller| caller.instance_id().is_some());
     if on_node || !results.iter().any(|result| evidence::is_given(Layer::Identity, result)) {
         return;
     }
@@ -258,18 +279,18 @@ fn note_next_denies(scene: &Scene<'_>, all: &[Candidate], simulation: &mut Simul
         results.iter().filter_map(|result| Some(&*result.workload.as_ref()?.operation)).collect();
     let others = all.iter().filter(|it| it.check.uncertain.is_none() && !is_shown(&it.check));
     let mut denied: Vec<_> =
-        others.filter(|candidate| scene.denies(candidate)).map(|it| &it.check).collect();
+        others.filter(|candidate| candidates.denies(candidate)).map(|it| &it.check).collect();
     denied.sort_by_key(|check| check.operation().is_none_or(|own| !operations.contains(&own)));
     if !denied.is_empty() {
         simulation.remarks.note(format!(
             "{} would also be denied {}; `iamcheck simulate --workload {}` explains each",
-            scene.workload.title(),
+            candidates.session.workload.title(),
             words::quoted_some(
                 distinct(denied.iter().map(|check| &check.request.action)),
                 8,
                 "and"
             ),
-            scene.workload.name
+            candidates.session.workload.name
         ));
     }
 }

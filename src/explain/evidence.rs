@@ -1,5 +1,6 @@
 //! AWS did deny. This weighs what the policies say against that.
 
+use super::layers;
 use crate::iam::causes::{Cause, Fault};
 use crate::iam::eval::{Check, Decision, Layer};
 use crate::iam::policy::Effect;
@@ -91,13 +92,13 @@ fn without_identity(result: &mut CheckResult, denial: &Denial) {
     result.causes.retain(|cause| cause.layer != Layer::Identity);
     if result.causes.is_empty() && before > 0 {
         let layer = denial.layer.unwrap_or(Layer::Identity);
-        let message = format!("AWS denied it, and {}", super::other_causes::blame(denial));
+        let message = format!("AWS denied it, and {}", layers::blame(denial));
         let cause = Cause::new(layer, Fault::Unknown, message);
         let own =
             "pass the files or the folder that define the caller's policies, or `--managed NAME`";
         let help = match layer {
             Layer::Identity => own.to_owned(),
-            _ => format!("{}; and {own}", super::other_causes::how_to_pass(layer)),
+            _ => format!("{}; and {own}", layers::how_to_pass(layer)),
         };
         result.causes.push(Cause { help: Some(help), ..cause });
         result.decision = if denial.explicit == Some(true) {

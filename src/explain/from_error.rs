@@ -5,11 +5,24 @@ use crate::iam::policy::{Arn, PrincipalPattern};
 use crate::input::errors::{Denial, redaction};
 use crate::input::inventory::Inventory;
 use crate::input::naming::is_cluster_name;
+use crate::project::RequestPlace;
 use crate::project::place::{FromPolicy, place};
 use crate::project::{Setup, Subject, binding};
 use crate::simulate::{Simulation, call};
 use crate::text::{Flag, distinct, hole};
 use crate::workload::{Place, Workload};
+
+/// Where the first denies that say so were made.
+pub fn request_place(denials: &[Denial]) -> RequestPlace {
+    let first =
+        |field: fn(&Denial) -> Option<&str>| denials.iter().find_map(field).map(str::to_owned);
+    RequestPlace {
+        partition: first(Denial::partition).filter(|partition| partition != "aws"),
+        region: first(Denial::region),
+        account: first(Denial::account),
+        is_from_error: true,
+    }
+}
 
 /// `setup` with the values that it leaves open filled in, and the place that results.
 pub fn settle(

@@ -7,6 +7,7 @@ use crate::iam::eval::{KeyValue, Request, Unstated};
 use crate::iam::policy::{Arn, Truth, same_text};
 use crate::input::errors::{Denial, mentions, redaction};
 use crate::project::Setup;
+use crate::project::binding::{Mechanism, POD_IDENTITY};
 use crate::text::hole;
 use crate::workload::{Call, Check, Place, Workload};
 
@@ -24,6 +25,16 @@ const RENAMED_CALLS: [(&str, &str); 8] = [
 
 /// Where several services have a call of one name, these are the likeliest.
 const USUAL_SERVICES: [&str; 6] = ["ec2", "s3", "iam", "kms", "sqs", "ssm"];
+
+/// How the role was being assumed, if the message is about that.
+pub fn mechanism(denial: &Denial) -> Option<Mechanism> {
+    let named = denial.action.as_deref().or(denial.call.as_deref())?;
+    if named.ends_with("AssumeRoleWithWebIdentity") {
+        Some(Mechanism::Irsa)
+    } else {
+        (denial.principal.as_deref() == Some(POD_IDENTITY)).then_some(Mechanism::PodIdentity)
+    }
+}
 
 pub fn bare_name(action: &str) -> &str {
     action.rsplit(':').next().unwrap_or(action)

@@ -5,34 +5,36 @@ mod candidates;
 mod deny;
 mod evidence;
 mod from_error;
+mod layers;
 mod matching;
 mod other_causes;
 mod symptom;
 mod trust;
 mod workload;
 
+use std::path::Path;
 use std::sync::Arc;
 
-use crate::input::errors::{Denial, Incident};
+use crate::input::errors::{self, Denial, Incident};
 use crate::input::inventory::Inventory;
-use crate::project::Setup;
+use crate::project::{Environment, Inputs, Project, Setup};
 use crate::simulate::{Simulation, Verdict};
-use crate::text::{Error, Errors, push_once, words};
+use crate::text::{Error, Errors, Flag, push_once, words};
 use crate::workload::{Selection, Workload};
-pub use from_error::open_cluster;
-pub use other_causes::blame;
+
+pub use layers::blame;
 
 /// A paste, and all that the user gave with it.
-pub struct Case<'a> {
+struct Paste<'a> {
     pub incident: &'a Incident,
     pub inventory: &'a Inventory,
     /// For what is no workload's.
     pub setup: &'a Setup,
-    pub suspects: &'a [Suspect],
+    pub programs: &'a [Program],
 }
 
 /// A workload that the paste may be about.
-pub struct Suspect {
+struct Program {
     pub selection: Selection,
     pub setup: Setup,
     /// The user named it.
@@ -47,16 +49,72 @@ pub struct Diagnosis {
     pub verdict: Verdict,
 }
 
-/// The workload that the user named, then the built-in ones that it does not replace.
-pub fn workloads(named: Option<&Selection>) -> Vec<Arc<Workload>> {
-    let named = named.map(|selection| Arc::clone(&selection.workload));
-    let mut others = crate::workload::built_ins();
-    others.retain(|other| named.as_ref().is_none_or(|named| named.name != other.name));
-    named.into_iter().chain(others).collect()
+/// Reads the paste at `path`, and the project with what the paste shows of the values that it leaves open.
+pub fn explain(
+    mut inputs: Inputs,
+    path: &Path,
+    named: Option<&str>,
+) -> Result<(Project, Diagnosis), Errors> {
+    let files = inputs.options.files.clone();
+    let mut workloads = crate::workload::built_ins();
+    if let Some(name) = named {
+        let own = crate::workload::select(name, &|path| files.read_argument(path))?.workload;
+        workloads.retain(|other| other.name != own.name);
+        workloads.insert(0, own);
+    }
+    let incident = errors::read(path, &phrases(&workloads))?;
+    inputs.request_place = from_error::request_place(&incident.denials);
+    let mut project = Project::load(inputs)?;
+    let Environment { inventory, options, .. } = project.environment()?;
+    let cluster = options
+        .cluster
+        .is_none()
+        .then(|| from_error::open_cluster(inventory, &incident.denials))
+        .flatten();
+    if cluster.is_some() {
+        project.inputs.options.cluster.clone_from(&cluster);
+        project = Project::load(project.inputs)?;
+    }
+    let environment = project.environment()?;
+    let programs = &programs(environment, &workloads, named)?;
+    let paste = Paste {
+        incident: &incident,
+        inventory: &environment.inventory,
+        setup: environment.setup()?,
+        programs,
+    };
+    let name = if path == Path::new("-") { Path::new("<stdin>") } else { path };
+    let mut diagnosis =
+        paste.diagnose()?.ok_or_else(|| paste.nothing_found(&name.to_string_lossy()))?;
+    if let Some(cluster) = cluster {
+        let claim = format!("the cluster is `{cluster}`, as in the error");
+        diagnosis.simulation.remarks.assume(Flag::Cluster.overrides(claim));
+    }
+    Ok((project, diagnosis))
+}
+
+/// Each workload with the settings that are meant for it. Every setting must be some workload's.
+fn programs(
+    environment: &Environment,
+    workloads: &[Arc<Workload>],
+    mut named: Option<&str>,
+) -> Result<Vec<Program>, Errors> {
+    for (name, value) in &environment.setup()?.settings {
+        let mut takers = workloads.iter().take(if named.is_some() { 1 } else { workloads.len() });
+        let taker = takers.find(|workload| workload.setting(name).is_some()).or(workloads.first());
+        taker.map(|workload| workload.accept_setting(name, value)).transpose()?;
+    }
+    let mut programs = Vec::new();
+    for workload in workloads {
+        let (selection, mut setup) = environment.workload(named.unwrap_or(&workload.name))?;
+        setup.settings.retain(|(name, value)| workload.accept_setting(name, value).is_ok());
+        programs.push(Program { selection, setup, named: named.take().is_some() });
+    }
+    Ok(programs)
 }
 
 /// What to look for in a paste, besides denies.
-pub fn phrases(workloads: &[Arc<Workload>]) -> Vec<&str> {
+fn phrases(workloads: &[Arc<Workload>]) -> Vec<&str> {
     let of_each = workloads.iter().flat_map(|workload| {
         let symptoms = workload.symptoms.iter().flat_map(|symptom| &symptom.phrases);
         symptoms.chain(&workload.log_marks)
@@ -64,7 +122,7 @@ pub fn phrases(workloads: &[Arc<Workload>]) -> Vec<&str> {
     of_each.map(String::as_str).collect()
 }
 
-impl Case<'_> {
+impl Paste<'_> {
     /// `None` if the paste holds nothing that is known.
     pub fn diagnose(&self) -> Result<Option<Diagnosis>, Errors> {
         let Incident { denials, left_out, lookalikes, .. } = self.incident;
@@ -102,7 +160,7 @@ impl Case<'_> {
 
     /// Says what was looked for in `name`, in vain.
     pub fn nothing_found(&self, name: &str) -> Error {
-        let names = self.suspects.iter().map(|suspect| &suspect.selection.workload.name);
+        let names = self.programs.iter().map(|program| &program.selection.workload.name);
         Error::new("nothing-recognised", format!("`{name}` holds no deny and no known symptom")).with_help(format!(
             "these were looked for:\n\
              - `is not authorized to perform`, `AccessDenied`, `UnauthorizedOperation` and the like\n\

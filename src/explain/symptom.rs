@@ -1,13 +1,13 @@
 //! Failure with no deny message: the checks that could cause it, or else its other causes.
 
-use super::candidates::{self, Candidate, Scene};
+use super::candidates::{self, Candidate, Candidates};
 use super::evidence::is_given;
-use super::{Case, Suspect, from_error, workload};
+use super::{Paste, Program, from_error};
 use crate::iam::causes::{Cause, Fault};
 use crate::iam::eval::{Decision, Layer};
 use crate::input::errors::Denial;
-use crate::project::node_fallback::fallback_roles;
-use crate::project::{Setup, Subject, binding, choose};
+use crate::project::Installation;
+use crate::project::{Setup, Subject, choose};
 use crate::simulate::{CheckResult, Simulation, Verdict};
 use crate::text::{Error, Errors, distinct, hole, words};
 use crate::workload::{RunsAs, Symptom, Version};
@@ -15,31 +15,31 @@ use crate::workload::{RunsAs, Symptom, Version};
 /// Each symptom in the paste with its checks. `denies` has what the paste's own denies led to;
 /// beside those, a symptom counts only if it shows another deny.
 pub fn explain_all(
-    case: &Case<'_>,
+    paste: &Paste<'_>,
     denies: &Simulation,
 ) -> Result<Vec<(String, Simulation)>, Errors> {
-    let mut shown: Vec<_> = case
-        .suspects
+    let mut shown: Vec<_> = paste
+        .programs
         .iter()
-        .flat_map(|suspect| {
-            let symptoms = suspect.selection.workload.symptoms.iter();
+        .flat_map(|program| {
+            let symptoms = program.selection.workload.symptoms.iter();
             symptoms
-                .filter(|symptom| case.mentions(&symptom.phrases))
-                .map(move |symptom| (suspect, symptom))
+                .filter(|symptom| paste.mentions(&symptom.phrases))
+                .map(move |symptom| (program, symptom))
         })
         .collect();
-    if shown.iter().any(|(suspect, _)| suspect.named) {
-        shown.retain(|(suspect, _)| suspect.named);
+    if shown.iter().any(|(program, _)| program.named) {
+        shown.retain(|(program, _)| program.named);
     }
-    let has_denies = !case.incident.denials.is_empty();
+    let has_denies = !paste.incident.denials.is_empty();
     let is_shared =
-        distinct(shown.iter().map(|(suspect, _)| &suspect.selection.workload.name)).len() > 1;
+        distinct(shown.iter().map(|(program, _)| &program.selection.workload.name)).len() > 1;
     let mut found = Vec::new();
-    for (suspect, symptom) in shown {
-        if has_denies && is_accounted_for(symptom, case, denies) {
+    for (program, symptom) in shown {
+        if has_denies && is_accounted_for(symptom, paste, denies) {
             continue;
         }
-        let simulation = match explain(case, suspect, symptom, is_shared) {
+        let simulation = match explain(paste, program, symptom, is_shared) {
             Err(_) if has_denies => continue,
             other => other?,
         };
@@ -50,26 +50,26 @@ pub fn explain_all(
     Ok(found)
 }
 
-fn is_accounted_for(symptom: &Symptom, case: &Case<'_>, denies: &Simulation) -> bool {
+fn is_accounted_for(symptom: &Symptom, paste: &Paste<'_>, denies: &Simulation) -> bool {
     let leads_in = |denial: &Denial| {
         symptom.phrases.iter().any(|it| crate::input::errors::mentions(&denial.lead_in, it))
     };
     let mut checks = denies.results.iter().filter_map(|result| result.workload.as_ref());
-    case.incident.denials.iter().any(leads_in)
+    paste.incident.denials.iter().any(leads_in)
         || (!symptom.is_of_one_call()
             && checks.any(|check| symptom.operations().any(|id| id == check.operation)))
 }
 
 fn explain(
-    case: &Case<'_>,
-    suspect: &Suspect,
+    paste: &Paste<'_>,
+    program: &Program,
     symptom: &Symptom,
     is_shared: bool,
 ) -> Result<Simulation, Errors> {
-    let workload = &*suspect.selection.workload;
-    let subject = choose(case.inventory, &suspect.setup, Some(workload))?;
+    let workload = &*program.selection.workload;
+    let subject = choose(paste.inventory, &program.setup, Some(workload))?;
     let mut simulation = Simulation::default();
-    let policies = [subject.documents(), suspect.setup.layers.identity.clone()].concat();
+    let policies = [subject.documents(), program.setup.layers.identity.clone()].concat();
     let is_another_role =
         subject.identity.is_none() && workload.recognises("", &policies).is_none();
     if is_shared && workload.runs_as == RunsAs::Node && is_another_role && !policies.is_empty() {
@@ -79,29 +79,18 @@ fn explain(
         ));
         return Ok(simulation);
     }
-    let setup = with_implied_settings(suspect, symptom, &subject);
+    let setup = with_implied_settings(program, symptom, &subject);
     let (setup, _) =
         from_error::settle(&setup, &subject, Some(workload), &Denial::default(), &mut simulation);
-    let stated = binding::stated_service_account(&subject.inventory, &setup, workload);
-    let bindings = binding::bindings(&subject.inventory, stated, workload);
-    let fallbacks = fallback_roles(
-        &subject,
-        &setup,
-        workload,
-        bindings.first(),
-        stated,
-        &mut simulation.remarks,
-    );
-    let fallbacks: Vec<_> =
-        fallbacks.into_iter().map(|role| Subject::of_identity(&subject.inventory, role)).collect();
-    for subject in if fallbacks.is_empty() { std::slice::from_ref(&subject) } else { &fallbacks } {
-        let scene = Scene::new(subject, &setup, workload)?;
-        simulation.remarks.absorb(scene.disclosures.clone());
-        let Some(release) = workload::releases(suspect, subject, None)?.0.into_iter().next() else {
-            continue;
-        };
-        simulation.absorb(release.assumptions);
-        run(&scene, symptom, release.version, &mut simulation)?;
+    let installation = &Installation::new(subject, setup, &program.selection);
+    simulation.remarks.absorb(installation.remarks.clone());
+    for session in installation.sessions()? {
+        let candidates = Candidates { installation, session };
+        candidates.disclose(&mut simulation.remarks);
+        simulation.remarks.absorb(installation.versions.remarks.clone());
+        for &version in &installation.versions.each {
+            run(&candidates, symptom, version, &mut simulation)?;
+        }
     }
     if simulation.verdict() != Verdict::Deny && !symptom.other_causes.is_empty() {
         let finding = match simulation.verdict() {
@@ -118,13 +107,13 @@ fn explain(
 }
 
 /// A symptom shows that a setting is in use, but what the user or the inputs say of it comes first.
-fn with_implied_settings(suspect: &Suspect, symptom: &Symptom, subject: &Subject<'_>) -> Setup {
-    let workload = &suspect.selection.workload;
+fn with_implied_settings(program: &Program, symptom: &Symptom, subject: &Subject<'_>) -> Setup {
+    let workload = &program.selection.workload;
     let hinted = workload.infer(&subject.documents()).settings;
     let facts = subject.inventory.cluster.workloads.iter().flat_map(|facts| &facts.settings);
     let known: Vec<_> =
         facts.map(|(name, _)| name).chain(hinted.iter().map(|(name, _)| name)).collect();
-    let mut setup = suspect.setup.clone();
+    let mut setup = program.setup.clone();
     let implied =
         symptom.implied_settings(workload).into_iter().filter(|(name, _)| !known.contains(&name));
     setup.settings.splice(..0, implied);
@@ -132,15 +121,15 @@ fn with_implied_settings(suspect: &Suspect, symptom: &Symptom, subject: &Subject
 }
 
 fn run(
-    scene: &Scene<'_>,
+    candidates: &Candidates<'_>,
     symptom: &Symptom,
     version: Option<Version>,
     simulation: &mut Simulation,
 ) -> Result<(), Error> {
-    let mut results = scene.assume_role(version, &mut simulation.remarks)?;
-    for candidate in candidates(symptom, scene.candidates(version, None)?) {
+    let mut results = candidates.credentials(version, &mut simulation.remarks)?;
+    for candidate in possible(symptom, candidates.all(version, None)?) {
         let uncertain = candidate.check.uncertain.clone();
-        let mut result = scene.judge(candidate, &mut simulation.remarks);
+        let mut result = candidates.judge(candidate, &mut simulation.remarks);
         if let Some(why) = uncertain.filter(|_| result.decision.is_deny()) {
             simulation.remarks.note(format!("of `{}`: {why}", result.request.action));
         }
@@ -150,18 +139,18 @@ fn run(
     if results.is_empty() {
         simulation.remarks.note(format!(
             "{} makes no call in this version and with these settings that could cause it",
-            scene.workload.title()
+            candidates.session.workload.title()
         ));
     }
     if results.iter().all(|result| result.decision == Decision::Allow) {
-        note_other_settings(scene, symptom, version, simulation)?;
+        note_other_settings(candidates, symptom, version, simulation)?;
     }
     simulation.results.extend(results);
     Ok(())
 }
 
 /// A check that AWS may not make counts only if the symptom has no other.
-fn candidates(symptom: &Symptom, mut all: Vec<Candidate>) -> Vec<Candidate> {
+fn possible(symptom: &Symptom, mut all: Vec<Candidate>) -> Vec<Candidate> {
     all.retain(|candidate| symptom.could_come_from(&candidate.check));
     if all.iter().any(|candidate| candidate.check.uncertain.is_none()) {
         all.retain(|candidate| candidate.check.uncertain.is_none());
@@ -185,14 +174,14 @@ fn without_policies(result: &mut CheckResult) {
 
 /// A symptom is too weak to show that a setting is in use, so those that would deny are only named.
 fn note_other_settings(
-    scene: &Scene<'_>,
+    candidates: &Candidates<'_>,
     symptom: &Symptom,
     version: Option<Version>,
     simulation: &mut Simulation,
 ) -> Result<(), Error> {
-    for setting in scene.open_settings().iter().filter(|(_, value)| !hole::any_in(value)) {
-        let candidates = candidates(symptom, scene.candidates(version, Some(setting))?);
-        let denied = candidates.iter().filter(|candidate| scene.denies(candidate));
+    for setting in candidates.open_settings().iter().filter(|(_, value)| !hole::any_in(value)) {
+        let possible = possible(symptom, candidates.all(version, Some(setting))?);
+        let denied = possible.iter().filter(|candidate| candidates.denies(candidate));
         let actions = distinct(denied.map(|candidate| &candidate.check.request.action));
         if !actions.is_empty() {
             let actions = words::quoted_some(actions, 4, "and");

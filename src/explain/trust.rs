@@ -1,15 +1,14 @@
 //! A pod that could not assume its role. STS names neither the role nor the claim that failed.
 
 use super::evidence::{self, Fit};
-use super::{Case, Suspect, caller, from_error, other_causes, workload};
+use super::{Paste, Program, caller, from_error, layers, workload};
 use crate::iam::causes::{Background, Cause, Fault};
 use crate::iam::eval::{Caller, CallerKind, Decision, Layer, Request};
 use crate::iam::policy::Arn;
 use crate::input::errors::Denial;
-use crate::project::assume_role::{Handover, SUBJECT_PREFIX};
-use crate::project::binding::{self, Binding, POD_IDENTITY, SERVICE_ACCOUNT};
-use crate::project::credentials::Mechanism;
-use crate::project::node_fallback::gives;
+use crate::project::Installation;
+use crate::project::assume_role::{AssumeRole, SUBJECT_PREFIX};
+use crate::project::binding::{Binding, Mechanism, SERVICE_ACCOUNT, ServiceAccountLink};
 use crate::project::{Setup, Stack, Subject, choose};
 use crate::simulate::{CheckResult, Simulation, Verdict};
 use crate::text::hole::{self, Hole, Kind};
@@ -19,25 +18,15 @@ use crate::workload::Deployment;
 const WEB_IDENTITY: &str = "sts:AssumeRoleWithWebIdentity";
 const NAMESPACE: &str = "namespace";
 
-/// How the role was being assumed, if the message is about that.
-pub fn mechanism(denial: &Denial) -> Option<Mechanism> {
-    let named = denial.action.as_deref().or(denial.call.as_deref())?;
-    if named.ends_with("AssumeRoleWithWebIdentity") {
-        Some(Mechanism::Irsa)
-    } else {
-        (denial.principal.as_deref() == Some(POD_IDENTITY)).then_some(Mechanism::PodIdentity)
-    }
-}
-
 pub fn explain(
-    case: &Case<'_>,
-    suspect: Option<&Suspect>,
+    paste: &Paste<'_>,
+    program: Option<&Program>,
     denial: &Denial,
     mechanism: Mechanism,
 ) -> Result<Simulation, Errors> {
-    let workload = suspect.map(|suspect| &*suspect.selection.workload);
-    let given = suspect.map_or(case.setup, |suspect| &suspect.setup);
-    let subject = subject(case, suspect, given, denial)?;
+    let workload = program.map(|program| &*program.selection.workload);
+    let given = program.map_or(paste.setup, |program| &program.setup);
+    let subject = subject(paste, program, given, denial)?;
     let mut simulation = Simulation::default();
     let (setup, place) = from_error::settle(
         &Setup { principal: None, ..given.clone() },
@@ -47,23 +36,11 @@ pub fn explain(
         &mut simulation,
     );
     let stack = Stack::new(&subject, &setup, Some(&place.account))?;
-    simulation.remarks.absorb(stack.disclosures(&setup));
+    simulation.remarks.absorb(stack.remarks.clone());
 
-    let flag = setup
-        .settings
-        .iter()
-        .rfind(|(name, _)| name == SERVICE_ACCOUNT)
-        .map(|(_, value)| value.as_str());
-    let stated = workload.map_or(flag, |workload| {
-        binding::stated_service_account(&subject.inventory, &setup, workload)
-    });
-    let binding = match workload {
-        Some(workload) => binding::bindings(&subject.inventory, stated, workload)
-            .into_iter()
-            .find(|it| gives(it, &subject)),
-        None => only_binding(&subject),
-    };
-    let known = stated.map(str::to_owned).or(binding.as_ref().map(Binding::service_account));
+    let ServiceAccountLink { stated, binding } =
+        ServiceAccountLink::of(&subject, &setup, workload).only_to(&subject);
+    let known = stated.or(binding.as_ref().map(Binding::service_account));
     let open =
         format!("{}/{}", hole::new(Kind::Name, NAMESPACE), hole::new(Kind::Name, SERVICE_ACCOUNT));
     let cluster = setup.cluster.clone().or(subject
@@ -77,9 +54,10 @@ pub fn explain(
         cluster: cluster.unwrap_or(Deployment::default().cluster),
         ..Deployment::default()
     };
-    let handover = Handover { stack: &stack, deployment: &deployment, binding: binding.as_ref() };
+    let assume_role =
+        AssumeRole { stack: &stack, deployment: &deployment, binding: binding.as_ref() };
     let judge = |account: &str, simulation: &mut Simulation| -> Vec<_> {
-        let checks = handover.checks(mechanism, account, &stack.trust()).into_iter();
+        let checks = assume_role.checks(mechanism, account, &stack.trust()).into_iter();
         let judged = checks.map(|(mut request, layers)| {
             inform(&mut request, denial, given);
             CheckResult {
@@ -93,13 +71,11 @@ pub fn explain(
 
     let mut results = judge(known.as_deref().unwrap_or(&open), &mut simulation);
     let fit = results.iter().map(|result| evidence::fit(result, denial)).min();
-    if let Some(suspect) = suspect.filter(|_| fit == Some(Fit::Likely) && known.is_none()) {
-        let version = workload::releases(suspect, &subject, Some(denial))?
-            .0
-            .into_iter()
-            .next()
-            .and_then(|release| release.version);
-        let workload = &suspect.selection.workload;
+    if let Some(program) = program.filter(|_| fit == Some(Fit::Likely) && known.is_none()) {
+        let installation = Installation::new(subject.clone(), setup.clone(), &program.selection);
+        let version =
+            workload::releases(&installation, denial).0.first().and_then(|release| release.version);
+        let workload = &program.selection.workload;
         for usual in workload.service_accounts(version).into_iter().take(1) {
             let is_trusted = judge(usual, &mut Simulation::default())
                 .iter()
@@ -121,8 +97,8 @@ pub fn explain(
 
 /// The role that CloudTrail names, where the inputs have it.
 fn subject<'a>(
-    case: &Case<'a>,
-    suspect: Option<&Suspect>,
+    paste: &Paste<'a>,
+    program: Option<&Program>,
     setup: &Setup,
     denial: &Denial,
 ) -> Result<Subject<'a>, Errors> {
@@ -132,28 +108,19 @@ fn subject<'a>(
         .and_then(Arn::parse)
         .map(|arn| arn.name())
         .filter(|_| setup.role.is_none());
-    let named: Vec<_> = case
+    let named: Vec<_> = paste
         .inventory
         .roles()
         .filter(|role| name.is_some_and(|name| caller::may_be(role, name)))
         .collect();
     Ok(match named.as_slice() {
-        [role] => Subject::of_identity(case.inventory, role),
+        [role] => Subject::of_identity(paste.inventory, role),
         _ => choose(
-            case.inventory,
+            paste.inventory,
             &Setup { principal: None, ..setup.clone() },
-            suspect.map(|it| &*it.selection.workload),
+            program.map(|it| &*it.selection.workload),
         )?,
     })
-}
-
-/// The service account that the inputs give the role to, if there is just one.
-fn only_binding(subject: &Subject<'_>) -> Option<Binding> {
-    let cluster = &subject.inventory.cluster;
-    let links = cluster.pod_identities.iter().cloned().map(Binding::PodIdentity);
-    let accounts = cluster.service_accounts.iter().cloned().map(Binding::Irsa);
-    let mut given = links.chain(accounts).filter(|binding| gives(binding, subject));
-    given.next().filter(|_| given.next().is_none())
 }
 
 /// Takes the provider, the role and the claims from CloudTrail or from the flags.
@@ -210,7 +177,7 @@ fn without_trust(stack: &Stack<'_>, mechanism: Mechanism) -> CheckResult {
     let role = stack.subject.identity.as_ref().map_or("*", |identity| &identity.arn);
     let message = "AWS refused to hand over the role; only its trust policy decides that, and it was not given";
     let cause = Cause {
-        help: Some(other_causes::how_to_pass(Layer::Trust)),
+        help: Some(layers::how_to_pass(Layer::Trust)),
         ..Cause::new(Layer::Trust, Fault::Unknown, message)
     };
     let result = CheckResult::of_subject(

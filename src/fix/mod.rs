@@ -6,6 +6,7 @@
 mod change;
 mod disk;
 mod edit;
+mod goal;
 mod plan;
 mod round;
 mod verify;
@@ -13,31 +14,24 @@ mod write;
 
 use std::sync::Arc;
 
-use crate::check::{Finding, Job, Report};
-use crate::iam::eval::{self, Decision, Layers};
+use crate::check::{self, Finding, Report};
+use crate::iam::causes::Fault;
+use crate::iam::eval::{Decision, Layers};
 use crate::iam::policy::Policy;
-use crate::input;
+use crate::project::{Inputs, Project};
 use crate::simulate::{self, CheckResult, Fix};
 use crate::text::{Errors, Severity, SourceFile};
 pub use disk::write_all;
 pub use edit::Revision;
 use edit::Workspace;
-pub use verify::{Observed, Replay};
+pub use goal::Goal;
+use verify::Observed;
 
 /// Each round fixes all that it sees, so more than a few mean that fixes undo one another.
 const MOST_ROUNDS: usize = 8;
 
 /// In a larger run of `check`, fixes are tried only on the files that they are for.
 const MOST_FILES_REPLAYED: usize = 100;
-
-/// What is to be fixed.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Aim {
-    /// Every denied check of the run. Findings only must not get worse.
-    Denies,
-    /// The findings of `check`, its workloads' denies among them.
-    Findings,
-}
 
 /// All the fixes for some inputs, made in memory.
 pub struct Repair {
@@ -50,17 +44,16 @@ pub struct Repair {
 }
 
 /// Fixes until nothing more can be fixed, since one fault may hide another.
-pub fn repair(
-    mut observed: Observed,
-    aim: Aim,
-    options: &input::Options,
-    replay: Replay<'_>,
-) -> Repair {
+pub fn repair(project: &Project, goal: Goal<'_>) -> Result<Repair, Errors> {
+    let mut observed = goal.observe(project)?;
+    Errors::check(check::bad_inputs(&observed.findings))?;
+    let (options, replay) = (goal.options(project)?, &goal.replay(project));
+    let is_for_findings = matches!(goal, Goal::Findings { .. });
     let (mut workspace, mut fixes) = (Workspace::new(options), Vec::new());
     for _ in 0..MOST_ROUNDS {
-        let wanted = round::denied(&observed, aim == Aim::Findings);
-        let corrections = (aim == Aim::Findings)
-            .then(|| round::of_corrections(&mut observed, &workspace, replay));
+        let wanted = round::denied(&observed, is_for_findings);
+        let corrections =
+            is_for_findings.then(|| round::of_corrections(&mut observed, &workspace, replay));
         let progress = corrections
             .flatten()
             .or_else(|| round::of_denies(&mut observed, &wanted, &workspace, replay));
@@ -68,7 +61,7 @@ pub fn repair(
         fixes.extend(progress.fixes);
         (workspace, observed) = (progress.workspace, progress.observed);
     }
-    let remaining = round::denied(&observed, aim == Aim::Findings).into_iter();
+    let remaining = round::denied(&observed, is_for_findings).into_iter();
     let remaining: Vec<_> =
         remaining.filter_map(|index| observed.results.get(index).cloned()).collect();
     let mut revisions = workspace.revisions;
@@ -79,36 +72,55 @@ pub fn repair(
         }
         fixes.push(fix);
     }
-    Repair { fixes, revisions, remaining, observed }
+    Ok(Repair { fixes, revisions, remaining, observed })
 }
 
 /// Gives each denied result its verified fixes or its advice. Costs nothing if none is denied.
 pub fn suggest(
-    mut observed: Observed,
-    options: &input::Options,
-    replay: Replay<'_>,
-) -> Vec<CheckResult> {
+    project: &Project,
+    goal: Goal<'_>,
+    results: Vec<CheckResult>,
+) -> Result<Vec<CheckResult>, Errors> {
+    let mut observed = Observed { results, findings: Vec::new() };
     let wanted = round::denied(&observed, false);
     if !wanted.is_empty() {
-        round::of_denies(&mut observed, &wanted, &Workspace::new(options), replay);
+        observed.findings = goal::unmet_expectations(project)?;
+        let workspace = Workspace::new(goal.options(project)?);
+        round::of_denies(&mut observed, &wanted, &workspace, &goal.replay(project));
     }
-    observed.results
+    Ok(observed.results)
+}
+
+/// The same for the checks that explain an error.
+pub fn suggest_for_error(
+    project: &Project,
+    results: Vec<CheckResult>,
+) -> Result<Vec<CheckResult>, Errors> {
+    // A cause that is only likely, or that lies in a policy that was not given, has nothing to mend yet.
+    let is_settled =
+        |result: &CheckResult| result.causes.iter().all(|cause| cause.fault != Fault::Unknown);
+    let asked: Vec<_> = results.iter().filter(|result| is_settled(result)).cloned().collect();
+    let goal = Goal::Checks { results: &asked, of: project.environment()? };
+    let mut mended = suggest(project, goal, asked.clone())?.into_iter();
+    Ok(results
+        .into_iter()
+        .filter_map(|result| if is_settled(&result) { mended.next() } else { Some(result) })
+        .collect())
 }
 
 /// Gives each finding its verified fixes or its advice. Costs nothing if none can have either.
-pub fn suggest_for_findings(report: &mut Report, job: Job<'_>) {
-    let files = files_to_fix(&report.findings);
+pub fn suggest_for_findings(project: &Project, use_baseline: bool, report: &mut Report) {
+    let (files, config) = (files_to_fix(&report.findings), &project.inputs.config);
     if files.is_empty() {
         return;
     }
-    if report.files <= MOST_FILES_REPLAYED || !job.config.environments.is_empty() {
-        return suggest_in(report, job);
+    if report.files <= MOST_FILES_REPLAYED || !config.environments.is_empty() {
+        return suggest_in(project, use_baseline, report);
     }
-    let include: Vec<_> =
-        files.iter().map(|file| globset::escape(&job.config.root.key(file))).collect();
-    let job = Job { include: &include, ..job };
-    let Ok(mut part) = job.run() else { return };
-    suggest_in(&mut part, job);
+    let include = files.iter().map(|file| globset::escape(&config.root.key(file))).collect();
+    let Ok(project) = Project::load(Inputs { include, ..project.inputs.clone() }) else { return };
+    let Ok(mut part) = check::run(&project, use_baseline) else { return };
+    suggest_in(&project, use_baseline, &mut part);
     for found in
         part.findings.into_iter().filter(|it| !it.fixes.is_empty() || !it.results.is_empty())
     {
@@ -132,9 +144,9 @@ fn files_to_fix(findings: &[Finding]) -> Vec<&Arc<SourceFile>> {
     files
 }
 
-fn suggest_in(report: &mut Report, job: Job<'_>) {
+fn suggest_in(project: &Project, use_baseline: bool, report: &mut Report) {
     let (options, replay) =
-        (job.options, &|options: &input::Options| Observed::of_job(Job { options, ..job }));
+        (&project.inputs.options, &Goal::Findings { use_baseline }.replay(project));
     let mut observed = Observed::take_from(report);
     let (workspace, wanted) = (Workspace::new(options), round::denied(&observed, true));
     round::of_corrections(&mut observed, &workspace, replay);
@@ -173,40 +185,6 @@ impl Repair {
     pub fn other_errors(&self) -> usize {
         let others = self.observed.findings.iter().filter(|finding| finding.results.is_empty());
         others.filter(|finding| finding.severity == Severity::Error).count()
-    }
-}
-
-impl Observed {
-    /// The same requests again, with each policy of `old` replaced by the one at its place in `new`.
-    pub fn again(results: &[CheckResult], old: &[Arc<Policy>], new: &[Arc<Policy>]) -> Self {
-        let reloaded = |policy: &Arc<Policy>| {
-            let same = old.iter().position(|it| Arc::ptr_eq(it, policy));
-            let same = same.or_else(|| old.iter().position(|it| it.span() == policy.span()));
-            Arc::clone(
-                same.and_then(|at| new.get(at))
-                    .filter(|_| old.len() == new.len())
-                    .unwrap_or(policy),
-            )
-        };
-        let results = results.iter().map(|result| {
-            let mut layers = Layers::clone(&result.layers);
-            let Layers { identity, resource, boundary, .. } = &mut layers;
-            [identity, resource, boundary].into_iter().flatten().for_each(|it| *it = reloaded(it));
-            let decision = eval::decide(&layers, &result.request);
-            CheckResult { decision, layers: Arc::new(layers), ..result.clone() }
-        });
-        Self { results: results.collect(), findings: Vec::new() }
-    }
-
-    pub fn of_job(job: Job<'_>) -> Result<Self, Errors> {
-        Ok(Self::take_from(&mut job.run()?))
-    }
-
-    pub fn take_from(report: &mut Report) -> Self {
-        Self {
-            results: std::mem::take(&mut report.results),
-            findings: std::mem::take(&mut report.findings),
-        }
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::edit::Workspace;
 use super::plan::{Cure, Plan, Proposal, is_let_through};
 use crate::check::rules::unmet_expectation;
-use crate::check::{Finding, Group};
+use crate::check::{Finding, Group, Report};
 use crate::iam::eval::{Decision, Layers};
 use crate::iam::policy::Effect;
 use crate::input;
@@ -22,6 +22,15 @@ pub struct Observed {
     /// Every check, allowed ones too.
     pub results: Vec<CheckResult>,
     pub findings: Vec<Finding>,
+}
+
+impl Observed {
+    pub fn take_from(report: &mut Report) -> Self {
+        Self {
+            results: std::mem::take(&mut report.results),
+            findings: std::mem::take(&mut report.findings),
+        }
+    }
 }
 
 /// Runs the same question again, on the files that the options give.

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::Stack;
-use super::binding::{self, Binding, POD_IDENTITY};
-use super::credentials::Mechanism;
+use super::binding::{self, Binding, Mechanism, POD_IDENTITY};
+
 use crate::iam::catalog;
 use crate::iam::eval::{Caller, CallerKind, Context, Layers, Request, Unstated};
 use crate::iam::policy::{Arn, Policy, PrincipalPattern, Truth, same_text};
@@ -22,13 +22,13 @@ pub const SESSION_TAGS: [&str; 6] = [
 ];
 
 /// How a role is handed to a pod or an instance, whatever runs there.
-pub struct Handover<'a> {
+pub struct AssumeRole<'a> {
     pub stack: &'a Stack<'a>,
     pub deployment: &'a Deployment,
     pub binding: Option<&'a Binding>,
 }
 
-impl Handover<'_> {
+impl AssumeRole<'_> {
     pub fn sends_session_tags(&self) -> bool {
         !matches!(self.binding, Some(Binding::PodIdentity(link)) if !link.session_tags)
     }

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::Setup;
 use super::subject::documents;
+use super::{Setup, Subject};
 use crate::iam::policy::{Arn, Effect, Policy, PrincipalPattern, Truth, same_text};
 use crate::input::inventory::{Identity, Inventory, PodIdentity, ServiceAccount};
 use crate::text::{Located, Span};
@@ -11,6 +11,14 @@ use crate::workload::{self, Workload};
 
 pub const SERVICE_ACCOUNT: &str = "service-account";
 pub const POD_IDENTITY: &str = "pods.eks.amazonaws.com";
+
+/// How a pod gets credentials.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mechanism {
+    PodIdentity,
+    Irsa,
+    Node,
+}
 
 /// In the order in which EKS tries them.
 #[derive(Clone, Debug)]
@@ -51,21 +59,62 @@ impl Binding {
     }
 }
 
+/// A workload's service account, and what gives it a role.
+#[derive(Clone)]
+pub struct ServiceAccountLink {
+    /// `NAMESPACE/NAME`, if the user or the inputs name it.
+    pub stated: Option<String>,
+    /// One that leads to the subject, or else the one that EKS would use.
+    pub binding: Option<Binding>,
+}
+
+impl ServiceAccountLink {
+    /// With no workload, it is the one service account that the inputs give the subject to.
+    pub fn of(subject: &Subject<'_>, setup: &Setup, workload: Option<&Workload>) -> Self {
+        let inventory = &*subject.inventory;
+        let stated = stated_service_account(inventory, setup, workload);
+        let binding = if let Some(workload) = workload {
+            let all = bindings(inventory, stated, workload);
+            all.into_iter().min_by_key(|binding| !gives(binding, subject))
+        } else {
+            let links = inventory.cluster.pod_identities.iter().cloned().map(Binding::PodIdentity);
+            let accounts = inventory.cluster.service_accounts.iter().cloned().map(Binding::Irsa);
+            let mut giving = links.chain(accounts).filter(|binding| gives(binding, subject));
+            giving.next().filter(|_| giving.next().is_none())
+        };
+        Self { stated: stated.map(str::to_owned), binding }
+    }
+
+    /// Without a binding that leads to another role.
+    pub fn only_to(self, subject: &Subject<'_>) -> Self {
+        Self { binding: self.binding.filter(|binding| gives(binding, subject)), ..self }
+    }
+}
+
+/// Whether the binding leads to the subject, as far as can be told.
+pub fn gives(binding: &Binding, subject: &Subject<'_>) -> bool {
+    let Some(arn) = binding.role_arn() else { return false };
+    subject.identity.as_ref().is_none_or(|identity| {
+        let named = roles_at(&subject.inventory, arn);
+        named.iter().any(|role| role.arn == identity.arn)
+            || (named.is_empty() && same_text(arn, &identity.arn) != Truth::No)
+    })
+}
+
 /// The service account that the user or the workload's installation names.
 pub fn stated_service_account<'a>(
     inventory: &'a Inventory,
     setup: &'a Setup,
-    workload: &Workload,
+    workload: Option<&Workload>,
 ) -> Option<&'a str> {
-    let flag = setup
-        .settings
-        .iter()
-        .rfind(|(name, _)| name == SERVICE_ACCOUNT)
-        .map(|(_, value)| value.as_str());
-    let facts = inventory.cluster.workloads.iter().filter(|facts| facts.workload == workload.name);
+    if let Some((_, given)) = setup.settings.iter().rfind(|(name, _)| name == SERVICE_ACCOUNT) {
+        return Some(given);
+    }
+    let name = &workload?.name;
+    let facts = inventory.cluster.workloads.iter().filter(|facts| facts.workload == *name);
     let installed =
         facts.flat_map(|facts| &facts.settings).rfind(|(name, _)| name == SERVICE_ACCOUNT);
-    flag.or(installed.map(|(_, value)| value.value.as_str()))
+    installed.map(|(_, value)| value.value.as_str())
 }
 
 /// The bindings of the workload's service account, best first. If none was stated, its usual name

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::Stack;
-use super::assume_role::{Handover, SESSION_TAGS, SUBJECT_PREFIX, providers};
-use super::binding::{self, Binding, POD_IDENTITY};
+use super::assume_role::{AssumeRole, SESSION_TAGS, SUBJECT_PREFIX, providers};
+use super::binding::{self, Binding, Mechanism, POD_IDENTITY};
 use crate::iam::eval::{self, Context, Decision, KeyValue, Layers, Request, Unstated};
 use crate::iam::policy::{Effect, Glob, Policy, Truth, same_text};
 use crate::text::hole::{self, Kind};
@@ -22,13 +22,6 @@ const INSTANCE_KEYS: [&str; 4] = [
 pub const ASSOCIATED_ELSEWHERE: &str =
     "the role trusts Pod Identity, so an association for it is taken to exist outside the inputs";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mechanism {
-    PodIdentity,
-    Irsa,
-    Node,
-}
-
 pub struct Credentials {
     /// `None` if nothing in the inputs shows it.
     pub mechanism: Option<Mechanism>,
@@ -42,7 +35,7 @@ pub struct Credentials {
 }
 
 /// What is known of a run when its credentials are worked out.
-pub struct Inquiry<'a> {
+pub struct CredentialChain<'a> {
     pub stack: &'a Stack<'a>,
     pub workload: &'a Workload,
     pub deployment: &'a Deployment,
@@ -53,7 +46,7 @@ pub struct Inquiry<'a> {
     pub usual: Option<&'a str>,
 }
 
-impl Inquiry<'_> {
+impl CredentialChain<'_> {
     pub fn credentials(&self, remarks: &mut Remarks) -> Credentials {
         let trust = self.stack.trust();
         let bound = self.binding.map(Binding::service_account);
@@ -70,7 +63,7 @@ impl Inquiry<'_> {
             known.or(from_trust.as_deref()).or(self.usual).map_or_else(open, str::to_owned);
 
         let attempts = self.mechanisms(&trust, known.is_some()).into_iter().map(|mechanism| {
-            (mechanism, self.handover().checks(mechanism, &service_account, &trust))
+            (mechanism, self.assume_role().checks(mechanism, &service_account, &trust))
         });
         let passes = |checks: &[(Request, Arc<Layers>)]| {
             checks.iter().all(|(request, layers)| eval::decide(layers, request) == Decision::Allow)
@@ -106,9 +99,9 @@ impl Inquiry<'_> {
         let own_tags =
             self.stack.subject.identity.as_ref().and_then(|identity| identity.tags.as_ref());
         let has_session_tags =
-            mechanism == Some(Mechanism::PodIdentity) && self.handover().sends_session_tags();
+            mechanism == Some(Mechanism::PodIdentity) && self.assume_role().sends_session_tags();
         for (key, value) in self
-            .handover()
+            .assume_role()
             .session_tags(service_account)
             .into_iter()
             .filter(|_| mechanism.is_some())
@@ -195,8 +188,8 @@ impl Inquiry<'_> {
         })
     }
 
-    fn handover(&self) -> Handover<'_> {
-        Handover { stack: self.stack, deployment: self.deployment, binding: self.binding }
+    fn assume_role(&self) -> AssumeRole<'_> {
+        AssumeRole { stack: self.stack, deployment: self.deployment, binding: self.binding }
     }
 
     fn is_like_ours(&self, account: &str) -> bool {

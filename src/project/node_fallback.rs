@@ -1,31 +1,18 @@
 //! What a pod gets when nothing gives it a role of its own: silently, the node's.
 
-use super::binding::{self, Binding, POD_IDENTITY};
+use super::binding::{self, Binding, POD_IDENTITY, ServiceAccountLink, gives};
 use super::credentials::ASSOCIATED_ELSEWHERE;
 use super::{Setup, Subject};
 use crate::input::inventory::Identity;
 use crate::text::{Remarks, words};
 use crate::workload::{RunsAs, Workload};
 
-/// Whether the binding leads to the subject, as far as can be told.
-pub fn gives(binding: &Binding, subject: &Subject<'_>) -> bool {
-    let Some(arn) = binding.role_arn() else { return false };
-    subject.identity.as_ref().is_none_or(|identity| {
-        let named = binding::roles_at(&subject.inventory, arn);
-        named.iter().any(|role| role.arn == identity.arn)
-            || (named.is_empty()
-                && crate::iam::policy::same_text(arn, &identity.arn)
-                    != crate::iam::policy::Truth::No)
-    })
-}
-
 /// The node roles that the pod silently gets because nothing gives it the subject's role.
 pub fn fallback_roles<'a>(
     subject: &'a Subject<'_>,
     setup: &Setup,
     workload: &Workload,
-    binding: Option<&Binding>,
-    stated: Option<&str>,
+    link: &ServiceAccountLink,
     remarks: &mut Remarks,
 ) -> Vec<&'a Identity> {
     let Some(identity) = &subject.identity else { return Vec::new() };
@@ -37,7 +24,7 @@ pub fn fallback_roles<'a>(
     let trust = identity.trust.as_ref().map(|trust| &trust.policy);
     let trusts_pods = trust.is_some_and(|trust| binding::trusts_service(trust, POD_IDENTITY));
     let only_pods = trust.is_some_and(|trust| binding::trusted(trust).count() == 1) && trusts_pods;
-    let (account, place) = match (binding, stated) {
+    let (account, place) = match (&link.binding, &link.stated) {
         (Some(Binding::None(_)), _) if trusts_pods && linked.is_empty() => {
             remarks.assume(ASSOCIATED_ELSEWHERE);
             return Vec::new();

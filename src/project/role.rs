@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::binding::{self, Binding};
+use super::setup::RoleSyntax;
 use super::subject::documents;
 use super::{Setup, Subject, unread_modules};
 use crate::iam::eval::CallerKind;
@@ -21,7 +22,10 @@ pub fn choose<'a>(
     workload: Option<&Workload>,
 ) -> Result<Subject<'a>, Error> {
     if let Some(name) = &setup.role {
-        return named(inventory, name);
+        return named(inventory, setup, name);
+    }
+    if !setup.policies.is_empty() {
+        return Ok(Subject::of_policies(inventory, setup.policies.clone()));
     }
     if let Some(caller) = &setup.principal {
         let kind =
@@ -34,7 +38,7 @@ pub fn choose<'a>(
         if !caller.is_in_an_account() || caller.kind == CallerKind::Root {
             return Ok(Subject::of_policies(inventory, Vec::new()));
         } else if !own.is_empty() {
-            return only_role(inventory, &own, "is the caller's");
+            return only_role(inventory, setup, &own, "is the caller's");
         }
     }
     let groups = groups_among(inventory.unattached());
@@ -51,8 +55,8 @@ pub fn choose<'a>(
         .filter(|identity| identity.kind != IdentityKind::Group)
         .collect();
     match (groups.is_empty(), roles.is_empty()) {
-        (false, _) => only_group(inventory, groups),
-        (true, false) => only_role(inventory, &roles, "is the only one in the inputs"),
+        (false, _) => only_group(inventory, setup, groups),
+        (true, false) => only_role(inventory, setup, &roles, "is the only one in the inputs"),
         (true, true) => Ok(unread_modules::stand_in(inventory, workload)
             .unwrap_or_else(|| Subject::of_policies(inventory, Vec::new()))),
     }
@@ -87,6 +91,7 @@ fn of_workload<'a>(
     if !bound.is_empty() {
         return only_role(
             inventory,
+            setup,
             &bound,
             &format!("is the one that the service account of {title} is given"),
         )
@@ -95,14 +100,17 @@ fn of_workload<'a>(
     let roles = recognised_roles(inventory, workload);
     let roles = of_cluster(roles, setup, workload, |role| &role.policies);
     if !roles.is_empty() {
-        let role = only_role(inventory, &roles, &format!("looks like that of {title}"))?;
+        let role = only_role(inventory, setup, &roles, &format!("looks like that of {title}"))?;
         return Ok(Some(unread_modules::completed(role, workload)));
     }
     let own_groups: Vec<_> =
         groups.iter().filter(|group| is_recognised(group, workload)).cloned().collect();
     if !own_groups.is_empty() {
         let own_groups = of_cluster(own_groups, setup, workload, |group| group);
-        return Ok(Some(unread_modules::completed(only_group(inventory, own_groups)?, workload)));
+        return Ok(Some(unread_modules::completed(
+            only_group(inventory, setup, own_groups)?,
+            workload,
+        )));
     }
     let elsewhere = workload_bindings(inventory, setup, workload)
         .into_iter()
@@ -130,7 +138,7 @@ fn of_workload<'a>(
         Vec::new()
     };
     let why = format!("is the nodes', which {title} gets when it has no role of its own");
-    (!nodes.is_empty()).then(|| only_role(inventory, &nodes, &why)).transpose()
+    (!nodes.is_empty()).then(|| only_role(inventory, setup, &nodes, &why)).transpose()
 }
 
 /// Of several candidates, those whose policies name the given cluster, if any do.
@@ -152,7 +160,7 @@ fn of_cluster<T>(
 
 /// A name that is left open could be any service account's, so a match with one needs a second sign.
 fn workload_bindings(inventory: &Inventory, setup: &Setup, workload: &Workload) -> Vec<Binding> {
-    let stated = binding::stated_service_account(inventory, setup, workload);
+    let stated = binding::stated_service_account(inventory, setup, Some(workload));
     let name = |account: &str| account.rsplit('/').next().unwrap_or_default().to_owned();
     let usual: Vec<_> =
         workload.service_accounts(None).into_iter().chain(stated).map(name).collect();
@@ -204,16 +212,11 @@ fn groups_among<'a>(loose: impl Iterator<Item = &'a NamedPolicy>) -> Vec<Vec<Nam
     groups.into_values().collect()
 }
 
-fn named<'a>(inventory: &'a Inventory, name: &str) -> Result<Subject<'a>, Error> {
+fn named<'a>(inventory: &'a Inventory, setup: &Setup, name: &str) -> Result<Subject<'a>, Error> {
+    let found = called(inventory, name);
     let is = |text: &String| hole::show(text) == name;
-    let found: Vec<_> = inventory
-        .identities
-        .iter()
-        .filter(|it| names_of(it).any(is) || qualified(it) == name)
-        .collect();
-    let found = if found.is_empty() { binding::roles_at(inventory, name) } else { found };
     if !found.is_empty() {
-        return only_role(inventory, &found, "")
+        return only_role(inventory, setup, &found, "")
             .map(|subject| Subject { assumption: None, ..subject });
     }
     let policies: Vec<_> = inventory
@@ -228,6 +231,10 @@ fn named<'a>(inventory: &'a Inventory, name: &str) -> Result<Subject<'a>, Error>
     if let [policy] = policies.as_slice() {
         return Ok(Subject::of_policies(inventory, vec![(*policy).clone()]));
     }
+    Err(unknown_role(inventory, setup, name))
+}
+
+fn unknown_role(inventory: &Inventory, setup: &Setup, name: &str) -> Error {
     let known: Vec<_> = inventory
         .identities
         .iter()
@@ -239,20 +246,47 @@ fn named<'a>(inventory: &'a Inventory, name: &str) -> Result<Subject<'a>, Error>
         .iter()
         .find(|it| it.module.as_ref().is_some_and(|module| name.starts_with(module)));
     let error = Error::new("unknown-role", format!("there is no role `{name}` in the inputs"));
-    Err(match (unread, words::did_you_mean(name, known.iter().map(String::as_str))) {
+    match (unread, words::did_you_mean(name, known.iter().map(String::as_str))) {
         (Some(unread), _) => error
             .at(&unread.gap.span)
             .with_help(&unread.gap.reason)
             .suggest(unread.gap.remedy.clone()),
         (None, Some(suggestion)) => error.with_help(suggestion),
-        (None, None) if known.is_empty() => {
-            error.with_help("they define no role; leave out `--role` to use their policies")
-        }
+        (None, None) if known.is_empty() => error.with_help(format!(
+            "they define no role; leave out `{}` to use their policies",
+            option(setup)
+        )),
         (None, None) => error.with_help(format!(
             "they define:\n{}",
-            listed(&inventory.identities.iter().collect::<Vec<_>>())
+            listed(setup, &inventory.identities.iter().collect::<Vec<_>>())
         )),
-    })
+    }
+}
+
+/// The identities that a name, ARN, logical id or Terraform address stands for.
+fn called<'a>(inventory: &'a Inventory, name: &str) -> Vec<&'a Identity> {
+    let is_called = |identity: &&Identity| {
+        names_of(identity).any(|known| hole::show(known) == name) || qualified(identity) == name
+    };
+    let found: Vec<_> = inventory.identities.iter().filter(is_called).collect();
+    if found.is_empty() { binding::roles_at(inventory, name) } else { found }
+}
+
+/// The inventory with no identity but those called `name`, and no policy but theirs.
+pub fn narrowed_to(inventory: &Inventory, name: &str) -> Result<Inventory, Error> {
+    let identities: Vec<_> = called(inventory, name).into_iter().cloned().collect();
+    if identities.is_empty() {
+        return Err(unknown_role(inventory, &Setup::default(), name));
+    }
+    let Inventory { unresolved, assumptions, parts, .. } = inventory.clone();
+    Ok(Inventory { identities, unresolved, assumptions, parts, ..Inventory::default() })
+}
+
+fn option(setup: &Setup) -> &'static str {
+    match setup.role_syntax {
+        RoleSyntax::Flag => "--role",
+        RoleSyntax::Config => "role",
+    }
 }
 
 fn names_of(identity: &Identity) -> impl Iterator<Item = &String> {
@@ -264,11 +298,15 @@ fn qualified(identity: &Identity) -> String {
     format!("{}:{}", identity.scope, hole::show(identity.label()))
 }
 
-fn listed(roles: &[&Identity]) -> String {
+fn listed(setup: &Setup, roles: &[&Identity]) -> String {
+    let key = match setup.role_syntax {
+        RoleSyntax::Flag => "--role",
+        RoleSyntax::Config => "role =",
+    };
     let lines = roles.iter().take(MOST_LISTED).map(|role| {
         let shared = roles.iter().filter(|other| other.label() == role.label()).count() > 1;
         format!(
-            "--role '{}'  ({})",
+            "{key} '{}'  ({})",
             if shared { qualified(role) } else { role.label().to_owned() },
             role.span
         )
@@ -283,6 +321,7 @@ fn listed(roles: &[&Identity]) -> String {
 
 fn only_role<'a>(
     inventory: &'a Inventory,
+    setup: &Setup,
     roles: &[&Identity],
     why: &str,
 ) -> Result<Subject<'a>, Error> {
@@ -293,14 +332,15 @@ fn only_role<'a>(
             "ambiguous-role",
             format!("{} could be meant", words::count(roles.len(), "role")),
         )
-        .with_help(format!("choose one:\n{}", listed(roles)))),
+        .with_help(format!("choose one:\n{}", listed(setup, roles)))),
     }
 }
 
-fn only_group(
-    inventory: &Inventory,
+fn only_group<'a>(
+    inventory: &'a Inventory,
+    setup: &Setup,
     mut groups: Vec<Vec<NamedPolicy>>,
-) -> Result<Subject<'_>, Error> {
+) -> Result<Subject<'a>, Error> {
     if groups.len() > 1 {
         let places = groups.iter().filter_map(|group| Some(group.first()?.span.file().name()));
         let places = words::quoted_some(crate::text::distinct(places), MOST_LISTED, "and");
@@ -308,9 +348,10 @@ fn only_group(
             "ambiguous-role",
             format!("the policies in {places} are attached to nothing, and do not combine"),
         )
-        .with_help(
-            "name the files that belong together, or choose a role or one policy with `--role`",
-        ));
+        .with_help(format!(
+            "name the files that belong together, or choose a role or one policy with `{}`",
+            option(setup)
+        )));
     }
     let subject = Subject::of_policies(inventory, groups.pop().unwrap_or_default());
     if inventory.identities.is_empty() && subject.policies.len() < 2 {

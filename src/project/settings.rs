@@ -39,13 +39,7 @@ pub fn variants(
         ..Deployment::default()
     };
     let sources = Sources { subject, setup, workload, inferred: &inferred };
-    let all: Vec<_> = subject
-        .inventory
-        .cluster
-        .workloads
-        .iter()
-        .filter(|facts| facts.workload == workload.name)
-        .collect();
+    let all: Vec<_> = subject.facts(workload).collect();
     disclose_files(&all, remarks);
     let variant = |set: FactSet<'_>| Variant {
         name: set.name.map(str::to_owned),

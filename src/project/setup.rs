@@ -1,5 +1,6 @@
 //! What the user says about a run, beyond the inputs: flags, or an environment in the configuration.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -7,6 +8,8 @@ use crate::iam::catalog;
 use crate::iam::eval::{Caller, Context, Layers};
 use crate::iam::policy::{Effect, Kind, Policy};
 use crate::input;
+use crate::input::config;
+use crate::input::inventory::NamedPolicy;
 use crate::input::load;
 use crate::text::hole::{self, Hole};
 use crate::text::{Assumption, Error, Errors, Flag, SourceFile, json, words};
@@ -21,6 +24,9 @@ const FULL_ACCESS: &str = r#"{
 pub struct Setup {
     /// A role's name, ARN, logical id or Terraform address.
     pub role: Option<String>,
+    pub role_syntax: RoleSyntax,
+    /// The identity policies that the configuration names in place of a role.
+    pub policies: Vec<NamedPolicy>,
     /// Added to what the inputs give the role. A boundary here replaces the role's own.
     pub layers: Layers,
     pub principal: Option<Caller>,
@@ -51,9 +57,43 @@ pub struct LayerFiles {
     pub rcp: Vec<Vec<PathBuf>>,
 }
 
+/// How the user would name a role.
+#[derive(Clone, Copy, Debug, Default)]
+pub enum RoleSyntax {
+    #[default]
+    Flag,
+    Config,
+}
+
+impl LayerFiles {
+    /// With the environment's SCPs and RCPs, where flags name none.
+    pub(super) fn over(&self, environment: Option<&config::Environment>) -> Self {
+        let mut files = self.clone();
+        let Some(environment) = environment else { return files };
+        for (given, configured) in
+            [(&mut files.scp, &environment.scp), (&mut files.rcp, &environment.rcp)]
+        {
+            if given.is_empty() {
+                given.clone_from(configured);
+            }
+        }
+        files
+    }
+
+    /// The files that only limit, and so must not be read as grants too.
+    pub(super) fn guardrails(self) -> Vec<PathBuf> {
+        let single = [self.boundary, self.session, self.endpoint];
+        single.into_iter().chain(self.scp).chain(self.rcp).flatten().collect()
+    }
+}
+
 impl Setup {
-    /// Reads the layers' files, and takes the cluster, region, account and partition from `options`.
-    pub fn new(files: &LayerFiles, options: &input::Options) -> Result<Self, Errors> {
+    /// With the layers in `files`, and the cluster, region, account and partition of `options`.
+    pub(super) fn under(
+        &self,
+        files: &LayerFiles,
+        options: &input::Options,
+    ) -> Result<Self, Errors> {
         let mut reader = Reader { options, errors: Vec::new() };
         let layers = Layers {
             identity: files.managed.iter().filter_map(|name| reader.managed(name)).collect(),
@@ -63,13 +103,28 @@ impl Setup {
             resource: reader.read(&files.resource, Kind::Resource),
             scp: files.scp.iter().map(|level| reader.read(level, Kind::Scp)).collect(),
             rcp: files.rcp.iter().map(|level| reader.read(level, Kind::Rcp)).collect(),
-            ..Layers::default()
+            ..self.layers.clone()
         };
         Errors::check(reader.errors)?;
         let input::Options { cluster, region, account, partition, .. } = options.clone();
-        let mut setup = Self { layers, cluster, region, account, partition, ..Self::default() };
+        let mut setup = Self { layers, cluster, region, account, partition, ..self.clone() };
         setup.assume_full_access()?;
+        setup.refuse_ambiguous_tags()?;
         Ok(setup)
+    }
+
+    /// Two such tags answer to one key name, and AWS does not say which wins.
+    pub(super) fn refuse_ambiguous_tags(&self) -> Result<(), Error> {
+        for tags in [&self.tags, &self.resource_tags] {
+            let mut seen = HashMap::new();
+            for (key, _) in tags {
+                if let Some(other) = seen.insert(key.to_lowercase(), key) {
+                    let message = format!("the tags `{other}` and `{key}` are one key to IAM");
+                    return Err(Error::usage(message).with_help("give only one of them"));
+                }
+            }
+        }
+        Ok(())
     }
 
     /// With the layers' placeholders for the cluster, region and account as `deployment` has them.
@@ -149,7 +204,9 @@ impl Reader<'_> {
         let mut policies = Vec::new();
         for path in paths {
             // A boundary or session policy is often one of AWS's own.
-            let by_name = path.to_str().filter(|_| !kind.has_principals() && !path.exists());
+            let by_name = path
+                .to_str()
+                .filter(|_| !kind.has_principals() && !self.options.files.exists(path));
             if let Some(managed) = by_name.and_then(catalog::managed_policy) {
                 policies.push(Arc::clone(&managed.policy));
                 continue;

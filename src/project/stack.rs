@@ -12,6 +12,8 @@ use crate::text::{Errors, Gap, Remarks, hole};
 pub struct Stack<'a> {
     pub subject: &'a Subject<'a>,
     pub caller: Option<Caller>,
+    /// What any answer on this stack rests on.
+    pub remarks: Remarks,
     /// Every layer but the resource's.
     base: Arc<Layers>,
     /// Resource policies that were given without saying what they are on.
@@ -50,6 +52,7 @@ impl<'a> Stack<'a> {
         Ok(Self {
             subject,
             caller,
+            remarks: disclosures(subject, setup),
             base: Arc::new(base),
             floating,
             resource_account,
@@ -60,27 +63,6 @@ impl<'a> Stack<'a> {
     /// For runs that touch many resources, of which a given resource policy is on only some.
     pub fn over_many_resources(self) -> Self {
         Self { by_service: true, ..self }
-    }
-
-    /// What a report of any run on this stack has to disclose.
-    pub fn disclosures(&self, setup: &Setup) -> Remarks {
-        let inventory = &self.subject.inventory;
-        let mut remarks = Remarks::default();
-        let assumptions =
-            self.subject.assumption.iter().chain(&inventory.assumptions).chain(&setup.assumptions);
-        assumptions.for_each(|assumption| remarks.assume(assumption.clone()));
-        if let Some(identity) = self.subject.identity.as_ref().filter(|identity| !identity.defined)
-        {
-            remarks.assume(format!("`{}` is not defined in the inputs, so it is taken to have only what they attach to it", identity.label()));
-        }
-        unread_modules::notes(inventory).into_iter().for_each(|note| remarks.note(note));
-        if !inventory.organization_policies.is_empty()
-            && self.base.scp.is_empty()
-            && self.base.rcp.is_empty()
-        {
-            remarks.note("the inputs hold organization policies, which apply only when they are named with `--scp` or `--rcp`");
-        }
-        remarks
     }
 
     /// Gives the request this stack's caller and owner, where it has none of its own.
@@ -168,6 +150,29 @@ impl<'a> Stack<'a> {
         });
         unknown.into_iter().collect()
     }
+}
+
+/// What a report of any run on this stack has to disclose.
+fn disclosures(subject: &Subject<'_>, setup: &Setup) -> Remarks {
+    let inventory = &subject.inventory;
+    let mut remarks = Remarks::default();
+    let assumptions =
+        subject.assumption.iter().chain(&inventory.assumptions).chain(&setup.assumptions);
+    assumptions.for_each(|assumption| remarks.assume(assumption.clone()));
+    if let Some(identity) = subject.identity.as_ref().filter(|identity| !identity.defined) {
+        remarks.assume(format!(
+            "`{}` is not defined in the inputs, so it is taken to have only what they attach to it",
+            identity.label()
+        ));
+    }
+    unread_modules::notes(inventory).into_iter().for_each(|note| remarks.note(note));
+    if !inventory.organization_policies.is_empty()
+        && setup.layers.scp.is_empty()
+        && setup.layers.rcp.is_empty()
+    {
+        remarks.note("the inputs hold organization policies, which apply only when they are named with `--scp` or `--rcp`");
+    }
+    remarks
 }
 
 /// A bucket's policy is on its objects too.

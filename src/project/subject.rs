@@ -4,8 +4,10 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use crate::iam::policy::{Kind, Policy};
-use crate::input::inventory::{Identity, Inventory, NamedPolicy};
+use crate::input::inventory::{Identity, Inventory, NamedPolicy, WorkloadFacts};
+use crate::text::Span;
 use crate::text::{Assumption, Gap};
+use crate::workload::Workload;
 
 #[derive(Clone)]
 pub struct Subject<'a> {
@@ -39,6 +41,23 @@ impl<'a> Subject<'a> {
     pub fn unknown(inventory: &'a Inventory, gap: Gap) -> Self {
         let policies = vec![NamedPolicy::new("unknown", Kind::Identity, Policy::unknown(gap))];
         Self { inventory: Cow::Borrowed(inventory), identity: None, policies, assumption: None }
+    }
+
+    /// Another role of the same environment.
+    pub fn as_role(&self, role: &Identity) -> Self {
+        let (identity, policies) = (Some(role.clone()), role.policies.clone());
+        Self { inventory: self.inventory.clone(), identity, policies, assumption: None }
+    }
+
+    /// How its environment installs and configures `workload`.
+    pub fn facts(&self, workload: &Workload) -> impl Iterator<Item = &WorkloadFacts> + Clone {
+        self.inventory.cluster.workloads.iter().filter(|facts| facts.workload == workload.name)
+    }
+
+    /// Where it is defined.
+    pub fn span(&self) -> Option<&Span> {
+        let role = self.identity.as_ref().map(|identity| &identity.span);
+        role.or(self.policies.first().map(|named| &named.span))
     }
 
     pub fn because(self, assumption: Assumption) -> Self {

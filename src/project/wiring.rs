@@ -1,8 +1,8 @@
 //! Why a workload may not get the role that it is tried as.
 
 use super::assume_role::{issuer_region, providers};
-use super::binding::{self, Binding};
-use super::node_fallback::gives;
+use super::binding::{self, Binding, gives};
+
 use super::{Setup, Subject};
 use crate::iam::policy::{Arn, Truth, same_text};
 use crate::text::{Gap, hole, words};

@@ -9,17 +9,20 @@ use crate::iam::eval::{Decision, KeyValue, Unstated};
 use crate::iam::policy::arn::is_account_id;
 use crate::iam::policy::{Arn, Policy};
 use crate::project::place::{FromPolicy, place};
+use crate::project::{Environment, choose};
 use crate::project::{Setup, Stack, Subject};
 use crate::text::hole::{self, Hole, Kind};
 use crate::text::{Error, Errors, Flag, Located, distinct, words};
 use crate::workload::{Call, Check, Inferred, passed_roles};
 
 pub fn run_call(
-    subject: &Subject<'_>,
-    setup: &Setup,
+    environment: &Environment,
     action: &str,
     resource: Option<&str>,
 ) -> Result<Simulation, Errors> {
+    let setup = environment.setup()?;
+    refuse_mistakes(setup, resource)?;
+    let subject = &choose(&environment.inventory, setup, None)?;
     let service = service_of(action)?;
     let mut from_policy = FromPolicy::default();
     let mut place = place(
@@ -60,7 +63,7 @@ pub fn run_call(
     let (all, notes) = call.checks();
     let stack =
         if resource.is_none() && all.len() > 1 { stack.over_many_resources() } else { stack };
-    let mut simulation = Simulation { results: Vec::new(), remarks: stack.disclosures(setup) };
+    let mut simulation = Simulation { results: Vec::new(), remarks: stack.remarks.clone() };
     from_policy.disclose(&mut simulation.remarks);
     if !catalog::knows_action(action) {
         let suggestion =
@@ -94,6 +97,18 @@ pub fn run_call(
         simulation.results.push(CheckResult { name, why, ..result });
     }
     Ok(simulation)
+}
+
+fn refuse_mistakes(setup: &Setup, resource: Option<&str>) -> Result<(), Error> {
+    if let Some(text) = resource.filter(|text| *text != "*" && Arn::parse(text).is_none()) {
+        let help = "give `*`, or all six fields: `arn:aws:s3:::bucket/key`";
+        return Err(Error::usage(format!("`{text}` is not an ARN")).with_help(help));
+    }
+    match setup.settings.iter().find(|(name, _)| !Call::ROLE_SETTINGS.contains(&&**name)) {
+        Some((name, _)) => Err(Error::usage(format!("`--set {name}=…` needs `--workload`"))
+            .with_help("give a context key with `--context`")),
+        None => Ok(()),
+    }
 }
 
 /// Knows how to name a resource that the call left open.

@@ -3,15 +3,18 @@
 pub mod batch;
 pub mod call;
 mod failure;
+mod help;
 mod node_fallback;
+mod question;
 mod remedy;
 pub mod request_line;
 mod result;
 pub mod run;
-pub mod workload;
+mod workload;
 
-pub use call::run_call;
 pub use failure::{Failure, failures, subject};
-pub use remedy::{Fix, Need, Remedy, fixes_of, helps, orders};
+pub use help::{fixes_of, helps};
+pub use question::Question;
+pub use remedy::{Fix, Need, Remedy, orders};
 pub use result::{CheckResult, Simulation, Verdict, WorkloadCheck};
-pub use workload::run_workload;
+pub use workload::{newest_supported, run_assuming, run_installation};

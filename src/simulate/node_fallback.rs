@@ -2,7 +2,8 @@
 
 use super::CheckResult;
 use crate::iam::eval::{self, Layers};
-use crate::project::credentials::{Credentials, Mechanism};
+use crate::project::binding::Mechanism;
+use crate::project::credentials::Credentials;
 use crate::project::subject::documents;
 use crate::project::{Stack, binding};
 use crate::text::Remarks;

@@ -8,24 +8,19 @@ use crate::iam::catalog;
 use crate::iam::causes::{Background, Fault};
 use crate::iam::eval::{self, Caller, Layer, Layers, Request};
 use crate::iam::policy::{Arn, Policy};
-use crate::project::Stack;
-use crate::project::binding::{self, Binding};
-use crate::project::credentials::{Credentials, Inquiry, Mechanism};
+use crate::project::Session;
+use crate::project::binding::Mechanism;
+use crate::project::binding::{self};
+use crate::project::credentials::Credentials;
 use crate::project::settings::Variant;
 use crate::text::hole::Hole;
-use crate::text::{Assumption, Error, Gap, Remarks, distinct, words};
-use crate::workload::{Check, Deployment, Effect, Plan, Purpose, Version, Workload};
+use crate::text::{Assumption, Error, Remarks, distinct, words};
+use crate::workload::{Check, Deployment, Effect, Plan, Purpose, Version};
 
-/// One workload under one stack of policies.
-pub struct WorkloadRun<'a> {
-    pub stack: &'a Stack<'a>,
-    pub workload: &'a Workload,
-    pub binding: Option<&'a Binding>,
-    /// The service account, if the user or the inputs name it.
-    pub stated: Option<&'a str>,
-}
+/// Decides a session's checks, with what the workload knows added to their causes.
+pub struct Runner<'a>(pub &'a Session<'a>);
 
-impl WorkloadRun<'_> {
+impl Runner<'_> {
     pub fn run(
         &self,
         version: Option<Version>,
@@ -33,24 +28,14 @@ impl WorkloadRun<'_> {
         simulation: &mut Simulation,
     ) -> Result<(), Error> {
         let deployment = Deployment { version, ..variant.deployment.clone() };
-        let mut plan = self.workload.plan(&deployment)?;
+        let mut of_credentials = Remarks::default();
+        let (mut plan, credentials) = self.0.plan(&deployment, &mut of_credentials)?;
         disclose(&plan, &mut simulation.remarks);
-        let (stack, workload, binding, stated) =
-            (self.stack, self.workload, self.binding, self.stated);
-        let credentials = Inquiry {
-            stack,
-            workload,
-            deployment: &deployment,
-            binding,
-            stated,
-            usual: plan.service_account.as_deref(),
-        }
-        .credentials(&mut simulation.remarks);
+        simulation.remarks.absorb(of_credentials);
         let mut results = self.assume_role(&credentials, &plan, version, &mut simulation.remarks);
         let mut uncertain = Vec::new();
         results.reserve_exact(plan.checks.len());
-        for mut check in std::mem::take(&mut plan.checks) {
-            credentials.stamp(&mut check.request);
+        for check in std::mem::take(&mut plan.checks) {
             match check.uncertain.clone() {
                 Some(why) => {
                     uncertain.push((self.judge(check, version, &mut Remarks::default()), why))
@@ -59,7 +44,13 @@ impl WorkloadRun<'_> {
             }
         }
         note_uncertain(&uncertain, &results, &mut simulation.remarks);
-        note_fallback(stack, workload, &credentials, &results, &mut simulation.remarks);
+        note_fallback(
+            &self.0.stack,
+            self.0.workload,
+            &credentials,
+            &results,
+            &mut simulation.remarks,
+        );
         let earlier = simulation.results.len();
         simulation.results.reserve(results.len());
         for mut result in results {
@@ -84,15 +75,16 @@ impl WorkloadRun<'_> {
         let mut result = CheckResult {
             name,
             why,
-            ..CheckResult::of_subject(self.stack, request, self, remarks)
+            ..CheckResult::of_subject(&self.0.stack, request, self, remarks)
         };
         if result.decision.is_deny() {
             let (name, request) = (result.name.clone(), result.request.clone());
             let check =
                 Check { name, request, call, why: None, uncertain, purpose: purpose.clone() };
-            let (runs_as, tags) = (self.workload.runs_as, self.workload.tag_history());
+            let (runs_as, tags) = (self.0.workload.runs_as, self.0.workload.tag_history());
             result.remedy.need = Some(Arc::new(Need { check, runs_as, tags }));
         }
+        result.remedy.is_fallback = self.0.is_fallback;
         self.add_background(&mut result, purpose.as_ref());
         result.workload = purpose.map(|Purpose { operation, phrase, effect, symptom, .. }| {
             WorkloadCheck { symptom, ..self.describe(version, operation, phrase, effect) }
@@ -107,7 +99,7 @@ impl WorkloadRun<'_> {
         phrase: String,
         effect: Effect,
     ) -> WorkloadCheck {
-        let (name, title) = (self.workload.name.clone(), self.workload.title().to_owned());
+        let (name, title) = (self.0.workload.name.clone(), self.0.workload.title().to_owned());
         WorkloadCheck {
             name,
             title,
@@ -131,9 +123,14 @@ impl WorkloadRun<'_> {
                 _ => continue,
             };
             let is_missing = purpose.is_some() && cause.fault == Fault::ActionMissing;
-            let since = is_missing.then(|| self.workload.first_need_of(&request.action)).flatten();
+            let since =
+                is_missing.then(|| self.0.workload.first_need_of(&request.action)).flatten();
             let since = since.map(|version| {
-                format!("{} has needed `{}` since {version}", self.workload.title(), request.action)
+                format!(
+                    "{} has needed `{}` since {version}",
+                    self.0.workload.title(),
+                    request.action
+                )
             });
             cause.notes.extend(self.about_key(about).or(since));
             let cure = purpose
@@ -153,8 +150,9 @@ impl WorkloadRun<'_> {
     }
 
     /// The result that keeps a run from passing when the workload may not get its role.
-    pub fn doubted(&self, gap: Gap, version: Option<Version>) -> CheckResult {
-        let subject = self.stack.subject;
+    pub fn role_gap(&self, version: Option<Version>) -> Option<CheckResult> {
+        let gap = self.0.gap.as_ref()?;
+        let subject = self.0.stack.subject;
         let role = subject.identity.as_ref().map_or("*", |identity| &identity.arn);
         let mut request = Request::new("sts:AssumeRole", role);
         request.caller = Caller::parse(binding::POD_IDENTITY);
@@ -167,13 +165,11 @@ impl WorkloadRun<'_> {
             cause.message.clone_from(&gap.reason);
             cause.labels = vec![(gap.span.clone(), gap.reason.clone())];
         }
-        CheckResult {
+        Some(CheckResult {
             name: "credentials: the service account's role".to_owned(),
-            scope: subject.scope(),
-            role: subject.role_name(),
             workload: Some(self.describe(version, operation, phrase, Effect::Blocks)),
-            ..result
-        }
+            ..result.about(subject)
+        })
     }
 
     /// The results of the checks on the role's trust policy.
@@ -213,28 +209,27 @@ impl WorkloadRun<'_> {
         );
         let results = credentials.checks.iter().map(|(request, layers)| CheckResult {
             name: format!("credentials: {}", request.action),
-            scope: self.stack.subject.scope(),
-            role: self.stack.subject.role_name(),
+
             workload: Some(WorkloadCheck {
                 symptom: Some(symptom.to_owned()),
                 ..described.clone()
             }),
             why: Some(why.clone()),
-            ..CheckResult::new(request.clone(), layers, self, remarks)
+            ..CheckResult::new(request.clone(), layers, self, remarks).about(self.0.stack.subject)
         });
         results.collect()
     }
 }
 
-impl Background for WorkloadRun<'_> {
+impl Background for Runner<'_> {
     fn remedy(&self, hole: Hole<'_>) -> Option<String> {
         let name = hole.name();
-        (name == binding::SERVICE_ACCOUNT || self.workload.setting(&name).is_some())
+        (name == binding::SERVICE_ACCOUNT || self.0.workload.setting(&name).is_some())
             .then(|| format!("--set {name}=VALUE"))
     }
 
     fn about_key(&self, key: &str) -> Option<String> {
-        self.workload.changes_about(key).next().map(|change| change.text.clone())
+        self.0.workload.changes_about(key).next().map(|change| change.text.clone())
     }
 }
 

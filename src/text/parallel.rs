@@ -31,10 +31,3 @@ pub fn join<A: Send, B: Send>(
 ) -> (A, B) {
     if has_threads() { rayon::join(first, second) } else { (first(), second()) }
 }
-
-/// Frees `value` without making the caller wait, if the threads are there already.
-pub fn discard(value: impl Send + 'static) {
-    if has_threads() {
-        rayon::spawn(move || drop(value));
-    }
-}

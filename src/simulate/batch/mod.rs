@@ -1,5 +1,6 @@
 //! `--requests`: each line is decided on its own.
 
+mod stream;
 mod subjects;
 mod tally;
 
@@ -10,28 +11,65 @@ use super::call::state_principal_tags;
 use super::request_line::{Expect, Holes, RequestLine};
 use crate::iam::causes::NoBackground;
 use crate::iam::eval::{Decision, Request};
-use crate::input::files::Line;
+use crate::input::files::{Line, Lines};
+use crate::project::Environment;
 use crate::project::Stack;
+use crate::simulate::Simulation;
+use crate::text::Error;
 use crate::text::{Errors, Remarks};
-pub use subjects::Subjects;
+pub use stream::{Chunk, stream};
+use subjects::Subjects;
 pub use tally::Tally;
 
+const BATCH_LINES: usize = 4096;
+const BATCH_BYTES: usize = 4 * 1024 * 1024;
+
+/// A whole file of requests, for a caller that asks them more than once.
+pub struct Requests {
+    name: String,
+    lines: Vec<Line>,
+}
+
+impl Requests {
+    pub fn read(mut file: Lines) -> Result<Self, Error> {
+        let (name, lines) = (file.name(), file.batch(BATCH_LINES, BATCH_BYTES)?);
+        if !file.batch(1, BATCH_BYTES)?.is_empty() {
+            let message = format!("`{name}` has too many requests to fix at once");
+            return Err(Error::usage(message).with_help(format!("give at most {BATCH_LINES}")));
+        }
+        Ok(Self { name, lines })
+    }
+}
+
+/// Fails on the first line that is wrong.
+pub fn answer_all(requests: &Requests, environment: &Environment) -> Result<Simulation, Errors> {
+    let subjects = Subjects::new(&environment.inventory, environment.setup()?)?;
+    let (batch, mut tally) = (Batch::new(requests.name.clone(), &subjects), Tally::default());
+    let mut results = Vec::new();
+    for line in &requests.lines {
+        let answer = batch
+            .answer(line, &mut tally)
+            .map_err(|(Refusal::Line(errors) | Refusal::Inputs(errors))| errors)?;
+        if let Some(Answer { mut result, expect, .. }) = answer {
+            result.remedy.is_expected =
+                expect.is_some_and(|expect| expect != Expect::Exactly(Decision::Allow));
+            results.push(result);
+        }
+    }
+    Ok(Simulation { results, remarks: tally.remarks })
+}
+
 /// What lines are judged with, where they do not say otherwise.
-pub struct Batch<'a> {
+struct Batch<'a> {
     file_name: String,
     subjects: &'a Subjects<'a>,
     /// One for each of the subjects, made when a line first needs it.
-    stacks: Vec<OnceLock<Result<Ready<'a>, Errors>>>,
+    stacks: Vec<OnceLock<Result<Stack<'a>, Errors>>>,
     defaults: Request,
     holes: Holes,
 }
 
-struct Ready<'a> {
-    stack: Stack<'a>,
-    disclosures: Remarks,
-}
-
-pub enum Refusal {
+enum Refusal {
     /// The line is wrong, and the others can still run.
     Line(Errors),
     /// The command's inputs cannot answer the line, which ends the run.
@@ -93,8 +131,8 @@ impl<'a> Batch<'a> {
         let (mut layers, subject) = match layers {
             Some(own) => (Arc::new(own), None),
             None => {
-                let Ready { stack, disclosures } = self.ready_for(&request)?;
-                remarks.absorb(disclosures.clone());
+                let stack = self.stack_for(&request)?;
+                remarks.absorb(stack.remarks.clone());
                 state_principal_tags(stack.subject, &mut request.context);
                 request = stack.complete(request);
                 (stack.layers_for(&request), Some(stack.subject))
@@ -110,12 +148,10 @@ impl<'a> Batch<'a> {
         })
     }
 
-    fn ready_for(&self, request: &Request) -> Result<&Ready<'a>, Errors> {
+    fn stack_for(&self, request: &Request) -> Result<&Stack<'a>, Errors> {
         let (position, subject) = self.subjects.of(request.caller.as_ref())?;
-        let ready = self.stacks[position].get_or_init(|| {
-            let stack = Stack::new(subject, self.subjects.setup, None)?;
-            Ok(Ready { disclosures: stack.disclosures(self.subjects.setup), stack })
-        });
+        let ready =
+            self.stacks[position].get_or_init(|| Stack::new(subject, self.subjects.setup, None));
         ready.as_ref().map_err(Errors::clone)
     }
 }

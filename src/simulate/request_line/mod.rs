@@ -2,7 +2,6 @@
 
 pub mod fields;
 mod holes;
-mod policies;
 mod read;
 
 use crate::iam::eval::{Context, Decision, KeyValue, Layers, Request};

@@ -1,15 +1,12 @@
-//! Which workloads are run without any configuration, on whom, and with what care.
+//! Finds the installations that no flag or configuration names.
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::parts::listed;
-use super::workloads::Run;
+use super::{Installation, Setup, Subject, recognised};
 use crate::iam::policy::PrincipalPattern;
 use crate::input::inventory::Inventory;
-use crate::project;
-use crate::project::Subject;
-use crate::workload::{self, RunsAs, Workload};
+use crate::workload::{self, RunsAs, Selection, Workload};
 
 pub const KARPENTER: &str = "karpenter";
 pub const NODE: &str = "node";
@@ -30,23 +27,39 @@ pub fn likely(inventory: &Inventory) -> impl Iterator<Item = Arc<Workload>> {
     workload::built_ins_where(move |entry| gives_roles || entry.core_actions.iter().any(is_named))
 }
 
-/// The workload's roles and policies, but for those that the configuration has already run it on.
+/// The workload's roles and policies, but for those of the installations that are `known`.
 pub fn subjects<'a>(
     inventory: &'a Inventory,
     workload: &Workload,
-    runs: &[Run<'_>],
+    known: &[&Installation<'_>],
 ) -> Vec<Subject<'a>> {
-    let configured = runs.iter().filter(|run| run.is_configured && run.is_of(&workload.name));
-    let own = configured.clone().flat_map(|run| &run.subject.policies).filter(|it| !it.aws_managed);
+    let known = known.iter().filter(|installation| installation.workload.name == workload.name);
+    let known = known.map(|installation| &installation.subject);
+    let own =
+        known.clone().flat_map(|subject| &subject.policies).filter(|named| !named.aws_managed);
     let own: HashSet<_> = own.map(|named| Arc::as_ptr(&named.policy)).collect();
-    let roles: HashSet<_> = configured.filter_map(|run| run.subject.role_name()).collect();
-    let mut found = project::recognised(inventory, workload);
+    let roles: HashSet<_> = known.filter_map(Subject::role_name).collect();
+    let mut found = recognised(inventory, workload);
     found.retain(|subject| {
         (workload.name != NODE || is_whole_node_role(subject))
             && subject.role_name().is_none_or(|name| !roles.contains(&name))
             && !subject.policies.iter().any(|named| own.contains(&Arc::as_ptr(&named.policy)))
     });
     found
+}
+
+/// The installation of a workload that nobody named.
+pub fn installation<'a>(
+    subject: Subject<'a>,
+    setup: &Setup,
+    workload: &Arc<Workload>,
+) -> Installation<'a> {
+    let selection =
+        Selection { workload: Arc::clone(workload), versions: Vec::new(), notes: Vec::new() };
+    let setup = Setup { settings: settings(&subject, workload), ..setup.clone() };
+    let mut installation = Installation::new(subject, setup, &selection);
+    installation.judges_trust = judges_trust(&installation.subject, workload);
+    installation
 }
 
 /// A node's permissions come from several policies, so only a whole role tells anything.
@@ -56,7 +69,7 @@ fn is_whole_node_role(subject: &Subject<'_>) -> bool {
 }
 
 /// A CNI policy that assigns only IPv6 addresses is for an IPv6 cluster, unless the inputs say.
-pub fn settings(subject: &Subject<'_>, workload: &Workload) -> Vec<(String, String)> {
+fn settings(subject: &Subject<'_>, workload: &Workload) -> Vec<(String, String)> {
     let names = |action| subject.policies.iter().any(|named| named.policy.spells_out(action));
     let mut stated = subject.inventory.cluster.workloads.iter().flat_map(|facts| &facts.settings);
     let is_ipv6 = workload.name == CNI
@@ -68,10 +81,14 @@ pub fn settings(subject: &Subject<'_>, workload: &Workload) -> Vec<(String, Stri
 
 /// Whether the role's trust policy is meant for this workload. It is not if it only lends the
 /// nodes an add-on's policy, or if a module that is read alone leaves its principal empty.
-pub fn judges_trust(subject: &Subject<'_>, workload: &Workload) -> bool {
+fn judges_trust(subject: &Subject<'_>, workload: &Workload) -> bool {
     let trust = subject.identity.iter().flat_map(|role| &role.trust);
-    let trusted: Vec<_> =
-        trust.flat_map(|it| &it.policy.statements).flat_map(|it| listed(&it.principals)).collect();
+    let trusted: Vec<_> = trust
+        .flat_map(|named| &named.policy.statements)
+        .flat_map(|statement| &statement.principals)
+        .filter(|clause| !clause.negated)
+        .flat_map(|clause| &clause.items)
+        .collect();
     let is_host = |principal: &PrincipalPattern| matches!(principal, PrincipalPattern::Service(name) if !name.starts_with("pods.eks."));
     let is_lent = workload.runs_as != RunsAs::Node
         && !workload::launches_nodes(&workload.name)

@@ -5,7 +5,7 @@ use crate::input::inventory::Inventory;
 use crate::text::{Gap, hole};
 
 /// A mistyped role must not make a node class drop out of a run in silence.
-pub fn stray_node_classes(inventory: &Inventory) -> impl Iterator<Item = Gap> {
+pub fn node_classes(inventory: &Inventory) -> impl Iterator<Item = Gap> {
     let classes = inventory.cluster.workloads.iter().filter(|facts| facts.workload == KARPENTER);
     classes.filter(|_| inventory.identities.is_empty()).filter_map(|facts| {
         let (_, role) = facts.settings.iter().find(|(name, _)| name == "node-role")?;

@@ -1,26 +1,22 @@
 //! Keeps the time linear for an account with thousands of roles.
 //!
 //! One run of a workload looks through its whole inventory, for the node role among other things.
-//! So in a crowded one, each run gets only the roles that can bear on it.
+//! So in a large one, each run gets only the roles that can bear on it.
 
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
 use super::detect::NODE;
-use super::parts::listed;
-use crate::iam::eval::Decision;
+use super::{Subject, recognised};
 use crate::input::inventory::{Cluster, Identity, Inventory};
-use crate::project;
-use crate::project::Subject;
-use crate::simulate::{CheckResult, Simulation};
 use crate::workload;
 
-const CROWDED_FROM: usize = 200;
+const LARGE_FROM: usize = 200;
 /// Node roles only stand in for a controller's own, and the first few tell as much as all.
 const MOST_NODE_ROLES: usize = 8;
 
-pub struct Crowd<'a> {
+pub struct LargeAccount<'a> {
     inventory: &'a Inventory,
     thinned: OnceLock<Thinned<'a>>,
 }
@@ -33,19 +29,22 @@ struct Thinned<'a> {
     givers: HashMap<String, Cluster>,
 }
 
-impl<'a> Crowd<'a> {
+impl<'a> LargeAccount<'a> {
     pub fn new(inventory: &'a Inventory) -> Self {
         Self { inventory, thinned: OnceLock::new() }
     }
 
     /// Leaves the subject its own role, a few node roles, and the roles that it or the cluster names.
     pub fn thin_out(&self, subject: &mut Subject<'_>) {
-        if !self.is_crowded() {
+        if !is_large(self.inventory) {
             return;
         }
         let Thinned { shared, by_name, givers } = self.thinned.get_or_init(|| self.thin());
         let statements = subject.policies.iter().flat_map(|named| &named.policy.statements);
-        let resources = statements.flat_map(|it| listed(&it.resources)).map(|entry| &entry.text);
+        let resources = statements
+            .flat_map(|statement| &statement.resources)
+            .flat_map(|clause| &clause.items)
+            .map(|entry| &entry.text);
         let named = resources
             .map(String::as_str)
             .chain(settings(&shared.cluster))
@@ -63,27 +62,8 @@ impl<'a> Crowd<'a> {
         subject.inventory = Cow::Owned(inventory);
     }
 
-    /// Allowed checks are kept so that no fix breaks them. In a dump, nothing can be fixed.
-    pub fn forget_allowed(&self, simulation: &mut Simulation) {
-        let is_fixed = |result: &CheckResult| {
-            result.layers.policies().all(|policy| policy.span().file().read_only().is_some())
-        };
-        if self.is_crowded() && simulation.results.iter().all(is_fixed) {
-            // The first still names the workload.
-            let mut is_first = true;
-            simulation
-                .results
-                .retain(|it| std::mem::take(&mut is_first) || it.decision != Decision::Allow);
-            simulation.results.shrink_to_fit();
-        }
-    }
-
-    fn is_crowded(&self) -> bool {
-        self.inventory.identities.len() >= CROWDED_FROM && self.inventory.parts.is_empty()
-    }
-
     fn thin(&self) -> Thinned<'a> {
-        let nodes = workload::built_in(NODE).map(|node| project::recognised(self.inventory, &node));
+        let nodes = workload::built_in(NODE).map(|node| recognised(self.inventory, &node));
         let nodes = nodes.into_iter().flatten().filter_map(|subject| subject.identity);
         let mut shared = Inventory {
             identities: nodes.take(MOST_NODE_ROLES).collect(),
@@ -131,4 +111,8 @@ fn settings(cluster: &Cluster) -> impl Iterator<Item = &str> {
 /// The name in an ARN or in `NAMESPACE/NAME`.
 fn last_part(text: &str) -> &str {
     text.rsplit('/').next().unwrap_or_default()
+}
+
+pub fn is_large(inventory: &Inventory) -> bool {
+    inventory.identities.len() >= LARGE_FROM && inventory.parts.is_empty()
 }

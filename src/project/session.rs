@@ -1,0 +1,61 @@
+//! An installation running as one role: the requests that it makes, and the policies that meet them.
+
+use super::binding::ServiceAccountLink;
+use super::credentials::{CredentialChain, Credentials};
+use super::settings::{Variant, variants};
+use super::{Setup, Stack, Subject, wiring};
+use crate::text::{Error, Errors, Gap, Remarks};
+use crate::workload::{Deployment, Plan, Workload};
+
+pub struct Session<'a> {
+    pub workload: &'a Workload,
+    pub stack: Stack<'a>,
+    /// One for each node class and pool.
+    pub variants: Vec<Variant>,
+    /// Where the variants' settings come from.
+    pub remarks: Remarks,
+    /// Why the workload may not get this role.
+    pub gap: Option<Gap>,
+    /// The role is the node's, which the pod has only because nothing gives it its own.
+    pub is_fallback: bool,
+    link: ServiceAccountLink,
+}
+
+impl<'a> Session<'a> {
+    /// Fails if a policy that could bear on the subject is invalid.
+    pub(super) fn new(
+        workload: &'a Workload,
+        subject: &'a Subject<'a>,
+        setup: &Setup,
+        link: &ServiceAccountLink,
+    ) -> Result<Self, Errors> {
+        let mut remarks = Remarks::default();
+        let variants = variants(subject, setup, workload, &mut remarks);
+        let open = Deployment::default();
+        let deployment = variants.first().map_or(&open, |variant| &variant.deployment);
+        let gap = wiring::about_role(subject, setup, link.binding.as_ref(), deployment);
+        let stack = Stack::new(subject, &setup.at(deployment), Some(&deployment.place.account))?;
+        let (stack, link) = (stack.over_many_resources(), link.clone().only_to(subject));
+        Ok(Self { workload, stack, variants, remarks, gap, is_fallback: false, link })
+    }
+
+    /// The checks of one deployment, with the keys that its credentials add to each.
+    pub fn plan(
+        &self,
+        deployment: &Deployment,
+        remarks: &mut Remarks,
+    ) -> Result<(Plan, Credentials), Error> {
+        let mut plan = self.workload.plan(deployment)?;
+        let chain = CredentialChain {
+            stack: &self.stack,
+            workload: self.workload,
+            deployment,
+            binding: self.link.binding.as_ref(),
+            stated: self.link.stated.as_deref(),
+            usual: plan.service_account.as_deref(),
+        };
+        let credentials = chain.credentials(remarks);
+        plan.checks.iter_mut().for_each(|check| credentials.stamp(&mut check.request));
+        Ok((plan, credentials))
+    }
+}
