@@ -20,7 +20,7 @@ impl Policy {
     ///
     /// Everything that IAM would refuse in any kind of policy.
     pub fn parse(name: &str, json: &str) -> Result<Self, Errors> {
-        let file = SourceFile::in_memory(name, json.trim_start_matches('\u{feff}'));
+        let file = SourceFile::in_memory(name, text::Encoding::decode(json.as_bytes()).0);
         let policy = policy::Policy::parse(text::json::parse(&file)?);
         Errors::check(policy.problems.clone())?;
         Ok(Self(Arc::new(policy)))

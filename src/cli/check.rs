@@ -11,7 +11,7 @@ use crate::fix;
 use crate::input::config::Config;
 use crate::project::{Grouping, Inputs, Project};
 use crate::report::findings::{github, json, markdown, sarif, text};
-use crate::text::{Error, Errors, Severity, words};
+use crate::text::{Errors, Severity, words};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -100,9 +100,7 @@ pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
     console.print(&render(&report, args.format, args.verbose));
     for (format, path) in &args.outputs {
         let text = render(&report, *format, args.verbose);
-        std::fs::write(path, anstream::adapter::strip_str(&text).to_string()).map_err(|error| {
-            Error::new("output", format!("cannot write `{}`: {error}", path.display()))
-        })?;
+        crate::input::files::write::file(path, &anstream::adapter::strip_str(&text).to_string())?;
     }
     let fails = report.findings.iter().any(|finding| args.fail_on.fails(finding));
     let exit = match (report.has_bad_input(), fails) {

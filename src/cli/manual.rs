@@ -35,9 +35,8 @@ pub fn man(args: &ManArgs, console: &mut Console) -> Result<Exit, Errors> {
     let mut page = Vec::new();
     let command = Cli::command().disable_help_subcommand(true);
     let written = match &args.into {
-        Some(folder) => {
-            std::fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(command, folder))
-        }
+        Some(folder) => crate::input::files::write::folder(folder)
+            .and_then(|()| clap_mangen::generate_to(command, folder)),
         None => clap_mangen::Man::new(command).render(&mut page),
     };
     written

@@ -141,6 +141,7 @@ fn version() -> String {
 /// Runs the command line.
 pub fn main() -> ExitCode {
     let cli = usage::parse();
+    crate::iam::eval::set_time_once(jiff::Timestamp::now);
     match cli.color {
         ColorChoice::Always => anstream::ColorChoice::Always.write_global(),
         ColorChoice::Never => anstream::ColorChoice::Never.write_global(),

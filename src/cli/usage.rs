@@ -5,11 +5,13 @@ use std::ffi::OsString;
 use clap::{ColorChoice, CommandFactory, FromArgMatches, ValueEnum};
 
 use super::Cli;
-use crate::text::words;
+use crate::text::{hole, words};
 
 /// Exits after help, the version or a usage error.
 pub fn parse() -> Cli {
-    let arguments: Vec<_> = std::env::args_os().collect();
+    let scrub = |argument: OsString| argument.into_string().map(hole::scrub);
+    let arguments = std::env::args_os().map(scrub);
+    let arguments: Vec<_> = arguments.map(|text| text.map_or_else(|raw| raw, Into::into)).collect();
     attempt(&arguments).unwrap_or_else(|error| {
         // clap quotes arguments as they are, so the error is made again from harmless ones.
         let safe = arguments.iter().map(|it| words::one_line(&it.to_string_lossy()).into());

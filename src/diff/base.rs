@@ -19,18 +19,14 @@ pub fn against_base(
     config: Option<&Path>,
     options: &Options,
 ) -> Result<Comparison, Errors> {
-    let snapshot = Snapshot::of(revision)?;
+    let mut snapshot = Snapshot::of(revision)?;
     let label = format!("{revision}:");
     let paths = portable_paths(&snapshot, paths, revision)?;
-    let in_snapshot = |path: &Path| snapshot.counterpart(path);
-    let old_options = Options {
-        files: Files::labelled(label.clone()),
-        var_files: options.var_files.iter().map(|path| in_snapshot(path)).collect(),
-        ..options.clone()
-    };
+    let var_files = options.var_files.iter().map(|path| snapshot.counterpart(path)).collect();
+    let old_config = config.map(|path| snapshot.counterpart(path));
+    let old_options = Options { files: snapshot.files.clone(), var_files, ..options.clone() };
     let mut new_config = Config::find(config, &options.files)?;
-    let old_config = config.map(in_snapshot);
-    let old_config = snapshot.inside(|| Config::find(old_config.as_deref(), &old_options.files))?;
+    let old_config = Config::find(old_config.as_deref(), &old_options.files);
     let mut problems = old_config.as_ref().err().map_or(Vec::new(), |errors| errors.0.clone());
     let mut old_config = old_config.unwrap_or_default();
     widen_selection(&mut old_config, &mut new_config);
@@ -39,7 +35,7 @@ pub fn against_base(
     let new = read_new(options)?;
     new.check()?;
     let read_old = |options: &Options| {
-        let side = snapshot.inside(|| Side::of_project(&paths, options, old_config.clone()))??;
+        let side = Side::of_project(&paths, options, old_config.clone())?;
         Ok::<_, Errors>(Side { prefix: label.clone(), ..side })
     };
     let old = read_old(&old_options)?;
@@ -73,7 +69,7 @@ fn portable_paths(
     let portable = |given: &PathBuf| {
         let refusal = |reason: &str| Error::usage(format!("`{}` {reason}", given.display()));
         let path = snapshot.portable(given).ok_or_else(|| refusal("is outside the repository"))?;
-        match path.exists() || snapshot.inside(|| path.exists())? {
+        match Files::default().exists(&path) || snapshot.files.exists(&path) {
             true => Ok(path),
             false => Err(refusal(&format!("is neither in the work tree nor in `{revision}`"))),
         }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::input;
+use crate::input::files::Files;
 use crate::text::{SourceFile, Span};
 
 /// A span, and the text that replaces it.
@@ -23,8 +24,8 @@ pub struct Revision {
 
 impl Revision {
     /// `None` if the file is there already.
-    pub fn creating(file: &SourceFile) -> Option<Self> {
-        let path = file.path().filter(|path| !path.exists())?.to_owned();
+    pub fn creating(file: &SourceFile, files: &Files) -> Option<Self> {
+        let path = file.path().filter(|path| !files.exists(path))?.to_owned();
         let original =
             SourceFile::new(file.name().to_owned(), Some(path), String::new(), file.encoding());
         Some(Self { original, text: file.text().to_owned(), is_new: true })

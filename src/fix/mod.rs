@@ -66,7 +66,8 @@ pub fn repair(project: &Project, goal: Goal<'_>) -> Result<Repair, Errors> {
         remaining.filter_map(|index| observed.results.get(index).cloned()).collect();
     let mut revisions = workspace.revisions;
     for fix in simulate::fixes_of(&remaining.iter().collect::<Vec<_>>()) {
-        let Some(new) = fix.new_file.as_deref().and_then(Revision::creating) else { continue };
+        let creating = |file| Revision::creating(file, &options.files);
+        let Some(new) = fix.new_file.as_deref().and_then(creating) else { continue };
         if revisions.iter().all(|it| it.original.name() != new.original.name()) {
             revisions.push(new);
         }

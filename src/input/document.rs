@@ -68,6 +68,7 @@ fn percent_decoded(encoded: &MappedText) -> MappedText {
         }
         decoded.push_slice(encoded, copied..start);
         let character = percent_encoding::percent_decode_str(&text[start..end]).decode_utf8_lossy();
+        let character = hole::scrub(character);
         decoded.push(if is_space { " " } else { &character }, &encoded.span(start..end));
         copied = end;
     }

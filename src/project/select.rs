@@ -9,6 +9,7 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use super::{Environment, Grouping, Inputs, RequestPlace};
 use crate::iam::policy::Kind;
 use crate::input::config::{self, Config, Root};
+use crate::input::files::Files;
 use crate::input::inventory::Inventory;
 use crate::input::{self, load};
 use crate::text::{Assumption, Error, Errors, Flag, hole, words};
@@ -119,7 +120,7 @@ pub fn by_scope(inputs: &Inputs) -> Result<(Vec<Environment>, bool), Errors> {
     for environment in configured {
         let options = environment.options(&inputs.options);
         let inventory = read(environment, &options, &keep);
-        let bearing = bearing_on(environment, &inventory, root);
+        let bearing = bearing_on(environment, &inventory, root, &options.files);
         let touches = |path: &&PathBuf| {
             let path = root.absolute(path);
             // Standard input, or a misspelt name, belongs to no environment.
@@ -211,13 +212,14 @@ fn bearing_on(
     environment: &config::Environment,
     inventory: &Inventory,
     root: &Root,
+    files: &Files,
 ) -> Vec<PathBuf> {
     let config::Environment { paths, var_files, scp, rcp, workloads, .. } = environment;
 
     let named = paths.iter().chain(var_files).chain(scp.iter().chain(rcp).flatten());
     let named = named.chain(environment.subject_policies()).map(PathBuf::as_path);
     let own_workloads =
-        workloads.iter().map(|it| Path::new(&it.name.value)).filter(|it| it.is_file());
+        workloads.iter().map(|it| Path::new(&it.name.value)).filter(|path| files.is_file(path));
     let read = inventory.files.iter().filter_map(|file| file.path());
     named.chain(own_workloads).chain(read).map(|path| root.absolute(path)).collect()
 }

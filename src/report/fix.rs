@@ -10,6 +10,7 @@ use super::json::{Marked, Place, SCHEMA};
 use super::markdown::{block, text as escaped};
 use super::simulation::{json, markdown, text};
 use crate::fix::{Repair, Revision};
+use crate::input::files::Files;
 use crate::simulate::{Fix, orders};
 use crate::text::{Encoding, distinct, words};
 
@@ -90,7 +91,7 @@ pub fn patch(repair: &Repair) -> String {
 }
 
 fn diff(Revision { original, text, is_new }: &Revision) -> String {
-    let mark = if original.encoding() == (Encoding::Utf8 { bom: true }) { "\u{feff}" } else { "" };
+    let mark = if original.encoding() == Encoding::Utf8WithBom { "\u{feff}" } else { "" };
     let (old, new) = (format!("{mark}{}", original.text()), format!("{mark}{text}"));
     let old = if *is_new { "" } else { &old };
     // Both tools end lines only at a line feed.
@@ -105,9 +106,9 @@ fn diff(Revision { original, text, is_new }: &Revision) -> String {
 
 /// From the working directory where that is possible, and through any symbolic link.
 fn patch_name(path: &Path) -> String {
-    let real = path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-    let real = real.zip(Path::new(".").canonicalize().ok());
-    let relative = real.as_ref().and_then(|(file, here)| file.strip_prefix(here).ok());
+    let files = Files::default();
+    let real = files.canonical(path).unwrap_or_else(|| files.absolute(path));
+    let relative = files.canonical(Path::new(".")).and_then(|here| real.strip_prefix(here).ok());
     let parts = relative.unwrap_or(path).components();
     let parts = parts.filter(|part| matches!(part, Component::Normal(_) | Component::ParentDir));
     let parts: Vec<_> = parts.map(|part| part.as_os_str().to_string_lossy()).collect();
@@ -145,15 +146,18 @@ fn notes(repair: &Repair, written: bool) -> Vec<String> {
 }
 
 fn remarks(repair: &Repair, written: bool) -> Vec<String> {
-    let is_bytes = |it: &&Revision| match it.original.encoding() {
-        Encoding::Utf8 { .. } => false,
-        Encoding::Utf16 { .. } | Encoding::Windows1252 => !written,
-    };
-    let unpatchable = repair.revisions.iter().filter(is_bytes).map(|it| {
-        format!(
-            "`{}` is not saved as UTF-8, so use `--write` rather than the diff",
-            it.original.name()
-        )
+    let unpatchable = repair.revisions.iter().filter_map(|Revision { original, .. }| {
+        let remark = match original.encoding() {
+            Encoding::Utf16Le | Encoding::Utf16Be if !written => {
+                "is not saved as UTF-8, so use `--write` rather than the diff"
+            }
+            Encoding::Lossy => {
+                "holds bytes that are not UTF-8 or private-use characters, so `--write` refuses it \
+                 and the diff may not apply"
+            }
+            _ => return None,
+        };
+        Some(format!("`{}` {remark}", original.name()))
     });
     let unknown = repair.unknown_checks();
     let unknown = (unknown > 0).then(|| {

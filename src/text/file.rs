@@ -33,7 +33,7 @@ impl SourceFile {
 
     /// One line of a file that is too long to hold. Positions carry the line's real number.
     pub fn one_line(name: &str, number: usize, text: String) -> Arc<Self> {
-        let whole = Self::whole(name.to_owned(), None, text, Encoding::PLAIN);
+        let whole = Self::whole(name.to_owned(), None, text, Encoding::Utf8);
         Arc::new(Self { lines_before: number.saturating_sub(1), ..whole })
     }
 
@@ -53,7 +53,7 @@ impl SourceFile {
 
     /// Text that is not on disk: an AWS managed policy, a request line, a library caller's string.
     pub fn in_memory(name: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
-        Self::new(name.into(), None, text.into(), Encoding::PLAIN)
+        Self::new(name.into(), None, text.into(), Encoding::Utf8)
     }
 
     /// The name that the user sees.

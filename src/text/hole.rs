@@ -3,7 +3,8 @@
 //! A hole is spelt in private-use characters, which IAM forbids: one for its kind, one per byte of
 //! its name, and a terminator. So it survives joining, splitting, replacing, case changes and a
 //! trip through JSON, and two strings are equal exactly when they hold the same holes in the same
-//! places. Pass text through [`show`] before a user sees it.
+//! places. Pass text through [`show`] before a user sees it, and through [`scrub`] where it comes
+//! from the input or from decoding.
 
 use std::borrow::Cow;
 
@@ -32,6 +33,8 @@ const END: char = '\u{F00FF}';
 const FIRST_BYTE: u32 = 0xF0100;
 /// The first UTF-8 byte of every character above.
 const LEAD_BYTE: u8 = 0xF3;
+/// What [`scrub`] leaves: a private-use character of the same length that is part of no hole.
+pub const SCRUBBED: char = '\u{10FFFD}';
 
 /// A hole as a string. Holes of the same kind and name are the same value.
 pub fn new(kind: Kind, name: &str) -> String {
@@ -61,6 +64,18 @@ pub fn is_part(character: char) -> bool {
 /// Whether `text` holds a hole.
 pub fn any_in(text: &str) -> bool {
     !text.is_ascii() && text.as_bytes().contains(&LEAD_BYTE) && text.chars().any(is_part)
+}
+
+/// `text` with nothing that could pass for a hole.
+pub fn scrub(text: impl Into<String>) -> String {
+    let text = text.into();
+    if any_in(&text) { text.replace(is_part, &SCRUBBED.to_string()) } else { text }
+}
+
+/// As [`scrub`], for a string whose source may hold real holes. They stay unless escapes added more.
+pub fn scrub_escaped(unescaped: String, source: &str) -> String {
+    let is_forged = any_in(&unescaped) && !unescaped.matches(is_part).eq(source.matches(is_part));
+    if is_forged { scrub(unescaped) } else { unescaped }
 }
 
 /// One hole inside a string.

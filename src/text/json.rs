@@ -140,10 +140,11 @@ impl<'a> Parser<'a> {
         if !escaped {
             return Ok(self.text.get(start + 1..self.at - 1).unwrap_or_default().to_owned());
         }
-        serde_json::from_str(quoted).map_err(|error| {
+        let unescaped = serde_json::from_str(quoted).map_err(|error| {
             let offset = start + error.column().saturating_sub(1);
             self.error(offset, "invalid escape in a string").with_help(r"write a backslash as `\\`")
-        })
+        })?;
+        Ok(hole::scrub_escaped(unescaped, quoted))
     }
 
     fn unclosed_string(&self, start: usize) -> Error {
@@ -196,6 +197,9 @@ impl<'a> Parser<'a> {
             Some(found) if found.is_ascii_graphic() => {
                 self.error(self.at, format!("expected {expected}, found `{found}`"))
             }
+            Some(char::REPLACEMENT_CHARACTER) => self
+                .error(self.at, format!("expected {expected}, found a byte that is not UTF-8"))
+                .with_help(super::SAVE_AS_UTF8),
             Some(found) if hole::is_part(found) => {
                 self.error(self.at, format!("expected {expected}, found a placeholder"))
             }

@@ -15,7 +15,7 @@ mod tree;
 pub mod words;
 pub mod yaml;
 
-pub use encoding::Encoding;
+pub use encoding::{Encoding, SAVE_AS_UTF8};
 pub use error::{Error, Errors, Severity};
 pub use file::SourceFile;
 pub use mapped::MappedText;

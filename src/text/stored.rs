@@ -5,8 +5,9 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use toml::Spanned;
+use toml::de::{DeTable, DeValue};
 
-use super::{Error, SourceFile, Span, words};
+use super::{Encoding, Error, SAVE_AS_UTF8, SourceFile, Span, hole, words};
 
 pub const VERSION: i64 = 1;
 pub const CODE: &str = "invalid-config";
@@ -19,6 +20,10 @@ struct Header {
 /// The version is read first, so that a newer file is not blamed for its new keys.
 pub fn read<T: DeserializeOwned>(file: &Arc<SourceFile>) -> Result<T, Error> {
     let header: Header = parse(file)?;
+    if file.encoding() == Encoding::Lossy || file.text().contains("\\U") {
+        let table = DeTable::parse(file.text()).map_err(|error| located(&error, file))?;
+        check_strings(&Spanned::new(table.span(), DeValue::Table(table.into_inner())), file)?;
+    }
     match header.version {
         Some(version) if *version.get_ref() == VERSION => parse(file),
         Some(version) => {
@@ -29,6 +34,29 @@ pub fn read<T: DeserializeOwned>(file: &Arc<SourceFile>) -> Result<T, Error> {
         None => Err(Error::new(CODE, "the file does not say which format version it has")
             .at(&Span::new(file, 0..0))
             .with_help(format!("start it with `version = {VERSION}`"))),
+    }
+}
+
+/// Refuses a string that lost a byte in decoding, or that an escape makes look like a hole.
+fn check_strings(value: &Spanned<DeValue<'_>>, file: &Arc<SourceFile>) -> Result<(), Error> {
+    let check = |text: &str, range| {
+        let refusal = |what| Error::new(CODE, format!("this string holds {what}"));
+        let span = Span::new(file, range);
+        if hole::any_in(text) {
+            return Err(refusal("a private-use character").at(&span));
+        }
+        if file.encoding() == Encoding::Lossy && text.contains(char::REPLACEMENT_CHARACTER) {
+            return Err(refusal("a byte that is not UTF-8").at(&span).with_help(SAVE_AS_UTF8));
+        }
+        Ok(())
+    };
+    match value.get_ref() {
+        DeValue::String(text) => check(text, value.span()),
+        DeValue::Array(items) => items.iter().try_for_each(|item| check_strings(item, file)),
+        DeValue::Table(table) => table.iter().try_for_each(|(key, value)| {
+            check(key.get_ref(), key.span()).and_then(|()| check_strings(value, file))
+        }),
+        _ => Ok(()),
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use granit_parser::{Event, Options, Parser, ScalarStyle, ScanError, Tag};
 
-use super::{Entry, Error, MappedText, Node, SourceFile, Span, Value, limits};
+use super::{Entry, Error, MappedText, Node, SourceFile, Span, Value, hole, limits};
 
 /// Parses every document of a file. Empty documents are left out.
 pub fn parse(file: &Arc<SourceFile>) -> Result<Vec<Node>, Error> {
@@ -61,14 +61,20 @@ impl<'a> Builder<'a> {
             let tag_start = place.tag_start().and_then(|mark| mark.byte_offset());
             let local = |tag: Option<&Tag>| {
                 let tag = tag.filter(|tag| tag.handle() == "!" && !tag.suffix().is_empty())?;
-                Some((Box::from(tag.suffix()), tag_start.unwrap_or(range.start)))
+                Some((hole::scrub(tag.suffix()).into(), tag_start.unwrap_or(range.start)))
             };
             match event {
                 Event::Scalar { value, style, anchor_id, tag, .. } => {
                     let size = Size { nodes: 1, bytes: value.len(), depth: 0 };
                     let typed = matches!(style, ScalarStyle::Plain { .. }) && tag.is_none();
-                    let value =
-                        if typed { plain(&value) } else { Value::String(value.into_owned()) };
+                    let value = match style {
+                        _ if typed => plain(&value),
+                        ScalarStyle::DoubleQuoted { .. } => {
+                            let source = self.text.get(range.clone()).unwrap_or_default();
+                            Value::String(hole::scrub_escaped(value.into_owned(), source))
+                        }
+                        _ => Value::String(value.into_owned()),
+                    };
                     self.finish(value, range.clone(), local(tag.as_deref()), anchor_id, size)?;
                 }
                 Event::SequenceStart { anchor_id, tag, .. } => {

@@ -31,3 +31,31 @@ fn a_module_imports_only_from_those_above_it() {
     }
     assert_eq!(faults, Vec::<String>::new());
 }
+
+#[test]
+fn only_input_files_touches_the_disk_and_only_the_front_ends_read_the_clock() {
+    let disk = concat!(
+        r"\b(fs|env|ignore|tempfile)::|\bFile::|process::Command|path::absolute|\bstdin\(|",
+        r"(\.|Path::|PathBuf::)(exists|try_exists|is_file|is_dir|is_symlink|canonicalize|",
+        r"read_dir|read_link|metadata|symlink_metadata)(\(\)|\))",
+    );
+    let rules: [(&str, &[&str]); 3] = [
+        (disk, &["input/files", "cli/usage.rs", "cli/console.rs", "fuzzing.rs"]),
+        (r"\b(Timestamp|Zoned|SystemTime|Instant)::now\b", &["cli", "api"]),
+        ("set_current_dir", &[]),
+    ];
+    let (source, mut faults) = (root().join("src"), Vec::new());
+    for (pattern, allowed) in rules {
+        let pattern = regex::Regex::new(pattern).unwrap();
+        for entry in ignore::Walk::new(&source).flatten() {
+            let path = entry.path().strip_prefix(&source).unwrap();
+            let is_code = path.extension().is_some_and(|ending| ending == "rs");
+            if is_code && !allowed.iter().any(|place| path.starts_with(place)) {
+                let text = fs::read_to_string(entry.path()).unwrap();
+                let uses = pattern.find_iter(&text);
+                faults.extend(uses.map(|found| format!("{}: {}", path.display(), found.as_str())));
+            }
+        }
+    }
+    assert_eq!(faults, Vec::<String>::new());
+}

@@ -149,12 +149,8 @@ fn every_encoding_gives_the_same_results() {
     let wide =
         |text: &str, order: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(order).collect();
     let marked = format!("\u{feff}{lines}");
-    let saved: [Vec<u8>; 4] = [
-        marked.clone().into(),
-        wide(&marked, u16::to_le_bytes),
-        wide(&marked, u16::to_be_bytes),
-        wide(&lines, u16::to_le_bytes),
-    ];
+    let saved: [Vec<u8>; 3] =
+        [marked.clone().into(), wide(&marked, u16::to_le_bytes), wide(&marked, u16::to_be_bytes)];
     let plain = run(&lines, &["reader.json"]).exits(0).screen();
     for bytes in saved {
         assert_eq!(run(bytes, &["reader.json"]).screen(), plain);

@@ -210,7 +210,8 @@ impl Planner<'_> {
             };
             return format!("this goes in a second one, `{}`, which {rest}", second.name);
         }
-        fix.new_file = writer.and_then(|writer| writer.second_file(policy, all));
+        let files = &self.writers.options.files;
+        fix.new_file = writer.and_then(|writer| writer.second_file(policy, all, files));
         match &fix.new_file {
             Some(file) => format!(
                 "this goes in `{}`, which `fix --write` makes and you must attach to the same role",

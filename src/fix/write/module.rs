@@ -1,7 +1,5 @@
 //! What a Terraform module declares that a new statement can refer to.
 
-use std::fs;
-
 use super::dialect::is_terraform;
 use super::terms::Terms;
 use crate::iam::policy::Policy;
@@ -56,13 +54,11 @@ pub fn terms(
 }
 
 fn module_text(file: &SourceFile, options: &input::Options) -> String {
-    let folder = file.path().and_then(|path| Some(path.canonicalize().ok()?.parent()?.to_owned()));
-    let entries =
-        folder.and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
-    let files = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()));
-    let mut paths: Vec<_> = files.map(|entry| entry.path()).collect();
-    paths.retain(|path| path.extension().is_some_and(|it| it == "tf" || it == "tofu"));
-    paths.sort();
+    let real = file.path().and_then(|path| options.files.canonical(path)).unwrap_or_default();
+    let names = real.parent().and_then(|folder| options.files.names(folder).ok());
+    let mut paths: Vec<_> = names.iter().flatten().map(|name| real.with_file_name(name)).collect();
+    paths.retain(|path| path.extension().is_some_and(|ending| ending == "tf" || ending == "tofu"));
+    paths.retain(|path| !options.files.is_symlink(path));
     let texts = paths.iter().filter_map(|path| options.files.read(path).ok());
     texts.map(|file| format!("\n{}", file.text())).collect()
 }

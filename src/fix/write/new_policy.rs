@@ -1,6 +1,5 @@
 //! A second policy modelled on the first: a CloudFormation resource, or a file of its own.
 
-use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -62,7 +61,12 @@ impl Writer {
 
     /// A copy of a policy that is a whole JSON file, with only these statements. `None` if its
     /// name is taken by other text.
-    pub fn second_file(&self, policy: &Policy, statements: &[Value]) -> Option<Arc<SourceFile>> {
+    pub fn second_file(
+        &self,
+        policy: &Policy,
+        statements: &[Value],
+        files: &Files,
+    ) -> Option<Arc<SourceFile>> {
         let file = self.span.file();
         (policy.span().text() == file.text().trim() && self.dialect.syntax == Syntax::Json)
             .then_some(())?;
@@ -71,8 +75,8 @@ impl Writer {
         let (span, text) = self.replace_statements(policy, statements)?;
         let text =
             applied(&Span::whole(file), &[&(span.clone(), layout::with_line_ends(&text, &span))])?;
-        let is_free = fs::symlink_metadata(&path).is_err()
-            || Files::default().read(&path).is_ok_and(|there| there.text() == text);
+        let is_free = !(files.exists(&path) || files.is_symlink(&path))
+            || files.read(&path).is_ok_and(|there| there.text() == text);
         is_free.then(|| SourceFile::new(name, Some(path), text, file.encoding()))
     }
 

@@ -26,7 +26,7 @@ pub struct Surroundings {
 }
 
 pub struct Writers<'a> {
-    options: &'a input::Options,
+    pub options: &'a input::Options,
     examples: Vec<&'a Policy>,
     /// By the file's name.
     known: RefCell<HashMap<String, Rc<Surroundings>>>,

@@ -1,7 +1,7 @@
 //! The value of a context key: stated, derived from the request, or neither.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
 use jiff::Timestamp;
 
@@ -11,7 +11,12 @@ use crate::iam::policy::{Truth, operand, same_text};
 use crate::text::hole::{self, Kind};
 
 /// One instant for the whole run, unless a request states its own.
-static NOW: LazyLock<Timestamp> = LazyLock::new(Timestamp::now);
+static TIME: OnceLock<Timestamp> = OnceLock::new();
+
+/// Says when requests are made. Until then, the time of a request that states none is unknown.
+pub fn set_time_once(clock: fn() -> Timestamp) {
+    TIME.get_or_init(clock);
+}
 
 const REQUEST_TAG: &str = "aws:requesttag/";
 
@@ -100,11 +105,12 @@ impl<'a> Check<'a> {
             let stated = stated("aws:currenttime").or(stated("aws:epochtime"));
             let stated =
                 stated.and_then(|text| Timestamp::from_nanosecond(operand::instant(text)?).ok());
-            stated.unwrap_or_else(|| Timestamp::from_second(NOW.as_second()).unwrap_or(*NOW))
+            stated.or_else(|| Timestamp::from_second(TIME.get()?.as_second()).ok())
         };
         Some(match lookup {
-            "aws:currenttime" => KeyValue::one(now().to_string()),
-            "aws:epochtime" => KeyValue::one(now().as_second().to_string()),
+            "aws:currenttime" | "aws:epochtime" if now().is_none() => KeyValue::Unknown,
+            "aws:currenttime" => KeyValue::one(now()?.to_string()),
+            "aws:epochtime" => KeyValue::one(now()?.as_second().to_string()),
             "aws:securetransport" => KeyValue::one("true"),
             "aws:viaawsservice" => KeyValue::one(stated("aws:calledvia").is_some().to_string()),
             "aws:calledviafirst" => KeyValue::one(stated("aws:calledvia")?),

@@ -16,6 +16,7 @@ pub use check::Check;
 pub use condition::{holds, passes};
 pub use context::{Context, KeyValue, Unstated};
 pub use decision::{Assessment, Decision, FixedRule, Situation};
+pub use keys::set_time_once;
 pub use layers::{Layer, Layers};
 pub use principal::Grant;
 

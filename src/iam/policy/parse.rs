@@ -376,13 +376,21 @@ impl Parser {
     fn characters(&mut self, text: &str, span: &Span) {
         let allowed =
             |c: char| matches!(c, '\t' | '\n' | '\r' | ' '..='\u{ff}') || hole::is_part(c);
-        if let Some(found) = text.chars().find(|&c| !allowed(c)) {
-            let name =
-                if "“”‘’".contains(found) { "the curly quote" } else { "the character" };
-            let message = format!("IAM does not accept {name} U+{:04X}", u32::from(found));
-            let help = "only tab, line breaks and U+0020 to U+00FF are allowed; retype pasted text";
-            self.problems.push(Error::new("invalid-character", message).at(span).with_help(help));
-        }
+        let Some(found) = text.chars().find(|&c| !allowed(c)) else { return };
+        let code = u32::from(found);
+        let mut help = "only tab, line breaks and U+0020 to U+00FF are allowed; retype pasted text";
+        let message = match found {
+            char::REPLACEMENT_CHARACTER => {
+                help = crate::text::SAVE_AS_UTF8;
+                "this string holds a byte that is not UTF-8".to_owned()
+            }
+            hole::SCRUBBED => "IAM does not accept a private-use character".to_owned(),
+            '“' | '”' | '‘' | '’' => {
+                format!("IAM does not accept the curly quote U+{code:04X}")
+            }
+            _ => format!("IAM does not accept the character U+{code:04X}"),
+        };
+        self.problems.push(Error::new("invalid-character", message).at(span).with_help(help));
     }
 }
 

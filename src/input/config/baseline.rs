@@ -1,11 +1,11 @@
 //! The findings that a repository had when it adopted the tool.
 
-use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::input::files::write;
 use crate::text::{Error, SourceFile, stored};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -45,18 +45,8 @@ impl Baseline {
 
     /// Replaces the file in one step, so that a failure leaves the old one whole.
     pub fn write(&self, path: &Path) -> Result<(), Error> {
-        let write = || -> Result<(), Box<dyn std::error::Error>> {
-            let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
-            let mut draft = tempfile::Builder::new()
-                .make_in(folder.unwrap_or(Path::new(".")), |path| {
-                    std::fs::File::create_new(path)
-                })?;
-            draft.write_all(toml::to_string(self)?.as_bytes())?;
-            draft.persist(path)?;
-            Ok(())
-        };
-        write().map_err(|error| {
-            Error::new("output", format!("cannot write `{}`: {error}", path.display()))
-        })
+        let text =
+            toml::to_string(self).map_err(|error| Error::new("output", error.to_string()))?;
+        write::file(path, &text)
     }
 }

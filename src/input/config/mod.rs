@@ -95,7 +95,7 @@ pub struct Ignore {
 impl Config {
     /// Reads `path`, or else the nearest `iamcheck.toml` at or above the working directory.
     pub fn find(path: Option<&Path>, files: &Files) -> Result<Self, Errors> {
-        match path.map(Path::to_owned).or_else(nearest) {
+        match path.map(Path::to_owned).or_else(|| nearest(files)) {
             Some(path) => Self::parse(&files.read_argument(&path)?),
             None => Ok(Self::default()),
         }
@@ -147,8 +147,8 @@ impl Ignore {
     }
 }
 
-fn nearest() -> Option<PathBuf> {
-    let depth = std::env::current_dir().ok()?.ancestors().count();
+fn nearest(files: &Files) -> Option<PathBuf> {
+    let depth = files.absolute(Path::new("")).ancestors().count();
     let candidates = (0..depth).map(|up| Path::new(&"../".repeat(up)).join(FILE_NAME));
-    candidates.into_iter().find(|path| path.is_file())
+    candidates.into_iter().find(|path| files.is_file(path))
 }

@@ -1,13 +1,14 @@
 //! The folder that a project's stored paths are relative to.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
+use crate::input::files::{Files, normalize};
 use crate::text::SourceFile;
 
-/// The configuration's folder, or else the working directory.
+/// The configuration's folder, or else the working directory. It is the same in every revision.
 #[derive(Clone, Debug)]
 pub struct Root {
-    /// As reached from the working directory; empty if it is that.
+    /// As reached from the working directory.
     folder: PathBuf,
     absolute: PathBuf,
     working: PathBuf,
@@ -21,16 +22,15 @@ impl Default for Root {
 
 impl Root {
     pub fn new(folder: &Path) -> Self {
-        let working = std::env::current_dir().unwrap_or_default();
-        let absolute = tidy(&working.join(folder));
-        Self { folder: relative(&absolute, &working), absolute, working }
+        let [absolute, working] =
+            [folder, Path::new("")].map(|path| Files::default().absolute(path));
+        Self { folder: normalize(&relative(&absolute, &working)), absolute, working }
     }
 
     /// The top of the git repository around the working directory, or else that directory.
     pub fn repository() -> Self {
-        let here = Self::default();
-        let top = here.working.ancestors().find(|folder| folder.join(".git").exists());
-        top.map_or_else(|| here.clone(), Self::new)
+        let here = Self::default().working;
+        Self::new(Files::default().repository_of(&here).unwrap_or(&here))
     }
 
     /// A stored path, as reached from the working directory.
@@ -38,17 +38,16 @@ impl Root {
         if Path::new(stored).is_absolute() {
             return stored.into();
         }
-        let path = relative(&tidy(&self.absolute.join(stored)), &self.working);
-        if path.as_os_str().is_empty() { ".".into() } else { path }
+        normalize(&relative(&normalize(&self.absolute.join(stored)), &self.working))
     }
 
     pub fn folder(&self) -> &Path {
-        if self.folder.as_os_str().is_empty() { Path::new(".") } else { &self.folder }
+        &self.folder
     }
 
     /// One spelling for all the ways to write `path`.
     pub fn absolute(&self, path: &Path) -> PathBuf {
-        tidy(&self.working.join(path))
+        normalize(&self.working.join(path))
     }
 
     /// A path from the working directory, as reached from the root.
@@ -63,24 +62,6 @@ impl Root {
     }
 }
 
-/// Removes `.` and `..` from an absolute path.
-fn tidy(path: &Path) -> PathBuf {
-    let mut tidied = PathBuf::with_capacity(path.as_os_str().len());
-    for component in path.components() {
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir => drop(tidied.pop()),
-            other => tidied.push(other),
-        }
-    }
-    tidied
-}
-
 fn relative(path: &Path, base: &Path) -> PathBuf {
-    let shared = path.components().zip(base.components()).take_while(|(a, b)| a == b).count();
-    if shared == 0 {
-        return path.to_owned();
-    }
-    let up = base.components().skip(shared).map(|_| Component::ParentDir);
-    up.chain(path.components().skip(shared)).collect()
+    pathdiff::diff_paths(path, base).unwrap_or_else(|| path.to_owned())
 }

@@ -16,11 +16,8 @@ mod troubleshooter;
 mod word;
 mod wrapper;
 
-use std::fs::File;
-use std::io;
 use std::path::Path;
 
-use super::files::unreadable;
 use crate::text::Error;
 pub use denial::{Denial, MatchedStatement};
 pub use lookalike::Lookalike;
@@ -42,11 +39,6 @@ pub struct Incident {
 /// Reads a file, a pipe or `-`, in bounded memory, and looks for `phrases` as well as for denies.
 pub fn read(path: &Path, phrases: &[&str]) -> Result<Incident, Error> {
     let mut scanner = scan::Scanner::new(phrases)?;
-    let feed = |text: &str| scanner.feed(text);
-    if path == Path::new("-") {
-        stream::pieces(path, io::stdin().lock(), feed)?;
-    } else {
-        stream::pieces(path, File::open(path).map_err(|error| unreadable(path, &error))?, feed)?;
-    }
+    stream::pieces(path, |text| scanner.feed(text))?;
     Ok(scanner.finish())
 }

@@ -91,7 +91,7 @@ impl Repository {
         entries: &[&Entry],
         mut take: impl FnMut(&Entry, Vec<u8>) -> std::io::Result<()>,
     ) -> Result<(), Error> {
-        let mut command = self.command(&["cat-file", "--batch"]);
+        let mut command = self.command(&["cat-file", "--batch", "--buffer"]);
         let mut child =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().map_err(not_run)?;
         let (input, output) = (child.stdin.take(), child.stdout.take());

@@ -1,4 +1,4 @@
-//! The one door to the file system, so that edits can be tried in memory.
+//! The one door to the disk and to git. It serves the work tree or a revision, with edits in memory.
 
 pub mod confine;
 mod git;
@@ -6,81 +6,109 @@ mod installed;
 mod lines;
 pub mod snapshot;
 pub mod walk;
+pub mod write;
 
-pub use lines::{Line, Lines};
+pub use lines::{Line, Lines, stream};
 
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::path::{Component, Path, PathBuf};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
-use crate::text::{Encoding, Error, SourceFile, limits, words};
+use crate::text::{Encoding, Error, SourceFile, hole, limits, words};
 
-/// Reads files, with some of them replaced by text in memory.
+/// The working directory. Relative paths start here, in the work tree and in every revision.
+static ROOT: LazyLock<PathBuf> = LazyLock::new(|| std::env::current_dir().unwrap_or_default());
+
+/// A zero this near the start makes a file binary, as it does for git.
+const HEAD_BYTES: usize = 8192;
+
+/// By default, the work tree as it is. Paths go in and come out as the work tree spells them.
 #[derive(Clone, Default)]
 pub struct Files {
+    revision: Option<Arc<snapshot::Checkout>>,
+    /// Absolute paths that a revision takes from the work tree.
+    borrowed: Vec<PathBuf>,
     /// By canonical path.
     replaced: HashMap<PathBuf, (String, Encoding)>,
     /// A pipe can be read only once, but inputs may be loaded again.
     streams: Arc<Mutex<HashMap<PathBuf, Arc<SourceFile>>>>,
-    /// Stands before each file's name.
-    label: String,
 }
 
 impl Files {
-    /// Names each file `{label}{path}`, for a tree that stands in for another.
-    pub fn labelled(label: String) -> Self {
-        Self { label, ..Self::default() }
+    fn on_disk(&self, path: &Path) -> PathBuf {
+        match &self.revision {
+            Some(revision) if !self.borrowed.iter().any(|known| known == path) => {
+                revision.on_disk(path)
+            }
+            _ => path.to_owned(),
+        }
     }
 
     pub fn exists(&self, path: &Path) -> bool {
-        path.exists()
+        self.on_disk(path).exists()
     }
 
     pub fn is_file(&self, path: &Path) -> bool {
-        path.is_file()
+        self.on_disk(path).is_file()
     }
 
     pub fn is_dir(&self, path: &Path) -> bool {
-        path.is_dir()
+        self.on_disk(path).is_dir()
+    }
+
+    pub fn is_symlink(&self, path: &Path) -> bool {
+        self.on_disk(path).is_symlink()
     }
 
     /// `path` with its links resolved, if it exists.
     pub fn canonical(&self, path: &Path) -> Option<PathBuf> {
-        path.canonicalize().ok()
+        self.resolve(path).ok()
+    }
+
+    fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
+        let real = self.on_disk(path).canonicalize()?;
+        Ok(self.revision.as_ref().and_then(|revision| revision.in_work_tree(&real)).unwrap_or(real))
     }
 
     /// One spelling for all the ways to write `path`, found without looking at the disk.
     pub fn absolute(&self, path: &Path) -> PathBuf {
-        super::config::Root::default().absolute(path)
+        normalize(&ROOT.join(path))
+    }
+
+    /// The top of the git work tree that an absolute path is in.
+    pub fn repository_of<'a>(&self, path: &'a Path) -> Option<&'a Path> {
+        path.ancestors().find(|folder| self.exists(&folder.join(".git")))
+    }
+
+    /// The names in a folder, sorted.
+    pub fn names(&self, folder: &Path) -> io::Result<Vec<String>> {
+        let entries = fs::read_dir(self.on_disk(folder))?.flatten();
+        let mut names: Vec<_> = entries.flat_map(|entry| entry.file_name().into_string()).collect();
+        names.sort();
+        Ok(names)
     }
 
     /// Makes later reads of `file` give `text`.
     pub fn replace(&mut self, file: &SourceFile, text: String) {
-        if let Some(path) = file.path().and_then(|path| fs::canonicalize(path).ok()) {
+        if let Some(path) = file.path().and_then(|path| self.canonical(path)) {
             self.replaced.insert(path, (text, file.encoding()));
         }
     }
 
     /// Reads a path that the user typed, which may be a pipe or `-` for standard input.
     pub fn read_argument(&self, path: &Path) -> Result<Arc<SourceFile>, Error> {
-        let standard_input = path == Path::new("-");
         let is_stream = |metadata: fs::Metadata| !metadata.is_file() && !metadata.is_dir();
-        if !standard_input && !fs::metadata(path).is_ok_and(is_stream) {
+        if path != Path::new("-") && !self.on_disk(path).metadata().is_ok_and(is_stream) {
             return self.read(path);
         }
         let mut streams = self.streams.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(file) = streams.get(path) {
             return Ok(Arc::clone(file));
         }
-        let (text, encoding) = if standard_input {
-            decode(path, io::stdin().lock(), 0)?
-        } else {
-            decode(path, File::open(path).map_err(|error| unreadable(path, &error))?, 0)?
-        };
-        let name = if standard_input { "<stdin>".to_owned() } else { path.display().to_string() };
-        let file = SourceFile::new(name, None, text, encoding);
+        let (text, encoding) = decode(path, &read_bytes(path, self.open(path)?, 0)?)?;
+        let file = SourceFile::new(name_of(path), None, text, encoding);
         streams.insert(path.to_owned(), Arc::clone(&file));
         Ok(file)
     }
@@ -89,63 +117,97 @@ impl Files {
     pub fn read(&self, path: &Path) -> Result<Arc<SourceFile>, Error> {
         let (text, encoding) = match self.replacement(path) {
             Some(replacement) => replacement.clone(),
-            None => {
-                let metadata = fs::metadata(path).map_err(|error| unreadable(path, &error))?;
-                if !metadata.is_file() {
-                    return Err(refusal(path, "it is not a regular file"));
-                }
-                let file = File::open(path).map_err(|error| unreadable(path, &error))?;
-                decode(path, file, metadata.len())?
-            }
+            None => decode(path, &self.bytes(path)?)?,
         };
-        let name = format!("{}{}", self.label, path.strip_prefix(".").unwrap_or(path).display());
+        let label = self.revision.as_ref().map_or("", |revision| &revision.label);
+        let name = format!("{label}{}", name_of(path));
         Ok(SourceFile::new(name, Some(path.to_owned()), text, encoding))
+    }
+
+    /// A regular file as it is stored, without any edits.
+    pub fn bytes(&self, path: &Path) -> Result<Vec<u8>, Error> {
+        let (on_disk, failed) = (self.on_disk(path), |error| self.unreadable(path, &error));
+        let metadata = on_disk.metadata().map_err(failed)?;
+        if !metadata.is_file() {
+            return Err(refusal(path, "it is not a regular file"));
+        }
+        read_bytes(path, File::open(on_disk).map_err(failed)?, metadata.len())
+    }
+
+    fn open(&self, path: &Path) -> Result<Box<dyn Read + Send>, Error> {
+        if path == Path::new("-") {
+            return Ok(Box::new(io::stdin()));
+        }
+        Ok(Box::new(File::open(self.on_disk(path)).map_err(|error| self.unreadable(path, &error))?))
     }
 
     fn replacement(&self, path: &Path) -> Option<&(String, Encoding)> {
         if self.replaced.is_empty() {
             return None;
         }
-        self.replaced.get(&fs::canonicalize(path).ok()?)
+        self.replaced.get(&self.canonical(path)?)
     }
-}
 
-fn decode(path: &Path, reader: impl Read, size: u64) -> Result<(String, Encoding), Error> {
-    let too_large = || {
-        let megabytes = limits::FILE_BYTES / (1024 * 1024);
-        refusal(path, &format!("it is over the file size limit of {megabytes} MB"))
-    };
-    if size > limits::FILE_BYTES {
-        return Err(too_large());
-    }
-    let mut bytes = Vec::with_capacity(size as usize + 1);
-    let read = reader.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes);
-    if read.map_err(|error| unreadable(path, &error))? as u64 > limits::FILE_BYTES {
-        return Err(too_large());
-    }
-    Encoding::decode(bytes).map_err(|reason| refusal(path, reason))
-}
-
-pub fn refusal(path: &Path, reason: &str) -> Error {
-    Error::new("unreadable-file", format!("cannot read `{}`: {reason}", path.display()))
-}
-
-pub fn unreadable(path: &Path, error: &io::Error) -> Error {
-    match error.kind() {
-        io::ErrorKind::NotFound => {
-            refusal(path, "no such file or directory").suggest(similar_path(path))
+    pub fn unreadable(&self, path: &Path, error: &io::Error) -> Error {
+        if error.kind() != io::ErrorKind::NotFound {
+            return refusal(path, error);
         }
-        _ => refusal(path, &error.to_string()),
+        let names = self.names(confine::parent_of(path)).unwrap_or_default();
+        let similar = path
+            .file_name()
+            .and_then(|name| words::closest(name.to_str()?, names.iter().map(String::as_str)))
+            .map(|name| format!("did you mean `{}`?", path.with_file_name(name).display()));
+        refusal(path, "no such file or directory").suggest(similar)
     }
 }
 
-fn similar_path(path: &Path) -> Option<String> {
-    let parent = path.parent()?;
-    let folder = if parent.as_os_str().is_empty() { Path::new(".") } else { parent };
-    let entries = fs::read_dir(folder).ok()?.flatten();
-    let mut names: Vec<_> =
-        entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
-    names.sort();
-    let name = words::closest(path.file_name()?.to_str()?, names.iter().map(String::as_str))?;
-    Some(format!("did you mean `{}`?", parent.join(name).display()))
+/// `path` without `.`, and without the `..` that can be resolved by name alone.
+pub fn normalize(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::with_capacity(path.as_os_str().len());
+    for part in path.components() {
+        match (part, normal.components().next_back()) {
+            (Component::CurDir, _) | (Component::ParentDir, Some(Component::RootDir)) => {}
+            (Component::ParentDir, Some(Component::Normal(_))) => _ = normal.pop(),
+            _ => normal.push(part),
+        }
+    }
+    if normal.as_os_str().is_empty() { PathBuf::from(".") } else { normal }
+}
+
+fn name_of(path: &Path) -> String {
+    if path == Path::new("-") {
+        return "<stdin>".to_owned();
+    }
+    hole::scrub(path.strip_prefix(".").unwrap_or(path).to_string_lossy())
+}
+
+fn read_bytes(path: &Path, reader: impl Read, size: u64) -> Result<Vec<u8>, Error> {
+    if size <= limits::FILE_BYTES {
+        let mut bytes = Vec::with_capacity(size as usize + 1);
+        let read = reader.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes);
+        if read.map_err(|error| refusal(path, error))? as u64 <= limits::FILE_BYTES {
+            return Ok(bytes);
+        }
+    }
+    let megabytes = limits::FILE_BYTES / (1024 * 1024);
+    Err(refusal(path, format!("it is over the file size limit of {megabytes} MB")))
+}
+
+fn decode(path: &Path, bytes: &[u8]) -> Result<(String, Encoding), Error> {
+    // Only the start, since decoding a large program would be wasted.
+    refuse_binary(path, Encoding::decode(&bytes[..bytes.len().min(HEAD_BYTES)]).0.as_bytes())?;
+    let (text, encoding) = Encoding::decode(bytes);
+    Ok((text.into_owned(), encoding))
+}
+
+fn refuse_binary(path: &Path, decoded: &[u8]) -> Result<(), Error> {
+    if decoded[..decoded.len().min(HEAD_BYTES)].contains(&0) {
+        let help = "text is read as UTF-8, or as UTF-16 if it starts with a byte order mark";
+        return Err(refusal(path, "it is a binary file, not text").with_help(help));
+    }
+    Ok(())
+}
+
+pub fn refusal(path: &Path, reason: impl std::fmt::Display) -> Error {
+    Error::new("unreadable-file", format!("cannot read `{}`: {reason}", path.display()))
 }

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
-use std::{env, fs, io};
+use std::sync::Arc;
+use std::{fs, io};
 
 use super::git::{Entry, EntryKind, Repository};
-use super::installed;
-use crate::input::config::Root;
+use super::{Files, installed, normalize};
 use crate::input::terraform;
 use crate::text::{Assumption, Error, limits};
 
@@ -14,13 +14,46 @@ use crate::text::{Assumption, Error, limits};
 const MOST_BYTES_BESIDE_TERRAFORM: u64 = 1 << 20;
 
 pub struct Snapshot {
-    folder: tempfile::TempDir,
-    /// The real top of the repository, and the working directory's path from there.
-    top: PathBuf,
-    prefix: PathBuf,
+    /// Reads the revision, and names each file `REVISION:PATH`. The folder lasts as long as a clone.
+    pub files: Files,
+    checkout: Arc<Checkout>,
     pub assumptions: Vec<Assumption>,
     /// Submodules whose old content is not in this clone.
     pub missing: Vec<PathBuf>,
+}
+
+/// Where a revision's files lie. Its paths are canonical.
+pub(super) struct Checkout {
+    pub label: String,
+    _guard: tempfile::TempDir,
+    /// Stands for `top`.
+    folder: PathBuf,
+    top: PathBuf,
+    /// The working directory's path from `top`.
+    prefix: PathBuf,
+}
+
+impl Checkout {
+    /// What lies outside the repository is the same in every revision.
+    pub fn on_disk(&self, path: &Path) -> PathBuf {
+        let Some(inside) = self.inside(path) else { return path.to_owned() };
+        // After a symbolic link `..` does not lead back, so it is kept where it can be.
+        let as_spelt = self.folder.join(&self.prefix).join(path);
+        if normalize(&as_spelt).starts_with(&self.folder) {
+            as_spelt
+        } else {
+            self.folder.join(inside)
+        }
+    }
+
+    pub fn in_work_tree(&self, on_disk: &Path) -> Option<PathBuf> {
+        Some(normalize(&self.top.join(on_disk.strip_prefix(&self.folder).ok()?)))
+    }
+
+    fn inside(&self, path: &Path) -> Option<PathBuf> {
+        let absolute = normalize(&self.top.join(&self.prefix).join(path));
+        Some(absolute.strip_prefix(&self.top).ok()?.to_owned())
+    }
 }
 
 impl Snapshot {
@@ -30,22 +63,30 @@ impl Snapshot {
         let top = repository.top.canonicalize().map_err(failure)?;
         let here = Path::new(".").canonicalize().map_err(failure)?;
         let prefix = here.strip_prefix(&top).unwrap_or(Path::new("")).to_owned();
-        let folder = tempfile::Builder::new().prefix("iamcheck-").tempdir().map_err(failure)?;
-        let mut snapshot =
-            Self { folder, top, prefix, assumptions: Vec::new(), missing: Vec::new() };
+        let _guard = tempfile::Builder::new().prefix("iamcheck-").tempdir().map_err(failure)?;
+        let folder = _guard.path().canonicalize().map_err(failure)?;
         // `.git` marks how far the old inputs may read.
-        for folder in [Path::new(".git"), &snapshot.prefix] {
-            fs::create_dir_all(snapshot.folder.path().join(folder)).map_err(failure)?;
+        for inner in [Path::new(".git"), &prefix] {
+            fs::create_dir_all(folder.join(inner)).map_err(failure)?;
         }
+        let checkout =
+            Arc::new(Checkout { label: format!("{revision}:"), _guard, folder, top, prefix });
+        let mut snapshot = Self {
+            files: Files { revision: Some(Arc::clone(&checkout)), ..Files::default() },
+            checkout: Arc::clone(&checkout),
+            assumptions: Vec::new(),
+            missing: Vec::new(),
+        };
         let mut links = Vec::new();
-        let modules = snapshot.extract(&repository, &commit, Path::new(""), &mut links)?;
-        for module in modules {
+        for module in snapshot.extract(&repository, &commit, Path::new(""), &mut links)? {
             snapshot.borrow_ignored_values(&repository, &module).map_err(failure)?;
-            let old = snapshot.folder.path().join(&module);
-            installed::lend(&snapshot.top.join(&module), &old).map_err(failure)?;
+            installed::lend(&checkout.top.join(&module), &checkout.folder.join(&module))
+                .map_err(failure)?;
         }
         // Links come last, so that nothing is ever written through one.
-        links.iter().for_each(|(target, path)| link(target, path));
+        for (target, path) in links {
+            link(&if target.is_absolute() { checkout.on_disk(&target) } else { target }, &path);
+        }
         Ok(snapshot)
     }
 
@@ -63,7 +104,7 @@ impl Snapshot {
         let mut modules: BTreeSet<_> = folders.iter().map(|folder| at.join(folder)).collect();
         let wanted: Vec<_> = entries.iter().filter(|entry| is_wanted(entry, &folders)).collect();
         repository.read(&wanted, |entry, content| {
-            let path = self.folder.path().join(at).join(&entry.path);
+            let path = self.checkout.folder.join(at).join(&entry.path);
             path.parent().map_or(Ok(()), fs::create_dir_all)?;
             if entry.kind == EntryKind::Link {
                 links.push((String::from_utf8_lossy(&content).into_owned().into(), path));
@@ -86,9 +127,9 @@ impl Snapshot {
 
     /// Values that git ignores are no part of the change, so the old side gets them too.
     fn borrow_ignored_values(&mut self, repository: &Repository, module: &Path) -> io::Result<()> {
-        for entry in fs::read_dir(self.top.join(module)).into_iter().flatten().flatten() {
+        for entry in fs::read_dir(self.checkout.top.join(module)).into_iter().flatten().flatten() {
             let (path, name) = (module.join(entry.file_name()), entry.file_name());
-            let copy = self.folder.path().join(&path);
+            let copy = self.checkout.folder.join(&path);
             let has_values =
                 name.to_string_lossy().contains(".tfvars") && entry.file_type()?.is_file();
             if has_values && !copy.exists() && repository.ignores(&path) {
@@ -102,30 +143,20 @@ impl Snapshot {
         Ok(())
     }
 
-    /// `path` as reached from the working directory, in a way that means the same in the snapshot.
-    /// `None` if it is outside the repository.
+    /// `path` as reached from the working directory. `None` if it is outside the repository.
     pub fn portable(&self, path: &Path) -> Option<PathBuf> {
-        let root = Root::default();
-        let real = path.canonicalize().ok().filter(|_| path.is_absolute());
-        let inside = real.unwrap_or_else(|| root.absolute(path));
-        let inside = inside.strip_prefix(&self.top).ok()?;
-        Some(Root::new(&self.top).resolve(&inside.to_string_lossy()))
+        let real = if path.is_absolute() { path.canonicalize().ok() } else { None };
+        let inside = self.checkout.inside(real.as_deref().unwrap_or(path))?;
+        Some(normalize(&pathdiff::diff_paths(inside, &self.checkout.prefix)?))
     }
 
-    /// Where the old side reads a file that a flag names: its old version, or else the present one.
-    pub fn counterpart(&self, path: &Path) -> PathBuf {
-        let existed = |path: &PathBuf| self.folder.path().join(&self.prefix).join(path).exists();
-        self.portable(path).filter(existed).unwrap_or_else(|| Root::default().absolute(path))
-    }
-
-    /// Runs `work` with the snapshot as the working directory, so that paths, scopes and messages
-    /// read as they do in the work tree. Nothing else may be reading files meanwhile.
-    pub fn inside<T>(&self, work: impl FnOnce() -> T) -> Result<T, Error> {
-        let before = env::current_dir().map_err(failure)?;
-        env::set_current_dir(self.folder.path().join(&self.prefix)).map_err(failure)?;
-        let result = work();
-        env::set_current_dir(before).map_err(failure)?;
-        Ok(result)
+    /// Where `files` reads a file that a flag names: its old version, or else the present one.
+    pub fn counterpart(&mut self, path: &Path) -> PathBuf {
+        self.portable(path).filter(|path| self.files.exists(path)).unwrap_or_else(|| {
+            let present = self.files.absolute(path);
+            self.files.borrowed.push(present.clone());
+            present
+        })
     }
 }
 

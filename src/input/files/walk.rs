@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};
 
-use super::confine::{Confinement, repository_of};
+use super::confine::Confinement;
 use crate::input::{Options, terraform};
 use crate::text::Error;
 
@@ -37,12 +37,14 @@ pub struct Listing {
 }
 
 pub fn list(tree: &Path, options: &Options, keep: &dyn Fn(&Path) -> bool) -> Listing {
-    let confinement = Confinement::new(tree, options);
+    let (confinement, files) = (Confinement::new(tree, options), &options.files);
     let mut listing = Listing::default();
-    let mut walked: HashSet<PathBuf> = tree.canonicalize().into_iter().collect();
+    let mut walked: HashSet<PathBuf> = files.canonical(tree).into_iter().collect();
     let mut pending = vec![tree.to_owned()];
     while let Some(folder) = pending.pop() {
-        for entry in walker(&folder) {
+        let real = files.canonical(&folder).unwrap_or_default();
+        let on_disk = files.on_disk(&folder);
+        for entry in walker(&on_disk, files.repository_of(&real).is_some()) {
             let entry = match entry {
                 Ok(entry) => entry,
                 Err(error) => {
@@ -52,25 +54,26 @@ pub fn list(tree: &Path, options: &Options, keep: &dyn Fn(&Path) -> bool) -> Lis
                     continue;
                 }
             };
-            let path = tidy(entry.path());
+            let path =
+                tidy(&folder.join(entry.path().strip_prefix(&on_disk).unwrap_or(entry.path())));
             let is_link = entry.depth() > 0 && entry.path_is_symlink();
             let is_file = entry.file_type().is_some_and(|kind| kind.is_file());
             if !(is_link || is_file)
-                || !(may_matter(&path) || (is_link && path.is_dir()))
+                || !(may_matter(&path) || (is_link && files.is_dir(&path)))
                 || !keep(&path)
             {
                 continue;
             }
             match is_link.then(|| confinement.check(&path)) {
-                Some(Err(error)) if path.exists() => listing.refused.push((path, error)),
-                Some(Ok(real)) if real.is_dir() => {
+                Some(Err(error)) if files.exists(&path) => listing.refused.push((path, error)),
+                Some(Ok(real)) if files.is_dir(&real) => {
                     let is_new = !real.ancestors().any(|folder| walked.contains(folder));
                     if is_new && !walked.iter().any(|folder| folder.starts_with(&real)) {
                         walked.insert(real);
                         pending.push(path);
                     }
                 }
-                Some(_) if !path.is_file() => {}
+                Some(_) if !files.is_file(&path) => {}
                 _ => listing.files.push(path),
             }
         }
@@ -79,8 +82,7 @@ pub fn list(tree: &Path, options: &Options, keep: &dyn Fn(&Path) -> bool) -> Lis
 }
 
 /// Outside a repository, hidden folders are the user's own settings rather than the project's.
-fn walker(folder: &Path) -> ignore::Walk {
-    let in_repository = folder.canonicalize().is_ok_and(|real| repository_of(&real).is_some());
+fn walker(folder: &Path, in_repository: bool) -> ignore::Walk {
     ignore::WalkBuilder::new(folder)
         .require_git(false)
         .git_global(false)

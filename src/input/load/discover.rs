@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use crate::input::files::confine::{Confinement, parent_of, repository_of};
+use crate::input::files::confine::{Confinement, parent_of};
 use crate::input::files::walk;
 use crate::input::{Options, terraform};
 use crate::text::Error;
@@ -66,7 +66,7 @@ struct Modules {
 pub fn discover(paths: &[PathBuf], options: &Options, selection: &Selection<'_>) -> Discovery {
     let (mut found, mut modules) = (Discovery::default(), Modules::default());
     for path in paths.iter().map(|path| walk::tidy(path)) {
-        if path.is_dir() {
+        if options.files.is_dir(&path) {
             found.add_tree(&path, options, selection, &mut modules);
         } else if (selection.keep)(&path) {
             found.add_named_file(path, options, selection, &mut modules);
@@ -108,7 +108,7 @@ impl Discovery {
         modules: &mut Modules,
     ) {
         if selection.skip_unrelated
-            && path.is_symlink()
+            && options.files.is_symlink(&path)
             && path.is_relative()
             && let Err(error) = Confinement::new(&path, options).check(&path)
         {
@@ -117,13 +117,14 @@ impl Discovery {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let name = name.strip_suffix(".json").unwrap_or(&name);
         let is_automatic = name == "terraform.tfvars" || name.ends_with(".auto.tfvars");
+        let is_file = options.files.is_file(&path);
         let module =
-            (path.is_file() && name.ends_with(".tfvars")).then(|| module_above(&path)).flatten();
+            (is_file && name.ends_with(".tfvars")).then(|| module_above(&path, options)).flatten();
         match module {
             Some(module) if !is_automatic || module != parent_of(&path) => {
                 modules.with_variables.insert((module, path));
             }
-            None if !terraform::is_source(&path) || !path.is_file() => {
+            None if !terraform::is_source(&path) || !is_file => {
                 self.files.push(Input { source: Source::File(path), named: true });
             }
             _ => {
@@ -155,8 +156,8 @@ impl Discovery {
             !names.is_empty() && options.files.read(source).is_ok_and(|file| mentions(file.text()))
         };
         let readers =
-            canonical(sources.iter().filter(mentions_one).map(|source| parent_of(source)));
-        let changed = canonical(modules.of_named_files.iter().map(PathBuf::as_path));
+            canonical(sources.iter().filter(mentions_one).map(|source| parent_of(source)), options);
+        let changed = canonical(modules.of_named_files.iter().map(PathBuf::as_path), options);
         if readers.is_empty() && changed.is_empty() {
             return;
         }
@@ -172,9 +173,9 @@ impl Discovery {
                     .push(Input { source: Source::Root(root.folder, None), named: false });
             }
         }
-        modules
-            .of_named_files
-            .retain(|folder| !folder.canonicalize().is_ok_and(|real| called.contains(&real)));
+        modules.of_named_files.retain(|folder| {
+            !options.files.canonical(folder).is_some_and(|real| called.contains(&real))
+        });
     }
 
     fn add_roots(&mut self, mut modules: Modules, options: &Options) {
@@ -184,9 +185,11 @@ impl Discovery {
             0 | 1 => folders,
             _ => terraform::roots(&folders, options).into_iter().map(|root| root.folder).collect(),
         };
-        let mut seen = canonical(modules.with_variables.iter().map(|(folder, _)| folder.as_path()));
-        for folder in
-            roots.into_iter().filter(|root| root.canonicalize().is_ok_and(|real| seen.insert(real)))
+        let mut seen =
+            canonical(modules.with_variables.iter().map(|(folder, _)| folder.as_path()), options);
+        for folder in roots
+            .into_iter()
+            .filter(|root| options.files.canonical(root).is_some_and(|real| seen.insert(real)))
         {
             self.roots.push(Input {
                 named: modules.named.contains(&folder),
@@ -194,7 +197,7 @@ impl Discovery {
             });
         }
         self.possible_readers.retain(|input| {
-            input.source.path().canonicalize().is_ok_and(|real| !seen.contains(&real))
+            options.files.canonical(input.source.path()).is_some_and(|real| !seen.contains(&real))
         });
         let varied = modules
             .with_variables
@@ -210,29 +213,34 @@ const NEARBY: usize = 3;
 /// The Terraform files under the working directory if that is in a repository and holds one of
 /// `paths`; else those in the folders just above them.
 fn nearby_sources(paths: Vec<&Path>, options: &Options, selection: &Selection<'_>) -> Vec<PathBuf> {
-    let here = Path::new(".").canonicalize().unwrap_or_default();
-    let is_here = |path: &&Path| path.canonicalize().is_ok_and(|real| real.starts_with(&here));
-    if repository_of(&here).is_some() && paths.iter().any(is_here) {
+    let files = &options.files;
+    let here = files.canonical(Path::new(".")).unwrap_or_default();
+    let is_here = |path: &&Path| files.canonical(path).is_some_and(|real| real.starts_with(&here));
+    if files.repository_of(&here).is_some() && paths.iter().any(is_here) {
         let keep = |path: &Path| terraform::is_source(path) && (selection.keep)(path);
         return walk::list(Path::new("."), options, &keep).files;
     }
     let folders: BTreeSet<_> = paths.iter().flat_map(|path| folders_above(path)).collect();
-    folders.into_iter().flat_map(sources_in).filter(|source| (selection.keep)(source)).collect()
+    let sources = folders.into_iter().flat_map(|folder| sources_in(folder, options));
+    sources.filter(|source| (selection.keep)(source)).collect()
 }
 
 fn folders_above(path: &Path) -> impl Iterator<Item = &Path> {
     path.ancestors().take(NEARBY).filter(|path| path.file_name().is_some()).map(parent_of)
 }
 
-fn module_above(path: &Path) -> Option<PathBuf> {
-    folders_above(path).find(|folder| sources_in(folder).next().is_some()).map(Path::to_owned)
+fn module_above(path: &Path, options: &Options) -> Option<PathBuf> {
+    folders_above(path).find(|folder| !sources_in(folder, options).is_empty()).map(Path::to_owned)
 }
 
-fn sources_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
-    let entries = folder.read_dir().into_iter().flatten().flatten();
-    entries.map(|entry| walk::tidy(&entry.path())).filter(|path| terraform::is_source(path))
+fn sources_in(folder: &Path, options: &Options) -> Vec<PathBuf> {
+    let names = options.files.names(folder).unwrap_or_default().into_iter();
+    names
+        .map(|name| walk::tidy(&folder.join(name)))
+        .filter(|path| terraform::is_source(path))
+        .collect()
 }
 
-pub fn canonical<'a>(paths: impl Iterator<Item = &'a Path>) -> HashSet<PathBuf> {
-    paths.flat_map(Path::canonicalize).collect()
+pub fn canonical<'a>(paths: impl Iterator<Item = &'a Path>, options: &Options) -> HashSet<PathBuf> {
+    paths.filter_map(|path| options.files.canonical(path)).collect()
 }

@@ -94,7 +94,7 @@ impl<'a> Run<'a> {
         let mut errors = Vec::new();
         let values = var_file::values(options, &mut errors);
         let mut options = options.clone();
-        options.trees = paths.iter().filter(|path| path.is_dir()).cloned().collect();
+        options.trees = paths.iter().filter(|path| options.files.is_dir(path)).cloned().collect();
         Self { paths, selection, options, values, together: false, errors }
     }
 
@@ -134,9 +134,9 @@ impl<'a> Run<'a> {
         let read = |input: &Input| self.read(input, &self.options);
         let mut units = parallel::map(&found.roots, MANY_INPUTS, read);
         let named = found.files.iter().filter(|input| input.named);
-        let named = discover::canonical(named.map(|input| input.source.path()));
+        let named = discover::canonical(named.map(|input| input.source.path()), &self.options);
         let readers = parallel::map(&found.possible_readers, MANY_INPUTS, read).into_iter();
-        units.extend(readers.filter(|unit| !unit.files().is_disjoint(&named)));
+        units.extend(readers.filter(|unit| !unit.files(&self.options).is_disjoint(&named)));
         units.extend(parallel::map(&self.still_to_read(found.files, &units), MANY_INPUTS, read));
         units.extend(found.refused.into_iter().map(|(path, error)| {
             let contents = file::not_read(&path, error.message, error.help).into();
@@ -151,15 +151,20 @@ impl<'a> Run<'a> {
 
     /// Each file once, without those that `roots` have read or that are given for another layer.
     fn still_to_read(&self, files: Vec<Input>, roots: &[Unit]) -> Vec<Input> {
-        let mut seen: HashSet<_> = roots.iter().flat_map(Unit::files).collect();
-        let layers = discover::canonical(self.options.layer_files.iter().map(PathBuf::as_path));
+        let mut seen: HashSet<_> =
+            roots.iter().flat_map(|root| root.files(&self.options)).collect();
+        let layers = discover::canonical(
+            self.options.layer_files.iter().map(PathBuf::as_path),
+            &self.options,
+        );
         let folders: HashSet<_> = roots.iter().map(|unit| unit.input.source.path()).collect();
         // The state that lies in a root describes the same roles a second time.
         let is_state_of_root = |path: &Path| {
             path.extension().is_some_and(|ending| ending == "tfstate")
                 && path.ancestors().any(|above| folders.contains(parent_of(above)))
         };
-        let reals = confine::real_paths(files.iter().map(|input| input.source.path()));
+        let paths: Vec<_> = files.iter().map(|input| input.source.path()).collect();
+        let reals = confine::real_paths(&paths, &self.options.files);
         let mut files: Vec<_> = files.into_iter().zip(reals).collect();
         files.sort_by_key(|(input, real)| {
             (!input.named, real.as_ref().is_some_and(|it| it.is_link))

@@ -8,7 +8,7 @@ use crate::input::Options;
 use crate::input::aws_cli::Fragment;
 use crate::input::cloudformation::Crossings;
 use crate::input::files::confine::parent_of;
-use crate::input::files::walk;
+use crate::input::files::{Files, walk};
 use crate::input::inventory::{Inventory, Unresolved};
 use crate::text::{Error, Gap, SourceFile, Span};
 
@@ -28,7 +28,7 @@ impl From<Inventory> for Contents {
 }
 
 pub fn read(path: &Path, options: &Options, named: bool, must_be_known: bool) -> Contents {
-    if walk::is_terragrunt(path) && path.is_file() {
+    if walk::is_terragrunt(path) && options.files.is_file(path) {
         let remedy = "give the output of `terragrunt show -json`, or the module that it calls";
         return not_read(path, "Terragrunt files are not read".to_owned(), Some(remedy.to_owned()))
             .into();
@@ -43,7 +43,7 @@ pub fn read(path: &Path, options: &Options, named: bool, must_be_known: bool) ->
     let file =
         match if named { options.files.read_argument(path) } else { options.files.read(path) } {
             Ok(file) => file,
-            Err(error) if must_be_known || is_refusal_of_text(path, &error) => {
+            Err(error) if must_be_known || may_be_policy(path, &options.files) => {
                 return failed(error);
             }
             Err(_) => return Contents::default(),
@@ -74,11 +74,16 @@ pub fn not_read(path: &Path, reason: String, remedy: Option<String>) -> Inventor
 }
 
 /// Whether a file that could not be read may be a policy, rather than an image or a program.
-fn is_refusal_of_text(path: &Path, error: &Error) -> bool {
+fn may_be_policy(path: &Path, files: &Files) -> bool {
     let is_data = path.extension().is_some_and(|ending| {
         ["json", "yaml", "yml", "template"].iter().any(|known| ending == *known)
     });
-    !path.exists() || (is_data && !error.message.contains("binary file"))
+    // UTF-32, or UTF-16 without its mark, is not read, but must not pass in silence either.
+    let is_wide_text = |bytes: Vec<u8>| {
+        let text = String::from_utf8_lossy(&bytes);
+        !format::may_matter(&text) && format::may_matter(&text.replace('\0', ""))
+    };
+    !files.exists(path) || (is_data && files.bytes(path).map_or(true, is_wide_text))
 }
 
 fn unrecognised(file: &Arc<SourceFile>) -> Error {

@@ -19,8 +19,11 @@ pub struct Unit {
 
 impl Unit {
     /// The canonical paths of all that was read.
-    pub fn files(&self) -> HashSet<PathBuf> {
-        discover::canonical(self.contents.inventory.files.iter().filter_map(|file| file.path()))
+    pub fn files(&self, options: &Options) -> HashSet<PathBuf> {
+        discover::canonical(
+            self.contents.inventory.files.iter().filter_map(|file| file.path()),
+            options,
+        )
     }
 
     pub fn new(input: Input, contents: Contents) -> Self {

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::reader::{Reader, tidy};
+use super::reader::Reader;
+use crate::input::files::normalize;
 use crate::text::{Gap, Node, Span, json};
 use crate::workload::{Constraint, Syntax, Version};
 
@@ -40,14 +41,14 @@ pub struct Installed(Option<Node>);
 impl Installed {
     pub fn read(reader: &mut Reader<'_>) -> Self {
         let path = Path::new(MANIFEST);
-        let file = reader.locate(path).exists().then(|| reader.file(path).ok()).flatten();
+        let file = reader.file(path).ok();
         Self(file.and_then(|file| json::parse(&file).ok()))
     }
 
     /// The module's folder relative to the root, given that of its caller.
     pub fn find(&self, request: &Request<'_>, caller: &Path) -> Result<PathBuf, Gap> {
         if is_local(request.source) {
-            return Ok(tidy(&caller.join(request.source.replace('\\', "/"))));
+            return Ok(normalize(&caller.join(request.source.replace('\\', "/"))));
         }
         let mut records = self.0.iter().flat_map(|manifest| manifest.items_at("Modules"));
         let record = records.find(|record| record.text_at("Key") == Some(request.key));
@@ -62,7 +63,7 @@ impl Installed {
             Some((wanted, version)) if !satisfies(version, wanted) => {
                 Err(request.stale(&format!("is installed at {version}, which is not `{wanted}`")))
             }
-            _ => Ok(tidy(Path::new(folder))),
+            _ => Ok(normalize(Path::new(folder))),
         }
     }
 }

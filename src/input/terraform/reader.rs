@@ -1,7 +1,6 @@
 //! Reads the files of one root, each only once and never outside the repository.
 
 use std::collections::HashMap;
-use std::fs;
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -12,13 +11,13 @@ use super::config::Config;
 use super::hcl::{self, Body, Expr};
 use crate::input::Options;
 use crate::input::files::confine::Confinement;
-use crate::input::files::unreadable;
+use crate::input::files::{Files, normalize};
 use crate::text::{Error, MappedText, SourceFile, Span, json};
 
 pub struct Reader<'a> {
     options: &'a Options,
     root: PathBuf,
-    confinement: Confinement,
+    confinement: Confinement<'a>,
     /// All three are by canonical path.
     files: IndexMap<PathBuf, Arc<SourceFile>>,
     configs: HashMap<PathBuf, Rc<Config>>,
@@ -44,10 +43,22 @@ impl<'a> Reader<'a> {
     /// Where a path that is relative to the root leads, as the user would write it.
     pub fn locate(&self, path: &Path) -> PathBuf {
         let joined = self.root.join(path);
-        let tidy = tidy(&joined);
+        let (tidy, disk) = (normalize(&joined), self.disk());
         // After a symbolic link, `..` does not lead back.
         let climbs = path.components().any(|part| part == Component::ParentDir);
-        if climbs && joined.canonicalize().ok() != tidy.canonicalize().ok() { joined } else { tidy }
+        if climbs && disk.canonical(&joined) != disk.canonical(&tidy) { joined } else { tidy }
+    }
+
+    pub fn disk(&self) -> &'a Files {
+        &self.options.files
+    }
+
+    pub fn exists(&self, path: &Path) -> bool {
+        self.disk().exists(&self.locate(path))
+    }
+
+    pub fn is_dir(&self, path: &Path) -> bool {
+        self.disk().is_dir(&self.locate(path))
     }
 
     /// The canonical form of a path, if it may be read.
@@ -71,7 +82,7 @@ impl<'a> Reader<'a> {
     /// Reads a file that the user named, which may be anywhere.
     pub fn argument(&mut self, path: &Path) -> Result<Arc<SourceFile>, Error> {
         let file = self.options.files.read_argument(path)?;
-        let canonical = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let canonical = self.disk().canonical(path).unwrap_or_else(|| path.to_owned());
         Ok(Arc::clone(self.files.entry(canonical).or_insert(file)))
     }
 
@@ -87,12 +98,8 @@ impl<'a> Reader<'a> {
 
     /// The names in a folder, sorted.
     pub fn names(&self, folder: &Path) -> Result<Vec<String>, Error> {
-        let entries = fs::read_dir(self.permit(folder)?);
-        let entries = entries.map_err(|error| unreadable(&self.locate(folder), &error))?;
-        let names = entries.flatten().filter_map(|entry| entry.file_name().into_string().ok());
-        let mut names: Vec<_> = names.collect();
-        names.sort();
-        Ok(names)
+        let names = self.disk().names(&self.permit(folder)?);
+        names.map_err(|error| self.disk().unreadable(&self.locate(folder), &error))
     }
 
     /// The files of the module in `folder`, in the order in which they take effect.
@@ -104,7 +111,7 @@ impl<'a> Reader<'a> {
             twin.is_some_and(|twin| names.binary_search(&twin).is_ok())
         };
         let paths = names.iter().filter(|name| !shadowed(name)).map(|name| folder.join(name));
-        let paths = paths.filter(|path| super::is_source(path) && !self.locate(path).is_dir());
+        let paths = paths.filter(|path| super::is_source(path) && !self.is_dir(path));
         let mut paths: Vec<_> = paths.collect();
         paths.sort_by_key(|path| is_override(path));
         Ok(paths)
@@ -153,17 +160,4 @@ fn is_override(path: &Path) -> bool {
     let name = name.strip_suffix(".json").unwrap_or(&name);
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
     stem == "override" || stem.ends_with("_override")
-}
-
-/// `path` without `.`, and without the `..` that can be resolved by name alone.
-pub fn tidy(path: &Path) -> PathBuf {
-    let mut tidy = PathBuf::new();
-    for part in path.components() {
-        match (part, tidy.components().next_back()) {
-            (Component::CurDir, _) => {}
-            (Component::ParentDir, Some(Component::Normal(_))) => _ = tidy.pop(),
-            _ => tidy.push(part),
-        }
-    }
-    if tidy.as_os_str().is_empty() { PathBuf::from(".") } else { tidy }
 }

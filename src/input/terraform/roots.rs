@@ -16,7 +16,7 @@ pub struct Root {
 
 /// Those of `folders` that are roots, in the order given.
 pub fn roots(folders: &[PathBuf], options: &Options) -> Vec<Root> {
-    let canonical = |folder: &PathBuf| Path::new(".").join(folder).canonicalize().ok();
+    let canonical = |folder: &PathBuf| options.files.canonical(&Path::new(".").join(folder));
     let scan = |folder| Some((canonical(folder)?, called_from(folder, options)));
     let mut calls: HashMap<_, _> =
         crate::text::parallel::map(folders, 4, scan).into_iter().flatten().collect();

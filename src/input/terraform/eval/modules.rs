@@ -143,7 +143,7 @@ impl Evaluator<'_> {
         request: &Request<'_>,
     ) -> Result<(PathBuf, Rc<Config>), Gap> {
         let path = self.installed.find(request, &caller.path)?;
-        if !self.reader.locate(&path).is_dir() {
+        if !self.reader.is_dir(&path) {
             let gap = request.stale("is not on disk");
             return Err(if installed::is_local(request.source) {
                 Gap { remedy: None, ..gap }

@@ -22,7 +22,7 @@ pub fn find(name: &str) -> Option<Function> {
         "base64encode" => |call| Ok(call.string(&BASE64_STANDARD.encode(&*call.exact(0)?))),
         "base64decode" => |call| {
             let bytes = BASE64_STANDARD.decode(call.exact(0)?.replace(['\r', '\n'], "")).ok();
-            let text = bytes.and_then(|bytes| String::from_utf8(bytes).ok());
+            let text = bytes.and_then(|bytes| String::from_utf8(bytes).ok()).map(hole::scrub);
             Ok(call.string(&text.ok_or_else(|| call.error("takes text in Base64"))?))
         },
         "urlencode" => |call| {

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use globset::GlobBuilder;
 
 use super::Call;
-use crate::input::terraform::reader::{Reader, tidy, whole_text};
+use crate::input::files::normalize;
+use crate::input::terraform::reader::{Reader, whole_text};
 use crate::input::terraform::value::{Outcome, Shape, Stop, Value, over_limit};
 use crate::text::{Encoding, Error, Span, hole, limits};
 
@@ -21,7 +22,7 @@ pub fn find(name: &str) -> Option<Function> {
         "file" => contents,
         "fileexists" => |call, reader| {
             let path = call.exact(0)?;
-            let found = reader.locate(Path::new(&*path)).exists();
+            let found = reader.exists(Path::new(&*path));
             if found {
                 reader.permit(Path::new(&*path)).map_err(|error| error.at(call.span))?;
             }
@@ -30,7 +31,7 @@ pub fn find(name: &str) -> Option<Function> {
         "fileset" => file_set,
         "abspath" => |call, reader| {
             let root = reader.permit(Path::new("."))?;
-            Ok(call.string(&clean(&root.join(&*call.exact(0)?).to_string_lossy())))
+            Ok(call.string(&hole::scrub(clean(&root.join(&*call.exact(0)?).to_string_lossy()))))
         },
         "filebase64" => |call, reader| of_contents("base64encode", call, reader),
         "filemd5" | "filesha1" | "filesha256" | "filesha512" | "filebase64sha256"
@@ -42,12 +43,12 @@ pub fn find(name: &str) -> Option<Function> {
 }
 
 pub fn clean(path: &str) -> String {
-    tidy(Path::new(path)).to_string_lossy().replace('\\', "/")
+    normalize(Path::new(path)).to_string_lossy().replace('\\', "/")
 }
 
 /// Places an error in reading `path` at the call, unless it has a place in the file itself.
 pub fn refusal(error: Error, path: &str, reader: &Reader<'_>, span: &Span) -> Stop {
-    let code = if reader.locate(Path::new(path)).exists() { error.code } else { MISSING };
+    let code = if reader.exists(Path::new(path)) { error.code } else { MISSING };
     Error { code, span: error.span.or_else(|| Some(span.clone())), ..error }.into()
 }
 
@@ -61,7 +62,7 @@ fn contents(call: &Call<'_>, reader: &mut Reader<'_>) -> Outcome {
 fn of_contents(name: &str, call: &Call<'_>, reader: &mut Reader<'_>) -> Outcome {
     // The result is of the bytes, and a file that is not plain UTF-8 is not held as those.
     let file = reader.file(Path::new(&*call.exact(0)?));
-    let is_plain = file.is_ok_and(|file| file.encoding() == Encoding::PLAIN);
+    let is_plain = file.is_ok_and(|file| file.encoding() == Encoding::Utf8);
     match super::find(name).filter(|_| is_plain) {
         Some(function) => function(&Call { name, arguments: &[contents(call, reader)?], ..*call }),
         None => Ok(call.hole(hole::Kind::Text)),
@@ -77,15 +78,15 @@ fn file_set(call: &Call<'_>, reader: &mut Reader<'_>) -> Outcome {
     let start: PathBuf = fixed.take_while(|part| !part.contains(['*', '?', '[', '{'])).collect();
     let (mut folders, mut found, mut seen) = (vec![start], Vec::new(), 0);
     while let Some(folder) = folders.pop() {
-        if !reader.locate(&base.join(&folder)).is_dir() {
+        if !reader.is_dir(&base.join(&folder)) {
             continue;
         }
         for name in reader.names(&base.join(&folder)).map_err(|error| error.at(call.span))? {
             let path = folder.join(name);
             let on_disk = reader.locate(&base.join(&path));
-            if on_disk.is_file() && glob.is_match(&path) {
-                found.push(call.string(&clean(&path.to_string_lossy())));
-            } else if path.components().count() < depth && !on_disk.is_symlink() {
+            if reader.disk().is_file(&on_disk) && glob.is_match(&path) {
+                found.push(call.string(&hole::scrub(clean(&path.to_string_lossy()))));
+            } else if path.components().count() < depth && !reader.disk().is_symlink(&on_disk) {
                 folders.push(path);
             }
             seen += 1;

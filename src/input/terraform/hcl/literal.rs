@@ -8,7 +8,7 @@ use std::ops::Range;
 use hcl_edit::Span as _;
 use hcl_edit::template::{Directive, Element, Strip, Template};
 
-use crate::text::MappedText;
+use crate::text::{MappedText, hole};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Style {
@@ -123,7 +123,7 @@ pub fn decode(source: &MappedText, range: Range<usize>, style: Style, out: &mut 
             at += 3;
         } else if let Some((character, length)) = escape(rest).filter(|_| style == Style::Quoted) {
             out.push_slice(source, copied..at);
-            out.push(character.encode_utf8(&mut [0; 4]), &source.span(at..at + length));
+            out.push(&hole::scrub(character), &source.span(at..at + length));
             at += length;
             copied = at;
         } else {

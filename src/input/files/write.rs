@@ -1,0 +1,71 @@
+//! Writes to the work tree: each file whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+use super::confine::parent_of;
+use crate::text::Error;
+
+/// New content, in a file beside the one that it is for.
+pub struct Draft {
+    temporary: NamedTempFile,
+    path: PathBuf,
+}
+
+impl Draft {
+    /// A file that is there keeps its mode and owner, and a link keeps pointing to it.
+    pub fn new(path: &Path, bytes: &[u8]) -> io::Result<Self> {
+        let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let mut temporary = match path.metadata() {
+            Ok(old) if old.permissions().readonly() => {
+                return Err(io::Error::other("it is read-only"));
+            }
+            Ok(old) => {
+                let temporary = NamedTempFile::new_in(parent_of(&path))?;
+                // Only root may give a file away, and for anyone else the file is theirs already.
+                #[cfg(unix)]
+                {
+                    use std::os::unix::fs::{MetadataExt, fchown};
+                    fchown(temporary.as_file(), Some(old.uid()), Some(old.gid())).ok();
+                }
+                temporary.as_file().set_permissions(old.permissions())?;
+                temporary
+            }
+            Err(_) => {
+                tempfile::Builder::new().make_in(parent_of(&path), |path| File::create_new(path))?
+            }
+        };
+        temporary.write_all(bytes)?;
+        temporary.as_file().sync_all()?;
+        Ok(Self { temporary, path })
+    }
+
+    pub fn save(self, may_replace: bool) -> io::Result<()> {
+        if may_replace {
+            self.temporary.persist(self.path)?;
+        } else {
+            self.temporary.persist_noclobber(self.path)?;
+        }
+        Ok(())
+    }
+}
+
+/// Writes a file that the user named. A pipe, a device or a link to one, such as `/dev/stdout`,
+/// cannot be replaced, so what is no plain file is written in place.
+pub fn file(path: &Path, text: &str) -> Result<(), Error> {
+    let written = if path.exists() && (path.is_symlink() || !path.is_file()) {
+        fs::write(path, text)
+    } else {
+        Draft::new(path, text.as_bytes()).and_then(|draft| draft.save(true))
+    };
+    written.map_err(|error| {
+        Error::new("output", format!("cannot write `{}`: {error}", path.display()))
+    })
+}
+
+pub fn folder(path: &Path) -> io::Result<()> {
+    fs::create_dir_all(path)
+}
