@@ -40,11 +40,13 @@ fn pack(path: &Path, out: &Path) -> Result<(i64, String), Box<dyn Error>> {
         list("recognise.core-actions").into_iter().map(str::to_lowercase).collect();
     let entry = format!(
         "BuiltIn {{ name: {name:?}, core_actions: &{core_actions:?}, launch_action: {:?}, \
-         chart: {:?}, values_marks: &{:?}, addon: {:?}, packed: include_bytes!({packed:?}) }}",
+         chart: {:?}, values_marks: &{:?}, addon: {:?}, is_node: {}, \
+         packed: include_bytes!({packed:?}) }}",
         text("launch-action").map(str::to_lowercase),
         text("chart.name"),
         list("chart.values-marks"),
         text("addon.name"),
+        text("runs-as") == Some("node"),
     );
     Ok((at("order").and_then(Value::as_integer).unwrap_or(i64::MAX), entry))
 }

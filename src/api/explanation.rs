@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::iam::causes::{self, NoBackground};
-use crate::iam::eval::{Check, Decision};
+use crate::iam::eval::{Decision, Evaluation};
 use crate::report::assumptions;
 use crate::text::words;
 
@@ -16,7 +16,7 @@ pub struct Explanation {
 }
 
 impl Explanation {
-    pub(super) fn new(check: &Check<'_>) -> Self {
+    pub(super) fn new(check: &Evaluation<'_>) -> Self {
         let assessment = check.assess();
         let causes = causes::causes(check, &assessment, &NoBackground);
         let caveats = causes::caveats(check, &assessment);

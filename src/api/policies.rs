@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Explanation, Request};
 use crate::iam::catalog;
-use crate::iam::eval::{self, Check, Decision, Layers};
+use crate::iam::eval::{self, Decision, Evaluation, Layers};
 use crate::iam::policy::{self, Kind};
 use crate::simulate::request_line::fields;
 use crate::text::{self, Error, Errors, SourceFile};
@@ -110,7 +110,7 @@ impl Policies {
 
     /// The answer with its causes. It costs far more than [`Self::evaluate`].
     pub fn explain(&self, request: &Request) -> Explanation {
-        Explanation::new(&Check::new(&self.0, &request.0))
+        Explanation::new(&Evaluation::new(&self.0, &request.0))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Applies the rules to one inventory.
 
 use super::levels::Levels;
-use super::{Check, Document, Finding, Findings, Holder, Rule, gaps, rules};
+use super::{Document, Finding, Findings, Holder, Rule, RunsOn, gaps, rules};
 use crate::iam::policy::{Policy, arn};
 use crate::input;
 use crate::input::inventory::Inventory;
@@ -45,14 +45,14 @@ fn partition<'a>(inventory: &Inventory, options: &'a input::Options) -> Option<&
 fn on_document(document: &Document<'_>, rules: &[&'static Rule]) -> Vec<Finding> {
     let mut list = problems(document);
     for &rule in rules {
-        if let Check::Document(check) = rule.check {
+        if let RunsOn::Document(check) = rule.check {
             check(document, &mut Findings { rule, list: &mut list });
         }
     }
     for statement in &document.policy.statements {
         let before = list.len();
         for &rule in rules {
-            if let Check::Statement(check) = rule.check {
+            if let RunsOn::Statement(check) = rule.check {
                 check(document, statement, &mut Findings { rule, list: &mut list });
             }
         }
@@ -66,7 +66,7 @@ fn on_document(document: &Document<'_>, rules: &[&'static Rule]) -> Vec<Finding>
 fn on_holder(holder: &Holder<'_>, rules: &[&'static Rule]) -> Vec<Finding> {
     let mut list = Vec::new();
     for &rule in rules {
-        if let Check::Holder(check) = rule.check {
+        if let RunsOn::Holder(check) = rule.check {
             check(holder, &mut Findings { rule, list: &mut list });
         }
     }
@@ -79,7 +79,7 @@ fn on_holder(holder: &Holder<'_>, rules: &[&'static Rule]) -> Vec<Finding> {
 fn on_scope(inventory: &Inventory, rules: &[&'static Rule]) -> Vec<Finding> {
     let mut list = Vec::new();
     for &rule in rules {
-        if let Check::Scope(check) = rule.check {
+        if let RunsOn::Scope(check) = rule.check {
             check(inventory, &mut Findings { rule, list: &mut list });
         }
     }
@@ -103,12 +103,9 @@ fn problems(document: &Document<'_>) -> Vec<Finding> {
     findings.collect()
 }
 
-/// The parser gives its suggestion only in words, for the string or key at the error's place.
 fn problem(error: &Error) -> Finding {
     let mut finding = Finding::from_error(rules::for_code(error.code), error);
-    let suggested =
-        error.help.as_deref().and_then(|it| it.strip_prefix("did you mean `")?.strip_suffix("`?"));
-    if let Some((new, old)) = suggested.zip(error.message.split('`').nth(1)) {
+    if let Some((old, new)) = error.misspelling.as_deref() {
         finding.helps.clear();
         finding.correct(old, new);
     }

@@ -2,9 +2,9 @@
 
 use std::cell::OnceCell;
 
-use super::parts::named_actions;
+use super::parts::{entries, named_actions};
 use crate::iam::catalog::{self, Action, ResourceType};
-use crate::iam::policy::{Arn, ArnPattern, Glob, Item, Statement};
+use crate::iam::policy::{Arn, ArnPattern, Field, Glob, Item, Statement};
 
 /// Services whose resources and keys the catalogue lists without the gaps that others show when
 /// AWS's own policies are held against it.
@@ -94,11 +94,11 @@ impl<'a> WrittenArn<'a> {
     }
 
     /// The entry with one of its six fields replaced.
-    pub fn with_field(&self, index: usize, text: &str) -> String {
-        let fields = self.arn.fields().into_iter().enumerate();
-        fields
-            .map(|(at, field)| if at == index { text } else { field })
-            .collect::<Vec<_>>()
-            .join(":")
+    pub fn with_field(&self, field: Field, text: &str) -> String {
+        Field::ALL.map(|each| if each == field { text } else { self.arn.field(each) }).join(":")
     }
+}
+
+pub fn arns(statement: &Statement) -> impl Iterator<Item = WrittenArn<'_>> {
+    entries(&statement.resources).filter_map(WrittenArn::new)
 }

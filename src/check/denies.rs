@@ -8,9 +8,9 @@ use super::workloads::Run;
 use crate::iam::causes::{Cause, Fault};
 use crate::iam::eval::Layer;
 use crate::input::inventory::NamedPolicy;
-use crate::project::detect::KARPENTER;
+
 use crate::simulate::{self, CheckResult, Failure, Verdict};
-use crate::text::{Severity, Span, distinct, push_once, words};
+use crate::text::{Origin, Severity, Span, distinct, push_once, words};
 use crate::workload::{self, Effect};
 
 /// How many checks a finding spells out.
@@ -77,7 +77,10 @@ fn finding(failure: &Failure<'_>, run: &Run<'_>) -> Finding {
 "the workload sends this tag only if you configure it to; if you do, give its manifests, or `tags` in `iamcheck.toml`");
     }
     // Nobody asked about an add-on, and its roles often have policies that are defined elsewhere.
-    if !is_denied && !run.is_configured && run.installation.workload.name != KARPENTER {
+    if !is_denied
+        && !run.is_configured
+        && !workload::launches_nodes(&run.installation.workload.name)
+    {
         finding.demote(Severity::Note);
     }
     finding.undecided = !is_denied;
@@ -101,9 +104,7 @@ fn reason(cause: &Cause, failure: &Failure<'_>) -> String {
             layer => format!("nothing in the {} layer allows {actions}", layer.name()),
         };
     }
-    let ends = [", and the request", ": the request", ", and the caller", "; "];
-    let end = ends.iter().filter_map(|end| cause.message.find(end)).min();
-    end.and_then(|end| cause.message.get(..end)).unwrap_or(&cause.message).to_owned()
+    cause.summary.clone()
 }
 
 fn checks(results: &[&CheckResult]) -> Vec<String> {
@@ -140,7 +141,7 @@ pub fn add_causes<'a>(finding: &mut Finding, causes: impl Iterator<Item = &'a Ca
 
 /// Whether `span` is in an input, rather than in a built-in policy.
 pub fn is_users(span: &Span) -> bool {
-    !span.file().name().starts_with("aws-managed:")
+    span.file().read_only() != Some(Origin::AwsManaged)
 }
 
 /// Whether all that is missing is a tag that the workload has never sent by itself, while nothing
@@ -179,7 +180,9 @@ fn sibling<'a>(failure: &Failure<'_>, run: &'a Run<'_>) -> Option<&'a NamedPolic
     let names =
         |named: &NamedPolicy, action: &str| named.policy.spells_out(&action.to_ascii_lowercase());
     // One that launches nodes itself is another controller's whole policy.
-    let is_part = |named: &&NamedPolicy| named.group != *group && !names(named, "ec2:CreateFleet");
+    let is_part = |named: &&NamedPolicy| {
+        named.group != *group && !workload::launch_actions().any(|action| names(named, action))
+    };
     let parts: Vec<_> = run.installation.subject.inventory.unattached().filter(is_part).collect();
     let sources = failure
         .results

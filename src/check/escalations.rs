@@ -1,6 +1,18 @@
 //! The known ways from some permissions to more.
 
-use super::probe::Target::{self, Any, AnyIn, Itself, Star};
+use Target::{Any, AnyIn, Itself, Star};
+
+/// What a probe asks for.
+#[derive(Clone, Copy)]
+pub enum Target {
+    /// Any resource of the action's service whose ARN ends with this and then a name.
+    Any(&'static str),
+    /// The same, in the service named first.
+    AnyIn(&'static str, &'static str),
+    /// The holder's own ARN, if it is a resource of this type.
+    Itself(&'static str),
+    Star,
+}
 
 /// Services that run the caller's code, or make any call that it asks for, as the passed role.
 pub const RUNNERS: [&str; 16] = [

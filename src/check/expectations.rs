@@ -7,7 +7,7 @@ use crate::iam::causes::{self, NoBackground};
 use crate::iam::eval::{Decision, KeyValue, Request};
 use crate::iam::policy::arn::is_account_id;
 use crate::iam::policy::{Arn, Glob};
-use crate::iam::sets::{self, Answer, Doubt, Requests};
+use crate::iam::sets::{self, Answer, ProofGap, Requests};
 use crate::input::config::Expectation;
 use crate::project::Environment;
 use crate::project::Stack;
@@ -136,7 +136,7 @@ fn unmet(expectation: &Expectation, who: &str, result: CheckResult) -> Finding {
 fn undecided(
     expectation: &Expectation,
     who: &str,
-    Doubt { reason, remedy, span }: Doubt,
+    ProofGap { reason, remedy, span }: ProofGap,
 ) -> Finding {
     let message =
         format!("it is not known whether {who} can `{}`, because {reason}", expectation.action);

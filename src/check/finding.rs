@@ -33,7 +33,7 @@ pub struct Finding {
     pub anchor: Option<Span>,
     /// The checks behind a workload's or an expectation's finding.
     pub results: Vec<CheckResult>,
-    pub correction: Option<Correction>,
+    pub correction: Option<Replacement>,
     /// Together they remove it.
     pub fixes: Vec<Arc<Fix>>,
 }
@@ -41,7 +41,7 @@ pub struct Finding {
 /// The one obvious correction: the string or key at `span` should be `new`, not `old`.
 /// Both are as IAM would see them, so they may hold holes where the source has expressions.
 #[derive(Clone, Debug)]
-pub struct Correction {
+pub struct Replacement {
     pub span: Span,
     pub old: String,
     pub new: String,
@@ -121,7 +121,7 @@ impl Finding {
     pub fn correct(&mut self, old: &str, new: impl Into<String>) -> &mut Self {
         let new = new.into();
         self.help(format!("did you mean `{new}`?"));
-        self.correction = self.span().map(|span| Correction {
+        self.correction = self.span().map(|span| Replacement {
             span: span.clone(),
             old: old.to_owned(),
             new,

@@ -22,7 +22,22 @@ mod targets;
 mod workloads;
 
 pub use escalations::can_escalate;
-pub use finding::{Correction, Finding, Findings};
-pub use rule::{Check, Example, Group, LEFT_OUT, Rule};
+pub use finding::{Finding, Findings, Replacement};
+pub use rule::{Example, Group, LEFT_OUT, Rule};
 pub use run::{Report, bad_inputs, run};
 pub use targets::{Document, Holder};
+
+use crate::iam::policy::Statement;
+use crate::input::inventory::Inventory;
+
+/// What a rule is run on. AWS managed policies are never a `Document`.
+#[derive(Clone, Copy, Debug)]
+pub enum RunsOn {
+    Statement(fn(&Document<'_>, &Statement, &mut Findings<'_>)),
+    Document(fn(&Document<'_>, &mut Findings<'_>)),
+    /// All the policies of a role, user or group, or one policy that is attached to nothing.
+    Holder(fn(&Holder<'_>, &mut Findings<'_>)),
+    Scope(fn(&Inventory, &mut Findings<'_>)),
+    /// Its findings are made by the parser, a reader or the run itself.
+    Elsewhere,
+}

@@ -17,7 +17,7 @@ pub fn findings(
     environment: &Environment,
     errors: &Errors,
     span: &Span,
-    wanted: &config::Subject,
+    wanted: &config::RoleSelector,
 ) -> Vec<Finding> {
     let inventory = &environment.inventory;
     let role = wanted.role.as_ref();

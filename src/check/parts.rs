@@ -1,6 +1,5 @@
 //! The parts of a statement that several rules look at.
 
-use super::arn_formats::WrittenArn;
 use crate::iam::catalog::{self, Action};
 use crate::iam::policy::{Clause, Condition, Effect, Glob, Item, Operand, Statement, Token};
 use crate::text::hole;
@@ -13,10 +12,6 @@ pub fn entries<T>(clause: &Option<Clause<T>>) -> impl Iterator<Item = &Item<T>> 
 /// The entries of a clause that is not negated.
 pub fn listed<T>(clause: &Option<Clause<T>>) -> &[Item<T>] {
     clause.as_ref().filter(|clause| !clause.negated).map_or(&[], |clause| &clause.items)
-}
-
-pub fn arns(statement: &Statement) -> impl Iterator<Item = WrittenArn<'_>> {
-    entries(&statement.resources).filter_map(WrittenArn::new)
 }
 
 /// The actions of an entry that the catalogue describes. One that names no service has none.

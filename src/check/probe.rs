@@ -7,11 +7,12 @@
 use std::sync::Arc;
 
 use super::escalations::RUNNERS;
+use super::escalations::Target;
 use super::parts::{entries, is_allow, listed};
 use super::{Document, Finding, Findings, Holder};
-use crate::iam::eval::{Caller, Check, Context, KeyValue, Layer, Layers, Request, Unstated};
+use crate::iam::eval::{Caller, Context, Evaluation, KeyValue, Layer, Layers, Request, Unstated};
 use crate::iam::policy::{
-    Arn, ArnPattern, Effect, Glob, Item, PrincipalPattern, Statement, Token, Truth,
+    Arn, ArnPattern, Effect, Field, Glob, Item, PrincipalPattern, Statement, Token, Truth,
 };
 use crate::input::inventory::NamedPolicy;
 use crate::text::{Severity, Span, hole};
@@ -35,18 +36,6 @@ const ACCOUNT: &str = "111122223333";
 /// A name that only a wildcard matches.
 pub fn any_name() -> String {
     hole::new(hole::Kind::Generated, "any")
-}
-
-/// What a probe asks for.
-#[derive(Clone, Copy)]
-pub enum Target {
-    /// Any resource of the action's service whose ARN ends with this and then a name.
-    Any(&'static str),
-    /// The same, in the service named first.
-    AnyIn(&'static str, &'static str),
-    /// The holder's own ARN, if it is a resource of this type.
-    Itself(&'static str),
-    Star,
 }
 
 impl Target {
@@ -118,7 +107,7 @@ impl<'a> Holder<'a> {
         let hints = hints.filter(|hint| hint.is_some_and(|hint| target.may_be_in(hint)));
         hints.chain(clause.negated.then_some(None)).find_map(|hint| {
             let mut request = self.request(action, target, hint)?;
-            let check = Check::new(&self.layers, &request);
+            let check = Evaluation::new(&self.layers, &request);
             if hint.is_some_and(|hint| check.pattern_matches(&hint.pattern) != Truth::Yes) {
                 return None;
             }
@@ -127,7 +116,7 @@ impl<'a> Holder<'a> {
             }
             choose(&mut request.context, statement, |key| INCIDENTAL_KEYS.contains(&key));
             request.context.overlay(stated);
-            let check = Check::new(&self.layers, &request);
+            let check = Evaluation::new(&self.layers, &request);
             passes(&check, statement, Layer::Identity)
                 .then_some(Granted { resource: hint, ..granted })
         })
@@ -142,8 +131,8 @@ impl<'a> Holder<'a> {
     ) -> Option<Request> {
         let own = self.identity.and_then(|identity| Arn::parse(&identity.arn));
         let own_account = own.map(|arn| arn.account).filter(|account| !hole::any_in(account));
-        let place = Place::of(hint, own);
-        let place = Place { account: own_account.unwrap_or(place.account), ..place };
+        let place = ArnPrefix::of(hint, own);
+        let place = ArnPrefix { account: own_account.unwrap_or(place.account), ..place };
         let resource = match target {
             Target::Any(kind) => {
                 place.arn(action.split(':').next()?, &(kind.to_owned() + &any_name()))
@@ -164,24 +153,24 @@ impl<'a> Holder<'a> {
 
 /// Where a resource is.
 #[derive(Clone, Copy)]
-pub struct Place<'a> {
+pub struct ArnPrefix<'a> {
     partition: &'a str,
     region: &'a str,
     account: &'a str,
 }
 
-impl<'a> Place<'a> {
+impl<'a> ArnPrefix<'a> {
     /// The fields that `hint` fixes, else those of `fallback`, else ordinary ones.
     pub fn of(hint: Option<&'a Item<ArnPattern>>, fallback: Option<Arn<'a>>) -> Self {
-        let field = |index: usize, default| {
-            let fixed = hint.and_then(|hint| hint.pattern.fields()?.get(index)?.as_literal());
-            let known = [fixed, fallback.map(|arn| arn.fields()[index])].into_iter().flatten();
+        let field = |field, default| {
+            let fixed = hint.and_then(|hint| hint.pattern.field(field)?.as_literal());
+            let known = [fixed, fallback.map(|arn| arn.field(field))].into_iter().flatten();
             known.into_iter().find(|text| !text.is_empty()).unwrap_or(default)
         };
         Self {
-            partition: field(1, "aws"),
-            region: field(3, "us-east-1"),
-            account: field(4, ACCOUNT),
+            partition: field(Field::Partition, "aws"),
+            region: field(Field::Region, "us-east-1"),
+            account: field(Field::Account, ACCOUNT),
         }
     }
 
@@ -255,7 +244,7 @@ impl Document<'_> {
         pairs.any(|(action, resource)| {
             let (caller, context) = (Some(caller.clone()), context.clone());
             let request = Request { caller, context, ..Request::new(action, resource) };
-            let check = Check::new(&layers, &request);
+            let check = Evaluation::new(&layers, &request);
             statement.matches_action(&check.action) == Truth::Yes
                 && passes(&check, statement, Layer::Resource)
         })
@@ -275,7 +264,7 @@ fn choose(context: &mut Context, statement: &Statement, free: impl Fn(&str) -> b
 
 /// The statement surely applies, the boundary surely allows, and no Deny may apply. A statement
 /// that is wholly unknown is not taken for a Deny: one list of extra policies would hide all risk.
-fn passes(check: &Check<'_>, statement: &Statement, layer: Layer) -> bool {
+fn passes(check: &Evaluation<'_>, statement: &Statement, layer: Layer) -> bool {
     let Layers { identity, boundary, resource, .. } = check.layers;
     let policies = identity.iter().chain(boundary).chain(resource);
     let mut others = policies.flat_map(|policy| policy.statements_for(&check.action));
@@ -299,5 +288,6 @@ pub fn open_request(action: &str, resource: &str) -> Request {
 
 /// Whether AWS may send the key `lookup` with `action` on `resource`.
 pub fn may_send(action: &str, resource: &str, lookup: &str) -> bool {
-    *Check::new(&Layers::default(), &open_request(action, resource)).key(lookup) != KeyValue::Absent
+    *Evaluation::new(&Layers::default(), &open_request(action, resource)).key(lookup)
+        != KeyValue::Absent
 }

@@ -1,8 +1,6 @@
 //! What a rule is: its documentation, and the function that checks it.
 
-use super::{Document, Findings, Holder};
-use crate::iam::policy::Statement;
-use crate::input::inventory::Inventory;
+use super::RunsOn;
 use crate::text::Severity;
 
 #[derive(Debug)]
@@ -19,7 +17,7 @@ pub struct Rule {
     /// The IAM Access Analyzer checks that it covers.
     pub aws_codes: &'static [&'static str],
     pub example: Example,
-    pub check: Check,
+    pub check: RunsOn,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,18 +29,6 @@ pub enum Group {
     Coverage,
     /// Off unless the configuration gives it a level.
     Pedantic,
-}
-
-/// What a rule is run on. AWS managed policies are never a `Document`.
-#[derive(Clone, Copy, Debug)]
-pub enum Check {
-    Statement(fn(&Document<'_>, &Statement, &mut Findings<'_>)),
-    Document(fn(&Document<'_>, &mut Findings<'_>)),
-    /// All the policies of a role, user or group, or one policy that is attached to nothing.
-    Holder(fn(&Holder<'_>, &mut Findings<'_>)),
-    Scope(fn(&Inventory, &mut Findings<'_>)),
-    /// Its findings are made by the parser, a reader or the run itself.
-    Elsewhere,
 }
 
 /// An input that the rule reports, and a corrected one that it does not. Tests run both.

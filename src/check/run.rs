@@ -9,7 +9,8 @@ use super::rules::{unreadable_input, workload_unknown};
 use super::suppress::{self, Checked};
 use super::{Finding, Group, apply, denies, expectations, gaps, workloads};
 use crate::input::config::Baseline;
-use crate::project::detect::KARPENTER;
+use crate::workload;
+
 use crate::project::{Environment, Inputs, Project, unlinked};
 use crate::simulate::{self, CheckResult};
 use crate::text::{Assumption, Error, Errors, Severity, distinct, parallel};
@@ -43,9 +44,9 @@ pub fn run(project: &Project, use_baseline: bool) -> Result<Report, Errors> {
     let mut report = Report::default();
     let outcomes =
         parallel::map(environments, apply::MANY, |environment| judge(environment, &levels));
-    let has_controller = outcomes.iter().any(Report::ran_karpenter);
+    let has_controller = outcomes.iter().any(Report::ran_node_launcher);
     for (Environment { configured, inventory, .. }, outcome) in environments.iter().zip(outcomes) {
-        if has_controller && !outcome.ran_karpenter() && configured.is_none() {
+        if has_controller && !outcome.ran_node_launcher() && configured.is_none() {
             report.findings.extend(unlinked::node_classes(inventory).map(|gap| Finding {
                 scope: inventory.scope.clone(),
                 ..Finding::from_gap(&workload_unknown::RULE, &gap)
@@ -104,8 +105,11 @@ impl Report {
         Baseline::new(entries).write(&path)
     }
 
-    fn ran_karpenter(&self) -> bool {
-        self.results.iter().flat_map(|it| &it.workload).any(|it| it.name == KARPENTER)
+    fn ran_node_launcher(&self) -> bool {
+        self.results
+            .iter()
+            .flat_map(|it| &it.workload)
+            .any(|check| workload::launches_nodes(&check.name))
     }
 
     fn absorb(&mut self, other: Self) {

@@ -3,11 +3,11 @@
 use super::rules::{unpinned_version, workload_unknown};
 use super::{Finding, apply, not_run};
 use crate::iam::eval::Decision;
-use crate::project::detect::KARPENTER;
+
 use crate::project::{Environment, Installation, large_account};
 use crate::simulate::{self, CheckResult, Simulation, Verdict};
 use crate::text::{Errors, Severity, parallel};
-use crate::workload::Version;
+use crate::workload::{self, Version};
 
 pub struct Run<'a> {
     pub installation: Installation<'a>,
@@ -80,7 +80,9 @@ fn at_its_version(
         let runs = simulation.verdict() != Verdict::Deny;
         let newest = runs.then(|| simulate::newest_supported(installation, version));
         // An add-on's version is worth a word only if it makes a difference.
-        if installation.workload.name == KARPENTER || newest != installation.workload.newest() {
+        if workload::launches_nodes(&installation.workload.name)
+            || newest != installation.workload.newest()
+        {
             findings.extend(unpinned(installation, version, newest));
         }
     }

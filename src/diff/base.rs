@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::side::Side;
 use super::{Comparison, Undecided};
-use crate::iam::sets::Doubt;
+use crate::iam::sets::ProofGap;
 use crate::input::Options;
 use crate::input::config::Config;
 use crate::input::files::Files;
@@ -43,12 +43,15 @@ pub fn against_base(
 
     let mut comparison =
         Comparison::aligned([old, new], [&old_options, options], [&read_old, &read_new])?;
-    let unreadable = problems.into_iter().map(|error| Doubt {
+    let unreadable = problems.into_iter().map(|error| ProofGap {
         span: error.span,
-        ..Doubt::new(format!("at `{revision}`, {}", error.message))
+        ..ProofGap::new(format!("at `{revision}`, {}", error.message))
     });
     let missing = snapshot.missing.iter().map(|path| {
-        Doubt::new(format!("the submodule `{}` lacks its commit of `{revision}`", path.display()))
+        ProofGap::new(format!(
+            "the submodule `{}` lacks its commit of `{revision}`",
+            path.display()
+        ))
     });
     unreadable
         .chain(missing)

@@ -5,12 +5,12 @@ use std::ptr;
 
 use super::pairing::Pair;
 use super::side::Side;
-use super::subject::{Class, Name, Subject};
+use super::subject::{Class, Compared, Name};
 use super::view::{self, View};
 use super::{Change, Undecided, callers, lines, unknowns};
-use crate::iam::eval::Check;
+use crate::iam::eval::Evaluation;
 use crate::iam::policy::{Kind, Statement};
-use crate::iam::sets::{self, Difference, Direction, Doubt};
+use crate::iam::sets::{self, Difference, Direction, ProofGap};
 use crate::input::inventory::NamedPolicy;
 use crate::text::Gap;
 
@@ -57,7 +57,7 @@ impl<'a> Finder<'_, 'a> {
 
     fn permissions(&mut self) {
         let policies = self.pair.map(|it| it.map(|it| it.policies.clone()).unwrap_or_default());
-        let boundaries = self.pair.map(|it| Vec::from_iter(it.and_then(Subject::boundary)));
+        let boundaries = self.pair.map(|it| Vec::from_iter(it.and_then(Compared::boundary)));
         if !(self.are_alike(policies) && self.are_alike(boundaries)) {
             self.look(&view::of_permissions(self.pair));
         }
@@ -102,7 +102,7 @@ impl<'a> Finder<'_, 'a> {
         }
         for entry in documents.into_iter().flatten().flat_map(|policy| callers::unique_ids(policy))
         {
-            let doubt = Doubt::new(format!("who `{}` is cannot be known", entry.text));
+            let doubt = ProofGap::new(format!("who `{}` is cannot be known", entry.text));
             self.changes
                 .undecided
                 .push(Undecided::whole(Some(self.name.clone()), doubt.at(&entry.span)));
@@ -141,7 +141,7 @@ impl<'a> Finder<'_, 'a> {
             }
         };
         let refusal = lines::refusal(&view.layers[1 - wider], &witness);
-        let check = Check::new(&view.layers[wider], &witness);
+        let check = Evaluation::new(&view.layers[wider], &witness);
         let caller = witness.caller.iter().filter(|_| view.names_caller);
         Ok(Change {
             grant: holder
@@ -166,7 +166,7 @@ impl<'a> Finder<'_, 'a> {
 
     /// What seems to be on one side alone may be in a module that the other side could not read.
     fn unread_module(&self, side: usize, named: &NamedPolicy) -> Option<&Gap> {
-        let of_subject = self.pair[side].and_then(Subject::address);
+        let of_subject = self.pair[side].and_then(Compared::address);
         let mut addresses = named.address.as_deref().into_iter().chain(of_subject);
         addresses.find_map(|address| unknowns::unread_module(self.sides[1 - side], address))
     }

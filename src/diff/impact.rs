@@ -5,11 +5,12 @@ use std::collections::{HashMap, HashSet};
 use super::Change;
 use super::pairing::Pair;
 use super::side::Side;
-use super::subject::Subject;
+use super::subject::Compared;
 use crate::iam::causes::NoBackground;
 use crate::iam::sets::Direction;
 use crate::project::{Environment, Installation, Stack, detect};
 use crate::simulate::{self, CheckResult, Verdict};
+use crate::workload;
 
 /// Each old environment's installations, found when a change first needs them.
 pub type Detected<'a> = HashMap<*const Environment, Vec<Installation<'a>>>;
@@ -94,15 +95,16 @@ impl Impact {
 }
 
 /// Reading the workloads takes longer than most comparisons, so it waits for a reason.
-fn may_matter(old: &Subject<'_>, changes: &[Change]) -> bool {
+fn may_matter(old: &Compared<'_>, changes: &[Change]) -> bool {
     let cluster = &old.environment.inventory.cluster;
     let is_deployed = !(cluster.workloads.is_empty()
         && cluster.pod_identities.is_empty()
         && cluster.service_accounts.is_empty());
     let launches = || {
-        old.policies
-            .iter()
-            .any(|named| named.policy.statements_for("ec2:createfleet").next().is_some())
+        old.policies.iter().any(|named| {
+            workload::launch_actions()
+                .any(|action| named.policy.statements_for(action).next().is_some())
+        })
     };
     is_deployed
         || changes.iter().any(|change| change.direction == Direction::Lost)
@@ -110,7 +112,7 @@ fn may_matter(old: &Subject<'_>, changes: &[Change]) -> bool {
 }
 
 /// Where no version is installed, both sides run the one that the old policy was written for.
-fn run_both(old: &Installation<'_>, new: &Subject<'_>) -> Option<[Vec<CheckResult>; 2]> {
+fn run_both(old: &Installation<'_>, new: &Compared<'_>) -> Option<[Vec<CheckResult>; 2]> {
     let new = detect::installation(new.as_caller(), new.environment.setup().ok()?, &old.workload);
     let assumed = old.version_from_policy().or_else(|| new.version_from_policy());
     let before = simulate::run_assuming(old, assumed).ok()?.results;

@@ -1,7 +1,7 @@
 //! The lines that cause a change: what allows the witness on one side, and refuses it on the other.
 
 use crate::iam::causes::{self, Cause, Fault, NoBackground};
-use crate::iam::eval::{Check, Layers, Request};
+use crate::iam::eval::{Evaluation, Layers, Request};
 use crate::iam::policy::{Statement, Truth};
 use crate::input::inventory::NamedPolicy;
 use crate::text::Span;
@@ -19,7 +19,7 @@ pub struct Grant {
 
 /// Why the other side refuses, in the statement that comes closest.
 pub fn refusal(layers: &Layers, witness: &Request) -> Vec<Cause> {
-    let check = Check::new(layers, witness);
+    let check = Evaluation::new(layers, witness);
     let mut causes = causes::causes(&check, &check.assess(), &NoBackground);
     causes.retain(|cause| cause.rank == 0);
     causes
@@ -28,7 +28,7 @@ pub fn refusal(layers: &Layers, witness: &Request) -> Vec<Cause> {
 pub fn grant(
     named: &NamedPolicy,
     statement: &Statement,
-    check: &Check<'_>,
+    check: &Evaluation<'_>,
     refusal: &[Cause],
 ) -> Grant {
     if named.aws_managed {
@@ -44,7 +44,7 @@ pub fn grant(
     }
 }
 
-fn deciding_part(statement: &Statement, check: &Check<'_>, cause: &Cause) -> Option<Span> {
+fn deciding_part(statement: &Statement, check: &Evaluation<'_>, cause: &Cause) -> Option<Span> {
     let span = match cause.fault {
         Fault::ActionMissing | Fault::ActionMisspelt { .. } | Fault::ActionExcluded { .. } => {
             let clause = statement.actions.as_ref()?;

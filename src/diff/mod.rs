@@ -16,7 +16,7 @@ mod view;
 
 use std::path::Path;
 
-use crate::iam::sets::{Direction, Doubt};
+use crate::iam::sets::{Direction, ProofGap};
 use crate::input::Options;
 use crate::text::{Assumption, Errors, Span, push_once};
 pub use base::against_base;
@@ -26,8 +26,8 @@ use pairing::Pair;
 use rayon::prelude::*;
 pub use settings::SettingChange;
 use side::Side;
+use subject::Compared;
 pub use subject::Name;
-use subject::Subject;
 
 /// Starting threads costs more than comparing this many subjects.
 const FEW_SUBJECTS: usize = 8;
@@ -55,7 +55,7 @@ pub struct Undecided {
     pub actions: Vec<String>,
     /// The statement that may allow more than the other side does.
     pub source: Option<Span>,
-    pub doubt: Doubt,
+    pub doubt: ProofGap,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,7 +80,7 @@ impl Verdict {
 }
 
 impl Undecided {
-    fn whole(subject: Option<Name>, doubt: Doubt) -> Self {
+    fn whole(subject: Option<Name>, doubt: ProofGap) -> Self {
         Self { subject, direction: None, actions: Vec::new(), source: None, doubt }
     }
 }
@@ -119,7 +119,7 @@ impl Comparison {
     fn between(old: &Side, new: &Side, assumptions: Vec<Assumption>) -> Self {
         let mut comparison =
             Self { settings: settings::changes(old, new), assumptions, ..Self::default() };
-        let subjects = [Subject::all_in(old, new), Subject::all_in(new, old)];
+        let subjects = [Compared::all_in(old, new), Compared::all_in(new, old)];
         let pairs =
             pairing::pairs([&subjects[0], &subjects[1]], [old.is_one_file, new.is_one_file]);
         let compare = |pair: &Pair<'_, '_>| finder::between(*pair, [old, new]);
@@ -152,7 +152,7 @@ impl Comparison {
             .for_each(|text| self.assume(text));
         let is_listed = match pair {
             [Some(old), Some(new)] => {
-                let are_both = |test: fn(&Subject<'_>) -> bool| test(old) && test(new);
+                let are_both = |test: fn(&Compared<'_>) -> bool| test(old) && test(new);
                 let has_a_name = are_both(|it| it.identity.is_some()) || !sides[0].is_one_file;
                 old.class != new.class
                     || has_a_name
@@ -161,7 +161,7 @@ impl Comparison {
             }
             [old, new] => {
                 let (address, other) =
-                    (old.or(new).and_then(Subject::address), sides[usize::from(old.is_some())]);
+                    (old.or(new).and_then(Compared::address), sides[usize::from(old.is_some())]);
                 address.is_none_or(|address| unknowns::unread_module(other, address).is_none())
             }
         };

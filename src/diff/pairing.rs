@@ -1,52 +1,61 @@
 //! Which subject on one side is which on the other.
 
 use std::collections::{BTreeSet, HashMap};
+use std::hash::Hash;
 
-use super::subject::{Class, Subject};
+use super::subject::{Class, Compared};
 use crate::iam::sets;
 
 /// The share of its actions and principals that a subject keeps to count as renamed.
 const LIKENESS: f64 = 0.6;
 
 /// The old and the new version. One is missing if it was added or removed.
-pub type Pair<'s, 'a> = [Option<&'s Subject<'a>>; 2];
+pub type Pair<'s, 'a> = [Option<&'s Compared<'a>>; 2];
 
-type Key = fn(&Subject<'_>) -> Option<String>;
+type Key = fn(&Compared<'_>) -> Option<Vec<String>>;
 
 /// The surest way to recognise a subject first.
 const KEYS: [Key; 5] = [
-    |subject| Some(format!("{:?}", (&subject.place, subject.real_name()?, subject.address()))),
-    |subject| (subject.class == Class::Unattached).then(|| subject.place.clone()),
-    |subject| Some(format!("{:?}", (&subject.place, subject.real_name()?))),
-    |subject| Some(format!("{:?}", (&subject.place, subject.address()?))),
-    |subject| subject.real_name(),
+    |subject| {
+        Some(vec![
+            subject.place.clone(),
+            subject.real_name()?,
+            subject.address().unwrap_or_default().to_owned(),
+        ])
+    },
+    |subject| (subject.class == Class::Unattached).then(|| vec![subject.place.clone()]),
+    |subject| Some(vec![subject.place.clone(), subject.real_name()?]),
+    |subject| Some(vec![subject.place.clone(), subject.address()?.to_owned()]),
+    |subject| Some(vec![subject.real_name()?]),
 ];
 
 /// `is_one_file` says which sides the user named as one file, whose content then belongs with the other side's.
-pub fn pairs<'s, 'a>(sides: [&'s [Subject<'a>]; 2], is_one_file: [bool; 2]) -> Vec<Pair<'s, 'a>> {
+pub fn pairs<'s, 'a>(sides: [&'s [Compared<'a>]; 2], is_one_file: [bool; 2]) -> Vec<Pair<'s, 'a>> {
     let mut pairing = Pairing { left: sides.map(|side| side.iter().collect()), pairs: Vec::new() };
-    for key in KEYS.into_iter().chain([content as Key]) {
+    for key in KEYS {
         pairing.by_key(key);
     }
+    pairing.by_key(content);
     pairing.by_likeness(|old, new| old.class == new.class, LIKENESS);
     if is_one_file.contains(&true) {
         // A template often leaves to the user the role that a module creates.
-        let grants =
-            |subject: &Subject<'_>| matches!(subject.class, Class::Unattached | Class::Identity(_));
+        let grants = |subject: &Compared<'_>| {
+            matches!(subject.class, Class::Unattached | Class::Identity(_))
+        };
         pairing.by_likeness(
             |old, new| old.class != new.class && grants(old) && grants(new),
             LIKENESS / 2.0,
         );
     }
     if is_one_file == [true; 2] {
-        let is_only = |subject: &Subject<'_>, side: &[Subject<'_>]| {
+        let is_only = |subject: &Compared<'_>, side: &[Compared<'_>]| {
             side.iter().filter(|other| other.class == subject.class).count() == 1
         };
         pairing.by_likeness(
             |old, new| old.class == new.class && is_only(old, sides[0]) && is_only(new, sides[1]),
             0.0,
         );
-        let stands_for = |policy: &Subject<'_>, side: &[Subject<'_>], other: &Subject<'_>| {
+        let stands_for = |policy: &Compared<'_>, side: &[Compared<'_>], other: &Compared<'_>| {
             let is_bare = side.len() == 1 && policy.address().is_none();
             is_bare
                 && policy.class == Class::Unattached
@@ -63,19 +72,19 @@ pub fn pairs<'s, 'a>(sides: [&'s [Subject<'a>]; 2], is_one_file: [bool; 2]) -> V
     pairs
 }
 
-fn content(subject: &Subject<'_>) -> Option<String> {
+fn content(subject: &Compared<'_>) -> Option<BTreeSet<sets::Fingerprint>> {
     let texts = subject.every_policy().map(|named| sets::fingerprint(&named.policy, &|_| true));
-    Some(texts.collect::<BTreeSet<_>>().into_iter().collect())
+    Some(texts.collect())
 }
 
 struct Pairing<'s, 'a> {
-    left: [Vec<&'s Subject<'a>>; 2],
+    left: [Vec<&'s Compared<'a>>; 2],
     pairs: Vec<Pair<'s, 'a>>,
 }
 
 impl Pairing<'_, '_> {
     /// Subjects that share a key pair off in their order.
-    fn by_key(&mut self, key: Key) {
+    fn by_key<K: Eq + Hash>(&mut self, key: fn(&Compared<'_>) -> Option<K>) {
         if self.left.iter().any(Vec::is_empty) {
             return;
         }
@@ -92,7 +101,7 @@ impl Pairing<'_, '_> {
     }
 
     /// Pairs the most alike first.
-    fn by_likeness(&mut self, may_pair: impl Fn(&Subject<'_>, &Subject<'_>) -> bool, least: f64) {
+    fn by_likeness(&mut self, may_pair: impl Fn(&Compared<'_>, &Compared<'_>) -> bool, least: f64) {
         if self.left.iter().any(Vec::is_empty) {
             return;
         }

@@ -61,14 +61,22 @@ fn configuration(files: [Option<&Arc<SourceFile>>; 2]) -> Vec<SettingChange> {
     changed.collect()
 }
 
+/// A file, rules, a Sid or line of source, and a fingerprint.
+type Key = (String, Vec<String>, Option<String>, String);
+
 /// What tells an entry from others, its text and its place.
-type Entries = Vec<(String, String, Span)>;
+type Entries = Vec<(Key, String, Span)>;
 
 fn baseline(side: &Side) -> Entries {
     let Some((file, baseline)) = &side.baseline else { return Vec::new() };
     let entries = baseline.entries.iter().map(|entry| {
         let start = file.text().find(&entry.fingerprint).unwrap_or(0);
-        let key = format!("{:?}", (&entry.file, &entry.rule, &entry.sid, &entry.fingerprint));
+        let key = (
+            entry.file.clone(),
+            vec![entry.rule.clone()],
+            entry.sid.clone(),
+            entry.fingerprint.clone(),
+        );
         let text = format!("{} in {}: {}", entry.rule, entry.file, entry.message);
         (key, text, Span::new(file, start..start + entry.fingerprint.len()))
     });
@@ -83,7 +91,12 @@ fn comments(side: &Side) -> Entries {
         let (file, text) = (side.relative(comment.span.file().name()), comment.span.text());
         let is_whole_file = comment.target.range().len() == comment.span.file().text().len();
         let target = comment.target.text().lines().next().filter(|_| !is_whole_file);
-        let key = format!("{:?}", (file, &comment.rules, target.map(str::trim)));
+        let key = (
+            file.to_owned(),
+            comment.rules.clone(),
+            target.map(|line| line.trim().to_owned()),
+            String::new(),
+        );
         (key, text.to_owned(), comment.span.clone())
     });
     entries.collect()

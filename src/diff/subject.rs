@@ -22,7 +22,7 @@ pub enum Class {
     Rcp,
 }
 
-pub struct Subject<'a> {
+pub struct Compared<'a> {
     pub class: Class,
     pub environment: &'a Environment,
     pub identity: Option<&'a Identity>,
@@ -50,7 +50,7 @@ impl Name {
     }
 }
 
-impl<'a> Subject<'a> {
+impl<'a> Compared<'a> {
     /// A policy that `other` attaches is judged through its identity there, so attaching or
     /// detaching it is one change and not two.
     pub fn all_in(side: &'a Side, other: &Side) -> Vec<Self> {

@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use super::pairing::Pair;
 use super::side::Side;
-use super::subject::Subject;
+use super::subject::Compared;
 use super::{Comparison, Undecided};
 use crate::iam::policy::{Clause, Statement};
-use crate::iam::sets::Doubt;
+use crate::iam::sets::ProofGap;
 use crate::input::inventory::{Inventory, Unresolved};
 use crate::project::unlinked;
 use crate::text::{Gap, SourceFile, Span};
+use crate::workload;
 
 /// Says which gaps stand for the same thing on both sides.
 ///
@@ -19,7 +20,7 @@ use crate::text::{Gap, SourceFile, Span};
 /// the same one. So it is shared only if nothing changed but statements that are wholly known, or
 /// if it is a policy that both sides attach by its ARN.
 pub fn shared(pair: Pair<'_, '_>) -> impl Fn(&Gap) -> bool + use<> {
-    let policies = || pair.into_iter().flatten().flat_map(Subject::every_policy);
+    let policies = || pair.into_iter().flatten().flat_map(Compared::every_policy);
     let has_gaps = policies().any(|named| !named.policy.statements.iter().all(is_known));
     let all = has_gaps
         && matches!(pair, [Some(old), Some(new)] if surroundings(&old.environment.inventory) == surroundings(&new.environment.inventory));
@@ -86,9 +87,12 @@ pub fn report_unlinked(old: &Side, new: &Side, comparison: &mut Comparison) {
         .environments
         .iter()
         .flat_map(|environment| environment.inventory.policies_with_repeats());
-    if !after.is_empty() && policies.any(|named| named.policy.spells_out("ec2:createfleet")) {
+    if !after.is_empty()
+        && policies
+            .any(|named| workload::launch_actions().any(|action| named.policy.spells_out(action)))
+    {
         for gap in after.iter().filter(|gap| before.iter().all(|it| it.reason != gap.reason)) {
-            comparison.leave_undecided(Undecided::whole(None, Doubt::from(gap)));
+            comparison.leave_undecided(Undecided::whole(None, ProofGap::from(gap)));
         }
     }
 }
@@ -106,7 +110,7 @@ pub fn report_unread(old: &Side, new: &Side, comparison: &mut Comparison) {
                         |part: &Undecided| part.doubt.span.as_ref() == Some(&unread.gap.span);
                     if !comparison.undecided.iter().any(is_told) {
                         comparison
-                            .leave_undecided(Undecided::whole(None, Doubt::from(&unread.gap)));
+                            .leave_undecided(Undecided::whole(None, ProofGap::from(&unread.gap)));
                     }
                 } else if std::ptr::eq(side, new) {
                     comparison

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use super::callers;
 use super::pairing::Pair;
-use super::subject::{Class, Subject};
+use super::subject::{Class, Compared};
 use crate::iam::eval::{Caller, CallerKind, Layers};
 use crate::iam::policy::arn::partition_of;
 use crate::iam::policy::{Arn, Effect, Kind, Policy};
@@ -35,7 +35,7 @@ pub struct View {
 pub fn of_permissions(pair: Pair<'_, '_>) -> View {
     let class = pair.iter().flatten().next().map(|subject| subject.class);
     let layers = pair.map(|subject| {
-        let mut policies = subject.map(Subject::documents).unwrap_or_default();
+        let mut policies = subject.map(Compared::documents).unwrap_or_default();
         let unlimited = Layers { identity: vec![Arc::clone(&FULL_ACCESS)], ..Layers::default() };
         match class {
             Some(Class::Scp) => {
@@ -48,7 +48,7 @@ pub fn of_permissions(pair: Pair<'_, '_>) -> View {
             Some(Class::Rcp) => Layers { rcp: vec![policies], ..unlimited },
             _ => {
                 let boundary =
-                    subject.and_then(Subject::boundary).map(|named| Arc::clone(&named.policy));
+                    subject.and_then(Compared::boundary).map(|named| Arc::clone(&named.policy));
                 Layers {
                     identity: policies,
                     boundary: boundary.into_iter().collect(),

@@ -2,7 +2,7 @@
 
 use super::layers;
 use crate::iam::causes::{Cause, Fault};
-use crate::iam::eval::{Check, Decision, Layer};
+use crate::iam::eval::{Decision, Evaluation, Layer};
 use crate::iam::policy::Effect;
 use crate::input::errors::Denial;
 use crate::simulate::CheckResult;
@@ -64,7 +64,7 @@ pub fn is_given(layer: Layer, result: &CheckResult) -> bool {
     has_layer(&result.check(), layer)
 }
 
-fn has_layer(check: &Check<'_>, layer: Layer) -> bool {
+fn has_layer(check: &Evaluation<'_>, layer: Layer) -> bool {
     check.groups().any(|(found, _, policies)| is_same(layer, found) && !policies.is_empty())
 }
 

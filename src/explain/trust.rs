@@ -181,7 +181,7 @@ fn without_trust(stack: &Stack<'_>, mechanism: Mechanism) -> CheckResult {
         ..Cause::new(Layer::Trust, Fault::Unknown, message)
     };
     let result = CheckResult::of_subject(
-        &stack,
+        stack,
         Request::new(action, role),
         &Claims,
         &mut Remarks::default(),

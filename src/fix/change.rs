@@ -6,7 +6,7 @@ use crate::iam::policy::{Clause, Condition, Item, Statement, quota};
 use crate::text::{Span, words};
 
 /// A mend only corrects entries in place and adds new ones at the end, so positions pair up.
-pub enum Change<'a> {
+pub enum StatementEdit<'a> {
     Correct {
         span: &'a Span,
         old: &'a str,
@@ -38,17 +38,19 @@ pub enum Part<'a> {
     Values(&'a Condition),
 }
 
-pub fn between<'a>(old: &'a Statement, new: &'a Statement) -> Vec<Change<'a>> {
+pub fn between<'a>(old: &'a Statement, new: &'a Statement) -> Vec<StatementEdit<'a>> {
     let mut changes = Vec::new();
     changes.extend(in_clause(Part::Actions, &old.actions, &new.actions));
     changes.extend(in_clause(Part::Resources, &old.resources, &new.resources));
     changes.extend(in_clause(Part::Principals, &old.principals, &new.principals));
     for (old, new) in old.conditions.iter().zip(&new.conditions) {
-        changes.extend((old.key != new.key).then_some(Change::Rename { old, new: &new.key }));
-        changes.extend((old.operator != new.operator).then_some(Change::Retest { old, new }));
+        changes
+            .extend((old.key != new.key).then_some(StatementEdit::Rename { old, new: &new.key }));
+        changes
+            .extend((old.operator != new.operator).then_some(StatementEdit::Retest { old, new }));
         changes.extend(in_list(Part::Values(old), &old.values_span, &old.values, &new.values));
     }
-    changes.extend(new.conditions.iter().skip(old.conditions.len()).map(Change::Require));
+    changes.extend(new.conditions.iter().skip(old.conditions.len()).map(StatementEdit::Require));
     changes
 }
 
@@ -56,7 +58,7 @@ fn in_clause<'a, T>(
     part: Part<'a>,
     old: &'a Option<Clause<T>>,
     new: &'a Option<Clause<T>>,
-) -> Vec<Change<'a>> {
+) -> Vec<StatementEdit<'a>> {
     let both = old.as_ref().zip(new.as_ref());
     both.map(|(old, new)| in_list(part, &old.value_span, &old.items, &new.items))
         .unwrap_or_default()
@@ -67,9 +69,9 @@ fn in_list<'a, T>(
     list: &'a Span,
     old: &'a [Item<T>],
     new: &'a [Item<T>],
-) -> Vec<Change<'a>> {
+) -> Vec<StatementEdit<'a>> {
     let corrected = old.iter().zip(new).filter(|(old, new)| old.text != new.text);
-    let corrected = corrected.map(|(old, new)| Change::Correct {
+    let corrected = corrected.map(|(old, new)| StatementEdit::Correct {
         span: &old.span,
         old: &old.text,
         new: &new.text,
@@ -77,11 +79,11 @@ fn in_list<'a, T>(
     let texts: Vec<_> = new.iter().skip(old.len()).map(|item| item.text.as_str()).collect();
     let sibling = old.last().map(|item| &item.span);
     corrected
-        .chain((!texts.is_empty()).then_some(Change::Add { part, list, sibling, texts }))
+        .chain((!texts.is_empty()).then_some(StatementEdit::Add { part, list, sibling, texts }))
         .collect()
 }
 
-impl Change<'_> {
+impl StatementEdit<'_> {
     /// As an order.
     pub fn describe(&self) -> String {
         match self {

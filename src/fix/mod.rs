@@ -34,7 +34,7 @@ const MOST_ROUNDS: usize = 8;
 const MOST_FILES_REPLAYED: usize = 100;
 
 /// All the fixes for some inputs, made in memory.
-pub struct Repair {
+pub struct FixRun {
     pub fixes: Vec<Arc<Fix>>,
     pub revisions: Vec<Revision>,
     /// The checks that are still denied, with their advice or the fix to make by hand.
@@ -44,7 +44,7 @@ pub struct Repair {
 }
 
 /// Fixes until nothing more can be fixed, since one fault may hide another.
-pub fn repair(project: &Project, goal: Goal<'_>) -> Result<Repair, Errors> {
+pub fn repair(project: &Project, goal: Goal<'_>) -> Result<FixRun, Errors> {
     let mut observed = goal.observe(project)?;
     Errors::check(check::bad_inputs(&observed.findings))?;
     let (options, replay) = (goal.options(project)?, &goal.replay(project));
@@ -73,7 +73,7 @@ pub fn repair(project: &Project, goal: Goal<'_>) -> Result<Repair, Errors> {
         }
         fixes.push(fix);
     }
-    Ok(Repair { fixes, revisions, remaining, observed })
+    Ok(FixRun { fixes, revisions, remaining, observed })
 }
 
 /// Gives each denied result its verified fixes or its advice. Costs nothing if none is denied.
@@ -173,7 +173,7 @@ fn take_remedies(finding: &mut Finding, denied: &[&CheckResult]) {
     }
 }
 
-impl Repair {
+impl FixRun {
     pub fn needs_attaching(&self) -> bool {
         self.fixes.iter().any(|fix| fix.needs_attaching)
     }

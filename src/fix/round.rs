@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::sync::Arc;
 
 use super::edit::Workspace;
-use super::plan::{self, Cure, Plan, Proposal};
+use super::plan::{self, CheckFixes, EditGroup, Plan};
 use super::verify::{Comparison, Observed, Replay, Trial, sift};
 use super::write::Writers;
 use crate::check::Finding;
@@ -43,7 +43,7 @@ pub fn of_denies(
             is_unwelcome.set(is_unwelcome.get() || comparison.breaks_an_expectation());
             comparison.did_no_harm() && comparison.bears_out(&plan, trial)
         });
-        let is_kept = |it: &Proposal| {
+        let is_kept = |it: &EditGroup| {
             trial.iter().flat_map(|it| &it.proposals).any(|kept| std::ptr::eq(*kept, it))
         };
         let failed: Vec<_> = plan.proposals.iter().filter(|it| !is_kept(it)).collect();
@@ -59,7 +59,7 @@ pub fn of_denies(
 /// `is_unwelcome` says that some edit broke an expectation, as the same change by hand would.
 fn record(before: &mut Observed, plan: &Plan, trial: Option<&Trial<'_>>, is_unwelcome: bool) {
     let comparison = trial.map(|trial| Comparison::new(before, &trial.observed));
-    let later = |cure: &Cure| Some(comparison.as_ref()?.later(cure.index)?.decision);
+    let later = |cure: &CheckFixes| Some(comparison.as_ref()?.later(cure.index)?.decision);
     let decisions: Vec<_> = plan.cures.iter().map(later).collect();
     for (index, advice) in &plan.advice {
         let Some(CheckResult { remedy, .. }) = before.results.get_mut(*index) else { continue };
@@ -100,7 +100,7 @@ pub fn of_corrections(
     // Two corrections of one string take a round each.
     proposals.dedup_by(|one, other| one.target == other.target);
     let trial = sift(&proposals, workspace, replay, &|trial| {
-        let fixed = |observed: &Observed, proposal: &Proposal| {
+        let fixed = |observed: &Observed, proposal: &EditGroup| {
             alike(&observed.findings, &before.findings, proposal)
         };
         Comparison::new(before, &trial.observed).did_no_harm()
@@ -114,7 +114,7 @@ pub fn of_corrections(
     Some(trial.into())
 }
 
-fn correction(finding: &Finding, writers: &Writers<'_>) -> Option<Proposal> {
+fn correction(finding: &Finding, writers: &Writers<'_>) -> Option<EditGroup> {
     let correction = finding.correction.as_ref()?;
     let (policy, position) = correction.editable.as_ref()?;
     let edits = writers.correction(policy, policy.statements.get(*position)?, correction)?;
@@ -125,10 +125,10 @@ fn correction(finding: &Finding, writers: &Writers<'_>) -> Option<Proposal> {
         edits: edits.clone(),
         ..Fix::default()
     };
-    Some(Proposal { target: correction.span.clone(), edits, fixes: vec![Arc::new(fix)] })
+    Some(EditGroup { target: correction.span.clone(), edits, fixes: vec![Arc::new(fix)] })
 }
 
-fn is_for(finding: &Finding, proposal: &Proposal) -> bool {
+fn is_for(finding: &Finding, proposal: &EditGroup) -> bool {
     finding
         .correction
         .as_ref()
@@ -136,7 +136,7 @@ fn is_for(finding: &Finding, proposal: &Proposal) -> bool {
 }
 
 /// How many of `findings` say the same, in the same file, as the one that `proposal` is for.
-fn alike(findings: &[Finding], original: &[Finding], proposal: &Proposal) -> usize {
+fn alike(findings: &[Finding], original: &[Finding], proposal: &EditGroup) -> usize {
     let Some(model) = original.iter().find(|it| is_for(it, proposal)) else { return 0 };
     let in_file = |it: &Finding| it.span().is_some_and(|span| span.same_file(&proposal.target));
     findings

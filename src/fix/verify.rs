@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::edit::Workspace;
-use super::plan::{Cure, Plan, Proposal, is_let_through};
+use super::plan::{CheckFixes, EditGroup, Plan, is_let_through};
 use crate::check::rules::unmet_expectation;
 use crate::check::{Finding, Group, Report};
 use crate::iam::eval::{Decision, Layers};
@@ -38,14 +38,14 @@ pub type Replay<'a> = &'a dyn Fn(&input::Options) -> Result<Observed, Errors>;
 
 /// Some proposals, the inputs with them, and what a run then found.
 pub struct Trial<'a> {
-    pub proposals: Vec<&'a Proposal>,
+    pub proposals: Vec<&'a EditGroup>,
     pub workspace: Workspace,
     pub observed: Observed,
 }
 
 /// The most of `proposals` that `holds` accepts together, found by halving. `None` if there is none.
 pub fn sift<'a>(
-    proposals: &'a [Proposal],
+    proposals: &'a [EditGroup],
     workspace: &Workspace,
     replay: Replay<'_>,
     holds: &dyn Fn(&Trial<'a>) -> bool,
@@ -100,7 +100,7 @@ impl<'a> Comparison<'a> {
         *self.partners.get(index)?
     }
 
-    pub fn passes(&self, cure: &Cure) -> bool {
+    pub fn passes(&self, cure: &CheckFixes) -> bool {
         self.later(cure.index).is_some_and(|result| !result.decision.is_deny())
     }
 

@@ -107,8 +107,9 @@ fn replay(documents: &[Document], checks: &[Check]) -> Result<(), Error> {
         }
         layers.identity.push(Arc::new(policy));
     }
-    let allowed =
-        |check: &&Check| eval::Check::new(&layers, &check.request).assess().identity == Truth::Yes;
+    let allowed = |check: &&Check| {
+        eval::Evaluation::new(&layers, &check.request).assess().identity == Truth::Yes
+    };
     match checks.iter().find(|check| !allowed(check)) {
         Some(check) => refuse(format!("no policy was found that surely allows `{}`", check.name)),
         None => Ok(()),

@@ -33,7 +33,7 @@ pub fn named(
 /// Parses the JSON in a string that was written at `span`.
 pub fn decode(text: &str, span: &Span) -> Result<Node, Error> {
     if let Some(hole) = hole::whole(text.trim()) {
-        return Ok(Node::unknown(Gap::new(format!("`{}` has no value", hole.name()), span)));
+        return Ok(Node::unknown(Gap::of_hole(hole.name(), span)));
     }
     let mapped = MappedText::align(text, span);
     if is_percent_encoded(text) {

@@ -179,7 +179,7 @@ pub fn node_roles(inventory: &Inventory) -> Vec<&Identity> {
     };
     let is_recognised = |role: &Identity| {
         role.trust.as_ref().is_none_or(|trust| trusts_service(&trust.policy, "ec2."))
-            && workload::built_in("node").is_ok_and(|node| {
+            && workload::node().is_some_and(|node| {
                 node.recognises(&names(role), &documents(&role.policies)).is_some()
             })
     };

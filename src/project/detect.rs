@@ -8,10 +8,6 @@ use crate::iam::policy::PrincipalPattern;
 use crate::input::inventory::Inventory;
 use crate::workload::{self, RunsAs, Selection, Workload};
 
-pub const KARPENTER: &str = "karpenter";
-pub const NODE: &str = "node";
-const CNI: &str = "vpc-cni";
-
 /// EKS Auto Mode's nodes have only this, since AWS does the rest for them.
 const AUTO_MODE_POLICY: &str = "AmazonEKSWorkerNodeMinimalPolicy";
 
@@ -41,7 +37,7 @@ pub fn subjects<'a>(
     let roles: HashSet<_> = known.filter_map(Subject::role_name).collect();
     let mut found = recognised(inventory, workload);
     found.retain(|subject| {
-        (workload.name != NODE || is_whole_node_role(subject))
+        (workload.runs_as != RunsAs::Node || is_whole_node_role(subject))
             && subject.role_name().is_none_or(|name| !roles.contains(&name))
             && !subject.policies.iter().any(|named| own.contains(&Arc::as_ptr(&named.policy)))
     });
@@ -68,15 +64,13 @@ fn is_whole_node_role(subject: &Subject<'_>) -> bool {
         && subject.policies.iter().all(|named| named.name != AUTO_MODE_POLICY)
 }
 
-/// A CNI policy that assigns only IPv6 addresses is for an IPv6 cluster, unless the inputs say.
+/// What the policies show to be set, unless the inputs say.
 fn settings(subject: &Subject<'_>, workload: &Workload) -> Vec<(String, String)> {
-    let names = |action| subject.policies.iter().any(|named| named.policy.spells_out(action));
-    let mut stated = subject.inventory.cluster.workloads.iter().flat_map(|facts| &facts.settings);
-    let is_ipv6 = workload.name == CNI
-        && names("ec2:assignipv6addresses")
-        && !names("ec2:assignprivateipaddresses")
-        && stated.all(|(name, _)| name != "ip-family");
-    Vec::from_iter(is_ipv6.then(|| ("ip-family".to_owned(), "ipv6".to_owned())))
+    let names = |action: &str| subject.policies.iter().any(|named| named.policy.spells_out(action));
+    let stated = subject.inventory.cluster.workloads.iter().flat_map(|facts| &facts.settings);
+    let mut settings = workload.settings_named_by(names);
+    settings.retain(|(name, _)| stated.clone().all(|(other, _)| other != name));
+    settings
 }
 
 /// Whether the role's trust policy is meant for this workload. It is not if it only lends the

@@ -49,7 +49,7 @@ impl Environment {
     }
 
     /// With the role or policies that the configuration names, unless a flag names a role.
-    pub fn setup_as(&self, wanted: &config::Subject) -> Result<Setup, Errors> {
+    pub fn setup_as(&self, wanted: &config::RoleSelector) -> Result<Setup, Errors> {
         let mut setup = self.setup()?.clone();
         if setup.role.is_none() {
             setup.role = wanted.role.as_ref().map(|role| role.value.clone());

@@ -7,7 +7,6 @@ use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
-use super::detect::NODE;
 use super::{Subject, recognised};
 use crate::input::inventory::{Cluster, Identity, Inventory};
 use crate::workload;
@@ -63,7 +62,7 @@ impl<'a> LargeAccount<'a> {
     }
 
     fn thin(&self) -> Thinned<'a> {
-        let nodes = workload::built_in(NODE).map(|node| recognised(self.inventory, &node));
+        let nodes = workload::node().map(|node| recognised(self.inventory, &node));
         let nodes = nodes.into_iter().flatten().filter_map(|subject| subject.identity);
         let mut shared = Inventory {
             identities: nodes.take(MOST_NODE_ROLES).collect(),

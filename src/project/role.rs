@@ -10,7 +10,7 @@ use crate::iam::eval::CallerKind;
 use crate::iam::policy::Kind;
 use crate::input::inventory::{Identity, IdentityKind, Inventory, NamedPolicy};
 use crate::text::{Error, Flag, Gap, hole, words};
-use crate::workload::{RunsAs, Workload};
+use crate::workload::{self, RunsAs, Workload};
 
 const MOST_LISTED: usize = 20;
 
@@ -187,7 +187,9 @@ fn bound_roles<'a>(
 }
 
 fn recognised_roles<'a>(inventory: &'a Inventory, workload: &Workload) -> Vec<&'a Identity> {
-    if workload.runs_as == RunsAs::Node && workload.name == "node" {
+    if workload.runs_as == RunsAs::Node
+        && workload::node().is_some_and(|node| node.name == workload.name)
+    {
         return binding::node_roles(inventory);
     }
     let is_ours = |role: &&Identity| {

@@ -159,7 +159,7 @@ impl Setup {
         for (index, level) in self.layers.scp.iter_mut().enumerate() {
             let mut statements = level.iter().flat_map(|policy| &policy.statements);
             if !statements.any(|statement| statement.effect == Some(Effect::Allow)) {
-                let file = SourceFile::in_memory("aws-managed:FullAWSAccess", FULL_ACCESS);
+                let file = SourceFile::aws_managed("FullAWSAccess", FULL_ACCESS);
                 level.push(Arc::new(Policy::parse(json::parse(&file)?)));
                 self.assumptions.push(Flag::Scp.overrides(format!("SCP level {} has no Allow, so `FullAWSAccess` is taken to be attached beside it",
                     index + 1

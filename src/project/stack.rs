@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::binding::roles_at;
 use super::{Setup, Subject, unread_modules};
-use crate::iam::eval::{Caller, CallerKind, Check, Layer, Layers, Request};
+use crate::iam::eval::{Caller, CallerKind, Evaluation, Layer, Layers, Request};
 use crate::iam::policy::{Arn, Policy, Truth, same_text};
 use crate::input::inventory::NamedPolicy;
 use crate::text::{Errors, Gap, Remarks, hole};
@@ -99,7 +99,7 @@ impl<'a> Stack<'a> {
         {
             return Vec::new();
         }
-        let check = Check::new(&self.base, request);
+        let check = Evaluation::new(&self.base, request);
         let fits = |policy: &&Arc<Policy>| {
             !self.by_service || (check.arn.is_some() && is_for_service(policy, check.service()))
         };

@@ -31,11 +31,11 @@ pub fn completed<'a>(mut subject: Subject<'a>, workload: &Workload) -> Subject<'
 
 /// The module whose own name or source is the workload's name.
 fn named_after<'a>(inventory: &'a Inventory, workload: &Workload) -> Option<&'a Unresolved> {
-    let (name, folder) = (workload.name.replace('-', "_"), format!("/{}`", workload.name));
+    let (name, folder) = (workload.name.replace('-', "_"), format!("/{}", workload.name));
     let likeness = |unread: &'a Unresolved| {
         let call = unread.module.as_ref()?.rsplit("module.").next()?.replace('-', "_");
         let is_named = call == name || (unread.holds_iam && call.contains(&name));
-        let is_source = unread.gap.reason.contains(&folder);
+        let is_source = unread.source.as_ref().is_some_and(|source| source.ends_with(&folder));
         (is_named || is_source).then_some((!is_source, unread))
     };
     let best = inventory.unresolved.iter().filter_map(likeness).min_by_key(|(rank, _)| *rank);

@@ -1,43 +1,17 @@
-//! The results of `fix`, and one fix as the other commands' JSON has it.
+//! The results of `fix`.
 
 use std::path::{Component, Path};
-use std::sync::Arc;
 
 use serde::Serialize;
 use similar::TextDiff;
 
-use super::json::{Marked, Place, SCHEMA};
+use super::json::SCHEMA;
 use super::markdown::{block, text as escaped};
 use super::simulation::{json, markdown, text};
-use crate::fix::{Repair, Revision};
+use crate::fix::{FixRun, Revision};
 use crate::input::files::Files;
-use crate::simulate::{Fix, orders};
+use crate::simulate::orders;
 use crate::text::{Encoding, distinct, words};
-
-/// The fixes that together cure one check or finding.
-#[derive(Serialize)]
-pub struct Record<'a> {
-    description: String,
-    #[serde(flatten)]
-    place: Place<'a>,
-    edits: Vec<Marked<'a>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    snippet: Option<String>,
-    notes: Vec<&'a String>,
-}
-
-impl<'a> Record<'a> {
-    pub fn new(fixes: &'a [Arc<Fix>]) -> Option<Self> {
-        let snippets: Vec<_> = fixes.iter().filter_map(|fix| fix.snippet.as_deref()).collect();
-        Some(Self {
-            place: Place::new(fixes.first()?.place.as_ref()),
-            description: orders(fixes).join("; "),
-            edits: fixes.iter().flat_map(|fix| &fix.edits).map(Marked::new).collect(),
-            snippet: (!snippets.is_empty()).then(|| snippets.join(",\n")),
-            notes: distinct(fixes.iter().flat_map(|fix| &fix.notes)),
-        })
-    }
-}
 
 #[derive(Serialize)]
 pub struct Document<'a> {
@@ -63,7 +37,7 @@ struct ChangedFile<'a> {
 }
 
 impl<'a> Document<'a> {
-    pub fn new(repair: &'a Repair, written: bool) -> Self {
+    pub fn new(repair: &'a FixRun, written: bool) -> Self {
         let fixes = repair.fixes.iter().map(|fix| Summary {
             description: fix.description(),
             file: fix.place.as_ref().map(|span| span.file().name()),
@@ -86,7 +60,7 @@ impl<'a> Document<'a> {
 
 /// A patch for `git apply` or `patch -p1`. It holds the files' text as it is, so it is not safe to
 /// show on a terminal.
-pub fn patch(repair: &Repair) -> String {
+pub fn patch(repair: &FixRun) -> String {
     repair.revisions.iter().map(diff).collect()
 }
 
@@ -116,7 +90,7 @@ fn patch_name(path: &Path) -> String {
 }
 
 /// All but the patch.
-pub fn text(repair: &Repair, written: bool) -> String {
+pub fn text(repair: &FixRun, written: bool) -> String {
     let mut sections =
         vec![text::list(if written { "fixed" } else { "fixes" }, &orders(&repair.fixes))];
     sections.extend(text::drawings(&repair.remaining));
@@ -126,7 +100,7 @@ pub fn text(repair: &Repair, written: bool) -> String {
     sections.join("\n")
 }
 
-pub fn markdown(repair: &Repair, written: bool) -> String {
+pub fn markdown(repair: &FixRun, written: bool) -> String {
     let mut sections = vec![
         format!("## iamcheck fix\n\n{}\n", escaped(&summary(repair, written))),
         markdown::list("Fixes", &orders(&repair.fixes)),
@@ -140,12 +114,12 @@ pub fn markdown(repair: &Repair, written: bool) -> String {
     sections.join("\n")
 }
 
-fn notes(repair: &Repair, written: bool) -> Vec<String> {
+fn notes(repair: &FixRun, written: bool) -> Vec<String> {
     let of_fixes = repair.fixes.iter().flat_map(|fix| fix.notes.iter().cloned());
     distinct(of_fixes.chain(remarks(repair, written)))
 }
 
-fn remarks(repair: &Repair, written: bool) -> Vec<String> {
+fn remarks(repair: &FixRun, written: bool) -> Vec<String> {
     let unpatchable = repair.revisions.iter().filter_map(|Revision { original, .. }| {
         let remark = match original.encoding() {
             Encoding::Utf16Le | Encoding::Utf16Be if !written => {
@@ -176,7 +150,7 @@ fn remarks(repair: &Repair, written: bool) -> Vec<String> {
     unpatchable.chain(unknown).chain(errors).collect()
 }
 
-fn summary(repair: &Repair, written: bool) -> String {
+fn summary(repair: &FixRun, written: bool) -> String {
     let files = words::count(repair.revisions.len(), "file");
     let done = match repair.fixes.len() {
         0 if repair.remaining.is_empty() => return "nothing to fix".to_owned(),

@@ -1,21 +1,24 @@
 //! What all JSON output shares.
 
+use std::sync::Arc;
+
 use serde::Serialize;
 
-use crate::text::{Span, hole, words};
+use crate::simulate::{Fix, orders};
+use crate::text::{Span, distinct, hole, words};
 
 /// The `schema` field of every document.
 pub const SCHEMA: u32 = 1;
 
 /// `file`, `line` and `column`, to be flattened into a record. All are null when there is no place.
 #[derive(Serialize)]
-pub struct Place<'a> {
+pub struct Location<'a> {
     file: Option<&'a str>,
     line: Option<usize>,
     column: Option<usize>,
 }
 
-impl<'a> Place<'a> {
+impl<'a> Location<'a> {
     pub fn new(span: Option<&'a Span>) -> Self {
         let start = span.map(Span::start);
         Self {
@@ -30,7 +33,7 @@ impl<'a> Place<'a> {
 #[derive(Serialize)]
 pub struct Marked<'a> {
     #[serde(flatten)]
-    place: Place<'a>,
+    place: Location<'a>,
     end_line: usize,
     end_column: usize,
     text: &'a str,
@@ -39,7 +42,7 @@ pub struct Marked<'a> {
 impl<'a> Marked<'a> {
     pub fn new((span, text): &'a (Span, String)) -> Self {
         let end = span.end();
-        Self { place: Place::new(Some(span)), end_line: end.line, end_column: end.column, text }
+        Self { place: Location::new(Some(span)), end_line: end.line, end_column: end.column, text }
     }
 }
 
@@ -68,4 +71,29 @@ pub fn printable(json: String) -> String {
         }
     }
     safe
+}
+
+/// The fixes that together cure one check or finding.
+#[derive(Serialize)]
+pub struct FixRecord<'a> {
+    description: String,
+    #[serde(flatten)]
+    place: Location<'a>,
+    edits: Vec<Marked<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    snippet: Option<String>,
+    notes: Vec<&'a String>,
+}
+
+impl<'a> FixRecord<'a> {
+    pub fn new(fixes: &'a [Arc<Fix>]) -> Option<Self> {
+        let snippets: Vec<_> = fixes.iter().filter_map(|fix| fix.snippet.as_deref()).collect();
+        Some(Self {
+            place: Location::new(fixes.first()?.place.as_ref()),
+            description: orders(fixes).join("; "),
+            edits: fixes.iter().flat_map(|fix| &fix.edits).map(Marked::new).collect(),
+            snippet: (!snippets.is_empty()).then(|| snippets.join(",\n")),
+            notes: distinct(fixes.iter().flat_map(|fix| &fix.notes)),
+        })
+    }
 }

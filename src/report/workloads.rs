@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::json::SCHEMA;
 use super::markdown;
 use crate::text::{Error, words};
-use crate::workload::{Change, Deployment, Operation, Plan, Selection, Setting, Workload};
+use crate::workload::{Deployment, Operation, Plan, ReleaseNote, Selection, Setting, Workload};
 
 const WIDTH: usize = 100;
 
@@ -115,7 +115,7 @@ impl<'a> Description<'a> {
             default: Some(default),
             values: Vec::new(),
         });
-        let change = |it: &'a Change| ChangeRow {
+        let change = |it: &'a ReleaseNote| ChangeRow {
             version: it.version.to_string(),
             about: &it.about,
             text: &it.text,

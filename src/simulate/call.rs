@@ -7,7 +7,7 @@ use crate::iam::catalog;
 use crate::iam::causes::{Background, Fault};
 use crate::iam::eval::{Decision, KeyValue, Unstated};
 use crate::iam::policy::arn::is_account_id;
-use crate::iam::policy::{Arn, Policy};
+use crate::iam::policy::{Arn, Field, Policy};
 use crate::project::place::{FromPolicy, place};
 use crate::project::{Environment, choose};
 use crate::project::{Setup, Stack, Subject};
@@ -172,11 +172,11 @@ pub fn infer(policies: &[Arc<Policy>], service: &str, resource_is_given: bool) -
     let is_related =
         |other: &str| other.eq_ignore_ascii_case(service) || (other == "iam" && service == "ec2");
     let arns: Vec<_> = arns.filter(|(arn, _)| is_related(arn.service)).collect();
-    let most_frequent = |field: usize| {
+    let most_frequent = |field| {
         let values = || {
             arns.iter()
-                .map(|(arn, span)| (arn.fields()[field], *span))
-                .filter(|(value, _)| !matches!(*value, "" | "aws") || field == 1)
+                .map(|(arn, span)| (arn.field(field), *span))
+                .filter(|(value, _)| !matches!(*value, "" | "aws") || field == Field::Partition)
         };
         let exact = values().filter(|(value, _)| !value.contains(['*', '?', '$']));
         let best = exact.take(64).min_by_key(|(value, _)| {
@@ -187,9 +187,9 @@ pub fn infer(policies: &[Arc<Policy>], service: &str, resource_is_given: bool) -
             .collect()
     };
     Inferred {
-        partitions: most_frequent(1),
-        regions: most_frequent(3),
-        accounts: most_frequent(4),
+        partitions: most_frequent(Field::Partition),
+        regions: most_frequent(Field::Region),
+        accounts: most_frequent(Field::Account),
         ..Inferred::default()
     }
 }

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::{CheckResult, Verdict, WorkloadCheck};
 use crate::iam::causes::{Cause, Fault};
 use crate::iam::eval::Layer;
+use crate::iam::policy::Field;
 use crate::input::inventory::connected;
 use crate::text::distinct;
 use crate::text::words;
@@ -26,7 +27,7 @@ enum Root<'a> {
     /// Missing actions are one failure if they are missed from the same version on.
     Missing(Layer, Option<&'a str>),
     /// A wrong region, say, is usually wrong in every ARN. The resource field is left out of this.
-    Fields(Layer, &'a [usize]),
+    Fields(Layer, &'a [Field]),
     /// ARNs of one statement that name other resources.
     Names(&'a str, usize),
     /// A tag that is not sent fails in every statement that asks for it.
@@ -73,7 +74,7 @@ fn root<'a>(cause: &'a Cause, since: Option<&'a str>) -> Root<'a> {
         (Fault::ActionMissing, ..) => Root::Missing(cause.layer, since),
         (Fault::ResourceDiffers { fields, .. }, _, Some(span)) => {
             match (fields.as_slice(), &cause.statement) {
-                ([.., 5], Some(found)) => {
+                ([.., Field::Resource], Some(found)) => {
                     Root::Names(span.file().name(), found.statement().span.range().start)
                 }
                 (fields, _) => Root::Fields(cause.layer, fields),

@@ -15,6 +15,6 @@ mod workload;
 pub use failure::{Failure, failures, subject};
 pub use help::{fixes_of, helps};
 pub use question::Question;
-pub use remedy::{Fix, Need, Remedy, orders};
+pub use remedy::{Fix, Need, NextSteps, orders};
 pub use result::{CheckResult, Simulation, Verdict, WorkloadCheck};
 pub use workload::{newest_supported, run_assuming, run_installation};

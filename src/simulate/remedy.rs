@@ -8,7 +8,7 @@ use crate::workload::{Check, RunsAs, TagHistory};
 
 /// Empty unless the check is denied.
 #[derive(Clone, Debug, Default)]
-pub struct Remedy {
+pub struct NextSteps {
     /// The caller's own policies, which say what quota each has.
     pub policies: Vec<NamedPolicy>,
     pub need: Option<Arc<Need>>,

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::Remedy;
+use super::NextSteps;
 use crate::iam::causes::{self, Background, Cause, Fault};
-use crate::iam::eval::{Check, Decision, Layer, Layers, Request};
+use crate::iam::eval::{Decision, Evaluation, Layer, Layers, Request};
 use crate::project::{Stack, Subject};
 use crate::text::Remarks;
 use crate::workload::Effect;
@@ -23,7 +23,7 @@ pub struct CheckResult {
     pub why: Option<String>,
     /// Best first. Empty for an allow.
     pub causes: Vec<Cause>,
-    pub remedy: Remedy,
+    pub remedy: NextSteps,
 }
 
 /// A check's place in a workload.
@@ -86,7 +86,7 @@ impl CheckResult {
         background: &dyn Background,
         remarks: &mut Remarks,
     ) -> Self {
-        let check = Check::new(layers, &request);
+        let check = Evaluation::new(layers, &request);
         let assessment = check.assess();
         let causes = causes::causes(&check, &assessment, background);
         remarks.absorb(causes::caveats(&check, &assessment));
@@ -100,7 +100,7 @@ impl CheckResult {
             workload: None,
             why: None,
             causes,
-            remedy: Remedy::default(),
+            remedy: NextSteps::default(),
         }
     }
 
@@ -125,8 +125,8 @@ impl CheckResult {
         Self { scope: subject.scope(), role: subject.role_name(), ..self }
     }
 
-    pub fn check(&self) -> Check<'_> {
-        Check::new(&self.layers, &self.request)
+    pub fn check(&self) -> Evaluation<'_> {
+        Evaluation::new(&self.layers, &self.request)
     }
 
     /// The causes in the closest statement of each layer.

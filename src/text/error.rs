@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use super::{Span, hole};
+use super::{Span, hole, words};
 
 /// How much a message matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,11 +30,13 @@ pub struct Error {
     pub(crate) message: String,
     pub(crate) span: Option<Span>,
     pub(crate) help: Option<String>,
+    /// The misspelt word at `span`, and the word that was meant.
+    pub(crate) misspelling: Option<Box<(String, String)>>,
 }
 
 impl Error {
     pub(crate) fn new(code: &'static str, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), span: None, help: None }
+        Self { code, message: message.into(), span: None, help: None, misspelling: None }
     }
 
     /// A wrong flag or argument.
@@ -48,6 +50,17 @@ impl Error {
 
     pub(crate) fn with_help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
+    }
+
+    /// If `word` is close to a candidate, suggests that in place of any other help.
+    pub(crate) fn misspelt<'a>(
+        self,
+        word: &str,
+        candidates: impl IntoIterator<Item = &'a str>,
+    ) -> Self {
+        let Some(meant) = words::closest(word, candidates) else { return self };
+        let misspelling = Some(Box::new((word.to_owned(), meant.to_owned())));
+        Self { misspelling, ..self.with_help(format!("did you mean `{meant}`?")) }
     }
 
     /// Sets the help, if there is any.

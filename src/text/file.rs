@@ -6,7 +6,15 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use super::{Encoding, Position};
+use super::Encoding;
+use super::Origin;
+
+/// A line and a column, both counted from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Position {
+    pub line: usize,
+    pub column: usize,
+}
 
 /// A plan is one line, so a column is never counted from further back than this.
 const BLOCK: usize = 4096;
@@ -22,7 +30,7 @@ pub struct SourceFile {
     line_starts: OnceLock<Vec<usize>>,
     /// How many characters come before each block of [`BLOCK`] bytes.
     block_starts: OnceLock<Vec<usize>>,
-    read_only: OnceLock<String>,
+    read_only: OnceLock<Origin>,
     confidential: AtomicBool,
 }
 
@@ -56,6 +64,12 @@ impl SourceFile {
         Self::new(name.into(), None, text.into(), Encoding::Utf8)
     }
 
+    pub fn aws_managed(name: &str, text: impl Into<String>) -> Arc<Self> {
+        let file = Self::in_memory(format!("aws-managed:{name}"), text);
+        file.mark_read_only(Origin::AwsManaged);
+        file
+    }
+
     /// The name that the user sees.
     pub fn name(&self) -> &str {
         &self.name
@@ -73,15 +87,15 @@ impl SourceFile {
         self.encoding
     }
 
-    /// Records that fixes do not belong here. `what` completes "this is …": "a Terraform plan".
-    pub fn mark_read_only(&self, what: impl Into<String>) {
-        self.read_only.get_or_init(|| what.into());
+    /// Records that fixes do not belong here.
+    pub fn mark_read_only(&self, origin: Origin) {
+        self.read_only.get_or_init(|| origin);
     }
 
     /// What this file is, if the user cannot or should not edit it.
-    pub fn read_only(&self) -> Option<&str> {
-        let not_on_disk = self.path.is_none().then_some("not a file on disk");
-        self.read_only.get().map(String::as_str).or(not_on_disk)
+    pub fn read_only(&self) -> Option<Origin> {
+        let not_on_disk = self.path.is_none().then_some(Origin::Memory);
+        self.read_only.get().copied().or(not_on_disk)
     }
 
     /// Records that the text may hold secrets (plans, state), so that it is never quoted.

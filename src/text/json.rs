@@ -182,7 +182,7 @@ impl<'a> Parser<'a> {
         };
         let span = (self.span)(self.at..self.at + hole.text.len());
         self.at += hole.text.len();
-        Ok(Value::Unknown(Arc::new(Gap::new(format!("`{}` has no value", hole.name()), &span))))
+        Ok(Value::Unknown(Arc::new(Gap::of_hole(hole.name(), &span))))
     }
 
     fn unexpected(&self, expected: &str) -> Error {

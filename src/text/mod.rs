@@ -7,6 +7,7 @@ pub mod hole;
 pub mod json;
 pub mod limits;
 mod mapped;
+mod origin;
 pub mod parallel;
 mod remarks;
 mod span;
@@ -17,10 +18,11 @@ pub mod yaml;
 
 pub use encoding::{Encoding, SAVE_AS_UTF8};
 pub use error::{Error, Errors, Severity};
-pub use file::SourceFile;
+pub use file::{Position, SourceFile};
 pub use mapped::MappedText;
+pub use origin::Origin;
 pub use remarks::{Assumption, Flag, Remarks};
-pub use span::{Gap, Located, Position, Span};
+pub use span::{Gap, Located, MaybeGap, Span};
 pub use tree::{Entry, Node, Value};
 
 use std::hash::Hash;

@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::SourceFile;
+use super::{Position, SourceFile};
 
 /// A byte range of a file. It always lies inside the text, on character boundaries.
 #[derive(Clone)]
@@ -13,13 +13,6 @@ pub struct Span {
     file: Arc<SourceFile>,
     start: u32,
     end: u32,
-}
-
-/// A line and a column, both counted from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Position {
-    pub line: usize,
-    pub column: usize,
 }
 
 /// A value and where it was written.
@@ -37,11 +30,21 @@ pub struct Gap {
     /// What would settle it: "pass `--var Env=VALUE`".
     pub remedy: Option<String>,
     pub span: Span,
+    /// The name of the hole, if all that is missing is one hole's value.
+    pub hole: Option<String>,
 }
+
+/// Set if something may not exist, or is not known.
+pub type MaybeGap = Option<Arc<Gap>>;
 
 impl Gap {
     pub fn new(reason: impl Into<String>, span: &Span) -> Self {
-        Self { reason: reason.into(), remedy: None, span: span.clone() }
+        Self { reason: reason.into(), remedy: None, span: span.clone(), hole: None }
+    }
+
+    pub fn of_hole(name: String, span: &Span) -> Self {
+        let gap = Self::new(format!("`{name}` has no value"), span);
+        Self { hole: Some(name), ..gap }
     }
 
     pub fn with_remedy(self, remedy: impl Into<String>) -> Self {

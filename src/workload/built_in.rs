@@ -13,6 +13,7 @@ pub struct BuiltIn {
     pub chart: Option<&'static str>,
     pub values_marks: &'static [&'static str],
     addon: Option<&'static str>,
+    is_node: bool,
     packed: &'static [u8],
 }
 
@@ -66,6 +67,11 @@ pub fn launch_actions() -> impl Iterator<Item = &'static str> {
 /// Whether `name` is a built-in workload that launches nodes.
 pub fn launches_nodes(name: &str) -> bool {
     INDEX.iter().any(|entry| entry.name == name && entry.launch_action.is_some())
+}
+
+/// The built-in workload that stands for a node itself.
+pub fn node() -> Option<Arc<Workload>> {
+    built_ins_where(|entry| entry.is_node).next()
 }
 
 /// The EKS add-on of this name.

@@ -181,7 +181,7 @@ impl Check {
     /// Whether AWS could send `key` (in lower case) with this check.
     fn has_key(&self, key: &str) -> bool {
         let Request { action, resource, context, .. } = &self.request;
-        let is_tag = key == "aws:tagkeys" || super::format::tag_of(key).is_some();
+        let is_tag = key == "aws:tagkeys" || tag_of(key).is_some();
         match context.get(key) {
             _ if key.starts_with("aws:") && !is_tag => true,
             Some(stated) => *stated != KeyValue::Absent,
@@ -225,4 +225,11 @@ pub(super) fn service_of(action: &str) -> &str {
 
 pub(super) fn bare_name(action: &str) -> &str {
     action.split_once(':').map_or(action, |(_, name)| name)
+}
+
+/// `team` for `aws:RequestTag/team`, `ec2:ResourceTag/team` and the like.
+pub(super) fn tag_of(key: &str) -> Option<&str> {
+    let (prefix, tag) = key.split_once('/')?;
+    let (_, kind) = prefix.split_once(':')?;
+    ["RequestTag", "ResourceTag"].iter().any(|it| it.eq_ignore_ascii_case(kind)).then_some(tag)
 }

@@ -1,69 +1,14 @@
-//! What a workload file holds. `docs/workloads.md` describes each field.
+//! The parts of a workload file. `docs/workloads.md` describes each field.
 
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 
+use super::check::tag_of;
 use super::spanned::Spanned;
-use super::version::{Range, Version};
+use super::version::Version;
 use super::when::{Choice, Many, When};
-use super::{Addon, Chart, Effect, Setting};
-
-/// A program that calls AWS, as data.
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Workload {
-    #[serde(rename = "version")]
-    _format_version: IgnoredAny,
-    pub name: String,
-    /// Its place among the built-in workloads, which only `build.rs` reads.
-    #[serde(rename = "order")]
-    _order: Option<i64>,
-    pub(super) title: Option<String>,
-    #[serde(default)]
-    pub description: String,
-    #[serde(default)]
-    pub(super) releases: Vec<Spanned<Range>>,
-    #[serde(default)]
-    pub runs_as: RunsAs,
-    pub(super) service_account: Option<Spanned<Choice<String>>>,
-    pub(super) managed_policy: Option<String>,
-    /// The action with which it launches the cluster's nodes, which only `build.rs` reads.
-    #[serde(rename = "launch-action")]
-    _launch_action: Option<String>,
-    /// Where its users set their own tags. Follows "add the tag to".
-    pub tags_go_to: Option<String>,
-    pub chart: Option<Chart>,
-    pub(super) addon: Option<Addon>,
-    /// Text that shows a log to be this workload's.
-    #[serde(default)]
-    pub log_marks: Vec<String>,
-    #[serde(default)]
-    pub(super) cluster_hints: Vec<Hint>,
-    #[serde(default)]
-    pub(super) owner_tags: BTreeMap<String, Spanned<String>>,
-    #[serde(default)]
-    pub(super) recognise: Recognition,
-    #[serde(default, rename = "setting")]
-    pub settings: Vec<Setting>,
-    #[serde(default)]
-    pub(super) conditions: BTreeMap<String, When>,
-    #[serde(default)]
-    pub(super) values: BTreeMap<String, Spanned<Choice<String>>>,
-    #[serde(default)]
-    pub(super) tags: BTreeMap<String, Vec<Spanned<TagEntry>>>,
-    #[serde(default, rename = "group")]
-    pub(super) groups: BTreeMap<String, Vec<Spanned<CheckEntry>>>,
-    #[serde(rename = "operation")]
-    pub operations: Vec<Operation>,
-    #[serde(default, rename = "note")]
-    pub(super) notes: Vec<Note>,
-    #[serde(default, rename = "change")]
-    pub changes: Vec<Change>,
-    #[serde(default, rename = "symptom")]
-    pub symptoms: Vec<Symptom>,
-}
+use super::{Effect, Workload};
 
 /// Where a workload's credentials can come from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -185,7 +130,7 @@ pub(super) struct Note {
 /// Something that a release changed.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Change {
+pub struct ReleaseNote {
     /// Tag keys, condition keys, actions or resource types.
     pub about: Many<String>,
     pub version: Version,
@@ -258,19 +203,12 @@ impl Workload {
     }
 
     /// What releases changed about a condition key, tag key, action or resource type.
-    pub fn changes_about(&self, subject: &str) -> impl Iterator<Item = &Change> {
+    pub fn changes_about(&self, subject: &str) -> impl Iterator<Item = &ReleaseNote> {
         let subject = tag_of(subject).unwrap_or(subject).to_owned();
         self.changes
             .iter()
             .filter(move |change| change.about.iter().any(|it| it.eq_ignore_ascii_case(&subject)))
     }
-}
-
-/// `team` for `aws:RequestTag/team`, `ec2:ResourceTag/team` and the like.
-pub(super) fn tag_of(key: &str) -> Option<&str> {
-    let (prefix, tag) = key.split_once('/')?;
-    let (_, kind) = prefix.split_once(':')?;
-    ["RequestTag", "ResourceTag"].iter().any(|it| it.eq_ignore_ascii_case(kind)).then_some(tag)
 }
 
 impl Operation {

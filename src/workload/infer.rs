@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use super::check::service_of;
-use super::format::{Hint, tag_of};
+use super::check::{service_of, tag_of};
+use super::format::Hint;
 use super::{Setting, Workload};
 use crate::iam::policy::arn::is_account_id;
-use crate::iam::policy::{Arn, Condition, Effect, Item, Policy, Statement, Test, Truth};
+use crate::iam::policy::{Arn, Condition, Effect, Field, Item, Policy, Statement, Test, Truth};
 use crate::text::hole::{self, Kind};
 use crate::text::{Located, Span};
 
@@ -31,7 +31,7 @@ impl Workload {
     pub fn infer(&self, policies: &[Arc<Policy>]) -> Inferred {
         let statements: Vec<_> = allows(policies).collect();
         let arns = self.own_arns(&statements);
-        let field = |index: usize| arns.iter().map(move |(arn, span)| (arn.fields()[index], *span));
+        let field = |field| arns.iter().map(move |(arn, span)| (arn.field(field), *span));
         let conditions = statements.iter().flat_map(|statement| &statement.conditions);
         let regions =
             conditions.filter(|it| matches!(&*it.lookup, "aws:requestedregion" | "ec2:region"));
@@ -41,11 +41,30 @@ impl Workload {
         let clusters = self.cluster_hints.iter().flat_map(|hint| hinted(hint, &statements));
         Inferred {
             clusters: ranked(clusters.filter(|(name, _)| !NOT_CLUSTERS.contains(name)), "cluster"),
-            partitions: ranked(field(1).filter(is_exact), "partition"),
-            regions: ranked(field(3).chain(regions.flat_map(wanted)).filter(is_exact), "region"),
-            accounts: ranked(field(4).filter(|(text, _)| is_account(text)), "account"),
+            partitions: ranked(field(Field::Partition).filter(is_exact), "partition"),
+            regions: ranked(
+                field(Field::Region).chain(regions.flat_map(wanted)).filter(is_exact),
+                "region",
+            ),
+            accounts: ranked(field(Field::Account).filter(|(text, _)| is_account(text)), "account"),
             settings: settings.filter(|(_, found)| !found.is_empty()).collect(),
         }
+    }
+
+    /// The settings that show in a policy naming one action, in lower case, and not another.
+    pub fn settings_named_by(&self, names: impl Fn(&str) -> bool) -> Vec<(String, String)> {
+        let mut found = Vec::new();
+        for setting in &self.settings {
+            for hint in &setting.hints {
+                if let Hint::Only { action, without, value } = hint
+                    && names(&action.to_lowercase())
+                    && !names(&without.to_lowercase())
+                {
+                    found.push((setting.name().to_owned(), value.clone()));
+                }
+            }
+        }
+        found
     }
 
     /// The ARNs of the services that the workload uses in its own account and region.

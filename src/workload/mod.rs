@@ -18,17 +18,83 @@ mod validate;
 mod version;
 mod when;
 
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
 pub use built_in::{
     addon, built_in, built_in_names, built_ins, built_ins_where, launch_actions, launches_nodes,
+    node,
 };
 pub use call::Call;
 pub use check::{Bounds, Check, Effect, Place, Purpose, Tags};
 pub use constraint::{Constraint, Syntax};
-pub use format::{Change, Operation, RunsAs, Symptom, Workload};
+use format::{CheckEntry, Hint, Note, Recognition, TagEntry};
+pub use format::{Operation, ReleaseNote, RunsAs, Symptom};
 pub use history::TagHistory;
 pub use infer::{Inferred, passed_roles};
 pub use install::{Addon, CLUSTER, Chart};
-pub use plan::{Deployment, Plan};
+pub use plan::Plan;
+pub use scope::Deployment;
 pub use select::{Selection, select};
 pub use setting::{Setting, SettingKind};
+use spanned::Spanned;
+use version::Range;
 pub use version::Version;
+use when::{Choice, When};
+
+/// A program that calls AWS, as data.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Workload {
+    #[serde(rename = "version")]
+    _format_version: IgnoredAny,
+    pub name: String,
+    /// Its place among the built-in workloads, which only `build.rs` reads.
+    #[serde(rename = "order")]
+    _order: Option<i64>,
+    title: Option<String>,
+    #[serde(default)]
+    pub description: String,
+    #[serde(default)]
+    releases: Vec<Spanned<Range>>,
+    #[serde(default)]
+    pub runs_as: RunsAs,
+    service_account: Option<Spanned<Choice<String>>>,
+    managed_policy: Option<String>,
+    /// The action with which it launches the cluster's nodes, which only `build.rs` reads.
+    #[serde(rename = "launch-action")]
+    _launch_action: Option<String>,
+    /// Where its users set their own tags. Follows "add the tag to".
+    pub tags_go_to: Option<String>,
+    pub chart: Option<Chart>,
+    addon: Option<Addon>,
+    /// Text that shows a log to be this workload's.
+    #[serde(default)]
+    pub log_marks: Vec<String>,
+    #[serde(default)]
+    cluster_hints: Vec<Hint>,
+    #[serde(default)]
+    owner_tags: BTreeMap<String, Spanned<String>>,
+    #[serde(default)]
+    recognise: Recognition,
+    #[serde(default, rename = "setting")]
+    pub settings: Vec<Setting>,
+    #[serde(default)]
+    conditions: BTreeMap<String, When>,
+    #[serde(default)]
+    values: BTreeMap<String, Spanned<Choice<String>>>,
+    #[serde(default)]
+    tags: BTreeMap<String, Vec<Spanned<TagEntry>>>,
+    #[serde(default, rename = "group")]
+    groups: BTreeMap<String, Vec<Spanned<CheckEntry>>>,
+    #[serde(rename = "operation")]
+    pub operations: Vec<Operation>,
+    #[serde(default, rename = "note")]
+    notes: Vec<Note>,
+    #[serde(default, rename = "change")]
+    pub changes: Vec<ReleaseNote>,
+    #[serde(default, rename = "symptom")]
+    pub symptoms: Vec<Symptom>,
+}

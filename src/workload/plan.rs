@@ -6,55 +6,20 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::Deployment;
 use super::check::add_context;
 use super::format::CheckEntry;
-use super::scope::Scope;
+use super::scope::Variables;
 use super::setting::SERVICE_ACCOUNT;
 use super::spanned::Spanned;
-use super::{
-    Bounds, Check, Operation, Place, Purpose, Setting, SettingKind, Tags, Version, Workload,
-};
-use crate::iam::eval::{Context, KeyValue, Request};
+use super::{Bounds, Check, Operation, Purpose, Setting, SettingKind, Tags, Version, Workload};
+use crate::iam::eval::{KeyValue, Request};
 use crate::iam::policy::Arn;
 use crate::text::Error;
-use crate::text::hole::{self, Kind};
+use crate::text::hole;
 
 /// A program's credentials never come from a sign-in with MFA.
 const NEVER_SENT: [&str; 2] = ["aws:MultiFactorAuthPresent", "aws:MultiFactorAuthAge"];
-
-/// How a workload is run. Any text may hold holes.
-#[derive(Clone, Debug)]
-pub struct Deployment {
-    /// `None` is the newest.
-    pub version: Option<Version>,
-    pub place: Place,
-    pub cluster: String,
-    /// A later entry overrides an earlier one.
-    pub settings: Vec<(String, String)>,
-    /// The user's extra tags on what the workload creates.
-    pub tags: Tags,
-    /// Tags that selectors show existing resources to have, by ARN resource type.
-    pub selected_tags: Vec<(String, Tags)>,
-    /// Tags of every existing resource that the workload did not create.
-    pub resource_tags: Tags,
-    /// The user's context keys. Each goes on the checks that have it.
-    pub context: Context,
-}
-
-impl Default for Deployment {
-    fn default() -> Self {
-        Self {
-            version: None,
-            place: Place::default(),
-            cluster: hole::new(Kind::Name, "cluster"),
-            settings: Vec::new(),
-            tags: Tags::new(),
-            selected_tags: Vec::new(),
-            resource_tags: Tags::new(),
-            context: Context::default(),
-        }
-    }
-}
 
 #[derive(Clone, Debug)]
 pub struct Plan {
@@ -74,7 +39,7 @@ impl Workload {
         let deployment = &Deployment { version, ..deployment.clone() };
         let mut notes = Vec::new();
         let given = self.given_settings(deployment, &mut notes)?;
-        let scope = Scope::new(self, deployment, given.clone());
+        let scope = Variables::new(self, deployment, given.clone());
         let bounds = Arc::new(self.bounds(deployment, &scope));
         let operations = self.operations.iter().filter(|it| scope.may_hold(&it.when));
         let mut checks: Vec<_> = operations
@@ -100,12 +65,12 @@ impl Workload {
     /// The `NAMESPACE/NAME` that a version usually runs as, or that any does: the newest first.
     pub fn service_accounts(&self, version: Option<Version>) -> Vec<&str> {
         let deployment = Deployment { version, ..Deployment::default() };
-        let scope = Scope::new(self, &deployment, BTreeMap::new());
+        let scope = Variables::new(self, &deployment, BTreeMap::new());
         let all = self.service_account.iter().flat_map(|choice| &choice.get_ref().0);
         all.filter(|it| scope.may_hold(&it.when)).map(|it| it.value.as_str()).collect()
     }
 
-    fn bounds(&self, deployment: &Deployment, scope: &Scope<'_>) -> Bounds {
+    fn bounds(&self, deployment: &Deployment, scope: &Variables<'_>) -> Bounds {
         let Deployment { place, cluster, settings, .. } = deployment;
         let owner_tags = self.owner_tags.iter();
         let unset = self.settings.iter().filter(|it| !scope.settings.contains_key(it.name()));
@@ -149,7 +114,7 @@ struct Planner<'a> {
     workload: &'a Workload,
     deployment: &'a Deployment,
     operation: &'a Operation,
-    scope: Cow<'a, Scope<'a>>,
+    scope: Cow<'a, Variables<'a>>,
     /// The sets that have been worked out, by name.
     tags: RefCell<BTreeMap<&'a str, Rc<Tags>>>,
 }
@@ -158,7 +123,7 @@ impl<'a> Planner<'a> {
     fn new(
         workload: &'a Workload,
         deployment: &'a Deployment,
-        outer: &'a Scope<'a>,
+        outer: &'a Variables<'a>,
         operation: &'a Operation,
     ) -> Self {
         let mut scope = Cow::Borrowed(outer);

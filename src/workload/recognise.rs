@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::format::tag_of;
+use super::check::tag_of;
 use super::infer::{allows, listed};
 use super::{Version, Workload};
 use crate::iam::policy::{Arn, Policy};

@@ -4,9 +4,44 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use super::when::{Choice, Term, When};
-use super::{Deployment, SettingKind, Tags, Workload};
+use super::{Place, SettingKind, Tags, Version, Workload};
+use crate::iam::eval::Context;
 use crate::iam::policy::{Glob, Truth};
 use crate::text::hole::{self, Kind};
+
+/// How a workload is run. Any text may hold holes.
+#[derive(Clone, Debug)]
+pub struct Deployment {
+    /// `None` is the newest.
+    pub version: Option<Version>,
+    pub place: Place,
+    pub cluster: String,
+    /// A later entry overrides an earlier one.
+    pub settings: Vec<(String, String)>,
+    /// The user's extra tags on what the workload creates.
+    pub tags: Tags,
+    /// Tags that selectors show existing resources to have, by ARN resource type.
+    pub selected_tags: Vec<(String, Tags)>,
+    /// Tags of every existing resource that the workload did not create.
+    pub resource_tags: Tags,
+    /// The user's context keys. Each goes on the checks that have it.
+    pub context: Context,
+}
+
+impl Default for Deployment {
+    fn default() -> Self {
+        Self {
+            version: None,
+            place: Place::default(),
+            cluster: hole::new(Kind::Name, "cluster"),
+            settings: Vec::new(),
+            tags: Tags::new(),
+            selected_tags: Vec::new(),
+            resource_tags: Tags::new(),
+            context: Context::default(),
+        }
+    }
+}
 
 /// The names that every file may use.
 pub(super) const PLACE_NAMES: [&str; 4] = ["partition", "region", "account", "cluster"];
@@ -39,14 +74,14 @@ pub(super) fn parts(mut template: &str) -> impl Iterator<Item = Part<'_>> {
 
 /// Settings may use the place, conditions may use settings, and values may use all three.
 #[derive(Clone)]
-pub(super) struct Scope<'a> {
+pub(super) struct Variables<'a> {
     workload: &'a Workload,
     deployment: &'a Deployment,
     /// Settings that are given or have a default, and what the operation is run `with`.
     pub settings: BTreeMap<&'a str, String>,
 }
 
-impl<'a> Scope<'a> {
+impl<'a> Variables<'a> {
     /// `given` holds accepted values.
     pub fn new(
         workload: &'a Workload,

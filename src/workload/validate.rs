@@ -17,7 +17,7 @@ const MOST_MINORS: u32 = 1000;
 /// How many tag sets one set may take in, which also stops a set that includes itself.
 const MOST_INCLUDED: usize = 32;
 
-type Outcome = Result<(), Error>;
+type Validated = Result<(), Error>;
 
 pub(super) fn read(file: &Arc<SourceFile>) -> Result<Workload, Error> {
     let workload = stored::read(file).map_err(|error| Error { code: CODE, ..error })?;
@@ -38,7 +38,7 @@ struct Names<'a> {
 }
 
 impl Validator<'_> {
-    fn all(&self) -> Outcome {
+    fn all(&self) -> Validated {
         let workload = self.workload;
         self.releases()?;
         let mut names = Names { tested: PLACE_NAMES.to_vec(), inserted: PLACE_NAMES.to_vec() };
@@ -75,7 +75,7 @@ impl Validator<'_> {
         Error::new(CODE, message).at(&Span::new(self.file, at))
     }
 
-    fn one_of(&self, what: &str, name: &str, at: Range<usize>, known: &[&str]) -> Outcome {
+    fn one_of(&self, what: &str, name: &str, at: Range<usize>, known: &[&str]) -> Validated {
         if known.contains(&name) {
             return Ok(());
         }
@@ -83,7 +83,7 @@ impl Validator<'_> {
         Err(self.error(format!("there is no {what} `{name}` to use here"), at).suggest(help))
     }
 
-    fn releases(&self) -> Outcome {
+    fn releases(&self) -> Validated {
         for range in &self.workload.releases {
             let ends = range.get_ref().first.zip(range.get_ref().last);
             let sound = ends.is_some_and(|(first, last)| {
@@ -97,7 +97,7 @@ impl Validator<'_> {
         Ok(())
     }
 
-    fn distinct_names(&self, names: &Names<'_>) -> Outcome {
+    fn distinct_names(&self, names: &Names<'_>) -> Validated {
         let twice = |name: &str, at| Err(self.error(format!("`{name}` is defined twice"), at));
         let workload = self.workload;
         let ids = workload.operations.iter().map(|operation| &operation.id).collect();
@@ -116,7 +116,7 @@ impl Validator<'_> {
         clash.map_or(Ok(()), |(name, at)| twice(name, at.unwrap_or_default()))
     }
 
-    fn setting(&self, setting: &Setting, names: &Names<'_>) -> Outcome {
+    fn setting(&self, setting: &Setting, names: &Names<'_>) -> Validated {
         let listed = matches!(setting.kind, SettingKind::Choice | SettingKind::List);
         if listed == setting.values.is_empty() {
             let message = "a setting has `values` exactly when its `kind` is `choice` or `list`";
@@ -135,7 +135,7 @@ impl Validator<'_> {
         Ok(())
     }
 
-    fn when(&self, when: &When, names: &Names<'_>) -> Outcome {
+    fn when(&self, when: &When, names: &Names<'_>) -> Validated {
         let at = when.0.as_ref().map(Spanned::span).unwrap_or_default();
         for term in when.clauses().iter().flat_map(|clause| &clause.0) {
             let Term::Test { name, pattern, .. } = term else { continue };
@@ -151,7 +151,7 @@ impl Validator<'_> {
         Ok(())
     }
 
-    fn template(&self, template: &str, at: Range<usize>, names: &Names<'_>) -> Outcome {
+    fn template(&self, template: &str, at: Range<usize>, names: &Names<'_>) -> Validated {
         parts(template).try_for_each(|part| match part {
             Part::Text(text) | Part::Hole(_, text) | Part::Name(text) if text.contains('{') => {
                 Err(self.error("a `{` is not closed", at.clone()))
@@ -161,14 +161,14 @@ impl Validator<'_> {
         })
     }
 
-    fn choice(&self, choice: &Spanned<Choice<String>>, names: &Names<'_>) -> Outcome {
+    fn choice(&self, choice: &Spanned<Choice<String>>, names: &Names<'_>) -> Validated {
         choice.get_ref().0.iter().try_for_each(|alternative| {
             self.when(&alternative.when, names)?;
             self.template(&alternative.value, choice.span(), names)
         })
     }
 
-    fn tag_set(&self, name: &str, at: Range<usize>) -> Outcome {
+    fn tag_set(&self, name: &str, at: Range<usize>) -> Validated {
         let sets = self.workload.tags.keys().map(String::as_str).chain([USER_TAGS]);
         self.one_of("tag set", name, at.clone(), &sets.collect::<Vec<_>>())?;
         let mut waiting = vec![name];
@@ -180,7 +180,7 @@ impl Validator<'_> {
         Err(self.error(format!("the tag set `{name}` includes itself, or too many others"), at))
     }
 
-    fn tag(&self, entry: &Spanned<TagEntry>, names: &Names<'_>) -> Outcome {
+    fn tag(&self, entry: &Spanned<TagEntry>, names: &Names<'_>) -> Validated {
         let (at, entry) = (entry.span(), entry.get_ref());
         self.when(&entry.when, names)?;
         self.template(&entry.value, at.clone(), names)?;
@@ -191,14 +191,14 @@ impl Validator<'_> {
         }
     }
 
-    fn operation(&self, operation: &Operation, names: &Names<'_>) -> Outcome {
+    fn operation(&self, operation: &Operation, names: &Names<'_>) -> Validated {
         self.when(&operation.when, names)?;
         operation.with.values().try_for_each(|it| self.template(it.get_ref(), it.span(), names))?;
         let groups: Vec<_> = self.workload.groups.keys().map(String::as_str).collect();
         operation.checks.iter().try_for_each(|entry| self.check(entry, &groups, names))
     }
 
-    fn check(&self, entry: &Spanned<CheckEntry>, groups: &[&str], names: &Names<'_>) -> Outcome {
+    fn check(&self, entry: &Spanned<CheckEntry>, groups: &[&str], names: &Names<'_>) -> Validated {
         let (at, entry) = (entry.span(), entry.get_ref());
         self.when(&entry.when, names)?;
         entry.effect.iter().flat_map(|it| &it.0).try_for_each(|it| self.when(&it.when, names))?;
@@ -227,7 +227,7 @@ impl Validator<'_> {
         templates.try_for_each(|it| self.template(it.get_ref(), it.span(), names))
     }
 
-    fn action(&self, action: &str, at: Range<usize>) -> Outcome {
+    fn action(&self, action: &str, at: Range<usize>) -> Validated {
         let is_word = |word: &str| {
             !word.is_empty() && word.chars().all(|it| it.is_ascii_alphanumeric() || it == '-')
         };
@@ -239,7 +239,7 @@ impl Validator<'_> {
         }
     }
 
-    fn resource(&self, resource: &str, at: Range<usize>, names: &Names<'_>) -> Outcome {
+    fn resource(&self, resource: &str, at: Range<usize>, names: &Names<'_>) -> Validated {
         let sound = match resource.split_once(':') {
             Some(("arn", _)) => Arn::parse(resource).is_some(),
             Some(_) => true,
@@ -253,7 +253,7 @@ impl Validator<'_> {
         self.template(resource, at, names)
     }
 
-    fn symptoms(&self) -> Outcome {
+    fn symptoms(&self) -> Validated {
         let ids: Vec<_> = self.workload.operations.iter().map(Operation::id).collect();
         let settings: Vec<_> = self.workload.settings.iter().map(Setting::name).collect();
         self.workload.symptoms.iter().try_for_each(|symptom| {

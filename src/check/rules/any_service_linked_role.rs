@@ -1,5 +1,5 @@
-use crate::check::probe::Target;
-use crate::check::{Check, Example, Findings, Group, Holder, Rule};
+use crate::check::escalations::Target;
+use crate::check::{Example, Findings, Group, Holder, Rule, RunsOn};
 use crate::iam::eval::Context;
 use crate::text::Severity;
 
@@ -24,7 +24,7 @@ pub static RULE: Rule = Rule {
         good: r#"{"Effect": "Allow", "Action": "iam:CreateServiceLinkedRole", "Resource": "*",
  "Condition": {"StringEquals": {"iam:AWSServiceName": "spot.amazonaws.com"}}}"#,
     },
-    check: Check::Holder(check),
+    check: RunsOn::Holder(check),
 };
 
 fn check(holder: &Holder<'_>, findings: &mut Findings<'_>) {

@@ -1,11 +1,9 @@
 use std::cell::LazyCell;
 use std::collections::HashSet;
 
-use crate::check::arn_formats::{ListedTypes, WrittenArn, is_well_described};
-use crate::check::parts::arns;
-use crate::check::{Check, Document, Example, Findings, Group, Rule};
-use crate::iam::policy::arn::FIELD_NAMES;
-use crate::iam::policy::{Arn, Statement, Truth};
+use crate::check::arn_formats::{ListedTypes, WrittenArn, arns, is_well_described};
+use crate::check::{Document, Example, Findings, Group, Rule, RunsOn};
+use crate::iam::policy::{Arn, Field, Statement, Truth};
 use crate::text::Severity;
 
 pub static RULE: Rule = Rule {
@@ -29,11 +27,8 @@ pub static RULE: Rule = Rule {
         good: r#"{"Effect": "Allow", "Action": "ec2:RunInstances",
  "Resource": "arn:aws:ec2:eu-west-1::image/*"}"#,
     },
-    check: Check::Statement(check),
+    check: RunsOn::Statement(check),
 };
-
-const REGION: usize = 3;
-const ACCOUNT: usize = 4;
 
 fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
     let arns: Vec<_> = arns(statement).collect();
@@ -42,12 +37,14 @@ fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
     let listed = ListedTypes::of(statement);
     // `*` matches a field whether it is empty or not.
     for written in &arns {
-        for field in [REGION, ACCOUNT].into_iter().filter(|&it| written.arn.fields()[it] != "*") {
+        for field in
+            [Field::Region, Field::Account].into_iter().filter(|&it| written.arn.field(it) != "*")
+        {
             let Some(is_filled) = is_filled(written, field, &listed) else { continue };
-            let (name, item) = (FIELD_NAMES[field], written.item);
-            let pattern = item.pattern.fields().and_then(|fields| fields.get(field));
+            let (name, item) = (field.name(), written.item);
+            let pattern = item.pattern.field(field);
             let emptied = || written.with_field(field, "");
-            if is_filled && written.arn.fields()[field].is_empty() {
+            if is_filled && written.arn.field(field).is_empty() {
                 let message =
                     format!("`{}` matches nothing, because its {name} is empty", item.text);
                 let finding =
@@ -69,13 +66,13 @@ fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
 }
 
 /// Whether the field has a value in every ARN that `written` could mean, or in none.
-fn is_filled(written: &WrittenArn<'_>, field: usize, listed: &ListedTypes<'_>) -> Option<bool> {
+fn is_filled(written: &WrittenArn<'_>, field: Field, listed: &ListedTypes<'_>) -> Option<bool> {
     let Arn { service, resource, .. } = written.arn;
     // What AWS publishes in Systems Manager has the format of a user's own, without the account.
-    if (service, field) == ("ssm", ACCOUNT) {
+    if (service, field) == ("ssm", Field::Account) {
         return resource.starts_with("parameter/aws/service/").then_some(false);
     }
-    let mut filled = written.formats(listed).map(|format| !format.fields()[field].is_empty());
+    let mut filled = written.formats(listed).map(|format| !format.field(field).is_empty());
     let first = filled.next()?;
     filled.all(|other| other == first).then_some(first)
 }

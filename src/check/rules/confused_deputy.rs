@@ -1,5 +1,5 @@
 use crate::check::parts::{is_allow, listed};
-use crate::check::{Check, Document, Example, Findings, Group, Rule};
+use crate::check::{Document, Example, Findings, Group, Rule, RunsOn};
 use crate::iam::policy::{Kind, PrincipalPattern, Statement};
 use crate::text::Severity;
 
@@ -25,7 +25,7 @@ pub static RULE: Rule = Rule {
  "Resource": "arn:aws:sqs:eu-west-1:111122223333:jobs",
  "Condition": {"StringEquals": {"aws:SourceAccount": "111122223333"}}}"#,
     },
-    check: Check::Statement(check),
+    check: RunsOn::Statement(check),
 };
 
 const SOURCE_KEYS: [&str; 4] =

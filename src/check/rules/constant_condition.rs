@@ -1,5 +1,5 @@
 use crate::check::parts::listed;
-use crate::check::{Check, Document, Example, Findings, Group, Rule};
+use crate::check::{Document, Example, Findings, Group, Rule, RunsOn};
 use crate::iam::policy::{Arn, Clause, Condition, PrincipalPattern, Quantifier, Statement, Test};
 use crate::text::{Severity, Span};
 
@@ -31,7 +31,7 @@ pub static RULE: Rule = Rule {
         good: r#"{"Effect": "Deny", "Action": "ec2:*", "Resource": "*",
  "Condition": {"ArnNotLike": {"aws:PrincipalArn": "arn:aws:iam::*:role/admin"}}}"#,
     },
-    check: Check::Statement(check),
+    check: RunsOn::Statement(check),
 };
 
 const KEYS_OF_ACCOUNTS: [&str; 3] =

@@ -1,6 +1,6 @@
 use crate::check::parts::listed;
-use crate::check::probe::{Place, any_name, may_send, open_request};
-use crate::check::{Check, Document, Example, Findings, Group, Rule};
+use crate::check::probe::{ArnPrefix, any_name, may_send, open_request};
+use crate::check::{Document, Example, Findings, Group, Rule, RunsOn};
 use crate::iam::eval::{self, KeyValue, Layer, Layers};
 use crate::iam::policy::{Condition, Effect, Statement, Truth};
 use crate::text::{Severity, words};
@@ -23,7 +23,7 @@ pub static RULE: Rule = Rule {
  "Resource": "arn:aws:ec2:*:*:instance/*",
  "Condition": {"Null": {"aws:RequestTag/team": "true"}}}"#,
     },
-    check: Check::Statement(check),
+    check: RunsOn::Statement(check),
 };
 
 const LAUNCHES: [&str; 2] = ["ec2:runinstances", "ec2:createfleet"];
@@ -37,7 +37,7 @@ fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
         return;
     };
     let Some(resources) = &statement.resources else { return };
-    let place = Place::of(listed(&statement.resources).first(), None);
+    let place = ArnPrefix::of(listed(&statement.resources).first(), None);
     let arn = |kind: &str| place.arn("ec2", &format!("{kind}/{}", any_name()));
     for condition in &statement.conditions {
         let carriers: Vec<_> = CREATED
@@ -69,7 +69,7 @@ fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
 /// Whether the Deny fires on `arn` for want of the condition's key, for some callers at least.
 fn fires(statement: &Statement, condition: &Condition, action: &str, arn: &str) -> bool {
     let (layers, request) = (Layers::default(), open_request(action, arn));
-    let check = eval::Check::new(&layers, &request);
+    let check = eval::Evaluation::new(&layers, &request);
     let is_about_caller = |other: &Condition| {
         other.lookup.starts_with("aws:") && !other.lookup.starts_with("aws:resourcetag/")
     };

@@ -1,6 +1,6 @@
 use std::collections::HashMap;
 
-use crate::check::{Check, Document, Example, Findings, Group, Rule};
+use crate::check::{Document, Example, Findings, Group, Rule, RunsOn};
 use crate::iam::policy::Statement;
 use crate::text::Severity;
 
@@ -22,7 +22,7 @@ pub static RULE: Rule = Rule {
  "Condition": {"StringEquals": {"aws:RequestedRegion": "eu-west-1",
                                 "aws:PrincipalTag/team": "a"}}}"#,
     },
-    check: Check::Statement(check),
+    check: RunsOn::Statement(check),
 };
 
 /// Keys that are spelt alike are found by the parser.

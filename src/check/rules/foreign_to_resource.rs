@@ -1,6 +1,6 @@
 use crate::check::arn_formats::WrittenArn;
 use crate::check::parts::listed;
-use crate::check::{Check, Document, Example, Findings, Group, Rule};
+use crate::check::{Document, Example, Findings, Group, Rule, RunsOn};
 use crate::iam::policy::{Arn, Glob, Kind, Statement, Truth};
 use crate::text::{Severity, hole};
 
@@ -43,7 +43,7 @@ pub static RULE: Rule = Rule {
             Resource: "*""#,
         beside: &[],
     },
-    check: Check::Statement(check),
+    check: RunsOn::Statement(check),
 };
 
 fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {

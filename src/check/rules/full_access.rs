@@ -1,5 +1,6 @@
-use crate::check::probe::{Granted, Target};
-use crate::check::{Check, Example, Findings, Group, Holder, Rule};
+use crate::check::escalations::Target;
+use crate::check::probe::Granted;
+use crate::check::{Example, Findings, Group, Holder, Rule, RunsOn};
 use crate::iam::eval::Context;
 use crate::iam::policy::Effect;
 use crate::text::Severity;
@@ -22,7 +23,7 @@ pub static RULE: Rule = Rule {
         bad: r#"{"Effect": "Allow", "Action": "*", "Resource": "*"}"#,
         good: r#"{"Effect": "Allow", "Action": "ec2:DescribeSubnets", "Resource": "*"}"#,
     },
-    check: Check::Holder(check),
+    check: RunsOn::Holder(check),
 };
 
 /// An action that only a wildcard over all services matches.

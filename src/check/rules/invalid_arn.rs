@@ -1,9 +1,9 @@
 use crate::check::arn_formats::WrittenArn;
 use crate::check::parts::entries;
-use crate::check::{Check, Document, Example, Finding, Findings, Group, Rule, regions};
+use crate::check::{Document, Example, Finding, Findings, Group, Rule, RunsOn, regions};
 use crate::iam::catalog;
 use crate::iam::policy::arn::is_account_id;
-use crate::iam::policy::{ArnPattern, Item, Kind, Statement};
+use crate::iam::policy::{ArnPattern, Field, Item, Kind, Statement};
 use crate::text::{Severity, hole, words};
 
 pub static RULE: Rule = Rule {
@@ -30,7 +30,7 @@ pub static RULE: Rule = Rule {
         good: r#"{"Effect": "Allow", "Action": "sqs:SendMessage",
  "Resource": "arn:aws:sqs:eu-west-1:111122223333:jobs"}"#,
     },
-    check: Check::Statement(check),
+    check: RunsOn::Statement(check),
 };
 
 fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
@@ -67,22 +67,26 @@ fn shape(entry: &Item<ArnPattern>, kind: Kind, findings: &mut Findings<'_>) {
 fn fields(written: &WrittenArn<'_>, findings: &mut Findings<'_>) {
     let (arn, Item { text, span, .. }) = (written.arn, written.item);
     let is_fixed = |field: &str| !field.contains(['*', '?']) && !hole::any_in(field);
-    let suggest = |finding: &mut Finding, index, known: Option<&str>| {
-        known.map(|known| finding.correct(text, written.with_field(index, known)).severity);
+    let suggest = |finding: &mut Finding, field, known: Option<&str>| {
+        known.map(|known| finding.correct(text, written.with_field(field, known)).severity);
     };
     if is_fixed(arn.partition) && catalog::dns_suffix(arn.partition).is_none() {
         let finding = findings.add(span, format!("`{}` is not a partition", arn.partition));
-        suggest(finding, 1, words::closest(arn.partition, catalog::partitions()));
+        suggest(finding, Field::Partition, words::closest(arn.partition, catalog::partitions()));
     }
     if arn.service.contains(|c: char| c.is_ascii_uppercase()) {
         let finding = findings.add(span, "the service in an ARN must be in lower case");
-        suggest(finding, 2, Some(&arn.service.to_ascii_lowercase()));
+        suggest(finding, Field::Service, Some(&arn.service.to_ascii_lowercase()));
     } else if arn.service.contains(['*', '?']) {
         findings.add(span, "IAM may refuse a wildcard in an ARN's service").demote(Severity::Note);
     }
     if is_fixed(arn.region) && !arn.region.is_empty() && !regions::is_region(arn.region) {
         let finding = findings.add(span, format!("`{}` is not a known region", arn.region));
-        suggest(finding.demote(Severity::Warning), 3, regions::similar_region(arn.region));
+        suggest(
+            finding.demote(Severity::Warning),
+            Field::Region,
+            regions::similar_region(arn.region),
+        );
     }
     if is_fixed(arn.account) && !is_owner(arn.account) {
         let message = format!("`{}` is not an account id", arn.account);

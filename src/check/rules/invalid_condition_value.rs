@@ -1,5 +1,5 @@
 use crate::check::parts::plain_values;
-use crate::check::{Check, Document, Example, Findings, Group, Rule, regions};
+use crate::check::{Document, Example, Findings, Group, Rule, RunsOn, regions};
 use crate::iam::policy::{Condition, Item, Operand, Statement, Test};
 use crate::text::Severity;
 
@@ -36,7 +36,7 @@ pub static RULE: Rule = Rule {
         good: r#"{"Effect": "Allow", "Action": "ec2:DescribeSubnets", "Resource": "*",
  "Condition": {"IpAddress": {"aws:SourceIp": "203.0.113.0/24"}}}"#,
     },
-    check: Check::Statement(check),
+    check: RunsOn::Statement(check),
 };
 
 fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {

@@ -1,4 +1,4 @@
-use crate::check::{Check, Example, Group, Rule};
+use crate::check::{Example, Group, Rule, RunsOn};
 use crate::text::Severity;
 
 pub static RULE: Rule = Rule {
@@ -16,5 +16,5 @@ pub static RULE: Rule = Rule {
         good: r#"{"Effect": "Allow", "Action": "ec2:DescribeSubnets", "Resource": "*",
  "Condition": {"StringEquals": {"aws:RequestedRegion": "eu-west-1"}}}"#,
     },
-    check: Check::Elsewhere,
+    check: RunsOn::Elsewhere,
 };

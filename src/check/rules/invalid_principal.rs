@@ -1,5 +1,5 @@
 use crate::check::parts::entries;
-use crate::check::{Check, Document, Example, Findings, Group, Rule};
+use crate::check::{Document, Example, Findings, Group, Rule, RunsOn};
 use crate::iam::eval::{Caller, CallerKind};
 use crate::iam::policy::arn::is_account_id;
 use crate::iam::policy::{Arn, Item, Kind, PrincipalPattern, Statement};
@@ -32,7 +32,7 @@ pub static RULE: Rule = Rule {
         good: r#"{"Effect": "Allow", "Action": "sts:AssumeRole",
  "Principal": {"AWS": "arn:aws:iam::111122223333:role/ci-deploy"}}"#,
     },
-    check: Check::Statement(check),
+    check: RunsOn::Statement(check),
 };
 
 fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {

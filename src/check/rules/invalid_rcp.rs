@@ -1,5 +1,5 @@
 use crate::check::parts::{entries, is_allow, listed};
-use crate::check::{Check, Document, Example, Findings, Group, Rule};
+use crate::check::{Document, Example, Findings, Group, Rule, RunsOn};
 use crate::iam::catalog;
 use crate::iam::policy::{Kind, PrincipalPattern, Statement};
 use crate::text::{Severity, Span, hole};
@@ -43,7 +43,7 @@ pub static RULE: Rule = Rule {
           - {Effect: Deny, Principal: "*", Action: "s3:DeleteBucket", Resource: "*"}"#,
         beside: &[],
     },
-    check: Check::Statement(check),
+    check: RunsOn::Statement(check),
 };
 
 fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {

@@ -1,6 +1,6 @@
 use std::collections::HashMap;
 
-use crate::check::{Check, Document, Example, Findings, Group, Rule};
+use crate::check::{Document, Example, Findings, Group, Rule, RunsOn};
 use crate::iam::policy::Kind;
 use crate::text::{Severity, hole};
 
@@ -18,7 +18,7 @@ pub static RULE: Rule = Rule {
         bad: r#"{"Sid": "read-subnets", "Effect": "Allow", "Action": "ec2:DescribeSubnets", "Resource": "*"}"#,
         good: r#"{"Sid": "ReadSubnets", "Effect": "Allow", "Action": "ec2:DescribeSubnets", "Resource": "*"}"#,
     },
-    check: Check::Document(check),
+    check: RunsOn::Document(check),
 };
 
 fn check(document: &Document<'_>, findings: &mut Findings<'_>) {

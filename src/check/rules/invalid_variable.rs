@@ -1,5 +1,5 @@
 use crate::check::parts::entries;
-use crate::check::{Check, Document, Example, Findings, Group, Rule};
+use crate::check::{Document, Example, Findings, Group, Rule, RunsOn};
 use crate::iam::catalog;
 use crate::iam::policy::{Glob, Statement, Test};
 use crate::text::{Severity, Span, hole};
@@ -30,7 +30,7 @@ pub static RULE: Rule = Rule {
         good: r#"{"Effect": "Allow", "Action": "s3:GetObject",
  "Resource": "arn:aws:s3:::home/${aws:username}/*"}"#,
     },
-    check: Check::Statement(check),
+    check: RunsOn::Statement(check),
 };
 
 fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {

@@ -1,5 +1,5 @@
 use crate::check::parts::known_key;
-use crate::check::{Check, Document, Example, Findings, Group, Rule};
+use crate::check::{Document, Example, Findings, Group, Rule, RunsOn};
 use crate::iam::policy::{Condition, Statement, Test};
 use crate::text::Severity;
 
@@ -19,7 +19,7 @@ pub static RULE: Rule = Rule {
         good: r#"{"Effect": "Allow", "Action": "ec2:CreateTags", "Resource": "*",
  "Condition": {"ForAllValues:StringEquals": {"aws:TagKeys": ["team", "cost"]}}}"#,
     },
-    check: Check::Statement(check),
+    check: RunsOn::Statement(check),
 };
 
 fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {

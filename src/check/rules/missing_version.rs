@@ -1,4 +1,4 @@
-use crate::check::{Check, Document, Example, Findings, Group, Rule};
+use crate::check::{Document, Example, Findings, Group, Rule, RunsOn};
 use crate::text::Severity;
 
 pub static RULE: Rule = Rule {
@@ -17,7 +17,7 @@ pub static RULE: Rule = Rule {
  "Statement": [{"Effect": "Allow", "Action": "ec2:DescribeSubnets", "Resource": "*"}]}"#,
         beside: &[],
     },
-    check: Check::Document(check),
+    check: RunsOn::Document(check),
 };
 
 fn check(document: &Document<'_>, findings: &mut Findings<'_>) {

@@ -1,7 +1,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::check::parts::{is_allow, listed};
-use crate::check::{Check, Document, Example, Findings, Group, Rule};
+use crate::check::{Document, Example, Findings, Group, Rule, RunsOn};
 use crate::iam::policy::{Condition, Statement, Test, Truth, same_text};
 use crate::text::{Severity, Span};
 
@@ -25,7 +25,7 @@ pub static RULE: Rule = Rule {
 {"Effect": "Allow", "Action": "ec2:DeleteVolume", "Resource": "*",
  "Condition": {"StringEquals": {"aws:ResourceTag/kubernetes.io/cluster/prod": "owned"}}}"#,
     },
-    check: Check::Document(check),
+    check: RunsOn::Document(check),
 };
 
 struct Mention<'a> {

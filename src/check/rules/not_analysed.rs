@@ -1,4 +1,4 @@
-use crate::check::{Check, Example, Group, Rule};
+use crate::check::{Example, Group, Rule, RunsOn};
 use crate::text::Severity;
 
 pub static RULE: Rule = Rule {
@@ -22,5 +22,5 @@ pub static RULE: Rule = Rule {
 }"#,
         beside: &[("modules/karpenter/main.tf", r#"variable "cluster_name" { default = "prod" }"#)],
     },
-    check: Check::Elsewhere,
+    check: RunsOn::Elsewhere,
 };

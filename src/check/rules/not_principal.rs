@@ -1,5 +1,5 @@
 use crate::check::parts::is_allow;
-use crate::check::{Check, Document, Example, Findings, Group, Rule};
+use crate::check::{Document, Example, Findings, Group, Rule, RunsOn};
 use crate::iam::policy::{Kind, Statement};
 use crate::text::Severity;
 
@@ -21,7 +21,7 @@ pub static RULE: Rule = Rule {
  "Principal": {"AWS": "444455556666"},
  "Resource": "arn:aws:s3:::reports/*"}"#,
     },
-    check: Check::Statement(check),
+    check: RunsOn::Statement(check),
 };
 
 fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {

@@ -1,6 +1,6 @@
 use crate::check::parts::{is_allow, listed};
 use crate::check::probe::any_name;
-use crate::check::{Check, Document, Example, Findings, Group, Rule};
+use crate::check::{Document, Example, Findings, Group, Rule, RunsOn};
 use crate::iam::eval::{Caller, CallerKind, Context};
 use crate::iam::policy::{Kind, PrincipalPattern, Statement, Truth};
 use crate::text::{Severity, hole};
@@ -23,7 +23,7 @@ pub static RULE: Rule = Rule {
  "Principal": {"Federated": "arn:aws:iam::111122223333:oidc-provider/token.actions.githubusercontent.com"},
  "Condition": {"StringLike": {"token.actions.githubusercontent.com:sub": "repo:acme/site:*"}}}"#,
     },
-    check: Check::Statement(check),
+    check: RunsOn::Statement(check),
 };
 
 /// Issuers that give tokens to anyone who signs up.

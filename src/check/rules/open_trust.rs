@@ -1,4 +1,4 @@
-use crate::check::{Check, Document, Example, Findings, Group, Rule, public_access};
+use crate::check::{Document, Example, Findings, Group, Rule, RunsOn, public_access};
 use crate::iam::policy::{Kind, Statement};
 use crate::text::Severity;
 
@@ -19,7 +19,7 @@ pub static RULE: Rule = Rule {
  "Principal": {"AWS": "*"},
  "Condition": {"StringEquals": {"aws:PrincipalOrgID": "o-a1b2c3d4e5"}}}"#,
     },
-    check: Check::Statement(check),
+    check: RunsOn::Statement(check),
 };
 
 fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {

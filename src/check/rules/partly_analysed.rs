@@ -1,4 +1,4 @@
-use crate::check::{Check, Example, Group, Rule};
+use crate::check::{Example, Group, Rule, RunsOn};
 use crate::text::Severity;
 
 pub static RULE: Rule = Rule {
@@ -31,5 +31,5 @@ resource "aws_iam_policy" "subnets" {
 ]}"#,
         )],
     },
-    check: Check::Elsewhere,
+    check: RunsOn::Elsewhere,
 };

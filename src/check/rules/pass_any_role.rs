@@ -1,6 +1,6 @@
-use crate::check::escalations::RUNNERS;
-use crate::check::probe::{Granted, Target};
-use crate::check::{Check, Example, Finding, Findings, Group, Holder, Rule};
+use crate::check::escalations::{RUNNERS, Target};
+use crate::check::probe::Granted;
+use crate::check::{Example, Finding, Findings, Group, Holder, Rule, RunsOn};
 use crate::iam::eval::Context;
 use crate::iam::policy::Statement;
 use crate::text::{Severity, hole};
@@ -32,7 +32,7 @@ pub static RULE: Rule = Rule {
  "Resource": "arn:aws:iam::111122223333:role/KarpenterNodeRole-prod",
  "Condition": {"StringEquals": {"iam:PassedToService": "ec2.amazonaws.com"}}}"#,
     },
-    check: Check::Holder(check),
+    check: RunsOn::Holder(check),
 };
 
 fn check(holder: &Holder<'_>, findings: &mut Findings<'_>) {

@@ -1,4 +1,4 @@
-use crate::check::{Check, Document, Example, Findings, Group, Rule};
+use crate::check::{Document, Example, Findings, Group, Rule, RunsOn};
 use crate::iam::policy::Kind;
 use crate::iam::policy::quota::{self, size};
 use crate::input::inventory::{Identity, IdentityKind, Inventory};
@@ -25,7 +25,7 @@ pub static RULE: Rule = Rule {
         "POLICY_SIZE_EXCEEDS_ROLE_TRUST_POLICY_QUOTA",
     ],
     example: Example::None,
-    check: Check::Scope(check),
+    check: RunsOn::Scope(check),
 };
 
 fn check(inventory: &Inventory, findings: &mut Findings<'_>) {

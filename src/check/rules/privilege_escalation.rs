@@ -1,6 +1,6 @@
 use crate::check::escalations::{PATHS, Path, Way};
 use crate::check::probe::Granted;
-use crate::check::{Check, Example, Findings, Group, Holder, Rule};
+use crate::check::{Example, Findings, Group, Holder, Rule, RunsOn};
 use crate::iam::eval::Context;
 use crate::text::{Severity, words};
 
@@ -20,7 +20,7 @@ pub static RULE: Rule = Rule {
         bad: r#"{"Effect": "Allow", "Action": ["iam:GetRole", "iam:AttachRolePolicy"], "Resource": "*"}"#,
         good: r#"{"Effect": "Allow", "Action": "iam:GetRole", "Resource": "*"}"#,
     },
-    check: Check::Holder(check),
+    check: RunsOn::Holder(check),
 };
 
 fn check(holder: &Holder<'_>, findings: &mut Findings<'_>) {

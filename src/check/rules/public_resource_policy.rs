@@ -1,5 +1,5 @@
 use crate::check::parts::{described, listed};
-use crate::check::{Check, Document, Example, Findings, Group, Rule, public_access};
+use crate::check::{Document, Example, Findings, Group, Rule, RunsOn, public_access};
 use crate::iam::policy::{Kind, Statement};
 use crate::text::{Severity, words};
 
@@ -23,7 +23,7 @@ pub static RULE: Rule = Rule {
  "Resource": "arn:aws:sqs:eu-west-1:111122223333:jobs",
  "Condition": {"ArnEquals": {"aws:SourceArn": "arn:aws:sns:eu-west-1:111122223333:events"}}}"#,
     },
-    check: Check::Statement(check),
+    check: RunsOn::Statement(check),
 };
 
 fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {

@@ -1,6 +1,6 @@
 use std::collections::HashMap;
 
-use crate::check::{Check, Document, Example, Findings, Group, Rule};
+use crate::check::{Document, Example, Findings, Group, Rule, RunsOn};
 use crate::iam::policy::{Arn, Clause, Item, Statement, Truth};
 use crate::text::Severity;
 
@@ -17,7 +17,7 @@ pub static RULE: Rule = Rule {
         bad: r#"{"Effect": "Allow", "Action": ["ec2:Describe*", "ec2:DescribeSubnets"], "Resource": "*"}"#,
         good: r#"{"Effect": "Allow", "Action": "ec2:Describe*", "Resource": "*"}"#,
     },
-    check: Check::Statement(check),
+    check: RunsOn::Statement(check),
 };
 
 fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {

@@ -1,4 +1,4 @@
-use crate::check::{Check, Document, Example, Findings, Group, Rule};
+use crate::check::{Document, Example, Findings, Group, Rule, RunsOn};
 use crate::iam::policy::Effect;
 use crate::iam::sets;
 use crate::text::Severity;
@@ -19,7 +19,7 @@ pub static RULE: Rule = Rule {
 {"Effect": "Allow", "Action": "sqs:ReceiveMessage", "Resource": "arn:aws:sqs:*:*:jobs-eu"}"#,
         good: r#"{"Effect": "Allow", "Action": "sqs:ReceiveMessage", "Resource": "arn:aws:sqs:*:*:jobs-*"}"#,
     },
-    check: Check::Document(check),
+    check: RunsOn::Document(check),
 };
 
 fn check(document: &Document<'_>, findings: &mut Findings<'_>) {

@@ -1,6 +1,6 @@
 use crate::check::arn_formats::{ListedTypes, WrittenArn, is_well_described};
 use crate::check::parts::{described, listed, verb};
-use crate::check::{Check, Document, Example, Findings, Group, Rule};
+use crate::check::{Document, Example, Findings, Group, Rule, RunsOn};
 use crate::iam::catalog::Action;
 use crate::iam::policy::{Glob, Item, Statement};
 use crate::text::{Severity, words};
@@ -23,7 +23,7 @@ pub static RULE: Rule = Rule {
         good: r#"{"Effect": "Allow", "Action": "s3:GetObject",
  "Resource": "arn:aws:s3:::reports/*"}"#,
     },
-    check: Check::Statement(check),
+    check: RunsOn::Statement(check),
 };
 
 /// Services that check an action without resource types on `*` and nothing else. Others are known

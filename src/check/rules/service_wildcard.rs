@@ -1,5 +1,5 @@
 use crate::check::parts::{is_allow, listed};
-use crate::check::{Check, Document, Example, Findings, Group, Rule};
+use crate::check::{Document, Example, Findings, Group, Rule, RunsOn};
 use crate::iam::policy::{Kind, Statement};
 use crate::text::Severity;
 
@@ -18,7 +18,7 @@ pub static RULE: Rule = Rule {
         good: r#"{"Effect": "Allow", "Action": "sqs:SendMessage",
  "Resource": "arn:aws:sqs:eu-west-1:111122223333:jobs"}"#,
     },
-    check: Check::Statement(check),
+    check: RunsOn::Statement(check),
 };
 
 fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {

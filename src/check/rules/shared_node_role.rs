@@ -1,5 +1,5 @@
 use crate::check::parts::{is_allow, listed};
-use crate::check::{Check, Example, Findings, Group, Holder, Rule};
+use crate::check::{Example, Findings, Group, Holder, Rule, RunsOn};
 use crate::iam::policy::{PrincipalPattern, Truth};
 use crate::text::{Severity, Span, hole};
 use crate::workload;
@@ -38,7 +38,7 @@ pub static RULE: Rule = Rule {
               Service: [ec2.amazonaws.com]"#,
         beside: &[],
     },
-    check: Check::Holder(check),
+    check: RunsOn::Holder(check),
 };
 
 fn check(holder: &Holder<'_>, findings: &mut Findings<'_>) {

@@ -1,4 +1,4 @@
-use crate::check::{Check, Example, Group, Rule};
+use crate::check::{Example, Group, Rule, RunsOn};
 use crate::text::Severity;
 
 pub static RULE: Rule = Rule {
@@ -43,5 +43,5 @@ resource "aws_iam_policy" "small" {
 }"#,
         beside: &[],
     },
-    check: Check::Elsewhere,
+    check: RunsOn::Elsewhere,
 };

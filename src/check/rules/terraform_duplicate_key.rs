@@ -1,4 +1,4 @@
-use crate::check::{Check, Example, Group, Rule};
+use crate::check::{Example, Group, Rule, RunsOn};
 use crate::text::Severity;
 
 pub static RULE: Rule = Rule {
@@ -45,5 +45,5 @@ pub static RULE: Rule = Rule {
 }"#,
         beside: &[],
     },
-    check: Check::Elsewhere,
+    check: RunsOn::Elsewhere,
 };

@@ -1,5 +1,5 @@
 use crate::check::parts::{entries, is_allow, listed};
-use crate::check::{Check, Document, Example, Findings, Group, Rule};
+use crate::check::{Document, Example, Findings, Group, Rule, RunsOn};
 use crate::iam::policy::{Effect, Item, Kind, PrincipalPattern, Statement, Truth};
 use crate::text::{Severity, hole, words};
 
@@ -23,7 +23,7 @@ pub static RULE: Rule = Rule {
         good: r#"{"Effect": "Allow", "Action": ["sts:AssumeRole", "sts:TagSession"],
  "Principal": {"Service": "pods.eks.amazonaws.com"}}"#,
     },
-    check: Check::Statement(check),
+    check: RunsOn::Statement(check),
 };
 
 fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {

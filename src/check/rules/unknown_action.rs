@@ -1,5 +1,5 @@
 use crate::check::parts::entries;
-use crate::check::{Check, Document, Example, Findings, Group, Rule};
+use crate::check::{Document, Example, Findings, Group, Rule, RunsOn};
 use crate::iam::catalog;
 use crate::iam::policy::{Glob, Item, Statement};
 use crate::text::{Severity, words};
@@ -19,7 +19,7 @@ pub static RULE: Rule = Rule {
         bad: r#"{"Effect": "Allow", "Action": "ec2:DescribeSubnet", "Resource": "*"}"#,
         good: r#"{"Effect": "Allow", "Action": "ec2:DescribeSubnets", "Resource": "*"}"#,
     },
-    check: Check::Statement(check),
+    check: RunsOn::Statement(check),
 };
 
 fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {

@@ -1,4 +1,4 @@
-use crate::check::{Check, Document, Example, Findings, Group, Rule};
+use crate::check::{Document, Example, Findings, Group, Rule, RunsOn};
 use crate::iam::catalog;
 use crate::iam::policy::{Condition, Statement};
 use crate::text::{Severity, hole};
@@ -28,7 +28,7 @@ pub static RULE: Rule = Rule {
         good: r#"{"Effect": "Allow", "Action": "ec2:DescribeSubnets", "Resource": "*",
  "Condition": {"StringEquals": {"aws:RequestedRegion": "eu-west-1"}}}"#,
     },
-    check: Check::Statement(check),
+    check: RunsOn::Statement(check),
 };
 
 fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {

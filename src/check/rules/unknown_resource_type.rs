@@ -1,8 +1,8 @@
-use crate::check::arn_formats::{ListedTypes, WrittenArn, is_well_described};
-use crate::check::parts::{arns, named_actions};
-use crate::check::{Check, Document, Example, Findings, Group, Rule};
+use crate::check::arn_formats::{ListedTypes, WrittenArn, arns, is_well_described};
+use crate::check::parts::named_actions;
+use crate::check::{Document, Example, Findings, Group, Rule, RunsOn};
 use crate::iam::catalog;
-use crate::iam::policy::{Arn, Statement};
+use crate::iam::policy::{Arn, Field, Statement};
 use crate::text::{Severity, hole, words};
 
 pub static RULE: Rule = Rule {
@@ -22,7 +22,7 @@ pub static RULE: Rule = Rule {
         good: r#"{"Effect": "Allow", "Action": "ec2:CreateTags",
  "Resource": "arn:aws:ec2:*:*:spot-instances-request/*"}"#,
     },
-    check: Check::Statement(check),
+    check: RunsOn::Statement(check),
 };
 
 fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
@@ -54,10 +54,12 @@ fn correction(written: &WrittenArn<'_>, statement: &Statement) -> Option<String>
     // Many ARNs name a service that has no actions of its own, so only the statement's are tried.
     if !catalog::knows_service(service) {
         let known = words::closest(service, named_actions(statement).map(|it| it.service()))?;
-        return Some(written.with_field(2, known));
+        return Some(written.with_field(Field::Service, known));
     }
     let formats = written.service_types().iter().flat_map(|it| it.formats()).filter_map(Arn::parse);
     let wrong = Some(written.arn.resource_type()).filter(|it| !it.contains('*'))?;
     let right = words::closest(wrong, formats.map(|format| format.resource_type()))?;
-    (right != wrong).then(|| written.with_field(5, &written.arn.resource.replacen(wrong, right, 1)))
+    (right != wrong).then(|| {
+        written.with_field(Field::Resource, &written.arn.resource.replacen(wrong, right, 1))
+    })
 }

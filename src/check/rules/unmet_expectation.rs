@@ -1,4 +1,4 @@
-use crate::check::{Check, Example, Group, Rule};
+use crate::check::{Example, Group, Rule, RunsOn};
 use crate::text::Severity;
 
 pub static RULE: Rule = Rule {
@@ -32,5 +32,5 @@ paths = ["policy.json"]
 cannot = { action = "s3:Delete*" }"#,
         )],
     },
-    check: Check::Elsewhere,
+    check: RunsOn::Elsewhere,
 };

@@ -1,4 +1,4 @@
-use crate::check::{Check, Example, Group, Rule};
+use crate::check::{Example, Group, Rule, RunsOn};
 use crate::text::Severity;
 
 pub static RULE: Rule = Rule {
@@ -35,5 +35,5 @@ name = "karpenter@1.8""#,
 ]}"#,
         )],
     },
-    check: Check::Elsewhere,
+    check: RunsOn::Elsewhere,
 };

@@ -1,4 +1,4 @@
-use crate::check::{Check, Example, Group, Rule};
+use crate::check::{Example, Group, Rule, RunsOn};
 use crate::text::Severity;
 
 pub static RULE: Rule = Rule {
@@ -15,5 +15,5 @@ pub static RULE: Rule = Rule {
         bad: r#"{"Effect": "Allow", "Action": "ec2:DescribeSubnets", "Resource": "*""#,
         good: r#"{"Effect": "Allow", "Action": "ec2:DescribeSubnets", "Resource": "*"}"#,
     },
-    check: Check::Elsewhere,
+    check: RunsOn::Elsewhere,
 };

@@ -1,7 +1,7 @@
 use crate::check::arn_formats::is_well_described;
 use crate::check::parts::{described, known_key, listed, verb};
 use crate::check::probe::may_send;
-use crate::check::{Check, Document, Example, Findings, Group, Rule};
+use crate::check::{Document, Example, Findings, Group, Rule, RunsOn};
 use crate::iam::catalog::Action;
 use crate::iam::eval::{self, KeyValue};
 use crate::iam::policy::{Condition, Statement, Truth};
@@ -29,7 +29,7 @@ pub static RULE: Rule = Rule {
         good: r#"{"Effect": "Allow", "Action": "ec2:StopInstances", "Resource": "*",
  "Condition": {"StringEquals": {"aws:ResourceTag/team": "data"}}}"#,
     },
-    check: Check::Statement(check),
+    check: RunsOn::Statement(check),
 };
 
 fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {

@@ -1,4 +1,4 @@
-use crate::check::{Check, Correction, Document, Example, Findings, Group, Rule};
+use crate::check::{Document, Example, Findings, Group, Replacement, Rule, RunsOn};
 use crate::iam::policy::{Condition, Operator, Statement, Test};
 use crate::text::Severity;
 
@@ -17,7 +17,7 @@ pub static RULE: Rule = Rule {
         good: r#"{"Effect": "Allow", "Action": "ec2:TerminateInstances", "Resource": "*",
  "Condition": {"StringLike": {"aws:ResourceTag/karpenter.sh/nodepool": "*"}}}"#,
     },
-    check: Check::Statement(check),
+    check: RunsOn::Statement(check),
 };
 
 fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
@@ -40,7 +40,7 @@ fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
             statement.conditions.iter().filter(|it| [operator, like].contains(&it.operator));
         if affected.count() == 1 && operator.test == Test::StringEquals {
             let span = condition.operator_span.clone();
-            finding.correction = Some(Correction {
+            finding.correction = Some(Replacement {
                 span,
                 old: operator.to_string(),
                 new: like.to_string(),

@@ -1,4 +1,4 @@
-use crate::check::{Check, Example, Group, Rule};
+use crate::check::{Example, Group, Rule, RunsOn};
 use crate::text::Severity;
 
 pub static RULE: Rule = Rule {
@@ -35,5 +35,5 @@ paths = ["policy.json"]
 name = "node""#,
         )],
     },
-    check: Check::Elsewhere,
+    check: RunsOn::Elsewhere,
 };

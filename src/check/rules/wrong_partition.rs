@@ -1,7 +1,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use crate::check::parts::entries;
-use crate::check::{Check, Document, Example, Findings, Group, Rule, regions};
+use crate::check::{Document, Example, Findings, Group, Rule, RunsOn, regions};
 use crate::iam::catalog;
 use crate::iam::policy::{Arn, Statement, arn};
 use crate::text::{Severity, Span};
@@ -23,7 +23,7 @@ pub static RULE: Rule = Rule {
         good: r#"{"Effect": "Allow", "Action": "sqs:SendMessage",
  "Resource": "arn:aws-cn:sqs:cn-north-1:111122223333:jobs"}"#,
     },
-    check: Check::Document(check),
+    check: RunsOn::Document(check),
 };
 
 struct Mention<'a> {

@@ -10,7 +10,7 @@ use super::scope::{self, Naming, Wanted};
 use super::{Planner, advice, allows, causes_under, probe};
 use crate::fix::write::Writer;
 use crate::iam::causes::{Cause, Fault};
-use crate::iam::eval::{self, Check, KeyValue, Layer, Layers};
+use crate::iam::eval::{self, Evaluation, KeyValue, Layer, Layers};
 use crate::iam::policy::{Condition, Policy, Statement, Truth};
 use crate::text::{self, SourceFile, distinct, hole};
 
@@ -133,7 +133,7 @@ impl Planner<'_> {
             .iter()
             .filter(|(index, _)| *index == case.index || self.run[*index].remedy.is_expected);
         let is_tight = probes.all(|(_, probe)| {
-            let check = Check::new(&case.result.layers, probe);
+            let check = Evaluation::new(&case.result.layers, probe);
             !probe::gets_through(probe, allows(&check, &statement, Layer::Identity))
         });
         if !is_tight {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::case::{Case, is_on_resource, tag_of};
 use crate::iam::catalog;
 use crate::iam::causes::{Cause, Fault};
-use crate::iam::eval::{Check, KeyValue, Layer};
+use crate::iam::eval::{Evaluation, KeyValue, Layer};
 use crate::iam::policy::{Condition, Statement, Truth};
 use crate::text::{distinct, hole, words};
 use crate::workload::{self, RunsAs, Workload};
@@ -58,7 +58,7 @@ fn is_made_by_a_pod(case: &Case<'_>) -> bool {
         && nodes.any(|node| node.recognises("", &case.result.layers.identity).is_some())
 }
 
-fn on_guardrail(case: &Case<'_>, check: &Check<'_>, cause: &Cause) -> Vec<String> {
+fn on_guardrail(case: &Case<'_>, check: &Evaluation<'_>, cause: &Cause) -> Vec<String> {
     let owner = format!("whoever owns {}", title(cause.layer));
     match (&cause.fault, &cause.statement) {
         (Fault::FixedRule, _) => vec!["no policy can allow this, so change the request".to_owned()],
@@ -85,7 +85,7 @@ fn on_guardrail(case: &Case<'_>, check: &Check<'_>, cause: &Cause) -> Vec<String
 }
 
 /// For a Deny that tests a key on a resource that never has it: where it belongs.
-fn misplaced(check: &Check<'_>, deny: &Statement) -> Option<String> {
+fn misplaced(check: &Evaluation<'_>, deny: &Statement) -> Option<String> {
     let resource = &check.request.resource;
     let condition = deny.conditions.iter().find(|it| {
         let is_request_tag = it.lookup.starts_with("aws:requesttag/");
@@ -112,7 +112,7 @@ fn misplaced(check: &Check<'_>, deny: &Statement) -> Option<String> {
 }
 
 /// Which tags are missing from the request or the resource.
-fn send_tags(case: &Case<'_>, check: &Check<'_>, conditions: &[&Condition]) -> Option<String> {
+fn send_tags(case: &Case<'_>, check: &Evaluation<'_>, conditions: &[&Condition]) -> Option<String> {
     let absent = conditions.iter().filter(|it| *check.key(&it.lookup) == KeyValue::Absent);
     let tags: Vec<_> = absent.filter_map(|it| tag_of(&it.key)).collect();
     let on_resource = is_on_resource(tags.first()?.0);
@@ -145,7 +145,7 @@ fn send_tags(case: &Case<'_>, check: &Check<'_>, conditions: &[&Condition]) -> O
 /// For a statement that would allow the check but for a limit that someone chose.
 pub fn meet_limits(
     case: &Case<'_>,
-    check: &Check<'_>,
+    check: &Evaluation<'_>,
     name: &str,
     limits: &[&Condition],
 ) -> String {

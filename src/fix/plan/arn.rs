@@ -1,30 +1,30 @@
 //! Corrects an ARN that is plainly wrong, or words a new one like its neighbours.
 
 use crate::iam::catalog;
-use crate::iam::policy::{Arn, ArnPattern, Clause, Glob, Truth};
+use crate::iam::policy::{Arn, ArnPattern, Clause, Field, Glob, Truth};
 use crate::text::hole;
 
 /// `written` put right, if each of its differing `fields` could never match anything as it is.
 /// `wanted` is the pattern that a new statement would have.
-pub fn corrected(written: &str, fields: &[usize], request: &str, wanted: &str) -> Option<String> {
+pub fn corrected(written: &str, fields: &[Field], request: &str, wanted: &str) -> Option<String> {
     let (request, wanted) = (Arn::parse(request)?, Arn::parse(wanted)?);
     let mut arn = Arn::parse(written).filter(|_| !written.contains("${"))?;
     let resource;
-    if fields.contains(&1) {
+    if fields.contains(&Field::Partition) {
         arn.partition = request.partition;
     }
-    if fields.contains(&3) {
+    if fields.contains(&Field::Region) {
         let is_region = hole::any_in(arn.region)
             || catalog::regions()
                 .any(|(region, _)| Glob::new(arn.region).matches(region) == Truth::Yes);
         (request.region.is_empty() || !is_region).then_some(())?;
         arn.region = wanted.region;
     }
-    if fields.contains(&4) {
+    if fields.contains(&Field::Account) {
         (request.account.is_empty() || arn.account.is_empty()).then_some(())?;
         arn.account = wanted.account;
     }
-    if fields.contains(&5) {
+    if fields.contains(&Field::Resource) {
         resource = corrected_resource(&arn, &request, &wanted)?;
         arn.resource = &resource;
     }

@@ -61,7 +61,7 @@ impl<'a> Case<'a> {
 
     /// Whether the condition is a limit that someone chose for requests like this one. If not, it
     /// only says which of a workload's calls or versions its statement is for.
-    pub fn is_limited_by(&self, check: &eval::Check<'_>, condition: &Condition) -> bool {
+    pub fn is_limited_by(&self, check: &eval::Evaluation<'_>, condition: &Condition) -> bool {
         let (lookup, resource) = (condition.lookup.as_str(), &self.request().resource);
         let is_new = resource.ends_with("/*");
         let is_absent = *check.key(lookup) == KeyValue::Absent;
@@ -85,7 +85,7 @@ impl<'a> Case<'a> {
     }
 
     /// IAM and pricing are called in a region of their own.
-    pub fn is_in_own_region(&self, check: &eval::Check<'_>) -> bool {
+    pub fn is_in_own_region(&self, check: &eval::Evaluation<'_>) -> bool {
         let region = check.key("aws:requestedregion");
         check.service() != "iam"
             && self.bounds().is_none_or(|it| region.values() == [it.region.as_str()])

@@ -6,14 +6,14 @@ use super::scope::Naming;
 use super::{arn, reach};
 use crate::iam::catalog;
 use crate::iam::causes::Fault;
-use crate::iam::eval::{Check, KeyValue, Layer};
-use crate::iam::policy::{Condition, PrincipalPattern, Statement, Test, Truth};
+use crate::iam::eval::{Evaluation, KeyValue, Layer};
+use crate::iam::policy::{Condition, Field, PrincipalPattern, Statement, Test, Truth};
 use crate::simulate::CheckResult;
 use crate::text::{hole, words};
 
 pub struct Mender<'a> {
     pub case: &'a Case<'a>,
-    pub check: &'a Check<'a>,
+    pub check: &'a Evaluation<'a>,
     /// Every check of the run, which is all that the statement may come to allow.
     pub run: &'a [CheckResult],
     pub layer: Layer,
@@ -61,7 +61,7 @@ impl Mender<'_> {
         is_addition || matches!(principals.items.as_slice(), [only] if !is_wide(&only.pattern))
     }
 
-    fn correct_resource(&mut self, item: usize, fields: &[usize]) -> Option<()> {
+    fn correct_resource(&mut self, item: usize, fields: &[Field]) -> Option<()> {
         let written = &self.statement.resources.as_ref()?.items.get(item)?.text;
         let right = arn::corrected(
             written,

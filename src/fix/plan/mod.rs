@@ -20,17 +20,18 @@ use std::sync::Arc;
 use super::change;
 use super::write::{Writer, Writers};
 use crate::iam::causes::{self, Cause, Fault, NoBackground};
-use crate::iam::eval::{self, Check, Layer, Layers, Request};
+use crate::iam::eval::{self, Evaluation, Layer, Layers, Request};
 use crate::iam::policy::{Effect, Policy, Statement, Truth};
 use crate::input;
 use crate::simulate::CheckResult;
+use crate::text::Origin;
 use crate::text::{Span, distinct};
 use additions::Addition;
 use case::Case;
 use draft::{Draft, Drafts};
 use mend::Mender;
 pub use probe::is_let_through;
-pub use propose::{Cure, Plan, Proposal};
+pub use propose::{CheckFixes, EditGroup, Plan};
 use scope::Naming;
 
 /// Mending one fault can uncover another in the same condition.
@@ -98,7 +99,7 @@ pub fn plan(
 }
 
 fn causes_under(layers: &Layers, request: &Request) -> Vec<Cause> {
-    let check = Check::new(layers, request);
+    let check = Evaluation::new(layers, request);
     causes::causes(&check, &check.assess(), &NoBackground)
 }
 
@@ -111,18 +112,13 @@ fn is_way_round(cause: &Cause, causes: &[Cause]) -> bool {
         && of_rank(0).all(|it| it.fault != Fault::ResourceMissing)
 }
 
-fn allows(check: &Check<'_>, statement: &Statement, layer: Layer) -> Truth {
+fn allows(check: &Evaluation<'_>, statement: &Statement, layer: Layer) -> Truth {
     statement.matches_action(&check.action) & check.applies(statement, layer, Effect::Allow).any()
 }
 
 /// Whether somebody on the user's side wrote it, even if iamcheck cannot edit it.
 fn is_authored(statement: &Statement) -> bool {
-    !statement.span.file().read_only().is_some_and(is_someone_elses)
-}
-
-/// `what` is why a file is read-only.
-fn is_someone_elses(what: &str) -> bool {
-    ["managed", "downloaded", "generates"].iter().any(|word| what.contains(word))
+    !statement.span.file().read_only().is_some_and(Origin::is_someone_elses)
 }
 
 impl Planner<'_> {

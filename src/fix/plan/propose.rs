@@ -7,8 +7,8 @@ use serde_json::Value;
 use super::additions::{Addition, Home, same_policies};
 use super::case::Case;
 use super::draft::Draft;
-use super::{Planner, allows, is_someone_elses};
-use crate::fix::change::{self, Change};
+use super::{Planner, allows};
+use crate::fix::change::{self, StatementEdit};
 use crate::fix::edit::Edit;
 use crate::iam::eval::{Layer, Request};
 use crate::iam::policy::{Policy, Statement, Truth};
@@ -16,8 +16,8 @@ use crate::simulate::Fix;
 use crate::text::{Span, distinct, words};
 
 pub struct Plan {
-    pub proposals: Vec<Proposal>,
-    pub cures: Vec<Cure>,
+    pub proposals: Vec<EditGroup>,
+    pub cures: Vec<CheckFixes>,
     /// Each with the position of its check in the run.
     pub advice: Vec<(usize, String)>,
     /// The checks for which no policy should be edited at all.
@@ -27,7 +27,7 @@ pub struct Plan {
 }
 
 /// Edits that stand or fall together.
-pub struct Proposal {
+pub struct EditGroup {
     /// What to leave alone from now on if they fail.
     pub target: Span,
     pub edits: Vec<Edit>,
@@ -35,7 +35,7 @@ pub struct Proposal {
 }
 
 /// The fixes that should make one check pass.
-pub struct Cure {
+pub struct CheckFixes {
     pub index: usize,
     pub fixes: Vec<Arc<Fix>>,
     /// If not, they were made for another policy from the same source, and may happen to help.
@@ -43,7 +43,7 @@ pub struct Cure {
 }
 
 /// A fix, with the statement that it leads to and the policies that it is among.
-struct Outcome<'a> {
+struct FixedStatement<'a> {
     fix: Arc<Fix>,
     statement: &'a Statement,
     policy: Option<&'a Arc<Policy>>,
@@ -58,8 +58,8 @@ impl Planner<'_> {
             for (position, statement) in draft.current.statements.iter().enumerate() {
                 let Some(fix) = self.mended(draft, position).map(Arc::new) else { continue };
                 let (target, edits) = (statement.span.clone(), fix.edits.clone());
-                proposals.push(Proposal { target, edits, fixes: vec![Arc::clone(&fix)] });
-                outcomes.push(Outcome {
+                proposals.push(EditGroup { target, edits, fixes: vec![Arc::clone(&fix)] });
+                outcomes.push(FixedStatement {
                     fix,
                     statement,
                     policy: Some(&draft.original),
@@ -76,7 +76,7 @@ impl Planner<'_> {
             let together: Vec<_> = self.additions.iter().filter(|it| key(it) == home).collect();
             let all: Vec<_> = together.iter().map(|it| it.json.clone()).collect();
             let fixes: Vec<_> = together.iter().map(|it| Arc::new(self.added(it, &all))).collect();
-            outcomes.extend(together.iter().zip(&fixes).map(|(it, fix)| Outcome {
+            outcomes.extend(together.iter().zip(&fixes).map(|(it, fix)| FixedStatement {
                 fix: Arc::clone(fix),
                 statement: &it.statement,
                 policy: if let Home::Policy(policy) = &it.home { Some(policy) } else { None },
@@ -84,7 +84,7 @@ impl Planner<'_> {
             }));
 
             let written = together.first().and_then(|first| self.written(&first.home, &all));
-            proposals.extend(written.map(|(target, edits)| Proposal { target, edits, fixes }));
+            proposals.extend(written.map(|(target, edits)| EditGroup { target, edits, fixes }));
         }
         let cures: Vec<_> = cases.iter().filter_map(|case| self.cure(case, &outcomes)).collect();
         let is_used = |fix: &Arc<Fix>| {
@@ -98,10 +98,10 @@ impl Planner<'_> {
         Plan { proposals, cures, advice, settled, probes }
     }
 
-    fn cure(&self, case: &Case<'_>, outcomes: &[Outcome<'_>]) -> Option<Cure> {
+    fn cure(&self, case: &Case<'_>, outcomes: &[FixedStatement<'_>]) -> Option<CheckFixes> {
         let (check, layers) = (case.result.check(), &case.result.layers);
         let is_promised = self.passes_in_the_end(case);
-        let helps = |outcome: &&Outcome<'_>| {
+        let helps = |outcome: &&FixedStatement<'_>| {
             let is_among = |policies: &[Arc<Policy>]| {
                 outcome.policy.is_some_and(|own| policies.iter().any(|it| it.span() == own.span()))
             };
@@ -124,7 +124,7 @@ impl Planner<'_> {
             }
         };
         let fixes: Vec<_> = outcomes.iter().filter(helps).map(|it| Arc::clone(&it.fix)).collect();
-        (!fixes.is_empty()).then_some(Cure { index: case.index, fixes, is_promised })
+        (!fixes.is_empty()).then_some(CheckFixes { index: case.index, fixes, is_promised })
     }
 
     fn mended(&self, draft: &Draft, position: usize) -> Option<Fix> {
@@ -140,7 +140,7 @@ impl Planner<'_> {
             draft.notes.iter().filter(|(at, _)| *at == position).map(|(_, note)| note.clone());
         let mut fix = Fix {
             statement: Some(name),
-            change: words::join(changes.iter().map(Change::describe), "and"),
+            change: words::join(changes.iter().map(StatementEdit::describe), "and"),
             place: Some(old.anchor()),
             notes: distinct(notes),
             ..Fix::default()
@@ -255,7 +255,7 @@ fn where_by_hand(policies: &[Arc<Policy>]) -> String {
         _ if policies.is_empty() => {
             "put it in a new policy, and attach that to the role".to_owned()
         }
-        Some(what) if is_someone_elses(what) => {
+        Some(what) if what.is_someone_elses() => {
             format!(
                 "`{name}` is {what}, so put it in a policy of your own, and attach that to the role"
             )

@@ -5,7 +5,7 @@
 
 use super::case::{Case, resource_type, tag_of};
 use crate::iam::catalog::{self, Action};
-use crate::iam::eval::Check;
+use crate::iam::eval::Evaluation;
 use crate::iam::policy::{Condition, Statement, Truth};
 use crate::simulate::CheckResult;
 
@@ -49,7 +49,7 @@ pub fn value_is_needed_by_all(
 /// can be checked on is one that it is needed on.
 pub fn action_belongs_in(
     statement: &Statement,
-    check: &Check<'_>,
+    check: &Evaluation<'_>,
     case: &Case<'_>,
     run: &[CheckResult],
 ) -> bool {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::template::Template;
+use super::template::{Host, Template};
 use crate::text::Span;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -13,17 +13,6 @@ pub enum Syntax {
     HclObject,
     /// A `statement` block of `aws_iam_policy_document`.
     HclBlock,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Host {
-    /// Nothing, or whatever fills in the file's placeholders.
-    Plain,
-    /// CloudFormation, where a value needs a `Fn::Sub` of its own and a key cannot have one.
-    Template,
-    /// CloudFormation, inside the string of a `Fn::Sub`.
-    Substitution,
-    Terraform,
 }
 
 #[derive(Clone, Copy)]

@@ -18,12 +18,13 @@ mod writers;
 
 use serde_json::Value;
 
-use super::change::{Change, Part};
+use super::change::{Part, StatementEdit};
 use super::edit::{Edit, insertion};
 use crate::iam::policy::{Policy, Statement};
 use crate::text::{Node, Span, hole};
 use container::{Container, is_minified};
-use dialect::{Dialect, Host, Syntax};
+use dialect::{Dialect, Syntax};
+use template::Host;
 use terms::Terms;
 use writers::Surroundings;
 pub use writers::Writers;
@@ -81,24 +82,24 @@ impl Writer {
     }
 
     /// The edits that make these changes to the statement, which is one of `policy`'s.
-    pub fn edits(&self, policy: &Policy, changes: &[Change<'_>]) -> Option<Vec<Edit>> {
+    pub fn edits(&self, policy: &Policy, changes: &[StatementEdit<'_>]) -> Option<Vec<Edit>> {
         let (mut edits, mut moved, mut added) = (Vec::new(), Vec::new(), Vec::new());
         for change in changes {
             match *change {
-                Change::Correct { span, old, new } => {
+                StatementEdit::Correct { span, old, new } => {
                     edits.push(self.correct(span, old, new, false)?)
                 }
-                Change::Rename { old, new } => {
+                StatementEdit::Rename { old, new } => {
                     let is_key = self.dialect.syntax != Syntax::HclBlock;
                     edits.push(self.correct(&old.key_span, &old.key, new, is_key)?);
                 }
-                Change::Add { part, list, sibling, ref texts } => {
+                StatementEdit::Add { part, list, sibling, ref texts } => {
                     let sibling = sibling.map_or("", Span::text);
                     let items = texts.iter().map(|text| self.string(text, sibling));
                     edits.extend(self.add(part, list, &items.collect::<Option<Vec<_>>>()?)?);
                 }
-                Change::Retest { old, new } => moved.push((old, new)),
-                Change::Require(new) => added.push(new),
+                StatementEdit::Retest { old, new } => moved.push((old, new)),
+                StatementEdit::Require(new) => added.push(new),
             }
         }
         if !moved.is_empty() || !added.is_empty() {

@@ -3,8 +3,9 @@
 use serde_json::Value;
 
 use super::Writer;
-use super::dialect::{Host, Syntax};
+use super::dialect::Syntax;
 use super::layout::hang;
+use super::template::Host;
 use super::terms::Spelt;
 
 impl Writer {

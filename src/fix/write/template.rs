@@ -2,10 +2,20 @@
 
 use std::sync::Arc;
 
-use super::dialect::Host;
 use crate::input;
 use crate::input::naming;
 use crate::text::{Entry, Node, SourceFile, Span, Value, hole, json, yaml};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Host {
+    /// Nothing, or whatever fills in the file's placeholders.
+    Plain,
+    /// CloudFormation, where a value needs a `Fn::Sub` of its own and a key cannot have one.
+    Template,
+    /// CloudFormation, inside the string of a `Fn::Sub`.
+    Substitution,
+    Terraform,
+}
 
 pub struct Template(Node);
 

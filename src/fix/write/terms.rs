@@ -1,6 +1,6 @@
 //! The expressions by which a file names values, so that new text can name them the same way.
 
-use super::dialect::Host;
+use super::template::Host;
 use crate::iam::catalog;
 use crate::iam::policy::Policy;
 use crate::text::{Span, hole};

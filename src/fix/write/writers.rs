@@ -11,7 +11,7 @@ use super::dialect::is_terraform;
 use super::new_policy::SecondPolicy;
 use super::template::Template;
 use super::{Writer, module, small_correction};
-use crate::check::Correction;
+use crate::check::Replacement;
 use crate::fix::edit::Edit;
 use crate::iam::policy::{Policy, Statement};
 use crate::input;
@@ -80,9 +80,9 @@ impl<'a> Writers<'a> {
         &self,
         policy: &Policy,
         statement: &Statement,
-        correction: &Correction,
+        correction: &Replacement,
     ) -> Option<Vec<Edit>> {
-        let Correction { span, old, new, .. } = correction;
+        let Replacement { span, old, new, .. } = correction;
         small_correction(span, old, new).map(|edit| vec![edit]).or_else(|| {
             let writer = self.beside(policy, statement)?;
             let is_key = statement.conditions.iter().any(|it| it.key_span == *span);

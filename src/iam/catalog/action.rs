@@ -3,9 +3,9 @@
 use std::sync::{LazyLock, OnceLock};
 
 use super::names::{self, ByName, Name};
-use super::service::{Service, service, service_of};
 use super::table::{self, Table};
 use super::{ResourceType, key, resource, services};
+use super::{Service, service, service_of};
 use crate::iam::policy::{Glob, Token, Truth};
 use crate::text::words;
 

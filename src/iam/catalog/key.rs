@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::service::service_of;
+use super::service_of;
 use super::table::{self, Table};
 use crate::iam::policy::{Glob, Truth};
 use crate::text::{hole, words};

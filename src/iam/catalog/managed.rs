@@ -74,7 +74,6 @@ fn parse(name: &str, partition: &str, deflated: &[u8]) -> Option<Policy> {
     if partition != "aws" && super::dns_suffix(partition).is_some() {
         text = text.replace("\"arn:aws:", &format!("\"arn:{partition}:"));
     }
-    let file = SourceFile::in_memory(format!("aws-managed:{name}"), text);
-    file.mark_read_only("an AWS managed policy");
+    let file = SourceFile::aws_managed(name, text);
     Some(Policy::parse(json::parse(&file).ok()?))
 }

@@ -3,12 +3,12 @@
 use super::miss::{ANOTHER_TARGET, EXCLUDED, Miss};
 use super::{Cause, Fault, Group, StatementRef};
 use crate::iam::catalog;
-use crate::iam::eval::{CallerKind, Check, Layer};
+use crate::iam::eval::{CallerKind, Evaluation, Layer};
 use crate::iam::policy::{Effect, Statement, Truth};
 use crate::text::words;
 
 /// Why a statement that was plainly meant for this action does not cover it.
-pub(super) fn miss(check: &Check<'_>, statement: &Statement, layer: Layer) -> Option<Miss> {
+pub(super) fn miss(check: &Evaluation<'_>, statement: &Statement, layer: Layer) -> Option<Miss> {
     let actions = statement.actions.as_ref()?;
     let action = &check.request.action;
     if actions.negated {
@@ -66,7 +66,7 @@ fn is_misspelling(written: &str, action: &str) -> bool {
         && !catalog::knows_action(written)
 }
 
-fn about_action(check: &Check<'_>) -> Option<&'static str> {
+fn about_action(check: &Evaluation<'_>) -> Option<&'static str> {
     (check.action == "sts:tagsession").then_some(
         "a session with tags needs `sts:TagSession` as well as `sts:AssumeRole`; \
          Pod Identity always sets tags, and they pass on to the next role in a chain",
@@ -74,7 +74,7 @@ fn about_action(check: &Check<'_>) -> Option<&'static str> {
 }
 
 /// The cause when no statement is about the action. It points at the most closely related one.
-pub(super) fn missing(check: &Check<'_>, group: Group<'_>) -> Cause {
+pub(super) fn missing(check: &Evaluation<'_>, group: Group<'_>) -> Cause {
     let action = &check.request.action;
     let title = group.title();
     let related = most_related(check, group);
@@ -110,7 +110,7 @@ pub(super) fn missing(check: &Check<'_>, group: Group<'_>) -> Cause {
 }
 
 /// What the most closely related statement allows in the same service.
-fn allowed_instead(check: &Check<'_>, found: &StatementRef) -> Option<String> {
+fn allowed_instead(check: &Evaluation<'_>, found: &StatementRef) -> Option<String> {
     let actions = found.statement().actions.as_ref().filter(|actions| !actions.negated)?;
     let of_service = |text: &&str| {
         text.split(':').next().is_some_and(|service| service.eq_ignore_ascii_case(check.service()))
@@ -139,7 +139,7 @@ fn about_layer(layer: Layer) -> Option<&'static str> {
 }
 
 /// The Allow whose actions are most like this one, preferring what the user can edit.
-fn most_related(check: &Check<'_>, group: Group<'_>) -> Option<StatementRef> {
+fn most_related(check: &Evaluation<'_>, group: Group<'_>) -> Option<StatementRef> {
     let name = check.action.split_once(':').map_or("", |(_, name)| name);
     let shared = |a: &mut dyn Iterator<Item = u8>, b: &mut dyn Iterator<Item = u8>| {
         a.zip(b).take_while(|(a, b)| a.eq_ignore_ascii_case(b)).count()

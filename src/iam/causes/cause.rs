@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::iam::eval::Layer;
-use crate::iam::policy::{Policy, Statement};
+use crate::iam::policy::{Field, Policy, Statement};
 use crate::text::Span;
 
 #[derive(Clone, Debug)]
@@ -12,6 +12,8 @@ pub struct Cause {
     pub fault: Fault,
     /// A sentence that stands alone.
     pub message: String,
+    /// The start of the message, for where the labels tell the rest.
+    pub summary: String,
     /// The places that it is about, each with words to put under it. The first is the main one.
     pub labels: Vec<(Span, String)>,
     pub statement: Option<StatementRef>,
@@ -39,10 +41,10 @@ pub enum Fault {
     },
     /// No entry is for this type of resource.
     ResourceMissing,
-    /// An entry is for this type of resource, but differs in these ARN fields (0 to 5).
+    /// An entry is for this type of resource, but differs in these ARN fields.
     ResourceDiffers {
         item: usize,
-        fields: Vec<usize>,
+        fields: Vec<Field>,
     },
     ResourceExcluded {
         item: usize,
@@ -97,11 +99,13 @@ impl Fault {
 }
 
 impl Cause {
-    pub fn new(layer: Layer, fault: Fault, message: impl Into<String>) -> Self {
+    pub fn new(layer: Layer, fault: Fault, summary: impl Into<String>) -> Self {
+        let summary = summary.into();
         Self {
             layer,
             fault,
-            message: message.into(),
+            message: summary.clone(),
+            summary,
             labels: Vec::new(),
             statement: None,
             key: None,
@@ -109,6 +113,12 @@ impl Cause {
             notes: Vec::new(),
             help: None,
         }
+    }
+
+    /// Continues the message past its summary.
+    pub fn with_detail(mut self, detail: &str) -> Self {
+        self.message.push_str(detail);
+        self
     }
 
     pub fn span(&self) -> Option<&Span> {

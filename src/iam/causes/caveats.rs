@@ -2,7 +2,7 @@
 
 use super::Group;
 use crate::iam::catalog;
-use crate::iam::eval::{Assessment, Check, KeyValue, Layer};
+use crate::iam::eval::{Assessment, Evaluation, KeyValue, Layer};
 use crate::iam::policy::{
     ArnPattern, Clause, Condition, Effect, Operand, Quantifier, Statement, Test, Truth,
 };
@@ -11,7 +11,7 @@ use crate::text::{Assumption, Flag, Remarks};
 #[derive(Default)]
 struct Caveats(Remarks);
 
-pub fn caveats(check: &Check<'_>, assessment: &Assessment) -> Remarks {
+pub fn caveats(check: &Evaluation<'_>, assessment: &Assessment) -> Remarks {
     let mut caveats = Caveats::default();
     caveats.about_request(check, assessment);
     for (layer, _, policies) in check.groups() {
@@ -25,7 +25,7 @@ pub fn caveats(check: &Check<'_>, assessment: &Assessment) -> Remarks {
 }
 
 impl Caveats {
-    fn about_request(&mut self, check: &Check<'_>, assessment: &Assessment) {
+    fn about_request(&mut self, check: &Evaluation<'_>, assessment: &Assessment) {
         let caller = check.request.caller.as_ref();
         if let Some(layer) = assessment.assumed.filter(|_| assessment.grant.account == Truth::Yes) {
             let title = Group { layer, level: 0, policies: &[] }.title();
@@ -60,7 +60,7 @@ impl Caveats {
     }
 
     /// A rule is mentioned only where the rest of its statement matches, so that it decides.
-    fn about_statement(&mut self, check: &Check<'_>, statement: &Statement, layer: Layer) {
+    fn about_statement(&mut self, check: &Evaluation<'_>, statement: &Statement, layer: Layer) {
         let effect = statement.effect.unwrap_or(Effect::Deny);
         let resource = check.resource_matches(statement, layer);
         let of_resource =
@@ -120,7 +120,7 @@ impl Caveats {
 }
 
 fn resource_rule(
-    check: &Check<'_>,
+    check: &Evaluation<'_>,
     resources: &Clause<ArnPattern>,
     layer: Layer,
 ) -> Option<&'static str> {
@@ -144,7 +144,7 @@ fn resource_rule(
     })
 }
 
-fn condition_rule(check: &Check<'_>, condition: &Condition) -> Option<&'static str> {
+fn condition_rule(check: &Evaluation<'_>, condition: &Condition) -> Option<&'static str> {
     let operator = condition.operator;
     let mut variables = condition
         .values
@@ -198,7 +198,7 @@ fn condition_rule(check: &Check<'_>, condition: &Condition) -> Option<&'static s
 }
 
 /// A key that the request does not state, and that was given a default.
-fn default_used(check: &Check<'_>, condition: &Condition) -> Option<Assumption> {
+fn default_used(check: &Evaluation<'_>, condition: &Condition) -> Option<Assumption> {
     let stated = |key: &str| check.request.context.get(key).is_some();
     let (claim, otherwise) = match condition.lookup.as_str() {
         "aws:currenttime" | "aws:epochtime"

@@ -4,13 +4,13 @@ use super::miss::{ANOTHER_PURPOSE, Miss};
 use super::resource::about_variables;
 use super::{Background, Fault, StatementRef};
 use crate::iam::catalog;
-use crate::iam::eval::{self, Check, KeyValue, Unstated};
+use crate::iam::eval::{self, Evaluation, KeyValue, Unstated};
 use crate::iam::policy::{Condition, Glob, Operand, Quantifier, Test, Truth};
 use crate::text::{hole, words};
 
 /// Why `condition`, at `index` in an Allow, does not hold.
 pub(super) fn miss(
-    check: &Check<'_>,
+    check: &Evaluation<'_>,
     found: &StatementRef,
     index: usize,
     condition: &Condition,
@@ -33,7 +33,8 @@ pub(super) fn miss(
             )
         }
     };
-    let label = if is_computed(condition) { miss.predicate.clone() } else { miss.label };
+    let label =
+        if is_computed(condition) { miss.predicate.clone() + &miss.detail } else { miss.label };
     Miss { key: Some(condition.key.clone()), label, ..miss }
 }
 
@@ -79,15 +80,14 @@ pub(super) fn found_values(values: &[String]) -> String {
 }
 
 fn absent(
-    check: &Check<'_>,
+    check: &Evaluation<'_>,
     index: usize,
     condition: &Condition,
     background: &dyn Background,
 ) -> Miss {
     let similar = similar_key(check, condition);
     let instead = similar.as_ref().map(|key| format!("; it has `{key}`")).unwrap_or_default();
-    let predicate =
-        format!("needs {}, and the request has no such key{instead}", requirement(condition));
+    let predicate = format!("needs {}", requirement(condition));
     let short =
         similar.as_ref().map(|key| format!(", which has `{}`", distinct_part(key, &condition.key)));
     let label = format!("not in the request{}", short.unwrap_or_default());
@@ -100,7 +100,9 @@ fn absent(
     };
     let note = why_absent(check, condition, background);
     let fault = Fault::KeyAbsent { condition: index, similar };
-    Miss::new(fault, distance, &condition.key_span, predicate, label).with_note(note)
+    Miss::new(fault, distance, &condition.key_span, predicate, label)
+        .with_detail(format!(", and the request has no such key{instead}"))
+        .with_note(note)
 }
 
 /// `key` without the `aws:RequestTag/` or the like that `other` has too.
@@ -112,7 +114,7 @@ fn distinct_part<'a>(key: &'a str, other: &str) -> &'a str {
 }
 
 /// The key in the request that the policy's author most likely meant.
-fn similar_key(check: &Check<'_>, condition: &Condition) -> Option<String> {
+fn similar_key(check: &Evaluation<'_>, condition: &Condition) -> Option<String> {
     fn tag(key: &str) -> Option<&str> {
         Some(key.split_once("tag/")?.1)
     }
@@ -143,7 +145,7 @@ fn similar_key(check: &Check<'_>, condition: &Condition) -> Option<String> {
 
 /// Why a key is not in this check's context, where that can be told.
 pub(super) fn why_absent(
-    check: &Check<'_>,
+    check: &Evaluation<'_>,
     condition: &Condition,
     background: &dyn Background,
 ) -> Option<String> {
@@ -167,7 +169,7 @@ pub(super) fn why_absent(
 }
 
 /// Why no request of this kind has the key.
-fn why_never_sent(check: &Check<'_>, condition: &Condition) -> Option<String> {
+fn why_never_sent(check: &Evaluation<'_>, condition: &Condition) -> Option<String> {
     let (key, lookup, action) = (&condition.key, condition.lookup.as_str(), &check.request.action);
     let on = check.arn.map_or_else(String::new, |arn| match arn.resource_type() {
         resource_type if resource_type == arn.resource || arn.service == "s3" => String::new(),
@@ -211,7 +213,7 @@ fn why_never_sent(check: &Check<'_>, condition: &Condition) -> Option<String> {
 }
 
 fn wrong_value(
-    check: &Check<'_>,
+    check: &Evaluation<'_>,
     found: &StatementRef,
     index: usize,
     condition: &Condition,
@@ -242,8 +244,7 @@ fn wrong_value(
     if matches!(operator.test, Test::StringEquals | Test::StringEqualsIgnoreCase)
         && all_would(&may_match_as)
     {
-        let predicate =
-            format!("{needs} exactly, because `{operator}` takes a wildcard literally, and {has}");
+        let predicate = format!("{needs} exactly, because `{operator}` takes a wildcard literally");
         let label = format!("`{}` takes a wildcard literally, and {has}", operator.base);
         let like = operator.to_string().replace(operator.base, "StringLike");
         return Miss::new(
@@ -253,11 +254,12 @@ fn wrong_value(
             predicate,
             label,
         )
+        .with_detail(format!(", and {has}"))
         .with_help(format!("test `{}` with `{like}`", condition.key));
     }
     let mut miss = if operator.quantifier == Some(Quantifier::All) && !operator.negated {
         let outside = words::quoted_some(&failing, 8, "and");
-        let predicate = format!("{needs}, and the request has {outside}, outside that list");
+        let detail = format!(", and the request has {outside}, outside that list");
         let label = format!("the request has {outside}, outside this list");
         let history = failing.iter().filter(|_| condition.lookup == "aws:tagkeys");
         let notes = history
@@ -266,12 +268,14 @@ fn wrong_value(
         let fault = Fault::OutsideList { condition: index, values: failing.clone() };
         Miss {
             notes,
-            ..Miss::new(fault, 2, &condition.key_span, predicate, label)
+            ..Miss::new(fault, 2, &condition.key_span, needs, label)
+                .with_detail(detail)
                 .with_help(format!("add {outside} to the list"))
         }
     } else {
-        let predicate = format!("{needs}, and {has}");
-        Miss::new(Fault::ValueDiffers { condition: index }, 2, &condition.key_span, predicate, has)
+        let detail = format!(", and {has}");
+        Miss::new(Fault::ValueDiffers { condition: index }, 2, &condition.key_span, needs, has)
+            .with_detail(detail)
     };
     let of_variables = condition
         .values
@@ -295,7 +299,7 @@ fn wrong_value(
 }
 
 /// A value that was put under the wrong key: a service account under `aud`, say.
-fn held_by_another_key(check: &Check<'_>, condition: &Condition) -> Option<String> {
+fn held_by_another_key(check: &Evaluation<'_>, condition: &Condition) -> Option<String> {
     let telling = condition
         .values
         .iter()

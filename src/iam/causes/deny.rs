@@ -4,12 +4,12 @@ use super::condition::{found_values, requirement, why_absent};
 use super::principal::caller_name;
 use super::resource::about_variables;
 use super::{Background, Cause, Fault, Group, StatementRef, statements_for};
-use crate::iam::eval::{Check, KeyValue};
+use crate::iam::eval::{Evaluation, KeyValue};
 use crate::iam::policy::{Condition, Effect, Quantifier, Statement, Test, Truth};
 use crate::text::{Span, words};
 
 pub(super) fn causes(
-    check: &Check<'_>,
+    check: &Evaluation<'_>,
     group: Group<'_>,
     background: &dyn Background,
 ) -> Vec<Cause> {
@@ -25,11 +25,13 @@ pub(super) fn causes(
 struct Reason {
     span: Span,
     sentence: String,
+    /// Continues the sentence with what the request has.
+    detail: String,
     label: String,
 }
 
 fn cause(
-    check: &Check<'_>,
+    check: &Evaluation<'_>,
     group: Group<'_>,
     found: StatementRef,
     background: &dyn Background,
@@ -51,15 +53,21 @@ fn cause(
     }
     let (action, resource, name) =
         (&check.request.action, &check.request.resource, group.name(&found));
-    let mut message = format!("{name} denies `{action}` on `{resource}`");
-    if !reasons.is_empty() {
-        let sentences: Vec<_> = reasons.iter().map(|reason| reason.sentence.as_str()).collect();
-        message = format!("{message}, because {}", sentences.join("; and "));
+    let (mut summary, mut detail) =
+        (format!("{name} denies `{action}` on `{resource}`"), String::new());
+    if let Some((first, rest)) = reasons.split_first() {
+        summary = format!("{summary}, because {}", first.sentence);
+        detail.clone_from(&first.detail);
+        detail.extend(
+            rest.iter().map(|reason| format!("; and {}{}", reason.sentence, reason.detail)),
+        );
     }
     let mut labels = vec![(statement.anchor(), format!("{name} denies it"))];
     let is_hidden = statement.span.file().is_confidential();
     labels.extend(
-        reasons.into_iter().map(|it| (it.span, if is_hidden { it.sentence } else { it.label })),
+        reasons
+            .into_iter()
+            .map(|it| (it.span, if is_hidden { it.sentence + &it.detail } else { it.label })),
     );
     let absent = statement
         .conditions
@@ -71,14 +79,15 @@ fn cause(
         key,
         notes,
         statement: Some(found),
-        ..Cause::new(group.layer, Fault::ExplicitDeny, message)
+        ..Cause::new(group.layer, Fault::ExplicitDeny, summary).with_detail(&detail)
     }
 }
 
 /// The `Not…` lists that would have spared the request.
-fn exclusions_missed(check: &Check<'_>, statement: &Statement) -> Vec<Reason> {
+fn exclusions_missed(check: &Evaluation<'_>, statement: &Statement) -> Vec<Reason> {
     let outside = |span: &Span, what: String, element: &str, listed: String| Reason {
         span: span.clone(),
+        detail: String::new(),
         sentence: format!("{what} is not under its `{element}` ({listed})"),
         label: format!("{what} is not among these exceptions"),
     };
@@ -109,6 +118,7 @@ fn exclusions_missed(check: &Check<'_>, statement: &Statement) -> Vec<Reason> {
         };
         reasons.push(match despite {
             Some(text) => Reason {
+                detail: String::new(),
                 span: principals.key_span.clone(),
                 sentence: text.to_owned(),
                 label: text.to_owned(),
@@ -119,8 +129,9 @@ fn exclusions_missed(check: &Check<'_>, statement: &Statement) -> Vec<Reason> {
     reasons
 }
 
-fn condition_met(check: &Check<'_>, condition: &Condition) -> Reason {
+fn condition_met(check: &Evaluation<'_>, condition: &Condition) -> Reason {
     let (key, operator) = (&condition.key, condition.operator);
+    let mut detail = String::new();
     let (sentence, label) = match &*check.key(&condition.lookup) {
         KeyValue::Absent if operator.test == Test::Null => {
             (format!("`{key}` is not in the request"), "not in the request".to_owned())
@@ -140,12 +151,13 @@ fn condition_met(check: &Check<'_>, condition: &Condition) -> Reason {
         }
         KeyValue::Present(values) => {
             let has = found_values(values);
-            (format!("it looks for {}, and {has}", requirement(condition)), has)
+            detail = format!(", and {has}");
+            (format!("it looks for {}", requirement(condition)), has)
         }
         KeyValue::Unknown => (
             format!("every request passes its test of `{key}`"),
             "every request passes this".to_owned(),
         ),
     };
-    Reason { span: condition.key_span.clone(), sentence, label }
+    Reason { span: condition.key_span.clone(), sentence, detail, label }
 }

@@ -21,6 +21,8 @@ pub(super) struct Miss {
     pub span: Span,
     /// Follows the statement's name: "lists no `fleet`".
     pub predicate: String,
+    /// Continues the predicate with what the request has.
+    pub detail: String,
     /// Stands under the source, which already shows what the policy wants.
     pub label: String,
     pub key: Option<String>,
@@ -41,11 +43,16 @@ impl Miss {
             distance,
             span: span.clone(),
             predicate,
+            detail: String::new(),
             label: label.into(),
             key: None,
             notes: Vec::new(),
             help: None,
         }
+    }
+
+    pub fn with_detail(self, detail: String) -> Self {
+        Self { detail, ..self }
     }
 
     pub fn with_note(mut self, note: Option<impl Into<String>>) -> Self {

@@ -13,7 +13,7 @@ mod unknown;
 
 use std::sync::Arc;
 
-use super::eval::{Assessment, CallerKind, Check, FixedRule, Layer, Situation};
+use super::eval::{Assessment, CallerKind, Evaluation, FixedRule, Layer, Situation};
 use super::policy::{Effect, Policy, Truth};
 use crate::text::hole::Hole;
 pub use cause::{Cause, Fault, StatementRef};
@@ -47,7 +47,7 @@ struct Group<'a> {
 
 /// Every reason why the check is denied or unknown, in every layer, best first.
 pub fn causes(
-    check: &Check<'_>,
+    check: &Evaluation<'_>,
     assessment: &Assessment,
     background: &dyn Background,
 ) -> Vec<Cause> {
@@ -71,7 +71,7 @@ pub fn causes(
 }
 
 /// The statements that let the check through, in each layer.
-pub fn allowed_by(check: &Check<'_>) -> Vec<(Layer, StatementRef)> {
+pub fn allowed_by(check: &Evaluation<'_>) -> Vec<(Layer, StatementRef)> {
     let first_of = |(layer, _, policies): (Layer, usize, &[Arc<Policy>])| {
         let mut candidates = statements_for(check, policies);
         let (found, _) = candidates.find(|(found, action)| {
@@ -86,7 +86,7 @@ pub fn allowed_by(check: &Check<'_>) -> Vec<(Layer, StatementRef)> {
 
 /// The statements whose action clause may match, and whether it surely does.
 fn statements_for<'a>(
-    check: &'a Check<'_>,
+    check: &'a Evaluation<'_>,
     policies: &'a [Arc<Policy>],
 ) -> impl Iterator<Item = (StatementRef, Truth)> + 'a {
     policies.iter().flat_map(|policy| {
@@ -96,7 +96,7 @@ fn statements_for<'a>(
 }
 
 /// The groups that apply, with a resource policy that is needed put first even if it is missing.
-fn groups<'a>(check: &Check<'a>, assessment: &Assessment) -> Vec<Group<'a>> {
+fn groups<'a>(check: &Evaluation<'a>, assessment: &Assessment) -> Vec<Group<'a>> {
     let mut groups: Vec<_> =
         check.groups().map(|(layer, level, policies)| Group { layer, level, policies }).collect();
     if needs_grant(assessment) && assessment.grant.any() != Truth::Yes {
@@ -126,7 +126,7 @@ fn needs_allow(layer: Layer, assessment: &Assessment) -> bool {
 }
 
 fn missing_allow(
-    check: &Check<'_>,
+    check: &Evaluation<'_>,
     assessment: &Assessment,
     group: Group<'_>,
     background: &dyn Background,

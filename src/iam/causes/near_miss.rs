@@ -4,7 +4,7 @@ use super::miss::Miss;
 use super::{
     Background, Cause, Fault, Group, StatementRef, action, condition, principal, resource,
 };
-use crate::iam::eval::{Check, Layer};
+use crate::iam::eval::{Evaluation, Layer};
 use crate::iam::policy::{Effect, Truth};
 
 /// How many statements are explained in one layer.
@@ -25,7 +25,7 @@ struct Candidate {
 }
 
 pub(super) fn causes(
-    check: &Check<'_>,
+    check: &Evaluation<'_>,
     group: Group<'_>,
     background: &dyn Background,
 ) -> Vec<Cause> {
@@ -60,7 +60,7 @@ pub(super) fn causes(
 
 /// `None` if the statement has nothing to do with the action.
 fn candidate(
-    check: &Check<'_>,
+    check: &Evaluation<'_>,
     layer: Layer,
     found: StatementRef,
     background: &dyn Background,
@@ -93,15 +93,15 @@ fn describe(candidate: Candidate, group: Group<'_>, rank: usize) -> impl Iterato
     let Candidate { statement, misses, .. } = candidate;
     let name = group.name(&statement);
     misses.into_iter().enumerate().map(move |(position, miss)| {
-        let Miss { fault, span, predicate, label, key, notes, help, .. } = miss;
-        let message = match (rank, position) {
+        let Miss { fault, span, predicate, detail, label, key, notes, help, .. } = miss;
+        let summary = match (rank, position) {
             (0, 0) => format!("{name} comes closest, but {predicate}"),
             (_, 0) => format!("{name} does not allow it either: it {predicate}"),
             _ => format!("{name} also {predicate}"),
         };
         let label = match (position, &fault) {
             // The source is not shown, so the label has to stand alone.
-            _ if span.file().is_confidential() => message.clone(),
+            _ if span.file().is_confidential() => format!("{summary}{detail}"),
             (0, Fault::ResourceMissing | Fault::ActionNotListed) if rank == 0 => {
                 format!("{name} comes closest, but {label}")
             }
@@ -115,7 +115,7 @@ fn describe(candidate: Candidate, group: Group<'_>, rank: usize) -> impl Iterato
             rank,
             notes,
             help,
-            ..Cause::new(group.layer, fault, message)
+            ..Cause::new(group.layer, fault, summary).with_detail(&detail)
         }
     })
 }

@@ -2,11 +2,11 @@
 
 use super::miss::{EXCLUDED, Miss, UNRELATED};
 use super::{Cause, Fault, Group, statements_for};
-use crate::iam::eval::{Caller, CallerKind, Check, Layer};
+use crate::iam::eval::{Caller, CallerKind, Evaluation, Layer};
 use crate::iam::policy::{Arn, Effect, Item, PrincipalPattern, Statement, Truth};
 use crate::text::words;
 
-pub(super) fn caller_name(check: &Check<'_>) -> String {
+pub(super) fn caller_name(check: &Evaluation<'_>) -> String {
     check
         .request
         .caller
@@ -14,7 +14,7 @@ pub(super) fn caller_name(check: &Check<'_>) -> String {
         .map_or_else(|| "a role".to_owned(), |caller| format!("`{}`", caller.text))
 }
 
-pub(super) fn miss(check: &Check<'_>, statement: &Statement, layer: Layer) -> Option<Miss> {
+pub(super) fn miss(check: &Evaluation<'_>, statement: &Statement, layer: Layer) -> Option<Miss> {
     let Some(principals) = &statement.principals else {
         let predicate = "has no `Principal`, so it covers nobody".to_owned();
         let miss = Miss::new(
@@ -41,7 +41,7 @@ pub(super) fn miss(check: &Check<'_>, statement: &Statement, layer: Layer) -> Op
         ));
     }
     let listed = words::quoted_some(principals.items.iter().map(|entry| &entry.text), 4, "and");
-    let predicate = format!("names {listed}, and the caller is {caller}");
+    let predicate = format!("names {listed}");
     let comparable = check.request.caller.as_ref().and_then(|caller| {
         let same_kind =
             principals.items.iter().filter(|entry| is_same_kind(&entry.pattern, caller));
@@ -55,7 +55,8 @@ pub(super) fn miss(check: &Check<'_>, statement: &Statement, layer: Layer) -> Op
         span,
         predicate,
         format!("the caller is {caller}"),
-    );
+    )
+    .with_detail(format!(", and the caller is {caller}"));
     Some(miss.with_note(comparable.and_then(|(caller, entry)| difference(check, entry, caller))))
 }
 
@@ -68,7 +69,7 @@ fn is_same_kind(entry: &PrincipalPattern, caller: &Caller) -> bool {
 }
 
 fn difference(
-    check: &Check<'_>,
+    check: &Evaluation<'_>,
     entry: &Item<PrincipalPattern>,
     caller: &Caller,
 ) -> Option<String> {
@@ -106,7 +107,7 @@ fn difference(
 }
 
 /// An Allow that names only the caller's account, which by itself grants nothing.
-pub(super) fn delegation(check: &Check<'_>, group: Group<'_>) -> Option<Cause> {
+pub(super) fn delegation(check: &Evaluation<'_>, group: Group<'_>) -> Option<Cause> {
     let (found, _) = statements_for(check, group.policies).find(|(found, _)| {
         let statement = found.statement();
         statement.effect == Some(Effect::Allow)

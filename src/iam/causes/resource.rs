@@ -2,17 +2,11 @@
 
 use super::miss::{ANOTHER_TARGET, EXCLUDED, Miss, UNRELATED};
 use super::{Fault, StatementRef};
-use crate::iam::eval::{Check, Layer};
-use crate::iam::policy::arn::FIELD_NAMES;
-use crate::iam::policy::{Arn, ArnPattern, Clause, Glob, Item, Token, Truth};
+use crate::iam::eval::{Evaluation, Layer};
+use crate::iam::policy::{Arn, ArnPattern, Clause, Field, Glob, Item, Token, Truth};
 use crate::text::words;
 
-const SERVICE: usize = 2;
-const REGION: usize = 3;
-const ACCOUNT: usize = 4;
-const RESOURCE: usize = 5;
-
-pub(super) fn miss(check: &Check<'_>, found: &StatementRef, layer: Layer) -> Option<Miss> {
+pub(super) fn miss(check: &Evaluation<'_>, found: &StatementRef, layer: Layer) -> Option<Miss> {
     let statement = found.statement();
     if check.resource_matches(statement, layer) != Truth::No {
         return None;
@@ -45,7 +39,7 @@ pub(super) fn miss(check: &Check<'_>, found: &StatementRef, layer: Layer) -> Opt
     let same_type = resources.items.iter().enumerate().filter_map(|(item, entry)| {
         let fields = differing_fields(check, &entry.pattern, &arn)?;
         let distance = || words::distance(&entry.text, &check.request.resource);
-        (!fields.contains(&SERVICE) && is_of_type(&entry.pattern, &arn, &fields))
+        (!fields.contains(&Field::Service) && is_of_type(&entry.pattern, &arn, &fields))
             .then(|| (fields, distance(), item, entry))
     });
     Some(match same_type.min_by_key(|(fields, distance, ..)| (fields.len(), *distance)) {
@@ -54,30 +48,39 @@ pub(super) fn miss(check: &Check<'_>, found: &StatementRef, layer: Layer) -> Opt
     })
 }
 
-fn differing_fields(check: &Check<'_>, pattern: &ArnPattern, arn: &Arn<'_>) -> Option<Vec<usize>> {
+fn differing_fields(
+    check: &Evaluation<'_>,
+    pattern: &ArnPattern,
+    arn: &Arn<'_>,
+) -> Option<Vec<Field>> {
     let differs = |glob: &Glob, text| {
         glob.resolve(&|key| check.variable(key)).is_none_or(|glob| glob.matches(text) == Truth::No)
     };
-    let pairs = pattern.fields()?.iter().zip(arn.fields()).enumerate();
-    Some(pairs.filter(|(_, (glob, text))| differs(glob, text)).map(|(field, _)| field).collect())
+    let pairs = pattern.fields()?.iter().zip(Field::ALL);
+    Some(
+        pairs
+            .filter(|&(glob, field)| differs(glob, arn.field(field)))
+            .map(|(_, field)| field)
+            .collect(),
+    )
 }
 
 /// Whether the entry is for the same type of resource. Buckets and queues have no type in their ARN.
-fn is_of_type(pattern: &ArnPattern, arn: &Arn<'_>, differing: &[usize]) -> bool {
+fn is_of_type(pattern: &ArnPattern, arn: &Arn<'_>, differing: &[Field]) -> bool {
     let untyped =
         arn.resource_type() == arn.resource || (arn.service == "s3" && arn.account.is_empty());
-    let written = match pattern.fields().and_then(|fields| fields.get(RESOURCE)?.tokens().first()) {
+    let written = match pattern.field(Field::Resource).and_then(|glob| glob.tokens().first()) {
         Some(Token::Text(start)) => start.split(['/', ':']).next().unwrap_or_default(),
         _ => return true,
     };
     let misspelt = written.len() > 5 && words::slips(written, arn.resource_type(), 1) == Some(1);
     untyped
-        || !differing.contains(&RESOURCE)
+        || !differing.contains(&Field::Resource)
         || written.eq_ignore_ascii_case(arn.resource_type())
         || misspelt
 }
 
-fn needs_star(check: &Check<'_>, resources: &Clause<ArnPattern>) -> Miss {
+fn needs_star(check: &Evaluation<'_>, resources: &Clause<ArnPattern>) -> Miss {
     let (action, resource) = (&check.request.action, &check.request.resource);
     let listed = words::quoted_some(resources.items.iter().map(|entry| &entry.text), 2, "and");
     let predicate = format!("is limited to {listed}, and `{action}` is checked on `{resource}`");
@@ -91,7 +94,7 @@ fn needs_star(check: &Check<'_>, resources: &Clause<ArnPattern>) -> Miss {
     .with_help(format!("allow `{action}` on `\"Resource\": \"*\"`, in a statement of its own"))
 }
 
-fn not_listed(check: &Check<'_>, resources: &Clause<ArnPattern>, arn: &Arn<'_>) -> Miss {
+fn not_listed(check: &Evaluation<'_>, resources: &Clause<ArnPattern>, arn: &Arn<'_>) -> Miss {
     let resource = &check.request.resource;
     let typed = arn.resource_type() != arn.resource && arn.service != "s3";
     let of_service = |entry: &&Item<ArnPattern>| {
@@ -104,9 +107,12 @@ fn not_listed(check: &Check<'_>, resources: &Clause<ArnPattern>, arn: &Arn<'_>) 
     } else {
         format!("`{}` resource", arn.service)
     };
-    let predicate = match resources.items.len() {
-        0 => "has an empty list of resources".to_owned(),
-        _ => format!("lists no {what}: the request is for `{resource}`, and it has {listed}"),
+    let (predicate, detail) = match resources.items.len() {
+        0 => ("has an empty list of resources".to_owned(), String::new()),
+        _ => (
+            format!("lists no {what}"),
+            format!(": the request is for `{resource}`, and it has {listed}"),
+        ),
     };
     let distance = if siblings.is_empty() { UNRELATED } else { ANOTHER_TARGET };
     let miss = Miss::new(
@@ -133,33 +139,36 @@ fn not_listed(check: &Check<'_>, resources: &Clause<ArnPattern>, arn: &Arn<'_>) 
         }
         _ => resource.clone(),
     };
-    miss.with_help(format!("add `{wanted}`"))
+    miss.with_detail(detail).with_help(format!("add `{wanted}`"))
 }
 
 fn differs(
-    check: &Check<'_>,
+    check: &Evaluation<'_>,
     found: &StatementRef,
     arn: &Arn<'_>,
     (item, entry): (usize, &Item<ArnPattern>),
-    fields: Vec<usize>,
+    fields: Vec<Field>,
 ) -> Miss {
     let written = split_outside_variables(&entry.text);
     let show = |text: &str| if text.is_empty() { "empty".to_owned() } else { format!("`{text}`") };
-    let differences = fields.iter().map(|&field| {
-        let wanted = show(written.get(field).copied().unwrap_or("*"));
+    let mut differences = fields.iter().map(|&field| {
+        let wanted = show(written.get(field as usize).copied().unwrap_or("*"));
         format!(
             "the {} is {wanted} here and {} in the request",
-            FIELD_NAMES[field],
-            show(arn.fields()[field])
+            field.name(),
+            show(arn.field(field))
         )
     });
-    let label = differences.collect::<Vec<_>>().join("; ");
+    let first = differences.next().unwrap_or_default();
+    let rest: String = differences.map(|difference| format!("; {difference}")).collect();
+    let label = format!("{first}{rest}");
     let predicate =
-        format!("has `{}`, which does not match `{}`: {label}", entry.text, check.request.resource);
+        format!("has `{}`, which does not match `{}`: {first}", entry.text, check.request.resource);
     let note = about_variables(check, found, entry.pattern.whole())
         .or_else(|| about_fields(arn, &written, &fields));
     let distance = 1 + u32::try_from(fields.len()).unwrap_or(6);
     Miss::new(Fault::ResourceDiffers { item, fields }, distance, &entry.span, predicate, label)
+        .with_detail(rest)
         .with_note(note)
 }
 
@@ -175,7 +184,7 @@ fn split_outside_variables(text: &str) -> Vec<&str> {
 
 /// What a policy variable in `pattern` came to, which the source does not show.
 pub(super) fn about_variables(
-    check: &Check<'_>,
+    check: &Evaluation<'_>,
     found: &StatementRef,
     pattern: &Glob,
 ) -> Option<String> {
@@ -201,25 +210,22 @@ pub(super) fn about_variables(
     })
 }
 
-fn about_fields(arn: &Arn<'_>, written: &[&str], fields: &[usize]) -> Option<String> {
-    let resource = written.get(RESOURCE).copied().unwrap_or_default();
-    let in_resource = fields.contains(&RESOURCE);
+fn about_fields(arn: &Arn<'_>, written: &[&str], fields: &[Field]) -> Option<String> {
+    let resource = written.get(Field::Resource as usize).copied().unwrap_or_default();
+    let in_resource = fields.contains(&Field::Resource);
     let owner = if arn.resource_type() == arn.resource { arn.service } else { arn.resource_type() };
     let note = if in_resource && resource.ends_with('/') {
         "this ARN ends in `/`, so its asterisks seem to have been lost; Markdown removes them from pasted text".to_owned()
-    } else if let Some(field) = [ACCOUNT, REGION]
+    } else if let Some(field) = [Field::Account, Field::Region]
         .into_iter()
-        .find(|&field| fields.contains(&field) && arn.fields()[field].is_empty())
+        .find(|&field| fields.contains(&field) && arn.field(field).is_empty())
     {
-        format!(
-            "this `{owner}` ARN has no {}, so the field must be empty or `*`",
-            FIELD_NAMES[field]
-        )
+        format!("this `{owner}` ARN has no {}, so the field must be empty or `*`", field.name())
     } else if written.len() < 6 {
         "this ARN has too few fields; a `*` stays inside its own field".to_owned()
-    } else if [ACCOUNT, REGION]
+    } else if [Field::Account, Field::Region]
         .iter()
-        .any(|field| fields.contains(field) && written.get(*field) == Some(&""))
+        .any(|field| fields.contains(field) && written.get(*field as usize) == Some(&""))
     {
         "an empty field matches only an empty field; `*` matches any".to_owned()
     } else if !in_resource {

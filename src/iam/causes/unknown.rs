@@ -2,26 +2,28 @@
 
 use super::condition::{found_values, requirement};
 use super::{Background, Cause, Fault, Group, StatementRef, needs_allow, statements_for};
-use crate::iam::eval::{Assessment, Check, KeyValue, Layer};
+use crate::iam::eval::{Assessment, Evaluation, KeyValue, Layer};
 use crate::iam::policy::{Clause, Condition, Effect, Glob, Truth};
 use crate::text::hole::{self, Hole, Kind};
 use crate::text::{Gap, Span, words};
 
 /// One clause that is neither true nor false.
-struct Doubt {
+struct ClauseGap {
     span: Span,
     reason: String,
+    /// Continues the reason with what the request has.
+    detail: String,
     key: Option<String>,
     help: Option<String>,
 }
 
 struct Inquiry<'a> {
-    check: &'a Check<'a>,
+    check: &'a Evaluation<'a>,
     background: &'a dyn Background,
 }
 
 pub(super) fn causes(
-    check: &Check<'_>,
+    check: &Evaluation<'_>,
     assessment: &Assessment,
     groups: &[Group<'_>],
     background: &dyn Background,
@@ -85,16 +87,17 @@ pub(super) fn causes(
     causes
 }
 
-fn describe(doubt: Doubt, group: Group<'_>, found: &StatementRef) -> Cause {
-    let Doubt { span, reason, key, help } = doubt;
+fn describe(doubt: ClauseGap, group: Group<'_>, found: &StatementRef) -> Cause {
+    let ClauseGap { span, reason, detail, key, help } = doubt;
     let outlook = match found.statement().effect {
         Some(Effect::Allow) => format!("{} may allow it", group.name(found)),
         Some(Effect::Deny) => format!("{} may deny it", group.name(found)),
         None => format!("part of {} is not known, and may allow or deny it", group.title()),
     };
-    let message = format!("{outlook}: {reason}");
-    let (labels, statement) = (vec![(span, message.clone())], Some(found.clone()));
-    Cause { labels, statement, key, help, ..Cause::new(group.layer, Fault::Unknown, message) }
+    let cause = Cause::new(group.layer, Fault::Unknown, format!("{outlook}: {reason}"))
+        .with_detail(&detail);
+    let (labels, statement) = (vec![(span, cause.message.clone())], Some(found.clone()));
+    Cause { labels, statement, key, help, ..cause }
 }
 
 impl Cause {
@@ -112,9 +115,10 @@ impl Cause {
     }
 }
 
-impl Doubt {
+impl ClauseGap {
     fn of_gap(gap: &Gap) -> Self {
         Self {
+            detail: String::new(),
             span: gap.span.clone(),
             reason: gap.reason.clone(),
             key: None,
@@ -124,9 +128,9 @@ impl Doubt {
 }
 
 impl Inquiry<'_> {
-    fn doubts(&self, found: &StatementRef, layer: Layer, action: Truth) -> Vec<Doubt> {
+    fn doubts(&self, found: &StatementRef, layer: Layer, action: Truth) -> Vec<ClauseGap> {
         let (check, statement) = (self.check, found.statement());
-        let mut doubts: Vec<_> = statement.gap.iter().map(|gap| Doubt::of_gap(gap)).collect();
+        let mut doubts: Vec<_> = statement.gap.iter().map(|gap| ClauseGap::of_gap(gap)).collect();
         if let Some(actions) = statement.actions.as_ref().filter(|_| action == Truth::Unknown) {
             doubts.extend(
                 self.entry(actions, &check.request.action, |glob| {
@@ -157,7 +161,8 @@ impl Inquiry<'_> {
                     "it is not known whether the caller is {}",
                     words::quoted_some(&listed, 3, "or")
                 );
-                doubts.push(Doubt {
+                doubts.push(ClauseGap {
+                    detail: String::new(),
                     span: principals.key_span.clone(),
                     reason,
                     key: None,
@@ -179,16 +184,17 @@ impl Inquiry<'_> {
         clause: &'a Clause<T>,
         wanted: &str,
         test: impl Fn(&'a T) -> (Truth, Option<&'a Glob>),
-    ) -> Option<Doubt> {
+    ) -> Option<ClauseGap> {
         let item =
             clause.items.iter().find(|item| item.limit(test(&item.pattern).0) == Truth::Unknown)?;
         if let Some(gap) = &item.gap {
-            return Some(Doubt::of_gap(gap));
+            return Some(ClauseGap::of_gap(gap));
         }
         let variables =
             test(&item.pattern).1.map(|glob| self.variable_values(glob)).unwrap_or_default();
         let reason = format!("it is not known whether `{}` matches `{wanted}`", item.text);
-        Some(Doubt {
+        Some(ClauseGap {
+            detail: String::new(),
             span: item.span.clone(),
             reason,
             key: None,
@@ -200,9 +206,10 @@ impl Inquiry<'_> {
         glob.variables().filter_map(|key| self.check.variable(key)).collect()
     }
 
-    fn condition(&self, condition: &Condition) -> Doubt {
+    fn condition(&self, condition: &Condition) -> ClauseGap {
         let (key, wanted) = (&condition.key, requirement(condition));
-        let doubt = |reason, help| Doubt {
+        let doubt = |reason, help| ClauseGap {
+            detail: String::new(),
             span: condition.key_span.clone(),
             reason,
             key: Some(key.clone()),
@@ -216,10 +223,10 @@ impl Inquiry<'_> {
                     == Truth::Unknown
             });
             return match twins.next() {
-                Some(twin) => doubt(
-                    format!("it looks for {wanted}, and the request has `{twin}`"),
-                    self.remedy(key, twin),
-                ),
+                Some(twin) => ClauseGap {
+                    detail: format!(", and the request has `{twin}`"),
+                    ..doubt(format!("it looks for {wanted}"), self.remedy(key, twin))
+                },
                 None => doubt(
                     format!("it looks for {wanted}, which the inputs do not give"),
                     Some(flag_for_key(key)),
@@ -227,7 +234,7 @@ impl Inquiry<'_> {
             };
         }
         if let Some(gap) = condition.values.iter().find_map(|item| item.gap.as_ref()) {
-            return Doubt { key: Some(key.clone()), ..Doubt::of_gap(gap) };
+            return ClauseGap { key: Some(key.clone()), ..ClauseGap::of_gap(gap) };
         }
         let written = condition.values.iter().map(|item| {
             item.text.clone()

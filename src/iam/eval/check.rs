@@ -19,7 +19,7 @@ const KEYLESS_ACTIONS: [&str; 5] = [
     "kms:listretirablegrants",
 ];
 
-pub struct Check<'a> {
+pub struct Evaluation<'a> {
     pub layers: &'a Layers,
     pub request: &'a Request,
     /// In lower case.
@@ -27,7 +27,7 @@ pub struct Check<'a> {
     pub arn: Option<Arn<'a>>,
 }
 
-impl<'a> Check<'a> {
+impl<'a> Evaluation<'a> {
     pub fn new(layers: &'a Layers, request: &'a Request) -> Self {
         Self {
             layers,

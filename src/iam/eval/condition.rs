@@ -4,7 +4,7 @@ use std::net::IpAddr;
 
 use super::KeyValue;
 use crate::iam::policy::operand::{self, Decimal};
-use crate::iam::policy::{Arn, ArnPattern, Condition, Operand, Quantifier, Test, Truth};
+use crate::iam::policy::{Arn, ArnPattern, Condition, Operand, Quantifier, Test, Truth, fold_case};
 use crate::text::hole;
 
 /// Gives a policy variable's value by its lower-case key: `None` if absent, a hole if unknown.
@@ -84,7 +84,7 @@ impl<'a> Value<'a> {
     fn parse(test: Test, text: &'a str) -> Self {
         let parsed = match test {
             Test::StringEquals | Test::StringLike => Some(Self::Text),
-            Test::StringEqualsIgnoreCase => Some(Self::Folded(operand::fold_case(text))),
+            Test::StringEqualsIgnoreCase => Some(Self::Folded(fold_case(text))),
             Test::Arn => Some(Arn::parse(text))
                 .filter(|arn| arn.is_some() || hole::any_in(text))
                 .map(Self::Arn),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{CallerKind, Check, Grant, Layer};
+use super::{CallerKind, Evaluation, Grant, Layer};
 use crate::iam::policy::{Effect, Policy, Truth};
 
 /// What IAM would answer.
@@ -121,7 +121,7 @@ impl Assessment {
     }
 }
 
-impl Check<'_> {
+impl Evaluation<'_> {
     pub fn assess(&self) -> Assessment {
         let outsider =
             self.request.caller.as_ref().is_some_and(|caller| !caller.is_in_an_account());

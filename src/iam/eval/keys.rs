@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use jiff::Timestamp;
 
-use super::{CallerKind, Check, KeyValue, Unstated};
+use super::{CallerKind, Evaluation, KeyValue, Unstated};
 use crate::iam::catalog;
 use crate::iam::policy::{Truth, operand, same_text};
 use crate::text::hole::{self, Kind};
@@ -64,7 +64,7 @@ const CARRIED_BY_ROLES: [&str; 9] = [
     "identitystore:userid",
 ];
 
-impl<'a> Check<'a> {
+impl<'a> Evaluation<'a> {
     /// The value of `lookup`, a key in lower case.
     pub fn key(&self, lookup: &str) -> Cow<'a, KeyValue> {
         let context = &self.request.context;

@@ -8,17 +8,29 @@ mod decision;
 mod keys;
 mod layers;
 mod principal;
+
+/// How a caller is named. A stronger form escapes more of the caller's own limits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Grant {
+    /// This very user, session or service, or everyone.
+    pub direct: Truth,
+    /// The session's role, or the federated user's creator.
+    pub issuer: Truth,
+    /// The caller's whole account.
+    pub account: Truth,
+}
+
 #[cfg(test)]
 mod tests;
 
+use crate::iam::policy::Truth;
 pub use caller::{Caller, CallerKind};
-pub use check::Check;
+pub use check::Evaluation;
 pub use condition::{holds, passes};
 pub use context::{Context, KeyValue, Unstated};
 pub use decision::{Assessment, Decision, FixedRule, Situation};
 pub use keys::set_time_once;
 pub use layers::{Layer, Layers};
-pub use principal::Grant;
 
 /// Exactly one check: one action, on one resource, in one context.
 #[derive(Clone, Debug)]
@@ -41,5 +53,5 @@ impl Request {
 }
 
 pub fn decide(layers: &Layers, request: &Request) -> Decision {
-    Check::new(layers, request).assess().decision()
+    Evaluation::new(layers, request).assess().decision()
 }

@@ -1,20 +1,10 @@
 //! Whether a statement's `Principal` or `NotPrincipal` covers the caller, and how strongly.
 
+use super::Grant;
 use super::check::SESSION_ACTIONS;
-use super::{Caller, CallerKind, Check};
+use super::{Caller, CallerKind, Evaluation};
 use crate::iam::policy::{Arn, Clause, Effect, PrincipalPattern, Truth, same_text};
 use crate::text::hole;
-
-/// How a caller is named. A stronger form escapes more of the caller's own limits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Grant {
-    /// This very user, session or service, or everyone.
-    pub direct: Truth,
-    /// The session's role, or the federated user's creator.
-    pub issuer: Truth,
-    /// The caller's whole account.
-    pub account: Truth,
-}
 
 impl Grant {
     pub const NONE: Self = Self { direct: Truth::No, issuer: Truth::No, account: Truth::No };
@@ -44,7 +34,7 @@ impl Grant {
     }
 }
 
-impl Check<'_> {
+impl Evaluation<'_> {
     pub fn principal_matches(&self, clause: &Clause<PrincipalPattern>, effect: Effect) -> Grant {
         match (clause.negated, effect) {
             (false, _) => self.listed(clause),

@@ -3,9 +3,25 @@
 use super::{Glob, Token, Truth};
 use crate::text::hole::{self, Kind};
 
-/// The names of the six fields, for messages.
-pub const FIELD_NAMES: [&str; 6] =
-    ["prefix", "partition", "service", "region", "account", "resource"];
+/// The six fields of an ARN, in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Field {
+    Prefix,
+    Partition,
+    Service,
+    Region,
+    Account,
+    Resource,
+}
+
+impl Field {
+    pub const ALL: [Self; 6] =
+        [Self::Prefix, Self::Partition, Self::Service, Self::Region, Self::Account, Self::Resource];
+
+    pub fn name(self) -> &'static str {
+        ["prefix", "partition", "service", "region", "account", "resource"][self as usize]
+    }
+}
 
 /// An ARN split at its first five colons.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +47,10 @@ impl<'a> Arn<'a> {
 
     pub fn fields(&self) -> [&'a str; 6] {
         ["arn", self.partition, self.service, self.region, self.account, self.resource]
+    }
+
+    pub fn field(&self, field: Field) -> &'a str {
+        self.fields()[field as usize]
     }
 
     /// What stands before the first `/` or `:` of the resource: `instance`, `role`.
@@ -77,6 +97,10 @@ impl ArnPattern {
     /// Six patterns, padded with `*`. `None` for `*` and for text that cannot be split.
     pub fn fields(&self) -> Option<&[Glob]> {
         self.fields.as_deref()
+    }
+
+    pub fn field(&self, field: Field) -> Option<&Glob> {
+        self.fields()?.get(field as usize)
     }
 
     /// Matches `text`, which is `arn` when split. `variable` gives policy variables their values.

@@ -1,9 +1,9 @@
 //! Conditions and their operators.
 
-use std::cmp::Ordering;
 use std::fmt;
 
-use super::{Item, Operand};
+use super::operand::Order;
+use super::{Item, Operand, Test};
 use crate::text::Span;
 
 /// One key under one operator.
@@ -35,43 +35,6 @@ pub struct Operator {
 pub enum Quantifier {
     All,
     Any,
-}
-
-/// How one request value is compared with one policy value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Test {
-    StringEquals,
-    StringEqualsIgnoreCase,
-    StringLike,
-    Numeric(Order),
-    Date(Order),
-    Bool,
-    Binary,
-    IpAddress,
-    Arn,
-    Null,
-}
-
-/// With the request's value on the left.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Order {
-    Equal,
-    Less,
-    LessOrEqual,
-    Greater,
-    GreaterOrEqual,
-}
-
-impl Order {
-    pub fn accepts(self, ordering: Ordering) -> bool {
-        match self {
-            Self::Equal => ordering.is_eq(),
-            Self::Less => ordering.is_lt(),
-            Self::LessOrEqual => ordering.is_le(),
-            Self::Greater => ordering.is_gt(),
-            Self::GreaterOrEqual => ordering.is_ge(),
-        }
-    }
 }
 
 const BASES: [(&str, Test, bool); 27] = [

@@ -2,10 +2,9 @@
 
 use std::borrow::Cow;
 
-use compact_str::CompactString;
 use smallvec::SmallVec;
 
-use super::{Truth, overlap};
+use super::{Token, Truth, overlap};
 use crate::text::hole;
 
 /// A pattern anchored at both ends. Tokens keep a literal `*` apart from the wildcard.
@@ -14,24 +13,6 @@ pub struct Glob {
     /// Most patterns and ARN fields are one short token, which then needs no allocation.
     tokens: SmallVec<[Token; 1]>,
     has_holes: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Token {
-    /// Never empty, and never next to another. May hold holes.
-    Text(CompactString),
-    /// `?`
-    One,
-    /// `*`
-    Any,
-    /// `${key, 'default'}`, with the key in lower case.
-    Variable { key: Box<str>, default: Option<Box<str>> },
-}
-
-impl Token {
-    pub fn text(&self) -> Option<&str> {
-        if let Self::Text(text) = self { Some(text) } else { None }
-    }
 }
 
 impl Glob {
@@ -184,7 +165,7 @@ impl Glob {
         let mut lower = self.clone();
         for token in &mut lower.tokens {
             if let Token::Text(text) = token {
-                *text = super::operand::fold_case(text).into();
+                *text = fold_case(text).into();
             }
         }
         lower
@@ -255,4 +236,14 @@ fn variable(text: &str) -> Result<(Token, &str), String> {
         _ => Token::Variable { key: name.to_lowercase().into(), default },
     };
     Ok((token, rest))
+}
+
+/// Simple case folding: one character at a time, with no locale and no context.
+pub fn fold_case(text: &str) -> String {
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
+    text.chars()
+        .map(|c| if c == 'ς' { 'σ' } else { c.to_lowercase().next().unwrap_or(c) })
+        .collect()
 }

@@ -14,12 +14,14 @@ mod truth;
 
 use std::sync::{Arc, OnceLock};
 
+use compact_str::CompactString;
+
 use crate::text::{Error, Gap, Located, Node, Span};
-pub use arn::{Arn, ArnPattern};
-pub use condition::{Condition, Operator, Quantifier, Test};
-pub use glob::{Glob, Token};
+pub use arn::{Arn, ArnPattern, Field};
+pub use condition::{Condition, Operator, Quantifier};
+pub use glob::{Glob, fold_case};
 pub use kind::Kind;
-pub use operand::Operand;
+pub use operand::{Operand, Test};
 pub use overlap::same_text;
 pub use parse::STATEMENT_ELEMENTS;
 pub use principal::PrincipalPattern;
@@ -40,7 +42,7 @@ pub struct Policy {
     index: OnceLock<index::ActionIndex>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Effect {
     Allow,
     Deny,
@@ -152,5 +154,24 @@ impl<T> Item<T> {
     /// An entry that may not be there never surely matches.
     pub fn limit(&self, matched: Truth) -> Truth {
         if self.gap.is_some() { matched & Truth::Unknown } else { matched }
+    }
+}
+
+/// A part of a [`Glob`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Token {
+    /// Never empty, and never next to another. May hold holes.
+    Text(CompactString),
+    /// `?`
+    One,
+    /// `*`
+    Any,
+    /// `${key, 'default'}`, with the key in lower case.
+    Variable { key: Box<str>, default: Option<Box<str>> },
+}
+
+impl Token {
+    pub fn text(&self) -> Option<&str> {
+        if let Self::Text(text) = self { Some(text) } else { None }
     }
 }

@@ -7,7 +7,44 @@ use base64::Engine;
 use ipnet::IpNet;
 use jiff::{Timestamp, civil, tz::TimeZone};
 
-use super::{ArnPattern, Glob, Test};
+use super::{ArnPattern, Glob};
+
+/// How one request value is compared with one policy value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Test {
+    StringEquals,
+    StringEqualsIgnoreCase,
+    StringLike,
+    Numeric(Order),
+    Date(Order),
+    Bool,
+    Binary,
+    IpAddress,
+    Arn,
+    Null,
+}
+
+/// With the request's value on the left.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Order {
+    Equal,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+}
+
+impl Order {
+    pub fn accepts(self, ordering: Ordering) -> bool {
+        match self {
+            Self::Equal => ordering.is_eq(),
+            Self::Less => ordering.is_lt(),
+            Self::LessOrEqual => ordering.is_le(),
+            Self::Greater => ordering.is_gt(),
+            Self::GreaterOrEqual => ordering.is_ge(),
+        }
+    }
+}
 
 #[derive(Clone, Debug)]
 pub enum Operand {
@@ -118,14 +155,4 @@ pub fn bytes(text: &str) -> Option<Vec<u8>> {
 /// A CIDR range; a bare address is a range of one.
 pub fn network(text: &str) -> Option<IpNet> {
     text.parse::<IpNet>().ok().or_else(|| Some(text.parse::<IpAddr>().ok()?.into()))
-}
-
-/// Simple case folding: one character at a time, with no locale and no context.
-pub fn fold_case(text: &str) -> String {
-    if text.is_ascii() {
-        return text.to_ascii_lowercase();
-    }
-    text.chars()
-        .map(|c| if c == 'ς' { 'σ' } else { c.to_lowercase().next().unwrap_or(c) })
-        .collect()
 }

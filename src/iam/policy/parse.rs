@@ -71,6 +71,12 @@ impl Parser {
         self.problems.push(Error::new(code, message).at(span).suggest(help));
     }
 
+    /// Adds to the last problem which of `known` was meant by `word`.
+    fn misspelt<'a>(&mut self, word: &str, known: impl IntoIterator<Item = &'a str>) {
+        let last = self.problems.pop();
+        self.problems.extend(last.map(|error| error.misspelt(word, known)));
+    }
+
     fn doubt(&mut self, gap: &Arc<Gap>) {
         self.gap.get_or_insert_with(|| Arc::clone(gap));
     }
@@ -100,13 +106,14 @@ impl Parser {
                 let message = format!("`{key}` appears twice in {what}");
                 self.problem("duplicate-key", message, key_span, Some(help.to_owned()));
             } else if !known.is_empty() && !known.contains(&key.as_str()) {
-                let help = words::suggest_or_list(key, known);
+                let help = format!("use {}", words::quoted(known, "or"));
                 self.problem(
                     "unknown-element",
                     format!("`{key}` is not an element of {what}"),
                     key_span,
                     Some(help),
                 );
+                self.misspelt(key, known.iter().copied());
             }
         }
         Some(entries)
@@ -194,13 +201,10 @@ impl Parser {
                 self.doubt(&Arc::new(Gap::new(format!("the effect is `{text}`"), &node.span)));
             }
             Some(text) => {
-                let help = words::suggest_or_list(text, &["Allow", "Deny"]);
-                self.problem(
-                    "invalid-effect",
-                    format!("`{text}` is not an effect"),
-                    &node.span,
-                    Some(help),
-                );
+                let (message, help) =
+                    (format!("`{text}` is not an effect"), "use `Allow` or `Deny`");
+                self.problem("invalid-effect", message, &node.span, Some(help.to_owned()));
+                self.misspelt(text, ["Allow", "Deny"]);
             }
             None => self.wrong_type("`Effect`", "a string", node),
         }
@@ -336,16 +340,14 @@ impl Parser {
         if hole::any_in(key) {
             self.doubt(&Arc::new(Gap::new(format!("the operator is `{key}`"), key_span)));
         } else if operator.is_none() {
-            let help = match key.ends_with("NullIfExists") {
-                true => Some("use `Null`, which already tests whether the key exists".to_owned()),
-                false => words::did_you_mean(key, Operator::names().iter().map(String::as_str)),
-            };
-            self.problem(
-                "invalid-operator",
-                format!("`{key}` is not a condition operator"),
-                key_span,
-                help,
-            );
+            let message = format!("`{key}` is not a condition operator");
+            if key.ends_with("NullIfExists") {
+                let help = "use `Null`, which already tests whether the key exists";
+                self.problem("invalid-operator", message, key_span, Some(help.to_owned()));
+            } else {
+                self.problem("invalid-operator", message, key_span, None);
+                self.misspelt(key, Operator::names().iter().map(String::as_str));
+            }
         }
         operator
     }

@@ -5,7 +5,7 @@ use super::arn::is_account_id;
 use crate::text::hole::{self, Kind};
 
 /// What an entry names. The entry's own text is kept beside it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum PrincipalPattern {
     /// `"*"` or `{"AWS": "*"}`.
     Everyone,

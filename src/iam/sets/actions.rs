@@ -12,6 +12,26 @@ use crate::iam::catalog;
 use crate::iam::policy::{Glob, Item, Statement, Token, Truth};
 use crate::text::hole;
 
+/// Actions that most readers know, for an example of "any action".
+pub const FAMILIAR: [&str; 8] = [
+    "iam:PassRole",
+    "iam:AttachRolePolicy",
+    "sts:AssumeRole",
+    "s3:PutBucketPolicy",
+    "s3:PutObject",
+    "ec2:TerminateInstances",
+    "lambda:UpdateFunctionCode",
+    "dynamodb:DeleteTable",
+];
+
+/// Sorts the actions that matter most to a reviewer first.
+pub fn weight(action: &str) -> impl Ord + use<> {
+    let access = catalog::action(action).map(catalog::Action::access);
+    let familiar = FAMILIAR.iter().position(|known| *known == action).unwrap_or(FAMILIAR.len());
+    let is = |level: fn(catalog::Access) -> bool| access.is_some_and(level);
+    (action != FAMILIAR[0], !is(|a| a.permissions), !is(|a| a.write), familiar, access.is_none())
+}
+
 /// The evaluator has rules of its own for many actions of these services, and for these actions.
 const SPECIAL_SERVICES: [&str; 2] = ["kms", "sts"];
 const SPECIAL_ACTIONS: [&str; 2] = ["iam:PassRole", "s3:ListAllMyBuckets"];
@@ -129,9 +149,7 @@ impl<'a> Actions<'a> {
         let mut classes: Vec<_> = classes.into_values().collect();
         // Many of these are alike after all, and then the first gives the example.
         if SPECIAL_SERVICES.contains(&prefix) {
-            classes.sort_by_cached_key(|class| {
-                (class.named.is_empty(), super::weight(class.specimen()))
-            });
+            classes.sort_by_cached_key(|class| (class.named.is_empty(), weight(class.specimen())));
         }
         Ok(classes)
     }

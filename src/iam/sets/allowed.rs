@@ -1,13 +1,14 @@
 //! The requests that some layers allow, as a formula that is read off the evaluator's own table.
 
-use super::Doubt;
+use super::ProofGap;
 use super::actions::Class;
 use super::formula::Formula;
 use super::question::{Question, Strengths};
-use crate::iam::eval::{Assessment, Check, Decision, Layer};
+use super::unknown::Fingerprint;
+use crate::iam::eval::{Assessment, Decision, Evaluation, Layer};
 use crate::iam::policy::{Effect, Truth};
 
-pub struct Outcome {
+pub struct Allowed {
     pub allowed: Formula,
     /// The members that can grant access, each with the requests that it applies to. Those of a
     /// resource policy come first.
@@ -27,7 +28,7 @@ fn inputs(assessment: &mut Assessment) -> [&mut Truth; 6] {
 
 impl Question<'_> {
     /// `check` is any one request of `class`.
-    pub fn outcome(&mut self, class: &Class, check: &Check<'_>) -> Outcome {
+    pub fn outcome(&mut self, class: &Class, check: &Evaluation<'_>) -> Allowed {
         let mut assessment = check.assess();
         assessment.denied = Truth::No;
         let mut formulas: [Option<Formula>; 6] = Default::default();
@@ -53,20 +54,20 @@ impl Question<'_> {
         }
         if assessment.fixed.is_some() {
             let allowed = Formula::from(assessment.decision() == Decision::Allow);
-            return Outcome { allowed, granting: Vec::new() };
+            return Allowed { allowed, granting: Vec::new() };
         }
         granting.sort_by_key(|(_, layer, _)| *layer == Layer::Identity);
         let surely = table(assessment, &formulas, |decision| decision == Decision::Allow);
         let possibly = table(assessment, &formulas, |decision| !decision.is_deny());
         let allowed =
             if surely == possibly { surely } else { surely | (possibly & self.at_home()) };
-        Outcome { allowed: allowed & !Formula::any(denials), granting }
+        Allowed { allowed: allowed & !Formula::any(denials), granting }
     }
 
     fn at_home(&mut self) -> Formula {
-        self.translator.space.open("same account".to_owned(), || Doubt {
+        self.translator.space.open(Fingerprint::text("same account"), || ProofGap {
             remedy: Some("pass `--account ID`".to_owned()),
-            ..Doubt::new("the caller may or may not be in the resource's account")
+            ..ProofGap::new("the caller may or may not be in the resource's account")
         })
     }
 }

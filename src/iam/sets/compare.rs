@@ -4,12 +4,12 @@ use std::collections::HashMap;
 use std::ptr;
 
 use super::actions::Class;
-use super::allowed::Outcome;
+use super::allowed::Allowed;
 use super::formula::Formula;
 use super::question::Question;
 use super::unknown::Unknowns;
-use super::{Answer, Doubt, Requests, contains, question_about, witness};
-use crate::iam::eval::{self, Check, Decision, Layer, Layers, Request};
+use super::{Answer, ProofGap, Requests, contains, question_about, witness};
+use crate::iam::eval::{self, Decision, Evaluation, Layer, Layers, Request};
 use crate::iam::policy::{Effect, Statement, Truth};
 use crate::text::Gap;
 
@@ -28,7 +28,7 @@ pub struct Difference<'a> {
     pub service: String,
     pub actions: Vec<String>,
     /// A request that was replayed on both sides, or why there is none.
-    pub witness: Result<Request, Doubt>,
+    pub witness: Result<Request, ProofGap>,
 }
 
 /// Every difference among `requests`. None at all proves that the two sides allow the same.
@@ -73,7 +73,8 @@ struct Comparison<'a, 'q> {
 impl<'a> Comparison<'a, '_> {
     fn compare(&mut self, service: &str, class: &Class) {
         let specimen = self.requests.blank(class.specimen());
-        let (old, new) = (Check::new(self.old, &specimen), Check::new(self.new, &specimen));
+        let (old, new) =
+            (Evaluation::new(self.old, &specimen), Evaluation::new(self.new, &specimen));
         if self.question.outline(class, &old) == self.question.outline(class, &new) {
             return;
         }
@@ -100,7 +101,7 @@ impl<'a> Comparison<'a, '_> {
         direction: Direction,
         service: &str,
         class: &Class,
-        wider: &Outcome,
+        wider: &Allowed,
         refused: Formula,
     ) {
         let mut rest = refused & wider.allowed.clone();
@@ -148,7 +149,7 @@ impl<'a> Comparison<'a, '_> {
         let (scope, granting) =
             (self.question.members[0].statement, self.question.members[number].statement);
         let replay = |request: &Request| {
-            let check = Check::new(wider, request);
+            let check = Evaluation::new(wider, request);
             check.assess().decision() == Decision::Allow
                 && eval::decide(narrower, request).is_deny()
                 && check.applies(granting, layer, Effect::Allow).any() == Truth::Yes

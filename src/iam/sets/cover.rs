@@ -9,7 +9,7 @@ use super::question::{Member, Question};
 use super::sample;
 use super::strings::UNNAMED;
 use super::unknown::Unknowns;
-use crate::iam::eval::{Check, Layer, Layers, Request};
+use crate::iam::eval::{Evaluation, Layer, Layers, Request};
 use crate::iam::policy::{Effect, Policy, PrincipalPattern, Statement, Truth};
 
 /// Every policy that is checked pays for this search, and nothing is lost when it gives up.
@@ -74,7 +74,7 @@ fn candidates(
         }
         for request in samples.iter_mut() {
             request.action.clone_from(&action);
-            let check = Check::new(&layers, request);
+            let check = Evaluation::new(&layers, request);
             let is_left_out = matching.iter().all(|(_, it, _)| applies(&check, it) == Truth::No);
             if is_left_out && applies(&check, statement) == Truth::Yes {
                 return None;
@@ -85,7 +85,7 @@ fn candidates(
 }
 
 /// Whether the resources and conditions match, whatever the action and the caller.
-fn applies(check: &Check<'_>, statement: &Statement) -> Truth {
+fn applies(check: &Evaluation<'_>, statement: &Statement) -> Truth {
     let conditions = || Truth::all(statement.conditions.iter().map(|each| check.holds(each)));
     check.resource_matches(statement, Layer::Resource).and_then(conditions)
 }
@@ -116,7 +116,7 @@ fn covers(policy: &Policy, position: usize, others: &[usize]) -> Result<bool, Ex
     for service in actions.services_of(0) {
         for class in actions.classes(service, &question.translator.space.budget)? {
             let request = Request::new(class.specimen(), "*");
-            let check = Check::new(&layers, &request);
+            let check = Evaluation::new(&layers, &request);
             let own = question.applies(0, &class, &check, Effect::Allow);
             if own == Formula::FALSE {
                 continue;

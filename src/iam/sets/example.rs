@@ -10,7 +10,7 @@ use super::strings::UNNAMED;
 use super::value::{self, Demand};
 use crate::iam::catalog::{self, KeyType};
 use crate::iam::eval::{KeyValue, Request};
-use crate::iam::policy::{Arn, Truth};
+use crate::iam::policy::{Arn, Field, Truth};
 use crate::text::hole::{self, Kind};
 
 const ACCOUNTS: [&str; 3] = ["111122223333", "444455556666", "777788889999"];
@@ -132,13 +132,17 @@ impl<'a> Builder<'a> {
         let partitions = ["aws", "aws-cn"].map(str::to_owned).to_vec();
         let usual =
             [partitions, vec!["s3".to_owned()], self.regions(), self.accounts(), Vec::new()];
-        for (index, mut choices) in (1..).zip(usual) {
+        for (field, mut choices) in Field::ALL.into_iter().skip(1).zip(usual) {
+            let index = field as usize;
+
             // IAM's ARNs have no region, whatever a `*` there allows.
-            let is_global = matches!((fields[2].as_str(), index), ("iam" | "sts", 3));
+            let is_global = field == Field::Region
+                && matches!(&*fields[Field::Service as usize], "iam" | "sts");
             if is_global || !fields[index].chars().all(|c| c == UNNAMED) {
                 choices.clear();
             }
-            choices.extend((index < 5 && fields[index].is_empty()).then(String::new));
+            choices
+                .extend((field != Field::Resource && fields[index].is_empty()).then(String::new));
             choices.extend(self.spellings(&fields[index], demands));
             fields[index] = self.best(demands, choices, |choice| {
                 let mut whole = fields.each_ref().map(String::as_str);

@@ -29,9 +29,10 @@ mod witness;
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::eval::{Check, Decision, Layer, Layers, Request};
+use super::eval::{Decision, Evaluation, Layer, Layers, Request};
 use super::policy::{Effect, Item, Policy, Statement, Truth};
 use crate::text::{Gap, Span, hole, words};
+pub use actions::weight;
 use budget::{Budget, Exhausted, SEARCH_STEPS};
 pub use compare::{Difference, Direction, differences};
 pub use cover::cover;
@@ -39,8 +40,8 @@ use formula::Formula;
 use question::{Member, Question};
 pub use requests::Requests;
 use unknown::Unknowns;
-pub use unknown::fingerprint;
-pub use witness::{is_plausible, weight};
+pub use unknown::{Fingerprint, fingerprint};
+pub use witness::is_plausible;
 
 #[derive(Debug)]
 pub enum Answer {
@@ -48,19 +49,19 @@ pub enum Answer {
     Found(Request),
     /// It is proved that there is none.
     None,
-    Undecided(Doubt),
+    Undecided(ProofGap),
 }
 
 /// Why a question was left undecided.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Doubt {
+pub struct ProofGap {
     /// Completes "undecided, because …".
     pub reason: String,
     pub remedy: Option<String>,
     pub span: Option<Span>,
 }
 
-impl Doubt {
+impl ProofGap {
     pub fn new(reason: impl Into<String>) -> Self {
         Self { reason: reason.into(), remedy: None, span: None }
     }
@@ -86,13 +87,13 @@ impl Doubt {
     }
 }
 
-impl From<&Gap> for Doubt {
+impl From<&Gap> for ProofGap {
     fn from(gap: &Gap) -> Self {
         Self { remedy: gap.remedy.clone(), ..Self::new(&gap.reason).at(&gap.span) }
     }
 }
 
-impl From<Exhausted> for Doubt {
+impl From<Exhausted> for ProofGap {
     fn from(_: Exhausted) -> Self {
         Self::new("the search passed its budget of steps")
     }
@@ -113,7 +114,7 @@ fn find(layers: &Layers, requests: &Requests, allowed: bool) -> Answer {
     let mut question = question_about(&policy, requests, &[layers], Unknowns(&|_| false));
     let (actions, scope) = (question.actions.clone(), question.members[0].statement);
     let replay = |request: &Request| {
-        let check = Check::new(layers, request);
+        let check = Evaluation::new(layers, request);
         let decision = check.assess().decision();
         let as_wanted = if allowed { decision == Decision::Allow } else { decision.is_deny() };
         as_wanted && contains(scope, &check)
@@ -124,7 +125,7 @@ fn find(layers: &Layers, requests: &Requests, allowed: bool) -> Answer {
         undecided = undecided.or(classes.is_err().then(|| Exhausted.into()));
         for class in classes.unwrap_or_default() {
             let specimen = requests.blank(class.specimen());
-            let check = Check::new(layers, &specimen);
+            let check = Evaluation::new(layers, &specimen);
             let outcome = question.outcome(&class, &check).allowed;
             let goal = question.applies(0, &class, &check, Effect::Allow)
                 & if allowed { outcome } else { !outcome };
@@ -163,7 +164,7 @@ fn question_about<'a>(
     question
 }
 
-fn contains(scope: &Statement, check: &Check<'_>) -> bool {
+fn contains(scope: &Statement, check: &Evaluation<'_>) -> bool {
     let rest = check.applies(scope, Layer::Identity, Effect::Allow).any();
     scope.matches_action(&check.action) & rest == Truth::Yes
 }

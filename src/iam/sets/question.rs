@@ -4,15 +4,15 @@ use std::collections::{BTreeSet, HashMap};
 use std::ptr;
 use std::rc::Rc;
 
-use super::Doubt;
+use super::ProofGap;
 use super::actions::{Actions, Class};
 use super::budget::Budget;
 use super::formula::Formula;
 use super::space::Space;
 use super::translate::{Translator, twin_service};
-use super::unknown::Unknowns;
+use super::unknown::{Fingerprint, Unknowns};
 use super::value::Origin;
-use crate::iam::eval::{Check, Grant, Layer};
+use crate::iam::eval::{Evaluation, Grant, Layer};
 use crate::iam::policy::{Clause, Effect, Policy, PrincipalPattern, Statement, Truth};
 
 /// A statement, by its policy and its position there.
@@ -39,7 +39,7 @@ pub struct Question<'a> {
     /// Resources and conditions, by member and by the service whose tag keys are merged.
     bodies: HashMap<(usize, &'a str), Formula>,
     wordings: HashMap<usize, usize>,
-    first_to_say: HashMap<String, usize>,
+    first_to_say: HashMap<Fingerprint, usize>,
 }
 
 /// The requests in which a statement names the caller directly, by its issuer, and by its account.
@@ -85,7 +85,7 @@ impl<'a> Question<'a> {
     pub fn outline(
         &mut self,
         class: &Class,
-        check: &Check<'_>,
+        check: &Evaluation<'_>,
     ) -> Vec<(Layer, BTreeSet<(usize, Formula)>)> {
         let groups = check.groups().map(|(layer, _, policies)| {
             let numbers = policies.iter().flat_map(|policy| self.candidates_in(class, policy));
@@ -117,7 +117,7 @@ impl<'a> Question<'a> {
         &mut self,
         number: usize,
         class: &Class,
-        check: &Check<'_>,
+        check: &Evaluation<'_>,
         effect: Effect,
     ) -> Formula {
         let action = self.action(number, class);
@@ -126,19 +126,19 @@ impl<'a> Question<'a> {
         }
         let Member { policy, position, statement } = self.members[number];
         let is_there = statement.gap.as_deref().map_or(Formula::TRUE, |gap| {
-            let identity =
-                format!("{effect:?} {}", self.translator.unknowns.statement(policy, position));
+            let identity = Fingerprint::Effect(effect)
+                .and(self.translator.unknowns.statement(policy, position));
             self.translator.space.open(identity, || gap.into())
         });
         Formula::all([action, is_there, self.body(number, check)])
     }
 
-    /// As [`Check::applies`], for a whole class of requests.
+    /// As [`Evaluation::applies`], for a whole class of requests.
     pub fn grants(
         &mut self,
         number: usize,
         class: &Class,
-        check: &Check<'_>,
+        check: &Evaluation<'_>,
         layer: Layer,
         effect: Effect,
     ) -> Strengths {
@@ -167,7 +167,7 @@ impl<'a> Question<'a> {
         if clause.negated { !listed } else { listed }
     }
 
-    fn body(&mut self, number: usize, check: &Check<'_>) -> Formula {
+    fn body(&mut self, number: usize, check: &Evaluation<'_>) -> Formula {
         let statement = self.members[number].statement;
         // The resource of an `sts:` action is a role.
         let service = if check.service() == "sts" { "iam" } else { check.service() };
@@ -195,22 +195,23 @@ impl<'a> Question<'a> {
     fn principals(
         &mut self,
         clause: &Clause<PrincipalPattern>,
-        check: &Check<'_>,
+        check: &Evaluation<'_>,
         effect: Effect,
     ) -> Strengths {
         if clause.negated {
             let identity =
-                format!("{effect:?} unless {}", self.translator.unknowns.items(&clause.items));
+                Fingerprint::Effect(effect).and(self.translator.unknowns.items(&clause.items));
             let doubt =
-                || Doubt::new("whom `NotPrincipal` lists is not known").at(&clause.key_span);
+                || ProofGap::new("whom `NotPrincipal` lists is not known").at(&clause.key_span);
             return self.strengths(check.principal_matches(clause, effect), &identity, &doubt);
         }
         let mut union = [Formula::FALSE; 3];
         let mut alone = clause.clone();
         for item in &clause.items {
             alone.items = vec![item.clone()];
-            let identity = format!("{:?} {}", item.pattern, self.translator.unknowns.item(item));
-            let named = self.strengths(check.listed(&alone), &identity, &|| Doubt::about(item));
+            let identity = Fingerprint::Principal(item.pattern.clone())
+                .and(self.translator.unknowns.item(item));
+            let named = self.strengths(check.listed(&alone), &identity, &|| ProofGap::about(item));
             for (sum, named) in union.iter_mut().zip(named) {
                 *sum = sum.clone() | named;
             }
@@ -218,11 +219,16 @@ impl<'a> Question<'a> {
         union
     }
 
-    fn strengths(&mut self, grant: Grant, identity: &str, doubt: &dyn Fn() -> Doubt) -> Strengths {
+    fn strengths(
+        &mut self,
+        grant: Grant,
+        identity: &Fingerprint,
+        doubt: &dyn Fn() -> ProofGap,
+    ) -> Strengths {
         let strengths =
             [("direct", grant.direct), ("issuer", grant.issuer), ("account", grant.account)];
         strengths.map(|(name, truth)| match truth {
-            Truth::Unknown => self.translator.space.open(format!("{name} {identity}"), doubt),
+            Truth::Unknown => self.translator.space.open(identity.clone().tagged(name), doubt),
             truth => (truth == Truth::Yes).into(),
         })
     }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::iam::eval::{Caller, Check, Context, KeyValue, Layers, Request};
+use crate::iam::eval::{Caller, Context, Evaluation, KeyValue, Layers, Request};
 use crate::iam::policy::Policy;
 use crate::text::{Entry, Node, SourceFile, Span, Value};
 
@@ -45,7 +45,7 @@ impl Requests {
 
     fn fixed_keys(&self) -> Context {
         let (layers, request) = (Layers::default(), self.blank(""));
-        let check = Check::new(&layers, &request);
+        let check = Evaluation::new(&layers, &request);
         let mut keys = Context::default();
         for key in CALLER_KEYS.iter().filter(|_| self.caller.is_some() && !self.any_such_caller) {
             keys.set(*key, check.key(&key.to_lowercase()).into_owned());

@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::Doubt;
+use super::ProofGap;
 use super::budget::{Budget, Exhausted};
 use super::formula::{Formula, Literal};
+use super::unknown::Fingerprint;
 use super::value::{self, Demand, Origin, Predicate, Shape};
 
 /// A part of a request that holds values: the resource, or one context key.
@@ -41,11 +42,11 @@ pub struct Space<'a> {
     pub slots: Vec<Slot>,
     pub budget: Budget,
     predicates: Vec<Predicate<'a>>,
-    doubts: Vec<Doubt>,
+    doubts: Vec<ProofGap>,
     facts: Vec<Fact>,
     slot_numbers: HashMap<String, usize>,
     predicate_numbers: HashMap<Shape, usize>,
-    doubt_numbers: HashMap<String, usize>,
+    doubt_numbers: HashMap<Fingerprint, usize>,
     fact_numbers: HashMap<Fact, usize>,
     verdicts: HashMap<Vec<Literal>, bool>,
 }
@@ -103,7 +104,7 @@ impl<'a> Space<'a> {
     }
 
     /// An unknown. Those with the same `identity` go the same way.
-    pub fn open(&mut self, identity: String, doubt: impl FnOnce() -> Doubt) -> Formula {
+    pub fn open(&mut self, identity: Fingerprint, doubt: impl FnOnce() -> ProofGap) -> Formula {
         let doubt = *self.doubt_numbers.entry(identity).or_insert_with(|| {
             self.doubts.push(doubt());
             self.doubts.len() - 1
@@ -125,7 +126,7 @@ impl<'a> Space<'a> {
         }
     }
 
-    pub fn doubt_of(&self, fact: usize) -> Option<&Doubt> {
+    pub fn doubt_of(&self, fact: usize) -> Option<&ProofGap> {
         match self.facts[fact] {
             Fact::Open { doubt } => self.doubts.get(doubt),
             _ => None,

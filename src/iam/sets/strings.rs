@@ -8,7 +8,7 @@ use std::collections::HashSet;
 
 use super::budget::{Budget, Exhausted};
 use super::pattern::{self, Pattern, Reach, Reading, Step, Symbol};
-use crate::iam::policy::operand::fold_case;
+use crate::iam::policy::fold_case;
 
 /// A character that IAM allows in no policy.
 pub const UNNAMED: char = '\u{e000}';

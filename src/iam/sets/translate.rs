@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::Doubt;
+use super::ProofGap;
 use super::formula::Formula;
 use super::pattern::{self, Pattern, Reading};
 use super::space::{RESOURCE, Space};
@@ -51,8 +51,8 @@ impl<'a> Translator<'a> {
 
     /// The unknown of an entry that has a gap or a hole.
     pub fn entry_is_there<T>(&mut self, element: &str, item: &Item<T>) -> Formula {
-        let identity = format!("{element} {}", self.unknowns.item(item));
-        self.space.open(identity, || Doubt::about(item))
+        let identity = self.unknowns.item(item).tagged(element);
+        self.space.open(identity, || ProofGap::about(item))
     }
 
     fn resource_entry(&mut self, item: &'a Item<ArnPattern>) -> Formula {
@@ -109,7 +109,8 @@ impl<'a> Translator<'a> {
 
     fn null(&mut self, condition: &Condition, value: &KeyValue) -> Formula {
         match eval::holds(condition, value, &|_| None) {
-            Truth::Unknown => self.opaque(condition, &format!("{value:?}")),
+            Truth::Unknown => self
+                .opaque(condition, if *value == KeyValue::Absent { "absent" } else { "present" }),
             truth => (truth == Truth::Yes).into(),
         }
     }
@@ -117,11 +118,12 @@ impl<'a> Translator<'a> {
     /// A condition whose values cannot be reasoned about is equal only to itself.
     fn opaque(&mut self, condition: &Condition, case: &str) -> Formula {
         let values = self.unknowns.items(&condition.values);
-        let identity = format!("{} {} {values} {case}", condition.operator, condition.lookup);
+        let identity =
+            values.tagged(&condition.lookup).tagged(condition.operator.to_string()).tagged(case);
         let unknown = |item: &&Item<Operand>| item.gap.is_some() || hole::any_in(&item.text);
         self.space.open(identity, || match condition.values.iter().find(unknown) {
-            Some(item) => Doubt::about(item),
-            None => Doubt::new(format!("the values of `{}` cannot be compared", condition.key))
+            Some(item) => ProofGap::about(item),
+            None => ProofGap::new(format!("the values of `{}` cannot be compared", condition.key))
                 .at(&condition.values_span),
         })
     }

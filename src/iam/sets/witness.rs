@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use super::actions::{FAMILIAR, weight};
 use super::budget::Exhausted;
 use super::example::{self, Builder};
 use super::formula::{Formula, Literal};
@@ -9,7 +10,7 @@ use super::question::Question;
 use super::search::Models;
 use super::space::RESOURCE;
 use super::strings::UNNAMED;
-use super::{Answer, Doubt, Requests, pattern, value};
+use super::{Answer, ProofGap, Requests, pattern, value};
 use crate::iam::catalog;
 use crate::iam::eval::{Caller, Context, KeyValue, Request};
 use crate::iam::policy::{Arn, ArnPattern, Glob, Truth};
@@ -21,28 +22,8 @@ const MOST_MODELS: usize = 24;
 /// How many sets of resource types are tried before any resource will do.
 const MOST_SHAPES: usize = 12;
 
-/// Actions that most readers know, for an example of "any action".
-const FAMILIAR: [&str; 8] = [
-    "iam:PassRole",
-    "iam:AttachRolePolicy",
-    "sts:AssumeRole",
-    "s3:PutBucketPolicy",
-    "s3:PutObject",
-    "ec2:TerminateInstances",
-    "lambda:UpdateFunctionCode",
-    "dynamodb:DeleteTable",
-];
-
 /// Replays a request, and says whether it shows what it was meant to.
 pub type Replay<'a> = &'a dyn Fn(&Request) -> bool;
-
-/// Sorts the actions that matter most to a reviewer first.
-pub fn weight(action: &str) -> impl Ord + use<> {
-    let access = catalog::action(action).map(catalog::Action::access);
-    let familiar = FAMILIAR.iter().position(|known| *known == action).unwrap_or(FAMILIAR.len());
-    let is = |level: fn(catalog::Access) -> bool| access.is_some_and(level);
-    (action != FAMILIAR[0], !is(|a| a.permissions), !is(|a| a.write), familiar, access.is_none())
-}
 
 impl Question<'_> {
     /// Whether any request at all may satisfy `goal`.
@@ -160,7 +141,7 @@ impl Question<'_> {
     }
 
     /// Why a model could not be confirmed.
-    fn doubt(&self, model: &[Literal]) -> Doubt {
+    fn doubt(&self, model: &[Literal]) -> ProofGap {
         let space = &self.translator.space;
         if let Some(doubt) = model.iter().find_map(|literal| space.doubt_of(literal.fact)) {
             return doubt.clone();
@@ -174,8 +155,8 @@ impl Question<'_> {
         let holes = if others.is_empty() { usual } else { others };
         let names: BTreeSet<_> = holes.into_iter().map(pattern::name_of).collect();
         match names.is_empty() {
-            true => Doubt::new("no example of a difference could be confirmed"),
-            false => Doubt::of_values(&words::quoted_some(names, 3, "and")),
+            true => ProofGap::new("no example of a difference could be confirmed"),
+            false => ProofGap::of_values(&words::quoted_some(names, 3, "and")),
         }
     }
 }

@@ -12,6 +12,7 @@ use super::inventory::{
 use super::{document, tag_pairs};
 use crate::iam::catalog;
 use crate::iam::policy::{Arn, Kind, Policy};
+use crate::text::Origin;
 use crate::text::{Error, Gap, Located, Node, Value};
 pub use fragments::{Fragment, assemble};
 use shape::{Shape, field, take, take_items, text};
@@ -19,7 +20,7 @@ pub use shape::{is_account, is_output};
 
 /// `name` is for a document that the output does not name.
 pub fn read(output: Node, name: &str, inventory: &mut Inventory, fragments: &mut Vec<Fragment>) {
-    output.span.file().mark_read_only("the AWS CLI's output");
+    output.span.file().mark_read_only(Origin::AwsCli);
     let more = output
         .entry("IsTruncated")
         .filter(|entry| entry.value.text() == Some("true"))

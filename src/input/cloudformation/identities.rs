@@ -1,11 +1,11 @@
 //! Roles, users, groups and permission sets, and the policies that they hold.
 
-use super::resources::{Doubt, with_doubt};
+use super::resources::with_doubt;
 use super::template::{Template, members};
 use crate::iam::policy::Kind;
 use crate::input::inventory::{Attached, Attachment, Identity, IdentityKind, NamedPolicy};
 use crate::input::tag_pairs;
-use crate::text::{Entry, Node, hole};
+use crate::text::{Entry, MaybeGap, Node, hole};
 
 /// The properties that name who holds a policy.
 const HOLDERS: [(IdentityKind, &str, &str); 3] = [
@@ -49,7 +49,7 @@ impl Template<'_> {
         self.inventory.identities.push(identity);
     }
 
-    pub fn managed_policy(&mut self, resource: &Entry, doubt: &Doubt) {
+    pub fn managed_policy(&mut self, resource: &Entry, doubt: &MaybeGap) {
         let (name, arn) = (self.name(resource), self.arn(resource).unwrap_or_default());
         let document = self.required(resource, "PolicyDocument");
         let policy = self.policy(name, Kind::Managed, document, resource);
@@ -61,7 +61,7 @@ impl Template<'_> {
         self.attach(resource, &Attached::Managed(arn), doubt);
     }
 
-    pub fn inline_policy(&mut self, resource: &Entry, doubt: &Doubt) {
+    pub fn inline_policy(&mut self, resource: &Entry, doubt: &MaybeGap) {
         let name = self
             .located(resource, "PolicyName")
             .map_or_else(|| resource.key.clone(), |name| name.value);
@@ -75,7 +75,7 @@ impl Template<'_> {
         }
     }
 
-    pub fn group_members(&mut self, resource: &Entry, doubt: &Doubt) {
+    pub fn group_members(&mut self, resource: &Entry, doubt: &MaybeGap) {
         let Some(group) = self.located(resource, "GroupName") else { return };
         for (identity, span, gap) in self.listed(resource, "Users") {
             let (attached, gap) = (Attached::Group(group.value.clone()), gap.or(doubt.clone()));
@@ -90,7 +90,7 @@ impl Template<'_> {
     }
 
     /// Attaches to all that the resource names, and says whether it names any.
-    fn attach(&mut self, resource: &Entry, attached: &Attached, doubt: &Doubt) -> bool {
+    fn attach(&mut self, resource: &Entry, attached: &Attached, doubt: &MaybeGap) -> bool {
         let before = self.inventory.attachments.len();
         for (kind, several, one) in HOLDERS {
             for (identity, span, gap) in

@@ -8,6 +8,8 @@ use super::template::{Template, function, members};
 use crate::iam::policy::{Kind, Truth};
 use crate::input::document;
 use crate::input::inventory::{IdentityKind, NamedPolicy, PodIdentity, ResourcePolicy, Unresolved};
+use crate::text::MaybeGap;
+use crate::text::Origin;
 use crate::text::{Entry, Error, Gap, Located, Node, Span, Value};
 
 /// A type, the property that holds its policy, the one that lists what the policy is on (or none,
@@ -29,16 +31,13 @@ const RESOURCE_POLICIES: [(&str, &str, &str, Kind); 11] = [
 const PROCESSED: &str =
     "give the output of `aws cloudformation get-template --template-stage Processed`";
 
-/// Set if something may not exist.
-pub type Doubt = Option<Arc<Gap>>;
-
 impl Template<'_> {
     pub fn read_resources(&mut self) {
         for resource in self.root.get("Resources").map(Node::entries).unwrap_or_default() {
             if resource.value.dig(&["Metadata", "aws:cdk:path"]).is_some()
                 || type_of(resource) == "CDK::Metadata"
             {
-                resource.key_span.file().mark_read_only("CDK's output");
+                resource.key_span.file().mark_read_only(Origin::Cdk);
             }
             if self
                 .resources
@@ -66,7 +65,7 @@ impl Template<'_> {
 
     fn resource(&mut self, resource: &Entry) {
         let kind = type_of(resource);
-        let read: fn(&mut Self, &Entry, &Doubt) = match kind {
+        let read: fn(&mut Self, &Entry, &MaybeGap) = match kind {
             "IAM::Role" => |this, resource, _| this.identity(resource, IdentityKind::Role),
             "IAM::User" => |this, resource, _| this.identity(resource, IdentityKind::User),
             "IAM::Group" => |this, resource, _| this.identity(resource, IdentityKind::Group),
@@ -169,7 +168,7 @@ impl Template<'_> {
     }
 
     /// The texts that a property lists, each with its place and the doubt about whether it is there.
-    pub fn listed(&mut self, resource: &Entry, name: &str) -> Vec<(String, Span, Doubt)> {
+    pub fn listed(&mut self, resource: &Entry, name: &str) -> Vec<(String, Span, MaybeGap)> {
         let Some(list) = self.property(resource, name) else { return Vec::new() };
         let items = members(&list).into_iter().map(|(item, doubt)| match &item.value {
             Value::Unknown(gap) => (self.text(item), item.span.clone(), Some(Arc::clone(gap))),
@@ -178,7 +177,7 @@ impl Template<'_> {
         items.filter(|(text, ..)| !text.is_empty()).collect()
     }
 
-    fn resource_policy(&mut self, resource: &Entry, doubt: &Doubt) {
+    fn resource_policy(&mut self, resource: &Entry, doubt: &MaybeGap) {
         let Some(&(_, property, targets, kind)) =
             RESOURCE_POLICIES.iter().find(|(kind, ..)| *kind == type_of(resource))
         else {
@@ -265,7 +264,7 @@ impl Template<'_> {
     }
 }
 
-pub fn with_doubt(policy: NamedPolicy, doubt: &Doubt) -> NamedPolicy {
+pub fn with_doubt(policy: NamedPolicy, doubt: &MaybeGap) -> NamedPolicy {
     match doubt {
         Some(gap) => policy.doubted(gap),
         None => policy,

@@ -54,7 +54,7 @@ pub struct Environment {
 
 /// Whose permissions a workload or an expectation is about. Both may be left out.
 #[derive(Clone, Debug, Default)]
-pub struct Subject {
+pub struct RoleSelector {
     pub role: Option<Located<String>>,
     pub policies: Vec<PathBuf>,
 }
@@ -63,7 +63,7 @@ pub struct Subject {
 pub struct WorkloadRun {
     /// As `--workload` takes it: `NAME[@VERSION]`, or the path of a workload file.
     pub name: Located<String>,
-    pub subject: Subject,
+    pub subject: RoleSelector,
     /// By the names that `--set` takes.
     pub settings: Vec<(String, Located<String>)>,
     /// The user's extra tags on what the workload creates.
@@ -73,7 +73,7 @@ pub struct WorkloadRun {
 /// "This role can…" or "this role cannot…".
 #[derive(Clone, Debug)]
 pub struct Expectation {
-    pub subject: Subject,
+    pub subject: RoleSelector,
     pub can: bool,
     /// May hold wildcards, as may `resource`.
     pub action: String,

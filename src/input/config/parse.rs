@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 use toml::{Spanned, Value};
 
-use super::{Config, Environment, Expectation, Ignore, Root, Subject, WorkloadRun};
+use super::{Config, Environment, Expectation, Ignore, RoleSelector, Root, WorkloadRun};
 use crate::text::{Error, Errors, Located, Severity, SourceFile, Span, stored};
 
 type Text = Spanned<String>;
@@ -203,11 +203,11 @@ impl Reader<'_> {
         id
     }
 
-    fn subject(&mut self, role: Option<&Text>, policies: &[String]) -> Subject {
+    fn subject(&mut self, role: Option<&Text>, policies: &[String]) -> RoleSelector {
         if let Some(role) = role.filter(|_| !policies.is_empty()) {
             self.fail("give `role` or `policies`, not both", role.span());
         }
-        Subject { role: role.map(|role| self.located(role)), policies: self.paths(policies) }
+        RoleSelector { role: role.map(|role| self.located(role)), policies: self.paths(policies) }
     }
 
     fn workload(&mut self, raw: RawWorkload) -> WorkloadRun {

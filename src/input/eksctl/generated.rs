@@ -6,6 +6,7 @@ use serde_json::{Value as Json, json};
 
 use crate::iam::policy::{Kind, Policy};
 use crate::input::inventory::NamedPolicy;
+use crate::text::Origin;
 use crate::text::{Gap, MappedText, Node, SourceFile, Span, Value, hole, json};
 
 /// What a switch of `wellKnownPolicies` or `withAddonPolicies` adds.
@@ -72,7 +73,7 @@ impl Generator {
         let path = file.path().map(ToOwned::to_owned);
         let file =
             SourceFile::new(file.name().to_owned(), path, file.text().to_owned(), file.encoding());
-        file.mark_read_only(NamedPolicy::GENERATED);
+        file.mark_read_only(Origin::Eksctl);
         Self { file }
     }
 

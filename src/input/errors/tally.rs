@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::Denial;
+use crate::iam::eval::Layer;
 use crate::iam::policy::Arn;
 
 /// The most distinct denies that are kept.
@@ -11,7 +12,7 @@ const MOST: usize = 100;
 #[derive(Default)]
 pub struct Tally {
     denials: Vec<Denial>,
-    by_key: HashMap<String, usize>,
+    by_key: HashMap<Key, usize>,
     left_out: usize,
 }
 
@@ -91,8 +92,10 @@ fn agree(denial: &Denial, detail: &Denial) -> bool {
     !denial.detailed && same_action && same_resource != Some(false)
 }
 
+type Key = (Option<(bool, String)>, [Option<String>; 6], Option<Layer>, Option<bool>, bool);
+
 /// What two occurrences of one deny have in common. Sessions and generated ids vary.
-fn key(denial: &Denial) -> String {
+fn key(denial: &Denial) -> Key {
     let caller = denial.caller().map(|caller| (caller.instance_id().is_some(), caller.arn));
     let resource = denial.resource.as_deref().map(generalised);
     // With neither action nor call, only the program's own words tell two denies apart.
@@ -105,10 +108,9 @@ fn key(denial: &Denial) -> String {
     });
     let subject = denial.context.iter().find(|(key, _)| key.ends_with(":sub"));
     let Denial { action, call, layer, explicit, detailed, policy, .. } = denial;
-    format!(
-        "{:?}",
-        (caller, action, call, resource, layer, explicit, policy, detailed, words, subject)
-    )
+    let subject = subject.map(|(key, value)| format!("{key}={}", value.values().join(",")));
+    let texts = [action.clone(), call.clone(), resource, policy.clone(), words, subject];
+    (caller, texts, *layer, *explicit, *detailed)
 }
 
 /// `resource` without the runs of hexadecimal digits that AWS and controllers generate.

@@ -89,12 +89,12 @@ impl Inventory {
 
 /// A scope's position, and a position among its identities or policies.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Place {
+pub struct Index {
     pub scope: usize,
     pub index: usize,
 }
 
-type Definitions = HashMap<(Option<IdentityKind>, String), Vec<(Place, String)>>;
+type Definitions = HashMap<(Option<IdentityKind>, String), Vec<(Index, String)>>;
 
 pub struct Directory {
     scopes: Vec<String>,
@@ -109,7 +109,7 @@ impl Directory {
             scopes.push(inventory.scope.clone());
             for (index, defined) in inventory.definitions() {
                 let places = definitions.entry(defined.key()).or_default();
-                places.push((Place { scope, index }, defined.text.to_owned()));
+                places.push((Index { scope, index }, defined.text.to_owned()));
             }
         }
         for places in definitions.values_mut() {
@@ -119,10 +119,10 @@ impl Directory {
     }
 
     /// The definitions in scope `from`, or else those in the scopes that are nearest to it.
-    pub fn find(&self, from: usize, reference: Reference<'_>) -> Vec<Place> {
+    pub fn find(&self, from: usize, reference: Reference<'_>) -> Vec<Index> {
         let all = self.definitions.get(&reference.key()).map_or(&[][..], Vec::as_slice);
-        let path = |(place, _): &(Place, String)| self.scope(place.scope);
-        let fits = |(_, arn): &(Place, String)| reference.may_be(arn);
+        let path = |(place, _): &(Index, String)| self.scope(place.scope);
+        let fits = |(_, arn): &(Index, String)| reference.may_be(arn);
         let own = under(Path::new(self.scope(from)), all, &path).iter();
         let mut found: Vec<_> =
             own.take_while(|(place, _)| place.scope == from).filter(|it| fits(it)).collect();

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::directory::{Directory, Place, Reference};
+use super::directory::{Directory, Index, Reference};
 use super::{
     Attached, Attachment, Cluster, Identity, IdentityKind, Inventory, NamedPolicy, Scope,
     Unresolved,
@@ -34,7 +34,7 @@ struct Linker<'a> {
     directory: Directory,
     inventories: Vec<&'a mut Inventory>,
     /// The identities that a scope attaches things to, and that no scope defines.
-    undefined: HashMap<(usize, IdentityKind, String), Place>,
+    undefined: HashMap<(usize, IdentityKind, String), Index>,
     uses: HashSet<(usize, usize)>,
 }
 
@@ -68,12 +68,12 @@ impl Linker<'_> {
         for (index, identity) in inventory.identities.iter().enumerate() {
             if !identity.defined {
                 let key = (scope, identity.kind, identity.name.to_lowercase());
-                self.undefined.insert(key, Place { scope, index });
+                self.undefined.insert(key, Index { scope, index });
             }
         }
     }
 
-    fn find(&mut self, scope: usize, reference: Reference<'_>) -> Vec<Place> {
+    fn find(&mut self, scope: usize, reference: Reference<'_>) -> Vec<Index> {
         let found = self.directory.find(scope, reference);
         let others = found.iter().filter(|place| place.scope != scope);
         self.uses.extend(others.map(|place| (scope, place.scope)));
@@ -96,7 +96,7 @@ impl Linker<'_> {
         let gap = attachment.gap.clone().or_else(|| {
             self.ambiguity(scope, &holders, &attachment.identity, &attachment.span).map(Arc::new)
         });
-        for Place { scope, index } in holders {
+        for Index { scope, index } in holders {
             let identity = &mut self.inventories[scope].identities[index];
             let mut policies = policies.iter().cloned();
             match (&attachment.attached, &gap) {
@@ -115,12 +115,12 @@ impl Linker<'_> {
         }
     }
 
-    fn holders(&mut self, scope: usize, attachment: &Attachment) -> Vec<Place> {
+    fn holders(&mut self, scope: usize, attachment: &Attachment) -> Vec<Index> {
         let reference = Reference::identity(attachment.kind, &attachment.identity);
         let key = (scope, attachment.kind, reference.name().to_lowercase());
         // What one command's output says about a role is no news to a dump of the same account.
         let has_trust =
-            |place: &Place| self.inventories[scope].identities[place.index].trust.is_some();
+            |place: &Index| self.inventories[scope].identities[place.index].trust.is_some();
         let found = match self.undefined.get(&key).copied().filter(has_trust) {
             Some(place) => vec![place],
             None => self.find(scope, reference),
@@ -131,13 +131,13 @@ impl Linker<'_> {
         let inventory = &mut *self.inventories[scope];
         let place = self.undefined.entry(key).or_insert_with(|| {
             inventory.identities.push(undefined_identity(inventory, attachment, reference));
-            Place { scope, index: inventory.identities.len() - 1 }
+            Index { scope, index: inventory.identities.len() - 1 }
         });
         vec![*place]
     }
 
     /// Why a name does not pick out one definition, if several other scopes have one.
-    fn ambiguity(&self, from: usize, places: &[Place], name: &str, span: &Span) -> Option<Gap> {
+    fn ambiguity(&self, from: usize, places: &[Index], name: &str, span: &Span) -> Option<Gap> {
         let mut scopes: Vec<_> = places.iter().map(|place| place.scope).collect();
         scopes.dedup();
         if scopes.len() < 2 || scopes.contains(&from) {

@@ -13,6 +13,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use crate::iam::policy::{Kind, Policy};
+use crate::text::Origin;
 use crate::text::{Assumption, Error, Gap, Located, SourceFile, Span};
 pub use cluster::{Cluster, PodIdentity, ServiceAccount, Settings, WorkloadFacts};
 pub use directory::{Reference, nearest};
@@ -134,6 +135,8 @@ pub struct Unresolved {
     pub holds_iam: bool,
     /// The Terraform address of a module that was not read.
     pub module: Option<String>,
+    /// That module's `source`.
+    pub source: Option<String>,
 }
 
 impl IdentityKind {
@@ -149,7 +152,7 @@ impl IdentityKind {
 
 impl Unresolved {
     pub fn new(gap: Gap) -> Self {
-        Self { gap, holds_iam: false, module: None }
+        Self { gap, holds_iam: false, module: None, source: None }
     }
 }
 
@@ -178,11 +181,8 @@ impl Identity {
 }
 
 impl NamedPolicy {
-    /// What `SourceFile::read_only` says of a policy that a tool writes for the user.
-    pub const GENERATED: &str = "a policy that eksctl generates";
-
     pub fn is_generated(&self) -> bool {
-        self.policy.span().file().read_only() == Some(Self::GENERATED)
+        self.policy.span().file().read_only() == Some(Origin::Eksctl)
     }
 
     pub fn new(name: impl Into<String>, kind: Kind, policy: Policy) -> Self {

@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::discover::{self, Discovery, Input, Selection, Source};
-use super::file::{self, Contents};
-use super::loaded::{Change, Unit};
+use super::loaded::{Reread, Unit};
+use super::{Contents, file};
 use super::{imports, unify, var_file};
 use crate::iam::policy::Kind;
 use crate::input::files::confine::{self, parent_of};
@@ -111,7 +111,7 @@ impl<'a> Run<'a> {
         scopes
     }
 
-    fn read_again(&self, units: &mut [Unit], changes: &[Change]) {
+    fn read_again(&self, units: &mut [Unit], changes: &[Reread]) {
         let read = parallel::map(changes, MANY_INPUTS, |change| {
             let old = &units[change.unit];
             let mut options = old.options.as_deref().unwrap_or(&self.options).clone();

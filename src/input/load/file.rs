@@ -3,29 +3,13 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{format, text};
+use super::{Contents, format, text};
 use crate::input::Options;
-use crate::input::aws_cli::Fragment;
-use crate::input::cloudformation::Crossings;
+
 use crate::input::files::confine::parent_of;
 use crate::input::files::{Files, walk};
 use crate::input::inventory::{Inventory, Unresolved};
 use crate::text::{Error, Gap, SourceFile, Span};
-
-/// What a file holds. The scope is empty if that is nothing that matters.
-#[derive(Default)]
-pub struct Contents {
-    pub inventory: Inventory,
-    /// What makes sense only with the other files of its scope.
-    pub fragments: Vec<Fragment>,
-    pub crossings: Crossings,
-}
-
-impl From<Inventory> for Contents {
-    fn from(inventory: Inventory) -> Self {
-        Self { inventory, ..Self::default() }
-    }
-}
 
 pub fn read(path: &Path, options: &Options, named: bool, must_be_known: bool) -> Contents {
     if walk::is_terragrunt(path) && options.files.is_file(path) {
@@ -69,7 +53,7 @@ pub fn read(path: &Path, options: &Options, named: bool, must_be_known: bool) ->
 /// A file that could hold IAM, and that is left unread on purpose.
 pub fn not_read(path: &Path, reason: String, remedy: Option<String>) -> Inventory {
     let span = Span::whole(&SourceFile::in_memory(path.display().to_string(), ""));
-    let unresolved = vec![Unresolved::new(Gap { reason, remedy, span })];
+    let unresolved = vec![Unresolved::new(Gap { remedy, ..Gap::new(reason, &span) })];
     Inventory { scope: path.display().to_string(), unresolved, ..Inventory::default() }
 }
 

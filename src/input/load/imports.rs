@@ -3,13 +3,13 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
-use super::loaded::{Change, Unit};
+use super::loaded::{Reread, Unit};
 use crate::iam::policy::{Truth, same_text};
 use crate::input::inventory::nearest;
 use crate::text::Flag;
 use crate::text::hole::{self, Piece};
 
-pub fn changes(units: &[Unit]) -> Vec<Change> {
+pub fn changes(units: &[Unit]) -> Vec<Reread> {
     let mut by_name: HashMap<&str, Vec<_>> = HashMap::new();
     let mut open = Vec::new();
     let mut exporters: Vec<_> = units.iter().collect();
@@ -22,7 +22,7 @@ pub fn changes(units: &[Unit]) -> Vec<Change> {
         }
     }
     let change = |(position, unit): (usize, &Unit)| {
-        let (scope, mut change) = (&unit.contents.inventory.scope, Change::of(position));
+        let (scope, mut change) = (&unit.contents.inventory.scope, Reread::of(position));
         for import in BTreeSet::from_iter(&unit.contents.crossings.imports)
             .into_iter()
             .filter(|name| has_literal(name))

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
+use super::Contents;
 use super::discover::{self, Input};
-use super::file::Contents;
 use crate::input::Options;
 use crate::text::Assumption;
 
@@ -33,7 +33,7 @@ impl Unit {
 
 /// What the other inputs have shown about a unit, which is then read again.
 #[derive(Default)]
-pub struct Change {
+pub struct Reread {
     pub unit: usize,
     pub filled: Vec<(String, String)>,
     pub region: Option<String>,
@@ -41,7 +41,7 @@ pub struct Change {
     pub assumptions: Vec<Assumption>,
 }
 
-impl Change {
+impl Reread {
     pub fn of(unit: usize) -> Self {
         Self { unit, ..Self::default() }
     }

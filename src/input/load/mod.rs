@@ -12,3 +12,22 @@ mod var_file;
 
 pub use discover::Selection;
 pub use driver::{environment, joined, policy_file, scopes};
+
+use super::aws_cli::Fragment;
+use super::cloudformation::Crossings;
+use super::inventory::Inventory;
+
+/// What a file holds. The scope is empty if that is nothing that matters.
+#[derive(Default)]
+pub struct Contents {
+    pub inventory: Inventory,
+    /// What makes sense only with the other files of its scope.
+    pub fragments: Vec<Fragment>,
+    pub crossings: Crossings,
+}
+
+impl From<Inventory> for Contents {
+    fn from(inventory: Inventory) -> Self {
+        Self { inventory, ..Self::default() }
+    }
+}

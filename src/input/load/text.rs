@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use super::file::Contents;
+use super::Contents;
 use super::format::{self, Format};
 use crate::input::inventory::Unresolved;
 use crate::input::{
     Options, aws_cli, cloudformation, document, eksctl, heredoc, kubernetes, placeholder,
     policy_file, terraform,
 };
+use crate::text::Origin;
 use crate::text::{Error, Flag, Gap, MappedText, Node, SourceFile, Span, Value, json, yaml};
 
 /// What the file holds, and the formats of the documents that were recognised.
@@ -115,7 +116,7 @@ impl Reader<'_> {
     fn document(&mut self, mut document: Node, name: &str, filled: bool) {
         // What `aws cloudformation get-template` prints.
         if let Some(body) = document.get("TemplateBody").filter(|body| body.text().is_none()) {
-            document.span.file().mark_read_only("the AWS CLI's output");
+            document.span.file().mark_read_only(Origin::AwsCli);
             document = body.clone();
         }
         let Some(format) = Format::of(&document) else { return };

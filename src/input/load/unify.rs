@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
-use super::loaded::{Change, Unit};
+use super::loaded::{Reread, Unit};
 use crate::iam::policy::Arn;
 use crate::input::inventory::{self, Inventory, Reference};
 use crate::input::{Options, naming};
@@ -17,7 +17,7 @@ struct Spelling {
     open_account: bool,
 }
 
-pub fn changes(units: &[Unit], options: &Options, together: bool) -> Vec<Change> {
+pub fn changes(units: &[Unit], options: &Options, together: bool) -> Vec<Reread> {
     if units.len() < 2 && options.cluster.is_none() {
         return Vec::new();
     }
@@ -89,12 +89,12 @@ struct Group<'a> {
 }
 
 impl<'a> Group<'a> {
-    fn changes(&self, options: &Options) -> Vec<Change> {
+    fn changes(&self, options: &Options) -> Vec<Reread> {
         let cluster = self.cluster();
         let region = self.only(|inventory| inventory.cluster.region.as_ref());
         let account = self.only(|inventory| inventory.cluster.account.as_ref());
         let change = |&unit: &usize| {
-            let (spelling, mut change) = (&self.spellings[unit], Change::of(unit));
+            let (spelling, mut change) = (&self.spellings[unit], Reread::of(unit));
             let name_of =
                 |hole: &String| hole::whole(hole).map(|hole| hole.name()).unwrap_or_default();
             if let Some(given) = &options.cluster {
@@ -127,7 +127,7 @@ impl<'a> Group<'a> {
                 Flag::Account,
                 account.filter(|_| spelling.open_account && options.account.is_none()),
             );
-            Change { region, account, ..change }
+            Reread { region, account, ..change }
         };
         self.members.iter().map(change).collect()
     }

@@ -17,6 +17,7 @@ pub fn report(modules: &[Rc<Module>], evaluator: &mut Evaluator<'_>, collector: 
             gap: Gap::clone(&missing.gap),
             holds_iam: installed::holds_iam(&missing.source),
             module: Some(module.address.clone()),
+            source: Some(missing.source.clone()),
         });
         doubt_roles(module, missing, evaluator, collector);
         if let Some(name) = evaluator.created_cluster(module) {

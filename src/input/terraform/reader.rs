@@ -12,6 +12,7 @@ use super::hcl::{self, Body, Expr};
 use crate::input::Options;
 use crate::input::files::confine::Confinement;
 use crate::input::files::{Files, normalize};
+use crate::text::Origin;
 use crate::text::{Error, MappedText, SourceFile, Span, json};
 
 pub struct Reader<'a> {
@@ -73,7 +74,7 @@ impl<'a> Reader<'a> {
         }
         let file = self.options.files.read(&self.locate(path))?;
         if path.components().any(|part| part.as_os_str() == ".terraform") {
-            file.mark_read_only("a downloaded module");
+            file.mark_read_only(Origin::DownloadedModule);
         }
         self.files.insert(canonical, Arc::clone(&file));
         Ok(file)

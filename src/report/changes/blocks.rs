@@ -2,51 +2,17 @@
 
 use std::collections::HashMap;
 
-use super::{rules, workloads};
-use crate::check::Rule;
+use super::{Block, rules, workloads};
+
 use crate::diff::{Change, Comparison, Name, Undecided};
 use crate::iam::causes::Fault;
 use crate::iam::eval::{KeyValue, Request};
 use crate::iam::sets::Direction;
-use crate::text::{Severity, Span, distinct, words};
+use crate::text::{Span, distinct, words};
 
 /// How many services a block gives a line, and how many actions a line names.
 const MOST_SERVICES: usize = 6;
 const MOST_ACTIONS: usize = 4;
-
-/// One thing to tell, ready for any format.
-pub struct Block {
-    pub rule: &'static Rule,
-    pub severity: Severity,
-    pub title: String,
-    pub details: Vec<String>,
-    /// Labelled places on each side.
-    pub new: Vec<(Span, String)>,
-    pub old: Vec<(Span, String)>,
-    pub notes: Vec<String>,
-    pub helps: Vec<String>,
-    /// Where the subject is defined on the new side.
-    pub home: Option<Span>,
-    pub sid: Option<String>,
-}
-
-impl Block {
-    pub fn new(rule: &'static Rule, title: String) -> Self {
-        let (details, notes, helps) = Default::default();
-        Self {
-            rule,
-            severity: rule.severity,
-            title,
-            details,
-            new: Vec::new(),
-            old: Vec::new(),
-            notes,
-            helps,
-            home: None,
-            sid: None,
-        }
-    }
-}
 
 /// What happens to workloads, then gains, then what is undecided, then losses.
 pub fn all(comparison: &Comparison) -> Vec<Block> {

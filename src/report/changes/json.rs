@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::diff::{Change, Comparison, Name, SettingChange, Undecided};
 use crate::iam::sets::Direction;
 use crate::report::assumptions;
-use crate::report::json::{Place, SCHEMA};
+use crate::report::json::{Location, SCHEMA};
 use crate::report::simulation::json::Record;
 use crate::simulate::request_line;
 use crate::text::Span;
@@ -86,7 +86,8 @@ fn direction(direction: Direction) -> &'static str {
 }
 
 fn placed(mut record: Value, span: Option<&Span>) -> Value {
-    if let (Value::Object(fields), Value::Object(place)) = (&mut record, json!(Place::new(span))) {
+    if let (Value::Object(fields), Value::Object(place)) = (&mut record, json!(Location::new(span)))
+    {
         fields.extend(place);
     }
     record

@@ -1,6 +1,6 @@
 //! A comparison for a step summary or a pull request's comment.
 
-use super::blocks::{self, Block};
+use super::{Block, blocks};
 use super::{place, roster_line, setting_line, summary};
 use crate::diff::Comparison;
 use crate::report::assumptions;

@@ -8,12 +8,45 @@ mod workloads;
 
 use super::findings::{github, sarif};
 use super::snippet::Drawing;
-use crate::check::Finding;
+use crate::check::{Finding, Rule};
 use crate::diff::{Comparison, Name, SettingChange, Verdict};
 use crate::iam::sets::Direction;
 use crate::report::assumptions;
-use crate::text::words;
-use blocks::Block;
+use crate::text::{Severity, Span, words};
+
+/// One thing to tell, ready for any format.
+pub struct Block {
+    pub rule: &'static Rule,
+    pub severity: Severity,
+    pub title: String,
+    pub details: Vec<String>,
+    /// Labelled places on each side.
+    pub new: Vec<(Span, String)>,
+    pub old: Vec<(Span, String)>,
+    pub notes: Vec<String>,
+    pub helps: Vec<String>,
+    /// Where the subject is defined on the new side.
+    pub home: Option<Span>,
+    pub sid: Option<String>,
+}
+
+impl Block {
+    pub fn new(rule: &'static Rule, title: String) -> Self {
+        let (details, notes, helps) = Default::default();
+        Self {
+            rule,
+            severity: rule.severity,
+            title,
+            details,
+            new: Vec::new(),
+            old: Vec::new(),
+            notes,
+            helps,
+            home: None,
+            sid: None,
+        }
+    }
+}
 
 pub fn text(comparison: &Comparison) -> String {
     let mut text: String =

@@ -1,6 +1,6 @@
 //! The kinds of result, as the rules that SARIF and annotations need.
 
-use crate::check::{Check, Example, Group, Rule};
+use crate::check::{Example, Group, Rule, RunsOn};
 use crate::text::Severity;
 
 const fn rule(
@@ -18,7 +18,7 @@ const fn rule(
         explanation,
         aws_codes: &[],
         example: Example::None,
-        check: Check::Elsewhere,
+        check: RunsOn::Elsewhere,
     }
 }
 

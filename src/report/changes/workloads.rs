@@ -1,6 +1,6 @@
 //! "After this change Karpenter 1.8 cannot launch spot nodes."
 
-use super::blocks::Block;
+use super::Block;
 use super::rules;
 use crate::diff::Impact;
 use crate::report::simulation::failure;

@@ -4,8 +4,8 @@ use serde::Serialize;
 
 use crate::check::{Finding, Report};
 use crate::report::assumptions;
-use crate::report::fix;
-use crate::report::json::{Marked, Place, SCHEMA};
+use crate::report::json::FixRecord;
+use crate::report::json::{Location, Marked, SCHEMA};
 
 #[derive(Serialize)]
 pub struct Document<'a> {
@@ -28,7 +28,7 @@ struct Record<'a> {
     scope: &'a str,
     sid: Option<&'a str>,
     #[serde(flatten)]
-    place: Place<'a>,
+    place: Location<'a>,
     undecided: bool,
     roles: &'a [String],
     details: &'a [String],
@@ -38,7 +38,7 @@ struct Record<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     suggestion: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    fix: Option<fix::Record<'a>>,
+    fix: Option<FixRecord<'a>>,
 }
 
 pub fn document(report: &Report) -> Document<'_> {
@@ -62,7 +62,7 @@ fn record(finding: &Finding) -> Record<'_> {
         message: &finding.message,
         scope: &finding.scope,
         sid: finding.sid.as_deref(),
-        place: Place::new(finding.span()),
+        place: Location::new(finding.span()),
         undecided: finding.undecided,
         roles: &finding.holders,
         details: &finding.details,
@@ -70,6 +70,6 @@ fn record(finding: &Finding) -> Record<'_> {
         notes: &finding.notes,
         help: &finding.helps,
         suggestion: finding.correction.as_ref().map(|correction| correction.new.as_str()),
-        fix: fix::Record::new(&finding.fixes),
+        fix: FixRecord::new(&finding.fixes),
     }
 }

@@ -6,7 +6,7 @@ use serde::{Serialize, Serializer};
 
 use crate::input::inventory::{Identity, IdentityKind, Inventory, NamedPolicy};
 use crate::report::assumptions;
-use crate::report::json::{Place, SCHEMA};
+use crate::report::json::{Location, SCHEMA};
 
 #[derive(Serialize)]
 struct Shown<'a> {
@@ -30,7 +30,7 @@ struct Holder<'a> {
     scope: &'a str,
     defined: bool,
     #[serde(flatten)]
-    place: Place<'a>,
+    place: Location<'a>,
     trust: Option<Document<'a>>,
     boundary: Option<Document<'a>>,
     policies: Vec<Named<'a>>,
@@ -41,7 +41,7 @@ struct Named<'a> {
     name: &'a str,
     arn: Option<&'a str>,
     #[serde(flatten)]
-    place: Place<'a>,
+    place: Location<'a>,
     document: Document<'a>,
 }
 
@@ -57,7 +57,7 @@ struct Open<'a> {
     message: &'a str,
     help: Option<&'a str>,
     #[serde(flatten)]
-    place: Place<'a>,
+    place: Location<'a>,
 }
 
 struct Document<'a>(&'a NamedPolicy);
@@ -80,7 +80,7 @@ pub fn json(inventory: &Inventory) -> impl Serialize {
         inventory.unresolved.iter().map(|unresolved| &unresolved.gap).map(|gap| Open {
             message: &gap.reason,
             help: gap.remedy.as_deref(),
-            place: Place::new(Some(&gap.span)),
+            place: Location::new(Some(&gap.span)),
         });
     Shown {
         schema: SCHEMA,
@@ -107,7 +107,7 @@ fn holder(identity: &Identity) -> Holder<'_> {
         addresses: &identity.addresses,
         scope: &identity.scope,
         defined: identity.defined,
-        place: Place::new(Some(&identity.span)),
+        place: Location::new(Some(&identity.span)),
         trust: identity.trust.as_ref().map(Document),
         boundary: identity.boundary.as_ref().map(Document),
         policies: identity.policies.iter().map(named).collect(),
@@ -118,7 +118,7 @@ fn named(named: &NamedPolicy) -> Named<'_> {
     Named {
         name: &named.name,
         arn: named.arn.as_deref(),
-        place: Place::new(Some(&named.span)),
+        place: Location::new(Some(&named.span)),
         document: Document(named),
     }
 }

@@ -66,7 +66,7 @@ pub fn sections(view: &View<'_>) -> Vec<Section> {
             super::json::hole_names(inventory).iter().map(|name| format!("`{{{{{name}}}}}`")),
         ),
         section("unresolved", unresolved),
-        section("assumptions", assumptions::lines(&inventory.assumptions).into_iter()),
+        section("assumptions", assumptions::lines(&inventory.assumptions)),
     ]);
     sections.retain(|section| !section.lines.is_empty());
     if sections.is_empty() {

@@ -5,8 +5,8 @@ use serde::{Serialize, Serializer};
 use crate::iam::causes::Cause;
 use crate::iam::eval::{Context, KeyValue};
 use crate::report::assumptions;
-use crate::report::fix;
-use crate::report::json::{Place, SCHEMA};
+use crate::report::json::FixRecord;
+use crate::report::json::{Location, SCHEMA};
 use crate::simulate::{CheckResult, Simulation};
 
 #[derive(Serialize)]
@@ -32,7 +32,7 @@ pub struct Record<'a> {
     workload: Option<Workload<'a>>,
     causes: Vec<CauseRecord<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    fix: Option<fix::Record<'a>>,
+    fix: Option<FixRecord<'a>>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     advice: &'a [String],
 }
@@ -55,7 +55,7 @@ struct CauseRecord<'a> {
     sid: Option<&'a str>,
     key: Option<&'a str>,
     #[serde(flatten)]
-    place: Place<'a>,
+    place: Location<'a>,
 }
 
 impl<'a> Document<'a> {
@@ -89,7 +89,7 @@ impl<'a> Record<'a> {
             context: &result.request.context,
             workload,
             causes: result.causes.iter().map(CauseRecord::new).collect(),
-            fix: fix::Record::new(&result.remedy.fixes),
+            fix: FixRecord::new(&result.remedy.fixes),
             advice: &result.remedy.advice,
         }
     }
@@ -103,7 +103,7 @@ impl<'a> CauseRecord<'a> {
             message: cause.full_message(),
             sid: cause.sid(),
             key: cause.key.as_deref(),
-            place: Place::new(cause.span()),
+            place: Location::new(cause.span()),
         }
     }
 }

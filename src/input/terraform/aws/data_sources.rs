@@ -3,7 +3,7 @@
 use super::{Resource, attributes};
 use crate::iam::catalog;
 use crate::iam::policy::Arn;
-use crate::input::terraform::value::{Outcome, Value};
+use crate::input::terraform::value::{Evaluated, Value};
 use crate::text::{Assumption, hole};
 
 /// Those that find a resource by the same name that its ARN is made from.
@@ -24,7 +24,7 @@ const FOUND_BY_NAME: [(&str, &str); 14] = [
     ("data.aws_lambda_function", "function_name"),
 ];
 
-pub fn predict(source: &mut dyn Resource, name: &str) -> Outcome<Option<Value>> {
+pub fn predict(source: &mut dyn Resource, name: &str) -> Evaluated<Option<Value>> {
     let header = source.header();
     let text = match (header.kind.trim_start_matches("data."), name) {
         ("aws_partition", "partition" | "id") => Some(source.partition()),
@@ -86,7 +86,7 @@ fn found_by_name(source: &mut dyn Resource, attribute: &str) -> Option<String> {
 }
 
 /// An ARN's fields as an object, with the account under `account_key`.
-pub fn arn_fields(arn: &Value, account_key: &str) -> Outcome {
+pub fn arn_fields(arn: &Value, account_key: &str) -> Evaluated {
     let text = arn.to_text()?;
     let splits_surely = |fields: &Arn<'_>| {
         let before_resource = [fields.partition, fields.service, fields.region, fields.account];

@@ -4,15 +4,15 @@ use std::collections::HashMap;
 
 use super::{Resource, remodel, statement};
 use crate::iam::policy::{Truth, same_text};
-use crate::input::terraform::value::{Doubt, Map, Outcome, Stop, Value, text};
-use crate::text::{Error, Span, hole};
+use crate::input::terraform::value::{Evaluated, Map, Stop, Value, text};
+use crate::text::{Error, MaybeGap, Span, hole};
 
 /// The code of what the provider refuses in a document.
 const REFUSED: &str = "terraform-policy-document";
 const DEFAULT_VERSION: &str = "2012-10-17";
 
 /// The document as JSON text that keeps its tree. The provider lays the text out differently.
-pub fn render(source: &mut dyn Resource) -> Outcome {
+pub fn render(source: &mut dyn Resource) -> Evaluated {
     let span = source.header().span.clone();
     let mut document = Document::default();
     for name in ["source_json", "source_policy_documents"] {
@@ -51,7 +51,7 @@ struct Document {
 
 impl Document {
     /// Reads JSON text into the provider's model.
-    fn parse(text: &Value) -> Outcome<Self> {
+    fn parse(text: &Value) -> Evaluated<Self> {
         let tree = match text.json_tree() {
             _ if text.as_str() == Some("") => return Ok(Self::default()),
             Ok(tree) if tree.as_map().is_some() || tree.gap().is_some() => tree,
@@ -76,7 +76,7 @@ impl Document {
     }
 
     /// Adds a statement whose Sid must be new in `place`.
-    fn push(&mut self, statement: Value, place: &str) -> Outcome<()> {
+    fn push(&mut self, statement: Value, place: &str) -> Evaluated<()> {
         let sid = statement.field("Sid");
         if let Some(name) = sid.setting().filter(|_| statement.doubt.is_none())
             && self.sids.insert(name.clone(), self.statements.len()).is_some()
@@ -87,7 +87,7 @@ impl Document {
         Ok(())
     }
 
-    fn append(&mut self, mut other: Self) -> Outcome<()> {
+    fn append(&mut self, mut other: Self) -> Evaluated<()> {
         self.adopt_heading(&mut other);
         other.statements.into_iter().try_for_each(|x| self.push(x, "the source documents"))
     }
@@ -144,7 +144,7 @@ fn refusal(message: &str, span: &Span) -> Stop {
 }
 
 /// Why `older` may be replaced by `statement`, if it may.
-fn may_replace(statement: &Value, sid: &str, older: &Value) -> Doubt {
+fn may_replace(statement: &Value, sid: &str, older: &Value) -> MaybeGap {
     let other = older.field("Sid").setting()?;
     let by_holes = || text::gap(&[sid, &other].concat(), &older.span);
     (same_text(sid, &other) != Truth::No).then(|| statement.doubt.clone().unwrap_or_else(by_holes))

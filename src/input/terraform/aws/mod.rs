@@ -9,10 +9,10 @@ mod statement;
 
 use std::rc::Rc;
 
-use super::value::{Doubt, Outcome, Value, text};
+use super::value::{Evaluated, Value, text};
 use crate::iam::catalog;
 use crate::input::Options;
-use crate::text::{Assumption, Span, hole};
+use crate::text::{Assumption, MaybeGap, Span, hole};
 pub use data_sources::arn_fields;
 
 pub const DOCUMENT: &str = "data.aws_iam_policy_document";
@@ -26,7 +26,7 @@ pub struct Header {
     pub module: String,
     pub span: Span,
     /// Set if it may not exist.
-    pub doubt: Doubt,
+    pub doubt: MaybeGap,
 }
 
 /// One instance of a resource or data source.
@@ -66,7 +66,7 @@ pub trait Resource {
 }
 
 /// An attribute that follows from the resource's arguments.
-pub fn predict(resource: &mut dyn Resource, name: &str) -> Outcome<Option<Value>> {
+pub fn predict(resource: &mut dyn Resource, name: &str) -> Evaluated<Option<Value>> {
     let header = resource.header();
     match (header.kind.as_str(), name) {
         (DOCUMENT, "json" | "minified_json") => merge::render(resource).map(Some),

@@ -2,8 +2,8 @@
 
 use indexmap::IndexMap;
 
-use crate::input::terraform::value::{Doubt, Map, Shape, Type, Value};
-use crate::text::Span;
+use crate::input::terraform::value::{Map, Shape, Type, Value};
+use crate::text::{MaybeGap, Span};
 
 /// Each element's arguments and keys, plain and negated, and how its value is made.
 type Element = ([&'static str; 2], [&'static str; 2], fn(&Value) -> Option<Value>);
@@ -53,7 +53,7 @@ fn exclusive([plain, negated]: [Option<Value>; 2]) -> [Option<Value>; 2] {
     }
 }
 
-fn may_be_empty(element: &Value) -> Doubt {
+fn may_be_empty(element: &Value) -> MaybeGap {
     let items = match element.as_map() {
         Some(types) => types.iter().flat_map(|(_, entry)| entry.value.listed()).collect(),
         None => element.listed(),
@@ -157,7 +157,7 @@ struct Group {
     list_span: Span,
     items: Vec<Value>,
     /// Set while every block that gives the key may not be there.
-    doubt: Doubt,
+    doubt: MaybeGap,
 }
 
 impl Groups {
@@ -167,7 +167,7 @@ impl Groups {
         key_span: &Span,
         list_span: &Span,
         items: Vec<Value>,
-        doubt: &Doubt,
+        doubt: &MaybeGap,
     ) {
         let group = self.0.entry(key.to_owned()).or_insert_with(|| Group {
             key_span: key_span.clone(),

@@ -8,8 +8,8 @@ use crate::input::inventory::{
     Attached, Attachment, Identity, IdentityKind, Inventory, Unresolved,
 };
 use crate::input::terraform::aws::Resource;
-use crate::input::terraform::value::{Doubt, Value};
-use crate::text::{Gap, Span, hole};
+use crate::input::terraform::value::Value;
+use crate::text::{Gap, MaybeGap, Span, hole};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Listing {
@@ -96,7 +96,7 @@ impl Collector {
         holder: &Value,
         attached: Attached,
         span: &Span,
-        doubt: &Doubt,
+        doubt: &MaybeGap,
     ) {
         let Some(identity) = holder.setting() else { return };
         let gap = holder.doubt.clone().or_else(|| doubt.clone());
@@ -116,7 +116,7 @@ impl Collector {
         holder: &Value,
         names: &Value,
         attached: fn(String) -> Attached,
-        doubt: &Doubt,
+        doubt: &MaybeGap,
     ) {
         for name in one_or_many(names) {
             if let Some(text) = name.setting() {
@@ -192,7 +192,7 @@ impl Collector {
 
 impl Exclusion {
     /// Two resources that disagree undo each other at every apply, so neither can be relied on.
-    fn removes(&self, attachment: &Attachment) -> Doubt {
+    fn removes(&self, attachment: &Attachment) -> MaybeGap {
         let (listing, name) = match &attachment.attached {
             Attached::Managed(arn) => (Listing::Managed, arn),
             Attached::Inline(policy) => (Listing::Inline, &policy.name),

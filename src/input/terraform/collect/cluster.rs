@@ -133,11 +133,9 @@ impl Collector {
             };
             let reason =
                 format!("the YAML of `{}` was not read: {reason}", resource.header().address);
-            self.inventory.unresolved.push(Unresolved::new(Gap {
-                reason,
-                remedy,
-                span: text.span.clone(),
-            }));
+            self.inventory
+                .unresolved
+                .push(Unresolved::new(Gap { remedy, ..Gap::new(reason, &text.span) }));
             Vec::new()
         })
     }

@@ -9,9 +9,9 @@ mod policies;
 use std::collections::{HashMap, HashSet};
 
 use super::aws::Resource;
-use super::value::{Doubt, Value};
+use super::value::Value;
 use crate::input::inventory::{IdentityKind, Inventory};
-use crate::text::Span;
+use crate::text::{MaybeGap, Span};
 
 #[derive(Default)]
 pub struct Collector {
@@ -21,7 +21,7 @@ pub struct Collector {
     /// Where nothing was given as a policy.
     pub empty_policies: Vec<Span>,
     /// Why each identity may not exist.
-    doubts: HashMap<(IdentityKind, String), Doubt>,
+    doubts: HashMap<(IdentityKind, String), MaybeGap>,
     exclusions: Vec<attachments::Exclusion>,
 }
 

@@ -6,7 +6,7 @@ use super::{Collector, Read};
 use crate::iam::policy::{Kind, Policy};
 use crate::input::inventory::{NamedPolicy, ResourcePolicy, Unresolved};
 use crate::input::terraform::aws::{DOCUMENT, Header, Resource};
-use crate::input::terraform::value::{Outcome, Stop, Value};
+use crate::input::terraform::value::{Evaluated, Stop, Value};
 use crate::text::{self, Gap, Node, hole};
 
 /// A resource type that carries a resource policy.
@@ -186,7 +186,7 @@ impl Collector {
         }
     }
 
-    fn parse(&mut self, text: &Value) -> Outcome<Policy> {
+    fn parse(&mut self, text: &Value) -> Evaluated<Policy> {
         if text.setting().is_none_or(|text| text.trim().is_empty()) {
             self.empty_policies.push(text.span.clone());
             return Err(Stop::Unknown(Gap::new("no document is given", &text.span).into()));

@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use super::expression::WEIGHT_PER_STEP;
 use super::operators::named;
-use super::{Evaluator, Scope};
+use super::{Evaluator, LexicalScope};
 use crate::input::terraform::functions::{self, Call, files};
 use crate::input::terraform::hcl::{Expr, native};
-use crate::input::terraform::value::{Data, Doubt, Outcome, Stop, Value, invalid};
-use crate::text::{Error, Gap, Span};
+use crate::input::terraform::value::{Data, Evaluated, Stop, Value, invalid};
+use crate::text::{Error, Gap, MaybeGap, Span};
 
 impl Evaluator<'_> {
     pub(super) fn call(
@@ -18,9 +18,9 @@ impl Evaluator<'_> {
         name: &str,
         arguments: &[Expr],
         spread: bool,
-        scope: &Scope,
+        scope: &LexicalScope,
         span: &Span,
-    ) -> Outcome {
+    ) -> Evaluated {
         let name = name.strip_prefix("core::").unwrap_or(name);
         match (name, arguments) {
             ("try", _) if !spread => return self.first_success(arguments, scope, span),
@@ -42,7 +42,7 @@ impl Evaluator<'_> {
         self.apply(name, values, span)
     }
 
-    pub(super) fn apply(&mut self, name: &str, arguments: Vec<Value>, span: &Span) -> Outcome {
+    pub(super) fn apply(&mut self, name: &str, arguments: Vec<Value>, span: &Span) -> Evaluated {
         if let ("lookup", [object @ Value { data: Data::Object(_), .. }, key, default @ ..]) =
             (name, arguments.as_slice())
         {
@@ -73,7 +73,7 @@ impl Evaluator<'_> {
         arguments: &[Value],
         work: &Cell<usize>,
         span: &Span,
-    ) -> Outcome {
+    ) -> Evaluated {
         let call = Call { name, arguments, span, patterns: &self.patterns, work };
         if let Some(function) = functions::find(name) {
             return function(&call);
@@ -96,7 +96,7 @@ impl Evaluator<'_> {
                 return Err(Stop::Unknown(Gap::new(reason, span).into()));
             }
         };
-        let mut scope = Scope::EMPTY;
+        let mut scope = LexicalScope::EMPTY;
         if let Some(variables) = arguments.get(1).filter(|variables| !variables.is_null()) {
             let variables = self.expanded(variables.clone()).to_map()?;
             variables.doubt().map_or(Ok(()), |gap| Err(Stop::Unknown(gap)))?;
@@ -108,14 +108,23 @@ impl Evaluator<'_> {
     }
 
     /// Evaluates an expression that may fail, and says whether it could have where it did not.
-    fn risky(&mut self, expr: &Expr, scope: &Scope) -> Outcome<Result<(Value, Doubt), Error>> {
+    fn risky(
+        &mut self,
+        expr: &Expr,
+        scope: &LexicalScope,
+    ) -> Evaluated<Result<(Value, MaybeGap), Error>> {
         let outer = self.risk.take();
         let attempt = self.attempt(expr, scope);
         let risk = std::mem::replace(&mut self.risk, outer);
         Ok(attempt?.map(|value| (value, risk)))
     }
 
-    fn first_success(&mut self, arguments: &[Expr], scope: &Scope, span: &Span) -> Outcome {
+    fn first_success(
+        &mut self,
+        arguments: &[Expr],
+        scope: &LexicalScope,
+        span: &Span,
+    ) -> Evaluated {
         let mut last = invalid("`try` needs an argument", span);
         let (mut doubtful, mut result) = (Vec::new(), None);
         for argument in arguments {
@@ -142,7 +151,7 @@ impl Evaluator<'_> {
         Ok(doubtful.iter().rfold(result.unwrap_or_else(|| Value::null(span)), fall_back))
     }
 
-    fn succeeds(&mut self, expr: &Expr, scope: &Scope, span: &Span) -> Outcome {
+    fn succeeds(&mut self, expr: &Expr, scope: &LexicalScope, span: &Span) -> Evaluated {
         Ok(match self.risky(expr, scope)? {
             Ok((value, Some(gap))) => Value::derived("can", [&value], &gap, span),
             attempt => Value::bool(attempt.is_ok(), span),

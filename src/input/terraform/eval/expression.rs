@@ -4,23 +4,23 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::{Evaluator, Scope};
+use super::{Evaluator, LexicalScope};
 use crate::input::terraform::functions::files;
 use crate::input::terraform::hcl::{Comprehension, Expr, Form, Loop};
 use crate::input::terraform::value::{
-    Data, Doubt, INVALID, Map, Outcome, Shape, Stop, Value, check_weight, invalid, over_limit,
+    Data, Evaluated, INVALID, Map, Shape, Stop, Value, check_weight, invalid, over_limit,
 };
-use crate::text::{Error, MappedText, Span, hole, limits};
+use crate::text::{Error, MappedText, MaybeGap, Span, hole, limits};
 
 /// One turn of a loop.
 pub struct Turn {
-    pub scope: Scope,
-    pub doubt: Doubt,
+    pub scope: LexicalScope,
+    pub doubt: MaybeGap,
 }
 
 impl Evaluator<'_> {
     /// Fails only with an error: what is unknown comes back as a value.
-    pub(super) fn evaluate(&mut self, expr: &Expr, scope: &Scope) -> Outcome {
+    pub(super) fn evaluate(&mut self, expr: &Expr, scope: &LexicalScope) -> Evaluated {
         self.spend(1, &expr.span)?;
         self.descend(&expr.span)?;
         let outcome = self.compute(expr, scope);
@@ -36,7 +36,7 @@ impl Evaluator<'_> {
         Ok(self.filled(value))
     }
 
-    fn compute(&mut self, expr: &Expr, scope: &Scope) -> Outcome {
+    fn compute(&mut self, expr: &Expr, scope: &LexicalScope) -> Evaluated {
         let span = &expr.span;
         match &expr.form {
             Form::Constant(value) => Ok(value.clone()),
@@ -55,7 +55,11 @@ impl Evaluator<'_> {
         }
     }
 
-    pub(super) fn evaluate_all(&mut self, exprs: &[Expr], scope: &Scope) -> Outcome<Vec<Value>> {
+    pub(super) fn evaluate_all(
+        &mut self,
+        exprs: &[Expr],
+        scope: &LexicalScope,
+    ) -> Evaluated<Vec<Value>> {
         exprs.iter().map(|expr| self.evaluate(expr, scope)).collect()
     }
 
@@ -70,7 +74,7 @@ impl Evaluator<'_> {
         name.and_then(|name| given(&name)).map_or(value.clone(), |x| Value::text(&x.1, &value.span))
     }
 
-    fn object(&mut self, entries: &[(Expr, Expr)], scope: &Scope, span: &Span) -> Outcome {
+    fn object(&mut self, entries: &[(Expr, Expr)], scope: &LexicalScope, span: &Span) -> Evaluated {
         let mut map = Map::default();
         for (key, value) in entries {
             let name = self.evaluate(key, scope)?;
@@ -79,7 +83,11 @@ impl Evaluator<'_> {
         Ok(Value::map(map, span))
     }
 
-    fn conditional(&mut self, [condition, then, otherwise]: &[Expr; 3], scope: &Scope) -> Outcome {
+    fn conditional(
+        &mut self,
+        [condition, then, otherwise]: &[Expr; 3],
+        scope: &LexicalScope,
+    ) -> Evaluated {
         let choice = self.evaluate(condition, scope)?;
         let gap = match choice.to_bool() {
             Ok(true) => return Ok(unified(self.evaluate(then, scope)?, otherwise)),
@@ -102,7 +110,11 @@ impl Evaluator<'_> {
     }
 
     /// Evaluates an expression whose failure is expected. Limits and the like are not caught.
-    pub(super) fn attempt(&mut self, expr: &Expr, scope: &Scope) -> Outcome<Result<Value, Error>> {
+    pub(super) fn attempt(
+        &mut self,
+        expr: &Expr,
+        scope: &LexicalScope,
+    ) -> Evaluated<Result<Value, Error>> {
         match self.evaluate(expr, scope) {
             Err(Stop::Error(error)) if matches!(error.code, INVALID | files::MISSING) => {
                 Ok(Err(error))
@@ -111,7 +123,7 @@ impl Evaluator<'_> {
         }
     }
 
-    pub(super) fn turns(&mut self, over: &Loop, scope: &Scope) -> Outcome<Vec<Turn>> {
+    pub(super) fn turns(&mut self, over: &Loop, scope: &LexicalScope) -> Evaluated<Vec<Turn>> {
         let collection = self.evaluate(&over.collection, scope)?;
         let pairs = self.expanded(collection).pairs()?;
         self.spend(pairs.len(), &over.collection.span)?;
@@ -123,7 +135,12 @@ impl Evaluator<'_> {
         Ok(pairs.into_iter().map(turn).collect())
     }
 
-    fn comprehension(&mut self, spec: &Comprehension, scope: &Scope, span: &Span) -> Outcome {
+    fn comprehension(
+        &mut self,
+        spec: &Comprehension,
+        scope: &LexicalScope,
+        span: &Span,
+    ) -> Evaluated {
         let (mut results, mut weight) = (Vec::new(), 0);
         for Turn { scope, mut doubt } in self.turns(&spec.over, scope)? {
             if let Some(filter) = &spec.filter {
@@ -159,7 +176,7 @@ impl Evaluator<'_> {
 /// The bytes that one step of work may touch.
 pub const WEIGHT_PER_STEP: usize = 128;
 
-fn keyed(entries: impl Iterator<Item = (Value, Value)>, grouped: bool, span: &Span) -> Outcome {
+fn keyed(entries: impl Iterator<Item = (Value, Value)>, grouped: bool, span: &Span) -> Evaluated {
     let mut groups: IndexMap<String, (Span, Vec<Value>)> = IndexMap::new();
     for (key, value) in entries {
         let group = groups.entry(key.to_text()?.into_owned());

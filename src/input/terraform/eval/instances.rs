@@ -3,19 +3,19 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::{Evaluator, Module, Scope};
+use super::{Evaluator, LexicalScope, Module};
 use crate::input::terraform::hcl::{Block, Body, Expr};
 use crate::input::terraform::value::{
-    Doubt, Map, Outcome, Shape, Stop, Value, check_weight, invalid, over_limit,
+    Evaluated, Map, Shape, Stop, Value, check_weight, invalid, over_limit,
 };
-use crate::text::{Error, Span, limits};
+use crate::text::{Error, MaybeGap, Span, limits};
 
 /// One instance of a resource or module block.
 pub struct Repeat {
     /// What follows the block's address: `[0]`, `["a"]` or nothing.
     pub suffix: String,
-    pub scope: Scope,
-    pub doubt: Doubt,
+    pub scope: LexicalScope,
+    pub doubt: MaybeGap,
 }
 
 impl Evaluator<'_> {
@@ -25,9 +25,9 @@ impl Evaluator<'_> {
         module: &Rc<Module>,
         block: &Block,
         mut instance: impl FnMut(&mut Self, Repeat) -> Value,
-    ) -> Outcome {
-        let (scope, span) = (Scope::of(module), &block.header);
-        let mut make = |this: &mut Self, suffix, scope, doubt: Doubt| {
+    ) -> Evaluated {
+        let (scope, span) = (LexicalScope::of(module), &block.header);
+        let mut make = |this: &mut Self, suffix, scope, doubt: MaybeGap| {
             let inherited = doubt.clone().or_else(|| module.doubt.clone());
             instance(this, Repeat { suffix, scope, doubt: inherited }).doubted(&doubt)
         };
@@ -61,9 +61,9 @@ impl Evaluator<'_> {
         &mut self,
         module: &Rc<Module>,
         expr: &Expr,
-        check: fn(&Value) -> Outcome<()>,
+        check: fn(&Value) -> Evaluated<()>,
     ) -> Value {
-        let outcome = self.evaluate(expr, &Scope::of(module)).and_then(|value| {
+        let outcome = self.evaluate(expr, &LexicalScope::of(module)).and_then(|value| {
             let value = self.expanded(value);
             match check(&value) {
                 Err(error @ Stop::Error(_)) => Err(error),
@@ -73,7 +73,7 @@ impl Evaluator<'_> {
         self.settle(format!("value at {}", expr.span), outcome, &expr.span)
     }
 
-    fn indexes(&mut self, module: &Rc<Module>, expr: &Expr) -> Outcome<Vec<Value>> {
+    fn indexes(&mut self, module: &Rc<Module>, expr: &Expr) -> Evaluated<Vec<Value>> {
         let count = self.repetition(module, expr, |count| match count.to_integer()? {
             0.. => Ok(()),
             _ => Err(invalid("`count` is negative", &count.span).into()),
@@ -92,7 +92,7 @@ impl Evaluator<'_> {
     }
 
     /// Whether OpenTofu's `enabled` gives the block its one instance. It may be in doubt.
-    fn enabled(&mut self, module: &Rc<Module>, block: &Block) -> Option<Doubt> {
+    fn enabled(&mut self, module: &Rc<Module>, block: &Block) -> Option<MaybeGap> {
         let expr = block.body.blocks_of("lifecycle").find_map(|block| block.body.expr("enabled"));
         match expr
             .map(|expr| self.repetition(module, expr, |value| value.to_bool().map(drop)).to_bool())
@@ -103,7 +103,7 @@ impl Evaluator<'_> {
         }
     }
 
-    fn keys(&mut self, module: &Rc<Module>, expr: &Expr) -> Outcome<Vec<(Value, Value)>> {
+    fn keys(&mut self, module: &Rc<Module>, expr: &Expr) -> Evaluated<Vec<(Value, Value)>> {
         let collection = self.repetition(module, expr, |collection| match collection.as_list() {
             Some(list) => list.items.iter().try_for_each(|key| key.to_text().map(drop)),
             None => collection.to_map().map(drop),
@@ -130,8 +130,8 @@ impl Evaluator<'_> {
         &mut self,
         body: &Body,
         kind: &str,
-        scope: &Scope,
-    ) -> Outcome<Vec<Value>> {
+        scope: &LexicalScope,
+    ) -> Evaluated<Vec<Value>> {
         let (mut values, mut weight) = (Vec::new(), 0);
         for block in body.blocks_of(kind) {
             for (content, scope, doubt) in self.contents(block, scope)? {
@@ -147,8 +147,8 @@ impl Evaluator<'_> {
     fn contents<'b>(
         &mut self,
         block: &'b Block,
-        scope: &Scope,
-    ) -> Outcome<Vec<(&'b Block, Scope, Doubt)>> {
+        scope: &LexicalScope,
+    ) -> Evaluated<Vec<(&'b Block, LexicalScope, MaybeGap)>> {
         if !block.is_dynamic() {
             return Ok(vec![(block, scope.clone(), None)]);
         }
@@ -167,7 +167,7 @@ impl Evaluator<'_> {
         Ok(pairs.into_iter().map(turn).collect())
     }
 
-    fn block_value(&mut self, block: &Block, scope: &Scope) -> Outcome {
+    fn block_value(&mut self, block: &Block, scope: &LexicalScope) -> Evaluated {
         let mut fields = Map::default();
         for attribute in &block.body.attributes {
             let value = self.field_value(&attribute.value, scope);
@@ -184,7 +184,7 @@ impl Evaluator<'_> {
     }
 
     /// A field that fails is unknown, which leaves the other fields of use.
-    fn field_value(&mut self, expr: &Expr, scope: &Scope) -> Value {
+    fn field_value(&mut self, expr: &Expr, scope: &LexicalScope) -> Value {
         let outcome = self.evaluate(expr, scope);
         let name = outcome.is_err().then(|| format!("value {} at {}", self.steps, expr.span));
         self.settle(name.unwrap_or_default(), outcome, &expr.span)

@@ -20,9 +20,9 @@ use std::sync::Arc;
 use super::functions::Patterns;
 use super::installed::Installed;
 use super::reader::Reader;
-use super::value::{Doubt, LIMIT, Outcome, Stop, Value, check_steps, over_limit};
+use super::value::{Evaluated, LIMIT, Stop, Value, check_steps, over_limit};
 use crate::input::Options;
-use crate::text::{Assumption, Error, Gap, Span, limits, words};
+use crate::text::{Assumption, Error, Gap, MaybeGap, Span, limits, words};
 pub use modules::{Missing, Module};
 pub use references::UNDECLARED;
 
@@ -43,7 +43,7 @@ pub struct Evaluator<'a> {
     /// One doubt for each unknown `count`, so that instances which share it can be told.
     conditions: HashMap<String, Arc<Gap>>,
     /// Set by a lookup that could have failed, which matters to `try`.
-    risk: Doubt,
+    risk: MaybeGap,
     patterns: Patterns,
     steps: usize,
     depth: usize,
@@ -54,7 +54,7 @@ pub struct Evaluator<'a> {
 
 /// What names mean in an expression.
 #[derive(Clone)]
-pub struct Scope {
+pub struct LexicalScope {
     /// `None` in a template file, which sees only its own variables.
     module: Option<Rc<Module>>,
     bindings: Option<Rc<Binding>>,
@@ -66,7 +66,7 @@ struct Binding {
     outer: Option<Rc<Binding>>,
 }
 
-impl Scope {
+impl LexicalScope {
     const EMPTY: Self = Self { module: None, bindings: None };
 
     fn of(module: &Rc<Module>) -> Self {
@@ -117,7 +117,7 @@ impl<'a> Evaluator<'a> {
         &mut self,
         address: String,
         span: &Span,
-        compute: impl FnOnce(&mut Self) -> Outcome,
+        compute: impl FnOnce(&mut Self) -> Evaluated,
     ) -> Value {
         if let Some(value) = self.known.get(&address) {
             return value.clone();
@@ -136,7 +136,7 @@ impl<'a> Evaluator<'a> {
         value
     }
 
-    fn settle(&mut self, name: String, outcome: Outcome, span: &Span) -> Value {
+    fn settle(&mut self, name: String, outcome: Evaluated, span: &Span) -> Value {
         let gap = match outcome {
             Ok(value) => return value,
             Err(Stop::Unknown(gap)) => gap,
@@ -178,7 +178,7 @@ impl<'a> Evaluator<'a> {
 /// What is left unknown by an error.
 pub fn gap_of(error: &Error, fallback: &Span) -> Gap {
     let span = error.span.as_ref().unwrap_or(fallback).clone();
-    Gap { reason: error.message.clone(), remedy: error.help.clone(), span }
+    Gap { remedy: error.help.clone(), ..Gap::new(&error.message, &span) }
 }
 
 fn cycle(addresses: &[String], span: &Span) -> Error {

@@ -4,15 +4,15 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::{Evaluator, Scope, gap_of};
+use super::{Evaluator, LexicalScope, gap_of};
 use crate::input::terraform::aws::eks;
 use crate::input::terraform::config::Config;
 use crate::input::terraform::hcl::Block;
 use crate::input::terraform::installed::{self, Request};
 use crate::input::terraform::value::{
-    Data, Doubt, Map, Object, Outcome, Stop, Target, Value, invalid, over_limit, text,
+    Data, Evaluated, Map, Object, Stop, Target, Value, invalid, over_limit, text,
 };
-use crate::text::{Error, Gap, Span, hole, limits};
+use crate::text::{Error, Gap, MaybeGap, Span, hole, limits};
 
 const META_ARGUMENTS: [&str; 6] =
     ["source", "version", "count", "for_each", "providers", "depends_on"];
@@ -29,7 +29,7 @@ pub struct Module {
     pub config: Rc<Config>,
     pub missing: Option<Missing>,
     pub(super) caller: Option<Caller>,
-    pub(super) doubt: Doubt,
+    pub(super) doubt: MaybeGap,
 }
 
 /// A module that was not read.
@@ -42,7 +42,7 @@ pub struct Missing {
 pub struct Caller {
     pub module: Rc<Module>,
     pub block: Rc<Block>,
-    pub scope: Scope,
+    pub scope: LexicalScope,
 }
 
 impl Module {
@@ -100,11 +100,11 @@ impl Evaluator<'_> {
         all
     }
 
-    pub(super) fn module_instances(&mut self, caller: &Rc<Module>, block: &Rc<Block>) -> Outcome {
+    pub(super) fn module_instances(&mut self, caller: &Rc<Module>, block: &Rc<Block>) -> Evaluated {
         let name = block.labels.first().map_or("", String::as_str);
         let key = dotted(&caller.key, name);
         let [source, version] = ["source", "version"].map(|name| {
-            let value = self.evaluate(block.body.expr(name)?, &Scope::of(caller));
+            let value = self.evaluate(block.body.expr(name)?, &LexicalScope::of(caller));
             value.ok()?.setting()
         });
         let source = source.unwrap_or_default();
@@ -174,7 +174,7 @@ impl Evaluator<'_> {
         ["cluster_name", "name"].iter().find_map(|name| self.module_argument(module, name))
     }
 
-    pub(super) fn output(&mut self, index: usize, name: &str, span: &Span) -> Outcome {
+    pub(super) fn output(&mut self, index: usize, name: &str, span: &Span) -> Evaluated {
         let Some(module) = self.modules.get(index).cloned() else { return Ok(Value::null(span)) };
         let address = module.address_of(name);
         if let Some(missing) = &module.missing {
@@ -189,7 +189,7 @@ impl Evaluator<'_> {
         let block = module.config.block(&key);
         match block.and_then(|block| block.body.expr("value")) {
             Some(expr) => {
-                let scope = Scope::of(&module);
+                let scope = LexicalScope::of(&module);
                 Ok(self.remember(address, &expr.span, |this| this.evaluate(expr, &scope)))
             }
             None if module.config.incomplete => {

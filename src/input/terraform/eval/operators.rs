@@ -1,9 +1,9 @@
 //! Arithmetic, comparison and logic.
 
 use super::expression::WEIGHT_PER_STEP;
-use super::{Evaluator, Scope};
+use super::{Evaluator, LexicalScope};
 use crate::input::terraform::hcl::{BinaryOperator as Binary, Expr, UnaryOperator as Unary};
-use crate::input::terraform::value::{Outcome, Stop, Value, invalid};
+use crate::input::terraform::value::{Evaluated, Stop, Value, invalid};
 use crate::text::Span;
 
 impl Evaluator<'_> {
@@ -11,9 +11,9 @@ impl Evaluator<'_> {
         &mut self,
         operator: Unary,
         operand: &Expr,
-        scope: &Scope,
+        scope: &LexicalScope,
         span: &Span,
-    ) -> Outcome {
+    ) -> Evaluated {
         let operand = self.evaluate(operand, scope)?;
         let outcome = match operator {
             Unary::Not => operand.to_bool().map(|value| Value::bool(!value, span)),
@@ -26,9 +26,9 @@ impl Evaluator<'_> {
         &mut self,
         operator: Binary,
         [left, right]: &[Expr; 2],
-        scope: &Scope,
+        scope: &LexicalScope,
         span: &Span,
-    ) -> Outcome {
+    ) -> Evaluated {
         if matches!(operator, Binary::And | Binary::Or) {
             return self.logic(operator, [left, right], scope, span);
         }
@@ -52,9 +52,9 @@ impl Evaluator<'_> {
         &mut self,
         operator: Binary,
         sides: [&Expr; 2],
-        scope: &Scope,
+        scope: &LexicalScope,
         span: &Span,
-    ) -> Outcome {
+    ) -> Evaluated {
         let settling = operator == Binary::Or;
         let (mut operands, mut open) = (Vec::new(), None);
         for side in sides {
@@ -72,14 +72,14 @@ impl Evaluator<'_> {
 }
 
 /// Names an unknown result after the operation that gave it.
-pub fn named(outcome: Outcome, operation: &str, operands: &[Value], span: &Span) -> Outcome {
+pub fn named(outcome: Evaluated, operation: &str, operands: &[Value], span: &Span) -> Evaluated {
     match outcome {
         Err(Stop::Unknown(gap)) => Ok(Value::derived(operation, operands, &gap, span)),
         outcome => outcome,
     }
 }
 
-fn less(left: &Value, right: &Value) -> Outcome<bool> {
+fn less(left: &Value, right: &Value) -> Evaluated<bool> {
     let least = |value: &Value| value.as_unknown().and_then(|unknown| unknown.at_least);
     match (left.to_number(), right.to_number()) {
         (Ok(left), Ok(right)) => Ok(left < right),
@@ -89,7 +89,7 @@ fn less(left: &Value, right: &Value) -> Outcome<bool> {
     }
 }
 
-fn arithmetic(operator: Binary, left: &Value, right: &Value, span: &Span) -> Outcome {
+fn arithmetic(operator: Binary, left: &Value, right: &Value, span: &Span) -> Evaluated {
     let (left, right) = (left.to_number()?, right.to_number()?);
     let result = match operator {
         Binary::Plus => left + right,

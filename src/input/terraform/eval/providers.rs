@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Evaluator, Module, Scope};
+use super::{Evaluator, LexicalScope, Module};
 use crate::iam::policy::Arn;
 use crate::input::terraform::hcl::{Block, Form};
 use crate::input::terraform::value::Value;
@@ -50,7 +50,7 @@ impl Evaluator<'_> {
     fn provider_argument(&mut self, provider: &Provider, name: &str) -> Value {
         let Provider { module, address, block } = provider;
         self.remember(format!("{address}.{name}"), &block.header, |this| {
-            let scope = Scope::of(module);
+            let scope = LexicalScope::of(module);
             match block.body.expr(name) {
                 // OpenTofu can repeat a provider, and which of them a resource uses is not followed.
                 _ if block.body.attribute("for_each").is_some() => {

@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use super::{Evaluator, Module, Scope};
+use super::{Evaluator, LexicalScope, Module};
 use crate::input::terraform::hcl::Step;
-use crate::input::terraform::value::{Outcome, Stop, Value, invalid, text};
+use crate::input::terraform::value::{Evaluated, Stop, Value, invalid, text};
 use crate::text::{Error, Gap, Span, hole, words};
 
 pub const UNDECLARED: &str = "terraform-undeclared";
@@ -15,9 +15,9 @@ impl Evaluator<'_> {
         &mut self,
         root: &str,
         steps: &'s [Step],
-        scope: &Scope,
+        scope: &LexicalScope,
         span: &Span,
-    ) -> Outcome<(Value, &'s [Step])> {
+    ) -> Evaluated<(Value, &'s [Step])> {
         if let Some(value) = scope.bound(root) {
             return Ok((value.clone(), steps));
         }
@@ -39,7 +39,7 @@ impl Evaluator<'_> {
     }
 
     /// The value of `var.x`, `local.x`, `module.x` or a resource.
-    pub(super) fn resolve(&mut self, module: &Rc<Module>, key: &str, span: &Span) -> Outcome {
+    pub(super) fn resolve(&mut self, module: &Rc<Module>, key: &str, span: &Span) -> Evaluated {
         if let Some(value) = self.built_in(module, key, span) {
             return Ok(value);
         }
@@ -47,7 +47,7 @@ impl Evaluator<'_> {
         if let Some(local) = key.strip_prefix("local.").and_then(|name| module.config.local(name)) {
             let compute = |this: &mut Self| {
                 module.config.check_unique(key)?;
-                this.evaluate(&local.value, &Scope::of(module))
+                this.evaluate(&local.value, &LexicalScope::of(module))
             };
             return Ok(self.remember(address, span, compute));
         }

@@ -5,11 +5,11 @@ use std::rc::Rc;
 
 use super::expression::WEIGHT_PER_STEP;
 use super::providers::Provider;
-use super::{Evaluator, Module, Scope};
+use super::{Evaluator, LexicalScope, Module};
 use crate::input::Options;
 use crate::input::terraform::aws::{self, Header, Resource};
 use crate::input::terraform::hcl::{Block, Expr};
-use crate::input::terraform::value::{Data, Object, Outcome, Target, Value, check_weight, text};
+use crate::input::terraform::value::{Data, Evaluated, Object, Target, Value, check_weight, text};
 use crate::text::{Assumption, Span, hole};
 
 /// One instance of a resource block.
@@ -17,7 +17,7 @@ pub struct Declared {
     header: Rc<Header>,
     module: Rc<Module>,
     block: Rc<Block>,
-    scope: Scope,
+    scope: LexicalScope,
     referenced: Cell<bool>,
 }
 
@@ -33,7 +33,7 @@ impl<'a> Evaluator<'a> {
         module: &Rc<Module>,
         key: &str,
         block: &Rc<Block>,
-    ) -> Outcome {
+    ) -> Evaluated {
         self.repeat(module, block, |this, repeat| {
             let address = module.address_of(key) + &repeat.suffix;
             let header = Rc::new(Header {
@@ -101,7 +101,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// What a resource is given is parsed and copied later, which is several times the work.
-    fn charged(&mut self, value: Value) -> Outcome {
+    fn charged(&mut self, value: Value) -> Evaluated {
         check_weight(value.weight(), &value.span)?;
         self.spend(value.weight() / WEIGHT_PER_STEP * 6, &value.span)?;
         Ok(value)
@@ -127,7 +127,7 @@ impl Instance<'_, '_> {
         self.declared.module.provider(name.as_deref().unwrap_or("aws"))
     }
 
-    fn compute(&mut self, name: &str) -> Outcome {
+    fn compute(&mut self, name: &str) -> Evaluated {
         let header = Rc::clone(&self.declared.header);
         if let Some(predicted) = aws::predict(self, name)? {
             return self.evaluator.charged(predicted);

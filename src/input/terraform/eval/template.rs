@@ -1,13 +1,18 @@
 //! Quoted templates, heredocs and template files.
 
 use super::expression::{Turn, WEIGHT_PER_STEP};
-use super::{Evaluator, Scope};
+use super::{Evaluator, LexicalScope};
 use crate::input::terraform::hcl::Part;
-use crate::input::terraform::value::{Outcome, Stop, Value, check_weight, invalid};
+use crate::input::terraform::value::{Evaluated, Stop, Value, check_weight, invalid};
 use crate::text::{MappedText, Span, hole};
 
 impl Evaluator<'_> {
-    pub(super) fn template(&mut self, parts: &[Part], scope: &Scope, span: &Span) -> Outcome {
+    pub(super) fn template(
+        &mut self,
+        parts: &[Part],
+        scope: &LexicalScope,
+        span: &Span,
+    ) -> Evaluated {
         let mut text = MappedText::new(span);
         let is_blank =
             |part: &&Part| matches!(part, Part::Literal(x) if x.text().trim().is_empty());
@@ -33,7 +38,12 @@ impl Evaluator<'_> {
         })
     }
 
-    fn render(&mut self, parts: &[Part], scope: &Scope, out: &mut MappedText) -> Outcome<()> {
+    fn render(
+        &mut self,
+        parts: &[Part],
+        scope: &LexicalScope,
+        out: &mut MappedText,
+    ) -> Evaluated<()> {
         for part in parts {
             let before = out.weight();
             match part {
@@ -73,7 +83,7 @@ impl Evaluator<'_> {
     }
 }
 
-fn interpolate(value: &Value, span: &Span, out: &mut MappedText) -> Outcome<()> {
+fn interpolate(value: &Value, span: &Span, out: &mut MappedText) -> Evaluated<()> {
     let refusal = |_| invalid(format!("{} cannot be put in a string", value.describe()), span);
     // A whole document is read where it was written; a name or an ARN, where it is used.
     match value.as_str() {

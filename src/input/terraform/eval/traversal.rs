@@ -1,10 +1,10 @@
 //! Attributes, indexes and splats.
 
 use super::operators::named;
-use super::{Evaluator, Scope};
+use super::{Evaluator, LexicalScope};
 use crate::input::terraform::hcl::{Expr, Form, Step};
 use crate::input::terraform::value::{
-    Data, List, Map, Outcome, Shape, Stop, Target, Value, invalid,
+    Data, Evaluated, List, Map, Shape, Stop, Target, Value, invalid,
 };
 use crate::text::{Span, hole, words};
 
@@ -13,9 +13,9 @@ impl Evaluator<'_> {
         &mut self,
         base: &Expr,
         steps: &[Step],
-        scope: &Scope,
+        scope: &LexicalScope,
         span: &Span,
-    ) -> Outcome {
+    ) -> Evaluated {
         let (value, steps) = match &base.form {
             Form::Name(name) => self.reference(name, steps, scope, span)?,
             _ => (self.evaluate(base, scope)?, steps),
@@ -27,9 +27,9 @@ impl Evaluator<'_> {
         &mut self,
         mut value: Value,
         mut steps: &[Step],
-        scope: &Scope,
+        scope: &LexicalScope,
         span: &Span,
-    ) -> Outcome {
+    ) -> Evaluated {
         while let Some((step, rest)) = steps.split_first() {
             let applied = match step {
                 Step::Splat => rest.len(),
@@ -52,7 +52,13 @@ impl Evaluator<'_> {
         Ok(value)
     }
 
-    fn splat(&mut self, value: &Value, steps: &[Step], scope: &Scope, span: &Span) -> Outcome {
+    fn splat(
+        &mut self,
+        value: &Value,
+        steps: &[Step],
+        scope: &LexicalScope,
+        span: &Span,
+    ) -> Evaluated {
         let items = match &value.data {
             Data::Null => Vec::new(),
             _ => value.items().unwrap_or_else(|_| vec![value.clone()]),
@@ -62,14 +68,14 @@ impl Evaluator<'_> {
             self.spend(1, span)?;
             Ok(self.follow(item.present(), steps, scope, span)?.doubted(&item.doubt))
         };
-        let results: Outcome<_> = items.iter().map(each).collect();
+        let results: Evaluated<_> = items.iter().map(each).collect();
         self.depth -= 1;
         let list = value.as_list().filter(|list| list.shape != Shape::Tuple);
         let shape = list.map_or(Shape::Tuple, |_| Shape::List);
         Ok(Value::sequence(shape, results?, list.and_then(|list| list.unordered.clone()), span))
     }
 
-    pub(super) fn member(&mut self, value: &Value, name: &str, span: &Span) -> Outcome {
+    pub(super) fn member(&mut self, value: &Value, name: &str, span: &Span) -> Evaluated {
         match &value.data {
             Data::Object(object) if !hole::any_in(name) => match object.target {
                 Target::Resource(index) => Ok(self.resource_attribute(index, name, span)),
@@ -86,7 +92,7 @@ impl Evaluator<'_> {
         }
     }
 
-    fn index(&mut self, value: &Value, key: &Value, span: &Span) -> Outcome {
+    fn index(&mut self, value: &Value, key: &Value, span: &Span) -> Evaluated {
         let found = match (&value.data, key.as_str()) {
             (Data::Object(_) | Data::Unknown(_), Some(name)) if !hole::any_in(name) => {
                 return self.member(value, name, span);
@@ -111,7 +117,7 @@ impl Evaluator<'_> {
 }
 
 /// The item at an index. It is doubtful if the lookup could fail, but could give nothing else.
-fn item(list: &List, key: &Value, span: &Span) -> Outcome {
+fn item(list: &List, key: &Value, span: &Span) -> Evaluated {
     if list.shape == Shape::Set {
         return Err(invalid("the items of a set have no index", span).into());
     }
@@ -141,7 +147,7 @@ fn is_single(item: &Value) -> bool {
     item.doubt.is_none() || matches!(item.data, Data::Object(_))
 }
 
-fn entry(map: &Map, key: &Value, span: &Span) -> Outcome {
+fn entry(map: &Map, key: &Value, span: &Span) -> Evaluated {
     let name = key.to_text()?;
     map.find(&name, span)?.cloned().ok_or_else(|| {
         let suggestion = || words::did_you_mean(&name, map.iter().take(64).map(|(key, _)| key));

@@ -5,11 +5,11 @@ use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::{Evaluator, Module, Scope};
+use super::{Evaluator, LexicalScope, Module};
 use crate::input::naming;
 use crate::input::terraform::hcl::{Block, Expr, Form, native};
 use crate::input::terraform::reader::whole_text;
-use crate::input::terraform::value::{Field, Outcome, Shape, Stop, Type, Value, invalid, text};
+use crate::input::terraform::value::{Evaluated, Field, Shape, Stop, Type, Value, invalid, text};
 use crate::text::{Error, Flag, SourceFile, Span, hole, json};
 
 /// What variable files give the root's variables.
@@ -44,7 +44,7 @@ impl Evaluator<'_> {
             return Ok(());
         }
         for attribute in native::body(&whole_text(file))?.attributes {
-            match self.evaluate(&attribute.value, &Scope::EMPTY) {
+            match self.evaluate(&attribute.value, &LexicalScope::EMPTY) {
                 Ok(value) => _ = self.inputs.insert(attribute.name.clone(), value),
                 Err(Stop::Error(error)) => return Err(error),
                 Err(Stop::Unknown(_)) => {}
@@ -53,7 +53,7 @@ impl Evaluator<'_> {
         Ok(())
     }
 
-    pub(super) fn variable(&mut self, module: &Rc<Module>, block: &Block) -> Outcome {
+    pub(super) fn variable(&mut self, module: &Rc<Module>, block: &Block) -> Evaluated {
         let name = block.labels.first().map_or("", String::as_str);
         let declared = block.body.expr("type").map(|expr| self.constraint(expr)).transpose()?;
         let is_root = module.caller.is_none();
@@ -67,7 +67,8 @@ impl Evaluator<'_> {
         if let Some(given) = given.filter(|value| nullable || !value.is_null()) {
             return of.convert(&given).map_err(|stop| misfit(stop, name, is_root));
         }
-        let default = block.body.expr("default").map(|expr| self.evaluate(expr, &Scope::EMPTY));
+        let default =
+            block.body.expr("default").map(|expr| self.evaluate(expr, &LexicalScope::EMPTY));
         match default.transpose()? {
             Some(default) if !(is_root && self.is_placeholder(module, name, &default)) => {
                 of.convert(&default)
@@ -131,11 +132,11 @@ impl Evaluator<'_> {
         let source = whole_text(&SourceFile::in_memory(format!("--var {name}"), text));
         let is_literal = matches!(declared, None | Some(Type::String | Type::Number | Type::Bool));
         let expr = (!is_literal).then(|| native::expression(&source).ok()).flatten();
-        let value = expr.and_then(|expr| self.evaluate(&expr, &Scope::EMPTY).ok());
+        let value = expr.and_then(|expr| self.evaluate(&expr, &LexicalScope::EMPTY).ok());
         value.unwrap_or_else(|| Value::mapped(source.clone(), source.whole()))
     }
 
-    fn constraint(&mut self, expr: &Expr) -> Outcome<Type> {
+    fn constraint(&mut self, expr: &Expr) -> Evaluated<Type> {
         let (name, inner) = match &expr.form {
             Form::Call { name, arguments, .. } => (name.clone(), arguments.first()),
             _ => (expr.keyword().unwrap_or_default(), None),
@@ -149,22 +150,22 @@ impl Evaluator<'_> {
             ("set", _) => Type::List(Shape::Set, item()?),
             ("map", _) => Type::Map(item()?),
             ("optional", _) => *item()?,
-            ("tuple", Some(Form::Tuple(items))) => {
-                Type::Tuple(items.iter().map(|item| self.constraint(item)).collect::<Outcome<_>>()?)
-            }
+            ("tuple", Some(Form::Tuple(items))) => Type::Tuple(
+                items.iter().map(|item| self.constraint(item)).collect::<Evaluated<_>>()?,
+            ),
             ("object", Some(Form::Object(fields))) => {
                 let fields = fields.iter().map(|(name, of)| self.field(name, of));
-                Type::Object(fields.collect::<Outcome<_>>()?)
+                Type::Object(fields.collect::<Evaluated<_>>()?)
             }
             _ => Type::Any,
         })
     }
 
-    fn field(&mut self, name: &Expr, of: &Expr) -> Outcome<Field> {
+    fn field(&mut self, name: &Expr, of: &Expr) -> Evaluated<Field> {
         let default = match &of.form {
             Form::Call { name, arguments, .. } if name == "optional" => {
                 Some(match arguments.get(1) {
-                    Some(default) => self.evaluate(default, &Scope::EMPTY)?,
+                    Some(default) => self.evaluate(default, &LexicalScope::EMPTY)?,
                     None => Value::null(&of.span),
                 })
             }

@@ -14,10 +14,11 @@ use super::collect::{Collector, Topic};
 use super::value::Value;
 use crate::input::Options;
 use crate::input::inventory::{Inventory, Unresolved};
+use crate::text::Origin;
 use crate::text::{Assumption, Error, Gap, Node};
 use configuration::Configuration;
 use records::Record;
-use region_and_account::Place;
+use region_and_account::RegionAndAccount;
 use resource::Exported;
 use secrets::Secrets;
 
@@ -35,7 +36,7 @@ pub fn load_export(document: &Node, options: &Options) -> Inventory {
 fn load(document: &Node, options: &Options) -> Result<Inventory, Error> {
     let file = document.span.file();
     let is_plan = document.get("planned_values").or(document.get("resource_changes")).is_some();
-    file.mark_read_only(if is_plan { "a Terraform plan" } else { "a Terraform state" });
+    file.mark_read_only(if is_plan { Origin::TerraformPlan } else { Origin::TerraformState });
     file.mark_confidential();
     let records = records::read(document)?;
     let mut export = Export::new(document, &records, options);
@@ -65,7 +66,7 @@ struct Export<'a> {
     instances: HashMap<&'a str, Vec<&'a Record<'a>>>,
     configuration: Configuration<'a>,
     secrets: Secrets,
-    place: Place,
+    place: RegionAndAccount,
     /// Policies that a role lists although another resource manages them: role, and name or ARN.
     managed_elsewhere: HashSet<(&'a str, &'a str)>,
     /// By address. One that is still being worked out is a hole.
@@ -85,7 +86,7 @@ impl<'a> Export<'a> {
             options,
             instances,
             configuration: Configuration::new(document),
-            place: Place::new(document, records, &secrets),
+            place: RegionAndAccount::new(document, records, &secrets),
             secrets,
             managed_elsewhere: records::managed_elsewhere(document, records),
             known: HashMap::new(),

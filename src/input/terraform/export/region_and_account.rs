@@ -5,12 +5,12 @@ use super::secrets::Secrets;
 use crate::iam::policy::Arn;
 use crate::text::{Located, Node};
 
-pub struct Place {
+pub struct RegionAndAccount {
     pub region: Option<Located<String>>,
     pub account: Option<Located<String>>,
 }
 
-impl Place {
+impl RegionAndAccount {
     pub fn new(document: &Node, records: &[Record<'_>], secrets: &Secrets) -> Self {
         let first = |kinds: &[&str], name: &str| {
             let of_kind = |kind: &&str| {

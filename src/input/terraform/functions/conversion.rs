@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::{Call, Function};
 use crate::input::terraform::value::{
-    Data, Outcome, Shape, Stop, Type, Unknown, Value, compare, text,
+    Data, Evaluated, Shape, Stop, Type, Unknown, Value, compare, text,
 };
 use crate::text::hole;
 
@@ -26,7 +26,7 @@ pub fn find(name: &str) -> Option<Function> {
     })
 }
 
-fn convert(call: &Call<'_>, to: &Type) -> Outcome {
+fn convert(call: &Call<'_>, to: &Type) -> Evaluated {
     let value = call.argument(0)?;
     match (to, &value.data) {
         // These could fail, which `try` and `can` must hear of.
@@ -37,7 +37,7 @@ fn convert(call: &Call<'_>, to: &Type) -> Outcome {
     to.convert(value)
 }
 
-fn coalesce(call: &Call<'_>) -> Outcome {
+fn coalesce(call: &Call<'_>) -> Evaluated {
     for value in Type::Any.convert_all(call.arguments)? {
         match &value.data {
             Data::Null => {}
@@ -49,7 +49,7 @@ fn coalesce(call: &Call<'_>) -> Outcome {
     Err(call.error("has only null and empty arguments"))
 }
 
-fn coalesce_list(call: &Call<'_>) -> Outcome {
+fn coalesce_list(call: &Call<'_>) -> Evaluated {
     let mut maybe_empty = Vec::new();
     for value in call.arguments.iter().filter(|value| !value.is_null()) {
         let items = value.items()?;
@@ -65,7 +65,7 @@ fn coalesce_list(call: &Call<'_>) -> Outcome {
         .map_or_else(|| call.error("has only empty lists"), |(_, gap)| Stop::Unknown(gap)))
 }
 
-fn length(call: &Call<'_>) -> Outcome {
+fn length(call: &Call<'_>) -> Evaluated {
     let value = call.argument(0)?;
     let (least, doubt) = match &value.data {
         Data::List(list) if list.doubt.is_none() => (list.items.len(), None),
@@ -88,7 +88,7 @@ fn length(call: &Call<'_>) -> Outcome {
     Ok(Value::new(Data::Unknown(Rc::new(unknown)), call.span))
 }
 
-fn all_are(call: &Call<'_>, wanted: bool) -> Outcome<bool> {
+fn all_are(call: &Call<'_>, wanted: bool) -> Evaluated<bool> {
     compare::all(call.argument(0)?.items()?.iter().map(|item| {
         let agrees = (!item.is_null() && item.to_bool()?) == wanted;
         item.doubt.clone().filter(|_| !agrees).map_or(Ok(agrees), |gap| Err(Stop::Unknown(gap)))

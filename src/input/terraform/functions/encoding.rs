@@ -7,7 +7,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use sha2::Digest;
 
 use super::{Call, Function};
-use crate::input::terraform::value::{Data, Map, Outcome, Value, check_count, check_weight};
+use crate::input::terraform::value::{Data, Evaluated, Map, Value, check_count, check_weight};
 use crate::text::{self, MappedText, Node, hole, yaml};
 
 const QUERY: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
@@ -37,7 +37,7 @@ pub fn find(name: &str) -> Option<Function> {
     })
 }
 
-fn digest<D: Digest>(call: &Call<'_>) -> Outcome {
+fn digest<D: Digest>(call: &Call<'_>) -> Evaluated {
     let (text, in_base64) = (call.text(0)?, call.name.starts_with("base64"));
     if hole::any_in(&text) {
         return Ok(call.hole(if in_base64 { hole::Kind::Path } else { hole::Kind::Name }));
@@ -48,7 +48,7 @@ fn digest<D: Digest>(call: &Call<'_>) -> Outcome {
 }
 
 /// The documents in a string of YAML.
-pub fn yaml_documents(text: &Value) -> Outcome<Vec<Value>> {
+pub fn yaml_documents(text: &Value) -> Evaluated<Vec<Value>> {
     if let Some(tree) = text.tree() {
         return Ok(vec![tree.as_decoded()]);
     }
@@ -83,7 +83,7 @@ fn read_as_terraform(node: &mut Node) {
     }
 }
 
-fn yaml_decode(call: &Call<'_>) -> Outcome {
+fn yaml_decode(call: &Call<'_>) -> Evaluated {
     let mut documents = yaml_documents(call.argument(0)?)?;
     if documents.len() > 1 {
         return Err(call.error("takes only one document"));
@@ -91,7 +91,7 @@ fn yaml_decode(call: &Call<'_>) -> Outcome {
     Ok(documents.pop().unwrap_or_else(|| Value::null(call.span)))
 }
 
-fn yaml_encode(call: &Call<'_>) -> Outcome {
+fn yaml_encode(call: &Call<'_>) -> Evaluated {
     let (value, mut text) = (call.argument(0)?, String::new());
     write_yaml(value, 0, &mut text);
     if !matches!(value.data, Data::List(_) | Data::Map(_) | Data::Text(_)) {
@@ -134,7 +134,7 @@ fn is_block(value: &Value) -> bool {
         || value.as_map().is_some_and(|map| map.len() > 0 && map.doubt().is_none())
 }
 
-fn csv_decode(call: &Call<'_>) -> Outcome {
+fn csv_decode(call: &Call<'_>) -> Evaluated {
     let text = call.exact(0)?;
     check_count(text.matches([',', '\n']).count(), call.span)?;
     let reader = csv::ReaderBuilder::new().has_headers(false).from_reader(text.as_bytes());

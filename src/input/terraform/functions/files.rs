@@ -7,7 +7,7 @@ use globset::GlobBuilder;
 use super::Call;
 use crate::input::files::normalize;
 use crate::input::terraform::reader::{Reader, whole_text};
-use crate::input::terraform::value::{Outcome, Shape, Stop, Value, over_limit};
+use crate::input::terraform::value::{Evaluated, Shape, Stop, Value, over_limit};
 use crate::text::{Encoding, Error, Span, hole, limits};
 
 /// The code of the one refusal to read that `try` catches.
@@ -15,7 +15,7 @@ pub const MISSING: &str = "terraform-missing-file";
 
 const STEPS_PER_FILE: usize = 25;
 
-pub type Function = fn(&Call<'_>, &mut Reader<'_>) -> Outcome;
+pub type Function = fn(&Call<'_>, &mut Reader<'_>) -> Evaluated;
 
 pub fn find(name: &str) -> Option<Function> {
     Some(match name {
@@ -52,14 +52,14 @@ pub fn refusal(error: Error, path: &str, reader: &Reader<'_>, span: &Span) -> St
     Error { code, span: error.span.or_else(|| Some(span.clone())), ..error }.into()
 }
 
-fn contents(call: &Call<'_>, reader: &mut Reader<'_>) -> Outcome {
+fn contents(call: &Call<'_>, reader: &mut Reader<'_>) -> Evaluated {
     let path = call.exact(0)?;
     let file = reader.file(Path::new(&*path));
     let file = file.map_err(|error| refusal(error, &path, reader, call.span))?;
     Ok(Value::mapped(whole_text(&file), call.span))
 }
 
-fn of_contents(name: &str, call: &Call<'_>, reader: &mut Reader<'_>) -> Outcome {
+fn of_contents(name: &str, call: &Call<'_>, reader: &mut Reader<'_>) -> Evaluated {
     // The result is of the bytes, and a file that is not plain UTF-8 is not held as those.
     let file = reader.file(Path::new(&*call.exact(0)?));
     let is_plain = file.is_ok_and(|file| file.encoding() == Encoding::Utf8);
@@ -69,7 +69,7 @@ fn of_contents(name: &str, call: &Call<'_>, reader: &mut Reader<'_>) -> Outcome 
     }
 }
 
-fn file_set(call: &Call<'_>, reader: &mut Reader<'_>) -> Outcome {
+fn file_set(call: &Call<'_>, reader: &mut Reader<'_>) -> Evaluated {
     let (base, pattern) = (PathBuf::from(&*call.exact(0)?), clean(&call.exact(1)?));
     let glob = GlobBuilder::new(&pattern).literal_separator(true).build();
     let glob = glob.map_err(|_| call.error("cannot read this pattern"))?.compile_matcher();

@@ -4,7 +4,7 @@ use std::iter::Peekable;
 use std::str::Chars;
 
 use super::{Call, Function};
-use crate::input::terraform::value::{Data, Outcome, Stop, Value, check_weight};
+use crate::input::terraform::value::{Data, Evaluated, Stop, Value, check_weight};
 use crate::text::Gap;
 
 pub fn find(name: &str) -> Option<Function> {
@@ -15,13 +15,13 @@ pub fn find(name: &str) -> Option<Function> {
     })
 }
 
-fn format_list(call: &Call<'_>) -> Outcome {
+fn format_list(call: &Call<'_>) -> Evaluated {
     let values = call.arguments.get(1..).unwrap_or_default();
     let is_list = |value: &&Value| matches!(value.data, Data::List(_) | Data::Unknown(_));
     let lists: Vec<_> = values.iter().filter(is_list).collect();
     let columns = match lists.as_slice() {
         [only] => vec![only.items()?],
-        _ => lists.iter().map(|list| Ok(list.exact_items()?.to_vec())).collect::<Outcome<_>>()?,
+        _ => lists.iter().map(|list| Ok(list.exact_items()?.to_vec())).collect::<Evaluated<_>>()?,
     };
     let length = columns.first().map_or(1, Vec::len);
     if columns.iter().any(|column| column.len() != length) {
@@ -40,7 +40,7 @@ fn format_list(call: &Call<'_>) -> Outcome {
     Ok(call.list(formatted))
 }
 
-fn format(call: &Call<'_>, values: &[Value]) -> Outcome {
+fn format(call: &Call<'_>, values: &[Value]) -> Evaluated {
     let (template, mut out) = (call.text(0)?, String::new());
     let (mut characters, mut next, mut used) = (template.chars().peekable(), 0, 0);
     while let Some(character) = characters.next() {
@@ -89,7 +89,7 @@ impl Verb {
         Some(Self { flags, width, precision, position, letter: rest.next()? })
     }
 
-    fn apply(&self, value: &Value, call: &Call<'_>) -> Outcome<String> {
+    fn apply(&self, value: &Value, call: &Call<'_>) -> Evaluated<String> {
         let is_plain = self.width == 0 && self.precision.is_none() && !self.flags.contains('#');
         let json = |value: &Value| value.to_json(call.span).setting().unwrap_or_default();
         let text = match (self.letter, &value.data) {
@@ -112,7 +112,7 @@ impl Verb {
         Ok(self.pad("", &text))
     }
 
-    fn number(&self, value: &Value) -> Outcome<Option<String>> {
+    fn number(&self, value: &Value) -> Evaluated<Option<String>> {
         let number = value.to_number()?;
         let whole = || value.to_integer().map(i64::unsigned_abs);
         let digits = match (self.letter, self.precision) {

@@ -1,7 +1,7 @@
 //! Functions on lists.
 
 use super::{Call, Function};
-use crate::input::terraform::value::{Data, Outcome, Shape, Stop, Type, Value, check_weight};
+use crate::input::terraform::value::{Data, Evaluated, Shape, Stop, Type, Value, check_weight};
 
 pub fn find(name: &str) -> Option<Function> {
     Some(match name {
@@ -31,7 +31,7 @@ pub fn find(name: &str) -> Option<Function> {
     })
 }
 
-fn items_as(call: &Call<'_>, of: &Type) -> Outcome<Vec<Value>> {
+fn items_as(call: &Call<'_>, of: &Type) -> Evaluated<Vec<Value>> {
     of.convert_all(&call.argument(0)?.items()?)
 }
 
@@ -43,7 +43,7 @@ fn like(call: &Call<'_>, items: Vec<Value>) -> Value {
     Value::sequence(shape, items, lists().find_map(|list| list.unordered.clone()), call.span)
 }
 
-fn concat(call: &Call<'_>) -> Outcome {
+fn concat(call: &Call<'_>) -> Evaluated {
     check_weight(call.arguments.iter().map(Value::weight).sum(), call.span)?;
     let mut items = Vec::new();
     for list in call.arguments {
@@ -67,7 +67,7 @@ fn flatten(items: Vec<Value>, flat: &mut Vec<Value>) {
     }
 }
 
-fn compact(call: &Call<'_>) -> Outcome {
+fn compact(call: &Call<'_>) -> Evaluated {
     let mut kept = Vec::new();
     for item in items_as(call, &Type::String)?.into_iter().filter(|item| !item.is_null()) {
         match item.equals(&call.string("")) {
@@ -79,14 +79,14 @@ fn compact(call: &Call<'_>) -> Outcome {
     Ok(call.list(kept))
 }
 
-fn element(call: &Call<'_>) -> Outcome {
+fn element(call: &Call<'_>) -> Evaluated {
     let items = call.exact_items(0)?;
     let position = call.integer(1)?.checked_rem_euclid(items.len() as i64);
     let item = position.and_then(|position| items.get(position as usize));
     item.cloned().ok_or_else(|| call.error("cannot take from an empty list"))
 }
 
-fn index(call: &Call<'_>) -> Outcome {
+fn index(call: &Call<'_>) -> Evaluated {
     for (position, item) in call.exact_items(0)?.iter().enumerate() {
         if item.equals(call.argument(1)?)? {
             return Ok(call.number(position as f64));
@@ -95,7 +95,7 @@ fn index(call: &Call<'_>) -> Outcome {
     Err(call.error("does not find the item"))
 }
 
-fn one(call: &Call<'_>) -> Outcome {
+fn one(call: &Call<'_>) -> Evaluated {
     match call.exact_items(0)? {
         [] => Ok(Value::null(call.span)),
         [only] => Ok(only.clone()),
@@ -103,13 +103,13 @@ fn one(call: &Call<'_>) -> Outcome {
     }
 }
 
-fn chunks(call: &Call<'_>) -> Outcome {
+fn chunks(call: &Call<'_>) -> Evaluated {
     let items = call.exact_items(0)?;
     let size = Some(call.size(1)?).filter(|&size| size > 0).unwrap_or(usize::MAX);
     Ok(call.list(items.chunks(size).map(|chunk| call.list(chunk.to_vec())).collect()))
 }
 
-fn match_keys(call: &Call<'_>) -> Outcome {
+fn match_keys(call: &Call<'_>) -> Evaluated {
     let (values, keys, wanted) = (call.exact_items(0)?, call.exact_items(1)?, call.exact_items(2)?);
     if values.len() != keys.len() {
         return Err(call.error("takes as many keys as values"));

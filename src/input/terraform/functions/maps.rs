@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Call, Function};
-use crate::input::terraform::value::{Map, Outcome, Shape, Stop, Value};
+use crate::input::terraform::value::{Evaluated, Map, Shape, Stop, Value};
 
 pub fn find(name: &str) -> Option<Function> {
     Some(match name {
@@ -17,7 +17,7 @@ pub fn find(name: &str) -> Option<Function> {
     })
 }
 
-fn merge(call: &Call<'_>) -> Outcome {
+fn merge(call: &Call<'_>) -> Evaluated {
     let mut merged = Map::default();
     merged.typed = !call.arguments.is_empty();
     for argument in call.arguments.iter().filter(|argument| !argument.is_null()) {
@@ -31,7 +31,7 @@ fn merge(call: &Call<'_>) -> Outcome {
     Ok(Value::map(merged, call.span))
 }
 
-fn lookup(call: &Call<'_>) -> Outcome {
+fn lookup(call: &Call<'_>) -> Evaluated {
     let (map, key) = (call.argument(0)?.to_map()?, call.text(1)?);
     match (map.find(&key, call.span)?, call.arguments.get(2)) {
         (Some(found @ Value { doubt: Some(gap), .. }), Some(default)) => {
@@ -42,13 +42,13 @@ fn lookup(call: &Call<'_>) -> Outcome {
     }
 }
 
-fn column(call: &Call<'_>, pick: fn((Value, Value)) -> Value) -> Outcome {
+fn column(call: &Call<'_>, pick: fn((Value, Value)) -> Value) -> Evaluated {
     let map = call.argument(0)?;
     let shape = if map.to_map()?.typed { Shape::List } else { Shape::Tuple };
     Ok(Value::list(shape, map.pairs()?.into_iter().map(pick).collect(), call.span))
 }
 
-fn zip(call: &Call<'_>) -> Outcome {
+fn zip(call: &Call<'_>) -> Evaluated {
     let (keys, values) = (call.exact_items(0)?, call.exact_items(1)?);
     if keys.len() != values.len() {
         return Err(call.error("takes as many keys as values"));
@@ -60,7 +60,7 @@ fn zip(call: &Call<'_>) -> Outcome {
     Ok(Value::map(map, call.span))
 }
 
-fn transpose(call: &Call<'_>) -> Outcome {
+fn transpose(call: &Call<'_>) -> Evaluated {
     let mut groups: BTreeMap<String, Vec<Value>> = BTreeMap::new();
     for (key, list) in call.argument(0)?.pairs()? {
         list.doubt.clone().map_or(Ok(()), |gap| Err(Stop::Unknown(gap)))?;

@@ -15,12 +15,12 @@ mod strings;
 use std::borrow::Cow;
 use std::cell::Cell;
 
-use super::value::{Outcome, Shape, Stop, Value, check_steps, invalid, text};
+use super::value::{Evaluated, Shape, Stop, Value, check_steps, invalid, text};
 use crate::text::{Span, hole};
 pub use encoding::yaml_documents;
 pub use patterns::Patterns;
 
-pub type Function = fn(&Call<'_>) -> Outcome;
+pub type Function = fn(&Call<'_>) -> Evaluated;
 
 pub fn find(name: &str) -> Option<Function> {
     let groups = [
@@ -48,36 +48,36 @@ pub struct Call<'a> {
 }
 
 impl<'a> Call<'a> {
-    pub fn argument(&self, index: usize) -> Outcome<&'a Value> {
+    pub fn argument(&self, index: usize) -> Evaluated<&'a Value> {
         self.arguments.get(index).ok_or_else(|| self.error("needs more arguments"))
     }
 
-    pub fn spend(&self, steps: usize) -> Outcome<()> {
+    pub fn spend(&self, steps: usize) -> Evaluated<()> {
         self.work.set(self.work.get().saturating_add(steps));
         Ok(check_steps(self.work.get(), self.span)?)
     }
 
     /// A string argument, which may have holes.
-    fn text(&self, index: usize) -> Outcome<Cow<'a, str>> {
+    fn text(&self, index: usize) -> Evaluated<Cow<'a, str>> {
         self.argument(index)?.to_text()
     }
 
     /// A string argument that is known to its last character.
-    pub fn exact(&self, index: usize) -> Outcome<Cow<'a, str>> {
+    pub fn exact(&self, index: usize) -> Evaluated<Cow<'a, str>> {
         self.argument(index)?.exact_text()
     }
 
-    fn integer(&self, index: usize) -> Outcome<i64> {
+    fn integer(&self, index: usize) -> Evaluated<i64> {
         self.argument(index)?.to_integer()
     }
 
     /// An argument that is a count or a position.
-    fn size(&self, index: usize) -> Outcome<usize> {
+    fn size(&self, index: usize) -> Evaluated<usize> {
         usize::try_from(self.integer(index)?).map_err(|_| self.error("takes no negative number"))
     }
 
     /// A list argument whose length and order are known.
-    fn exact_items(&self, index: usize) -> Outcome<&'a [Value]> {
+    fn exact_items(&self, index: usize) -> Evaluated<&'a [Value]> {
         self.argument(index)?.exact_items()
     }
 

@@ -6,7 +6,7 @@ use ipnet::IpNet;
 
 use super::{Call, Function};
 use crate::input::terraform::aws;
-use crate::input::terraform::value::{Outcome, text};
+use crate::input::terraform::value::{Evaluated, text};
 
 pub fn find(name: &str) -> Option<Function> {
     Some(match name {
@@ -14,7 +14,7 @@ pub fn find(name: &str) -> Option<Function> {
         "cidrsubnet" => subnet,
         "cidrnetmask" => |call| Ok(call.string(&network(call)?.netmask().to_string())),
         "provider::aws::arn_build" => |call| {
-            let fields = (0..5).map(|index| call.text(index)).collect::<Outcome<Vec<_>>>()?;
+            let fields = (0..5).map(|index| call.text(index)).collect::<Evaluated<Vec<_>>>()?;
             Ok(call.string(&format!("arn:{}", fields.join(":"))))
         },
         "provider::aws::arn_parse" => |call| aws::arn_fields(call.argument(0)?, "account_id"),
@@ -23,7 +23,7 @@ pub fn find(name: &str) -> Option<Function> {
     })
 }
 
-fn network(call: &Call<'_>) -> Outcome<IpNet> {
+fn network(call: &Call<'_>) -> Evaluated<IpNet> {
     let network = call.exact(0)?.parse::<IpNet>();
     Ok(network.map_err(|_| call.error("takes a range such as `10.0.0.0/16`"))?.trunc())
 }
@@ -35,7 +35,7 @@ fn offset(network: IpNet, by: u128) -> IpAddr {
     }
 }
 
-fn host(call: &Call<'_>) -> Outcome {
+fn host(call: &Call<'_>) -> Evaluated {
     let (network, number) = (network(call)?, call.integer(1)?);
     let bits = u32::from(network.max_prefix_len() - network.prefix_len());
     let last = 1u128.checked_shl(bits).map_or(u128::MAX, |size| size - 1);
@@ -45,7 +45,7 @@ fn host(call: &Call<'_>) -> Outcome {
     Ok(call.string(&offset(network, position).to_string()))
 }
 
-fn subnet(call: &Call<'_>) -> Outcome {
+fn subnet(call: &Call<'_>) -> Evaluated {
     let (network, extra, number) = (network(call)?, call.size(1)?, call.size(2)? as u128);
     let length = usize::from(network.prefix_len()).saturating_add(extra);
     let fits = number.checked_shr(extra as u32).unwrap_or(0) == 0;
@@ -55,7 +55,7 @@ fn subnet(call: &Call<'_>) -> Outcome {
     Ok(call.string(&format!("{first}/{length}")))
 }
 
-fn trim_role_path(call: &Call<'_>) -> Outcome {
+fn trim_role_path(call: &Call<'_>) -> Evaluated {
     let arn = call.text(0)?;
     let parts = arn.split_once(":role/").zip(arn.rsplit('/').next());
     match parts.filter(|(_, name)| !text::may_hide(name, "/")) {

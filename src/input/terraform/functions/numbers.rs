@@ -3,7 +3,7 @@
 use std::num::IntErrorKind;
 
 use super::{Call, Function};
-use crate::input::terraform::value::{Outcome, Value};
+use crate::input::terraform::value::{Evaluated, Value};
 
 /// Terraform's own limit on `range`.
 const RANGE_LENGTH: usize = 1024;
@@ -26,21 +26,21 @@ pub fn find(name: &str) -> Option<Function> {
     })
 }
 
-fn number(call: &Call<'_>, index: usize) -> Outcome<f64> {
+fn number(call: &Call<'_>, index: usize) -> Evaluated<f64> {
     call.argument(index)?.to_number()
 }
 
-fn map(call: &Call<'_>, operation: fn(f64) -> f64) -> Outcome {
+fn map(call: &Call<'_>, operation: fn(f64) -> f64) -> Evaluated {
     Ok(call.number(operation(number(call, 0)?)))
 }
 
-fn reduce(call: &Call<'_>, values: &[Value], combine: fn(f64, f64) -> f64) -> Outcome {
-    let numbers = values.iter().map(Value::to_number).collect::<Outcome<Vec<_>>>()?;
+fn reduce(call: &Call<'_>, values: &[Value], combine: fn(f64, f64) -> f64) -> Evaluated {
+    let numbers = values.iter().map(Value::to_number).collect::<Evaluated<Vec<_>>>()?;
     let result = numbers.into_iter().reduce(combine);
     Ok(call.number(result.ok_or_else(|| call.error("needs at least one number"))?))
 }
 
-fn parse_integer(call: &Call<'_>) -> Outcome {
+fn parse_integer(call: &Call<'_>) -> Evaluated {
     let base = u32::try_from(call.integer(1)?).ok().filter(|base| (2..=36).contains(base));
     let base = base.ok_or_else(|| call.error("is evaluated only for bases from 2 to 36"))?;
     match i64::from_str_radix(&call.exact(0)?, base) {
@@ -50,7 +50,7 @@ fn parse_integer(call: &Call<'_>) -> Outcome {
     }
 }
 
-fn range(call: &Call<'_>) -> Outcome {
+fn range(call: &Call<'_>) -> Evaluated {
     let (start, end) = match call.arguments.len() {
         1 => (0.0, number(call, 0)?),
         _ => (number(call, 0)?, number(call, 1)?),

@@ -9,7 +9,7 @@ use regex::{Captures, Regex, RegexBuilder};
 
 use super::{Call, Function};
 use crate::iam::policy::Truth;
-use crate::input::terraform::value::{Map, Outcome, Stop, Value, check_weight, over_limit, text};
+use crate::input::terraform::value::{Evaluated, Map, Stop, Value, check_weight, over_limit, text};
 use crate::text::{Gap, MappedText, hole, limits};
 
 pub fn find(name: &str) -> Option<Function> {
@@ -33,7 +33,7 @@ const BYTES_PER_STEP: usize = 256;
 #[derive(Default)]
 pub struct Patterns(RefCell<HashMap<String, Option<Rc<Regex>>>>);
 
-fn compile(call: &Call<'_>, pattern: &str) -> Outcome<Rc<Regex>> {
+fn compile(call: &Call<'_>, pattern: &str) -> Evaluated<Rc<Regex>> {
     let mut compiled = call.patterns.0.borrow_mut();
     if !compiled.contains_key(pattern) {
         if compiled.len() >= limits::TERRAFORM_PATTERNS {
@@ -49,7 +49,7 @@ fn compile(call: &Call<'_>, pattern: &str) -> Outcome<Rc<Regex>> {
     })
 }
 
-fn build(call: &Call<'_>, pattern: &str) -> Outcome<Option<Regex>> {
+fn build(call: &Call<'_>, pattern: &str) -> Evaluated<Option<Regex>> {
     for (size, steps) in SIZES {
         call.spend(steps)?;
         match RegexBuilder::new(&from_go(pattern)).size_limit(size).dfa_size_limit(size).build() {
@@ -66,7 +66,7 @@ fn search<'s>(
     regex: &Regex,
     subject: &'s str,
     most: usize,
-) -> Outcome<Vec<Captures<'s>>> {
+) -> Evaluated<Vec<Captures<'s>>> {
     call.spend(regex.as_str().len().saturating_mul(subject.len()) / BYTES_PER_STEP)?;
     let charged = regex.captures_iter(subject).take(most).map(|captures| {
         call.spend(captures.len() + (subject.len() - captures.get_match().end()) / BYTES_PER_STEP)?;
@@ -129,7 +129,7 @@ fn ignores_holes(pattern: &str, subject: &str) -> bool {
     }
 }
 
-fn replace(call: &Call<'_>) -> Outcome {
+fn replace(call: &Call<'_>) -> Evaluated {
     let (subject, search, with) = (call.text(0)?, call.text(1)?, call.text(2)?);
     let pattern = search.strip_prefix('/').and_then(|rest| rest.strip_suffix('/'));
     let is_settled = match pattern {
@@ -157,7 +157,7 @@ fn replace(call: &Call<'_>) -> Outcome {
 }
 
 /// One character cannot straddle a hole's edge, so the text around the holes stays known.
-fn replace_character(call: &Call<'_>) -> Outcome {
+fn replace_character(call: &Call<'_>) -> Evaluated {
     let (subject, search, with) = (call.text(0)?, call.text(1)?, call.text(2)?);
     check_weight(subject.len().saturating_mul(with.len()), call.span)?;
     let replaced = hole::pieces(&subject).map(|piece| match piece {
@@ -173,7 +173,7 @@ fn replace_character(call: &Call<'_>) -> Outcome {
 }
 
 /// The first argument with these ranges replaced. The rest of it keeps its place.
-fn splice(call: &Call<'_>, edits: impl Iterator<Item = (Range<usize>, String)>) -> Outcome {
+fn splice(call: &Call<'_>, edits: impl Iterator<Item = (Range<usize>, String)>) -> Evaluated {
     let subject = call.argument(0)?.to_mapped()?;
     let (mut out, mut copied) = (MappedText::new(call.span), 0);
     for (range, text) in edits {
@@ -186,7 +186,7 @@ fn splice(call: &Call<'_>, edits: impl Iterator<Item = (Range<usize>, String)>) 
     Ok(Value::mapped(out, call.span))
 }
 
-fn matches(call: &Call<'_>, most: usize) -> Outcome<Vec<Value>> {
+fn matches(call: &Call<'_>, most: usize) -> Evaluated<Vec<Value>> {
     let (pattern, subject) = (call.exact(0)?, call.text(1)?);
     if !ignores_holes(&pattern, &subject) {
         return Err(call.argument(1)?.undecided());

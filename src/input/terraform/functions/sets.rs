@@ -4,14 +4,14 @@ use std::collections::HashSet;
 
 use super::{Call, Function};
 use crate::input::terraform::value::{
-    Outcome, Shape, Stop, Type, Value, check_count, check_weight,
+    Evaluated, Shape, Stop, Type, Value, check_count, check_weight,
 };
 use crate::text::hole;
 
 pub fn find(name: &str) -> Option<Function> {
     Some(match name {
         "setunion" => |call| {
-            let lists = call.arguments.iter().map(Value::items).collect::<Outcome<Vec<_>>>()?;
+            let lists = call.arguments.iter().map(Value::items).collect::<Evaluated<Vec<_>>>()?;
             Ok(Value::list(Shape::Set, Type::Any.convert_all(&lists.concat())?, call.span))
         },
         "setintersection" => |call| sift(call, true),
@@ -22,7 +22,7 @@ pub fn find(name: &str) -> Option<Function> {
 }
 
 /// The items of the first argument that are, or are not, in every other.
-fn sift(call: &Call<'_>, wanted: bool) -> Outcome {
+fn sift(call: &Call<'_>, wanted: bool) -> Evaluated {
     let mut items = call.argument(0)?.items()?;
     for other in call.arguments.iter().skip(1) {
         let others = other.items()?;
@@ -53,7 +53,7 @@ fn is_plain(value: &Value) -> bool {
     value.doubt.is_none() && value.to_text().is_ok_and(|text| !hole::any_in(&text))
 }
 
-fn product(call: &Call<'_>) -> Outcome {
+fn product(call: &Call<'_>) -> Evaluated {
     call.argument(1)?;
     let mut rows: Vec<Vec<Value>> = vec![Vec::new()];
     for factor in call.arguments {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{Call, Function};
 use crate::iam::policy::Truth;
 use crate::input::terraform::value::compare::decide;
-use crate::input::terraform::value::{Outcome, Value, check_count, check_weight, text};
+use crate::input::terraform::value::{Evaluated, Value, check_count, check_weight, text};
 use crate::text::MappedText;
 use crate::text::hole::{self, Kind, Piece};
 
@@ -34,16 +34,17 @@ pub fn find(name: &str) -> Option<Function> {
 }
 
 /// Part of the first argument, which keeps its place.
-fn cut(call: &Call<'_>, range: Range<usize>) -> Outcome {
+fn cut(call: &Call<'_>, range: Range<usize>) -> Evaluated {
     let mut part = MappedText::new(call.span);
     part.push_slice(&*call.argument(0)?.to_mapped()?, range);
     Ok(Value::mapped(part, call.span))
 }
 
-fn join(call: &Call<'_>) -> Outcome {
+fn join(call: &Call<'_>) -> Evaluated {
     let (separator, mut joined) = (call.text(0)?, MappedText::new(call.span));
     let lists = call.arguments.iter().skip(1).map(Value::exact_items);
-    for (position, item) in lists.collect::<Outcome<Vec<_>>>()?.into_iter().flatten().enumerate() {
+    for (position, item) in lists.collect::<Evaluated<Vec<_>>>()?.into_iter().flatten().enumerate()
+    {
         joined.push(if position > 0 { &separator } else { "" }, call.span);
         item.append_to(&mut joined)?;
         check_weight(joined.weight(), call.span)?;
@@ -51,7 +52,7 @@ fn join(call: &Call<'_>) -> Outcome {
     Ok(Value::mapped(joined, call.span))
 }
 
-fn split(call: &Call<'_>) -> Outcome {
+fn split(call: &Call<'_>) -> Evaluated {
     let (separator, whole) = (call.exact(0)?, call.text(1)?);
     if text::may_hide(&whole, &separator) {
         return Err(call.argument(1)?.undecided());
@@ -63,7 +64,7 @@ fn split(call: &Call<'_>) -> Outcome {
     Ok(call.list(parts().map(|part| call.string(part)).collect()))
 }
 
-fn change_case(call: &Call<'_>, change: fn(&str) -> String) -> Outcome {
+fn change_case(call: &Call<'_>, change: fn(&str) -> String) -> Evaluated {
     let text = call.text(0)?;
     let changed = hole::pieces(&text).map(|piece| match piece {
         Piece::Literal(literal) => change(literal),
@@ -78,7 +79,7 @@ fn change_case(call: &Call<'_>, change: fn(&str) -> String) -> Outcome {
     Ok(call.string(&changed.collect::<String>()))
 }
 
-fn title(call: &Call<'_>) -> Outcome {
+fn title(call: &Call<'_>) -> Evaluated {
     let (mut titled, mut in_word) = (String::new(), false);
     for character in call.exact(0)?.chars() {
         if in_word {
@@ -92,7 +93,7 @@ fn title(call: &Call<'_>) -> Outcome {
     Ok(call.string(&titled))
 }
 
-fn substring(call: &Call<'_>) -> Outcome {
+fn substring(call: &Call<'_>) -> Evaluated {
     let (text, offset) = (call.text(0)?, call.integer(1)?);
     let length = usize::try_from(call.integer(2)?).unwrap_or(usize::MAX);
     let back = || text.chars().count().saturating_sub(offset.unsigned_abs() as usize);
@@ -103,7 +104,7 @@ fn substring(call: &Call<'_>) -> Outcome {
     Ok(if counted.any(hole::is_part) { call.part_of(&text) } else { call.string(&part) })
 }
 
-fn indent(call: &Call<'_>) -> Outcome {
+fn indent(call: &Call<'_>) -> Evaluated {
     let (width, text) = (call.size(0)?, call.argument(1)?.to_mapped()?);
     check_weight(width.saturating_mul(text.text().lines().count() + 1), call.span)?;
     let (padding, mut indented, mut start) = (" ".repeat(width), MappedText::new(call.span), 0);
@@ -115,7 +116,7 @@ fn indent(call: &Call<'_>) -> Outcome {
     Ok(Value::mapped(indented, call.span))
 }
 
-fn trim(call: &Call<'_>, characters: &str, both_ends: bool) -> Outcome {
+fn trim(call: &Call<'_>, characters: &str, both_ends: bool) -> Evaluated {
     let (value, text) = (call.argument(0)?, call.text(0)?);
     call.spend(text.len().saturating_mul(characters.len()) / 1024)?;
     let kept = text.trim_end_matches(|c| characters.contains(c));
@@ -140,7 +141,7 @@ fn trim_end(
     call: &Call<'_>,
     has: fn(&str, &str) -> Truth,
     rest: fn(usize, usize) -> Range<usize>,
-) -> Outcome {
+) -> Evaluated {
     let (text, end) = (call.text(0)?, call.text(1)?);
     match has(&text, &end) {
         Truth::Yes => cut(call, rest(end.len(), text.len())),
@@ -156,12 +157,12 @@ fn contains(text: &str, needle: &str) -> Truth {
     }
 }
 
-fn test(call: &Call<'_>, test: fn(&str, &str) -> Truth) -> Outcome {
+fn test(call: &Call<'_>, test: fn(&str, &str) -> Truth) -> Evaluated {
     let (text, part) = (call.text(0)?, call.text(1)?);
     Ok(call.bool(decide(test(&text, &part), [&text, &part], call.span)?))
 }
 
-fn base_name(call: &Call<'_>) -> Outcome {
+fn base_name(call: &Call<'_>) -> Evaluated {
     let path = call.text(0)?;
     let last = path.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
     Ok(match last {
@@ -171,7 +172,7 @@ fn base_name(call: &Call<'_>) -> Outcome {
     })
 }
 
-fn folder_name(call: &Call<'_>) -> Outcome {
+fn folder_name(call: &Call<'_>) -> Evaluated {
     let path = call.exact(0)?;
     let folder = path.rfind('/').and_then(|end| path.get(..=end)).unwrap_or(".");
     Ok(call.string(&super::files::clean(folder)))

@@ -7,9 +7,9 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::{Data, Doubt, Outcome, Stop, Target, Value, text};
+use super::{Data, Evaluated, Stop, Target, Value, text};
 use crate::iam::policy::{Truth, same_text};
-use crate::text::{Error, Span, hole};
+use crate::text::{Error, MaybeGap, Span, hole};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Shape {
@@ -37,9 +37,9 @@ pub struct List {
     pub items: Vec<Value>,
     pub shape: Shape,
     /// Set if it was sorted, and holes leave the order open.
-    pub unordered: Doubt,
+    pub unordered: MaybeGap,
     /// The first doubt about an item.
-    pub doubt: Doubt,
+    pub doubt: MaybeGap,
     pub(super) size: Size,
 }
 
@@ -114,7 +114,7 @@ impl Map {
     }
 
     /// The entry for `key`. It is unknown if holes in the keys leave that open.
-    pub fn find(&self, key: &str, span: &Span) -> Outcome<Option<&Value>> {
+    pub fn find(&self, key: &str, span: &Span) -> Evaluated<Option<&Value>> {
         let holes = self.holes_in_keys || hole::any_in(key);
         let rival = || self.iter().find(|(other, _)| same_text(other, key) != Truth::No);
         match self.entries.get(key) {
@@ -147,7 +147,7 @@ impl Map {
         entries
     }
 
-    pub fn doubt(&self) -> Doubt {
+    pub fn doubt(&self) -> MaybeGap {
         self.entries.values().find_map(|entry| entry.value.doubt.clone())
     }
 }
@@ -177,7 +177,7 @@ impl Value {
         Self::sequence(shape, items, unordered, span)
     }
 
-    pub fn sequence(shape: Shape, items: Vec<Value>, unordered: Doubt, span: &Span) -> Self {
+    pub fn sequence(shape: Shape, items: Vec<Value>, unordered: MaybeGap, span: &Span) -> Self {
         let mut size = Size::default();
         items.iter().for_each(|item| size.add(item));
         let doubt = items.iter().find_map(|item| item.doubt.clone());
@@ -233,7 +233,7 @@ impl Value {
     }
 
     /// A list's items. An unknown list has one doubtful item that stands for them all.
-    pub fn items(&self) -> Outcome<Vec<Value>> {
+    pub fn items(&self) -> Evaluated<Vec<Value>> {
         match &self.data {
             Data::List(list) => Ok(list.items.clone()),
             Data::Unknown(unknown) => Ok(vec![unknown.any_item(&self.span)]),
@@ -249,7 +249,7 @@ impl Value {
     }
 
     /// The items of a list whose length and order are known.
-    pub fn exact_items(&self) -> Outcome<&[Value]> {
+    pub fn exact_items(&self) -> Evaluated<&[Value]> {
         let list = self.as_list().ok_or_else(|| self.mismatch("a list"))?;
         match list.doubt.as_ref().or(list.unordered.as_ref()) {
             Some(gap) => Err(Stop::Unknown(Arc::clone(gap))),
@@ -258,7 +258,7 @@ impl Value {
     }
 
     /// A map's entries. An unknown map has one doubtful entry that stands for them all.
-    pub fn to_map(&self) -> Outcome<Rc<Map>> {
+    pub fn to_map(&self) -> Evaluated<Rc<Map>> {
         match &self.data {
             Data::Map(map) => Ok(Rc::clone(map)),
             Data::Unknown(unknown) => {
@@ -284,7 +284,7 @@ impl Value {
     }
 
     /// The keys and values that `for` visits. A value carries the doubt about its pair.
-    pub fn pairs(&self) -> Outcome<Vec<(Value, Value)>> {
+    pub fn pairs(&self) -> Evaluated<Vec<(Value, Value)>> {
         let Data::List(list) = &self.data else {
             let map = self.to_map()?;
             let pair = |(key, entry): (&str, &Entry)| {

@@ -1,12 +1,12 @@
 //! Equality, which unknowns can leave open.
 
-use super::{Data, List, Map, Outcome, Stop, Value, text};
+use super::{Data, Evaluated, List, Map, Stop, Value, text};
 use crate::iam::policy::{Truth, same_text};
 use crate::text::Span;
 
 impl Value {
     /// Terraform's `==`: values of different types are never equal.
-    pub fn equals(&self, other: &Self) -> Outcome<bool> {
+    pub fn equals(&self, other: &Self) -> Evaluated<bool> {
         match (&self.data, &other.data) {
             // Any item of a list need not be the same item twice.
             (Data::Unknown(a), Data::Unknown(b)) if a.name == b.name && !a.name.contains("[*]") => {
@@ -33,7 +33,7 @@ impl Value {
     }
 
     /// Whether it is among `items`.
-    pub fn is_among(&self, items: &[Value]) -> Outcome<bool> {
+    pub fn is_among(&self, items: &[Value]) -> Evaluated<bool> {
         let differs = |item: &Value| match (self.equals(item)?, &item.doubt) {
             (true, Some(gap)) => Err(Stop::Unknown(gap.clone())),
             (equal, _) => Ok(!equal),
@@ -43,7 +43,7 @@ impl Value {
 }
 
 /// A yes or no, or the hole in `texts` that leaves it open.
-pub fn decide(truth: Truth, texts: [&str; 2], span: &Span) -> Outcome<bool> {
+pub fn decide(truth: Truth, texts: [&str; 2], span: &Span) -> Evaluated<bool> {
     match truth {
         Truth::Unknown => Err(Stop::Unknown(text::gap(&texts.concat(), span))),
         known => Ok(known == Truth::Yes),
@@ -51,7 +51,7 @@ pub fn decide(truth: Truth, texts: [&str; 2], span: &Span) -> Outcome<bool> {
 }
 
 /// Whether all are true. One that is false settles it, whatever the others are.
-pub fn all(outcomes: impl IntoIterator<Item = Outcome<bool>>) -> Outcome<bool> {
+pub fn all(outcomes: impl IntoIterator<Item = Evaluated<bool>>) -> Evaluated<bool> {
     let mut result = Ok(true);
     for outcome in outcomes {
         match outcome {
@@ -63,7 +63,7 @@ pub fn all(outcomes: impl IntoIterator<Item = Outcome<bool>>) -> Outcome<bool> {
     result
 }
 
-fn lists_equal(left: &List, right: &List) -> Outcome<bool> {
+fn lists_equal(left: &List, right: &List) -> Evaluated<bool> {
     let mut doubts = [&left.doubt, &right.doubt, &left.unordered, &right.unordered].into_iter();
     if let Some(gap) = doubts.find_map(Clone::clone) {
         return Err(Stop::Unknown(gap));
@@ -74,7 +74,7 @@ fn lists_equal(left: &List, right: &List) -> Outcome<bool> {
     all(left.items.iter().zip(&right.items).map(|(a, b)| a.equals(b)))
 }
 
-fn maps_equal(left: &Map, right: &Map, span: &Span) -> Outcome<bool> {
+fn maps_equal(left: &Map, right: &Map, span: &Span) -> Evaluated<bool> {
     if let Some(gap) = left.doubt().or_else(|| right.doubt()) {
         return Err(Stop::Unknown(gap));
     }

@@ -14,6 +14,7 @@ mod unknown;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use crate::text::MaybeGap;
 use crate::text::{Error, Gap, MappedText, Span, limits};
 pub use collection::{List, Map, Shape};
 pub use types::{Field, Type};
@@ -24,10 +25,8 @@ pub struct Value {
     pub data: Data,
     pub span: Span,
     /// Set on an item or entry that stands for any number like it, which may be none.
-    pub doubt: Doubt,
+    pub doubt: MaybeGap,
 }
-
-pub type Doubt = Option<Arc<Gap>>;
 
 #[derive(Clone)]
 pub enum Data {
@@ -65,7 +64,7 @@ pub enum Stop {
     Unknown(Arc<Gap>),
 }
 
-pub type Outcome<T = Value> = Result<T, Stop>;
+pub type Evaluated<T = Value> = Result<T, Stop>;
 
 impl From<Error> for Stop {
     fn from(error: Error) -> Self {
@@ -155,7 +154,7 @@ impl Value {
     }
 
     /// Adds a doubt, unless it has one already.
-    pub fn doubted(self, doubt: &Doubt) -> Self {
+    pub fn doubted(self, doubt: &MaybeGap) -> Self {
         Self { doubt: self.doubt.or_else(|| doubt.clone()), ..self }
     }
 
@@ -209,7 +208,7 @@ impl Value {
         }
     }
 
-    pub fn to_bool(&self) -> Outcome<bool> {
+    pub fn to_bool(&self) -> Evaluated<bool> {
         match &self.data {
             Data::Bool(value) => Ok(*value),
             Data::Text(_) => match self.exact_text()?.as_ref() {
@@ -221,7 +220,7 @@ impl Value {
         }
     }
 
-    pub fn to_number(&self) -> Outcome<f64> {
+    pub fn to_number(&self) -> Evaluated<f64> {
         let number = match &self.data {
             Data::Number(number) => Some(*number),
             Data::Text(_) => self.exact_text()?.parse().ok().filter(|x: &f64| x.is_finite()),
@@ -230,7 +229,7 @@ impl Value {
         number.ok_or_else(|| self.mismatch("a number"))
     }
 
-    pub fn to_integer(&self) -> Outcome<i64> {
+    pub fn to_integer(&self) -> Evaluated<i64> {
         let number = self.to_number()?;
         if number.fract() != 0.0 {
             return Err(invalid(format!("`{number}` is not a whole number"), &self.span).into());

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Data, Map, Outcome, Shape, Stop, Value, invalid, text};
+use super::{Data, Evaluated, Map, Shape, Stop, Value, invalid, text};
 use crate::text::{Entry, Error, MappedText, Node, Value as TreeValue, hole, json};
 
 impl Value {
@@ -36,7 +36,7 @@ impl Value {
                 Self::map(map, span)
             }
             TreeValue::Tagged(_, inner) => Self::from_node(inner),
-            TreeValue::Unknown(gap) => match hole_named_by(&gap.reason) {
+            TreeValue::Unknown(gap) => match &gap.hole {
                 Some(name) => {
                     let gap = text::gap(&hole::new(hole::Kind::Text, name), span);
                     Self::unknown(name.to_owned(), &gap, span)
@@ -100,7 +100,7 @@ impl Value {
     }
 
     /// Parses a string as JSON. A hole may be what breaks the syntax, so then it is unknown.
-    pub fn parse_json(&self) -> Outcome<Node> {
+    pub fn parse_json(&self) -> Evaluated<Node> {
         let mapped = self.to_mapped()?;
         if hole::whole(mapped.text().trim()).is_some() {
             return Err(self.undecided());
@@ -119,7 +119,7 @@ impl Value {
     }
 
     /// What a string is the JSON of.
-    pub fn json_tree(&self) -> Outcome {
+    pub fn json_tree(&self) -> Evaluated {
         if let Some(tree) = self.tree() {
             return Ok(tree.clone());
         }
@@ -148,9 +148,4 @@ impl Value {
             _ => {}
         }
     }
-}
-
-/// The JSON parser reads a hole outside quotes as an unknown whose reason names it.
-fn hole_named_by(reason: &str) -> Option<&str> {
-    reason.strip_prefix('`')?.strip_suffix("` has no value")
 }

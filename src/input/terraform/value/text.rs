@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::{Data, Outcome, Stop, Value};
+use super::{Data, Evaluated, Stop, Value};
 use crate::iam::policy::{Truth, same_text};
 use crate::input::naming;
 use crate::text::hole::{self, Kind, Piece};
@@ -11,7 +11,7 @@ use crate::text::{Gap, Located, MappedText, Span};
 
 impl Value {
     /// The value as a string, in which anything unknown is a hole.
-    pub fn to_text(&self) -> Outcome<Cow<'_, str>> {
+    pub fn to_text(&self) -> Evaluated<Cow<'_, str>> {
         match &self.data {
             Data::Text(text) => Ok(Cow::Borrowed(text.mapped.text())),
             Data::Bool(value) => Ok(Cow::Owned(value.to_string())),
@@ -22,7 +22,7 @@ impl Value {
     }
 
     /// The value as a string that is known to its last character.
-    pub fn exact_text(&self) -> Outcome<Cow<'_, str>> {
+    pub fn exact_text(&self) -> Evaluated<Cow<'_, str>> {
         let text = self.to_text()?;
         if hole::any_in(&text) {
             return Err(self.undecided());
@@ -54,7 +54,7 @@ impl Value {
     }
 
     /// Appends the value to a string, keeping the place of each character.
-    pub fn append_to(&self, out: &mut MappedText) -> Outcome<()> {
+    pub fn append_to(&self, out: &mut MappedText) -> Evaluated<()> {
         match &self.data {
             Data::Text(text) => out.push_slice(&text.mapped, 0..text.mapped.text().len()),
             _ => out.push(&self.to_text()?, &self.span),
@@ -62,7 +62,7 @@ impl Value {
         Ok(())
     }
 
-    pub fn to_mapped(&self) -> Outcome<Cow<'_, MappedText>> {
+    pub fn to_mapped(&self) -> Evaluated<Cow<'_, MappedText>> {
         if let Data::Text(text) = &self.data {
             return Ok(Cow::Borrowed(&text.mapped));
         }
@@ -91,7 +91,7 @@ pub fn gap(text: &str, span: &Span) -> Arc<Gap> {
 pub const WORKSPACE: &str = "terraform.workspace";
 
 pub fn unset_variable(name: &str, span: &Span) -> Gap {
-    Gap::new(format!("`var.{name}` has no value"), span)
+    Gap::of_hole(format!("var.{name}"), span)
         .with_remedy(format!("pass `--var {name}=VALUE` or `--var-file`"))
 }
 

@@ -1,6 +1,6 @@
 //! Type constraints, and converting a value to one.
 
-use super::{Data, Map, Outcome, Shape, Stop, Value, invalid};
+use super::{Data, Evaluated, Map, Shape, Stop, Value, invalid};
 
 pub enum Type {
     Any,
@@ -21,7 +21,7 @@ pub struct Field {
 }
 
 impl Type {
-    pub fn convert(&self, value: &Value) -> Outcome {
+    pub fn convert(&self, value: &Value) -> Evaluated {
         let converted = match self.convert_known(value) {
             Err(Stop::Unknown(gap)) => Value::derived("convert", [value], &gap, &value.span),
             converted => converted?,
@@ -29,7 +29,7 @@ impl Type {
         Ok(converted.doubted(&value.doubt))
     }
 
-    fn convert_known(&self, value: &Value) -> Outcome {
+    fn convert_known(&self, value: &Value) -> Evaluated {
         let span = &value.span;
         match (self, &value.data) {
             (Self::Any, _)
@@ -54,7 +54,7 @@ impl Type {
                     return Err(value.mismatch(&format!("a tuple of {} items", types.len())));
                 }
                 let items = types.iter().zip(items).map(|(of, item)| of.convert(item));
-                Ok(Value::tuple(items.collect::<Outcome<_>>()?, span))
+                Ok(Value::tuple(items.collect::<Evaluated<_>>()?, span))
             }
             (Self::List(..) | Self::Tuple(_), _) => Err(value.mismatch("a list")),
             (Self::Map(of), Data::Map(map)) => {
@@ -72,7 +72,7 @@ impl Type {
     }
 
     /// Converts the items of one collection, which must end up with one type.
-    pub fn convert_all(&self, items: &[Value]) -> Outcome<Vec<Value>> {
+    pub fn convert_all(&self, items: &[Value]) -> Evaluated<Vec<Value>> {
         let primitive = |item: &Value| !matches!(item.data, Data::List(_) | Data::Map(_));
         let strings = matches!(self, Self::Any)
             && items.iter().any(|item| item.as_str().is_some())
@@ -82,7 +82,7 @@ impl Type {
     }
 }
 
-fn convert_object(fields: &[Field], map: &Map, whole: &Value) -> Outcome {
+fn convert_object(fields: &[Field], map: &Map, whole: &Value) -> Evaluated {
     let mut object = Map::default();
     object.traps.clone_from(&map.traps);
     for Field { name, of, default } in fields {

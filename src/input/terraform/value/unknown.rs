@@ -9,8 +9,8 @@ use std::sync::Arc;
 
 use md5::{Digest, Md5};
 
-use super::{Data, Doubt, Map, Shape, Value, text};
-use crate::text::{Gap, MappedText, Span, hole};
+use super::{Data, Map, Shape, Value, text};
+use crate::text::{Gap, MappedText, MaybeGap, Span, hole};
 
 /// Longer names are cut, and told apart by a digest.
 const NAME_LENGTH: usize = 100;
@@ -76,7 +76,7 @@ impl Value {
     }
 
     /// Why the value is unknown, if it is.
-    pub fn gap(&self) -> Doubt {
+    pub fn gap(&self) -> MaybeGap {
         self.as_unknown().map(|unknown| Arc::clone(&unknown.gap))
     }
 
