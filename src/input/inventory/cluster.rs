@@ -17,6 +17,69 @@ pub struct Cluster {
     /// A later entry for the same account overrides an earlier one: manifests come after eksctl.
     pub service_accounts: Vec<ServiceAccount>,
     pub workloads: Vec<WorkloadFacts>,
+    /// The clusters that the inputs create.
+    pub eks: Vec<EksCluster>,
+    /// The names of the EKS add-ons that the inputs install, and of charts that stand in for one.
+    pub addons: Vec<Located<String>>,
+    pub access: Vec<AccessMapping>,
+    pub fargate: Vec<FargateSelector>,
+    pub hop_limits: Vec<HopLimit>,
+}
+
+#[derive(Clone, Debug)]
+pub struct EksCluster {
+    pub name: Located<String>,
+    /// The control plane's role, or a hole. `None` where the inputs only sketch the cluster.
+    pub role_arn: Option<String>,
+    /// `API`, `API_AND_CONFIG_MAP` or `CONFIG_MAP`, if it is stated.
+    pub authentication_mode: Option<Located<String>>,
+    /// Auto Mode is or may be on, and brings its own Pod Identity agent.
+    pub is_auto_mode: bool,
+}
+
+/// Lets a role into the cluster.
+#[derive(Clone, Debug)]
+pub struct AccessMapping {
+    pub role_arn: Located<String>,
+    pub kind: AccessKind,
+}
+
+#[derive(Clone, Debug)]
+pub enum AccessKind {
+    /// An access entry, with its type.
+    Entry(Located<String>),
+    /// A `mapRoles` entry of `aws-auth`. It is a node's unless it surely lacks `system:nodes`.
+    AwsAuth { is_node: bool },
+    /// EKS or eksctl maps the role by itself, as for a managed node group.
+    Automatic,
+}
+
+/// The pods that a Fargate profile takes.
+#[derive(Clone, Debug)]
+pub struct FargateSelector {
+    /// May hold wildcards.
+    pub namespace: Located<String>,
+    pub labels: Vec<(String, String)>,
+}
+
+/// The metadata hop limit of some nodes, as stated or by default.
+#[derive(Clone, Debug)]
+pub struct HopLimit {
+    pub limit: Located<u32>,
+    /// The workload that launches those nodes, and so does not run on them.
+    pub launched_by: Option<String>,
+}
+
+/// A Helm release, Deployment, add-on or command that installs a workload.
+#[derive(Clone, Debug)]
+pub struct Release {
+    /// The cluster's name as the program is told it.
+    pub cluster: Option<Located<String>>,
+    /// The role that it gives its service account.
+    pub role_arn: Option<String>,
+    /// Every value was read, so a setting that it leaves out has its default.
+    pub has_all_values: bool,
+    pub host_network: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -51,7 +114,11 @@ pub struct WorkloadFacts {
     pub workload: String,
     /// A node class's name. Each variant is simulated on its own, over the facts that have none.
     pub variant: Option<String>,
+    /// Set if this installs the workload, rather than only configuring it.
+    pub release: Option<Release>,
     pub version: Option<Located<String>>,
+    /// Constraints on the program's version, in Helm's syntax: `>=1.0.0` for a `v1` node class.
+    pub bounds: Vec<Located<String>>,
     pub settings: Settings,
     /// Further settings, of which each group is tried in turn: a class's volumes, a pool's instance types.
     pub alternatives: Vec<Settings>,
@@ -69,7 +136,9 @@ impl WorkloadFacts {
         Self {
             workload: workload.to_owned(),
             variant: None,
+            release: None,
             version: None,
+            bounds: Vec::new(),
             settings: Vec::new(),
             alternatives: Vec::new(),
             is_partial: false,
@@ -108,5 +177,10 @@ impl Cluster {
         self.session_policies.extend(other.session_policies);
         self.service_accounts.extend(other.service_accounts);
         self.workloads.extend(other.workloads);
+        self.eks.extend(other.eks);
+        self.addons.extend(other.addons);
+        self.access.extend(other.access);
+        self.fargate.extend(other.fargate);
+        self.hop_limits.extend(other.hop_limits);
     }
 }

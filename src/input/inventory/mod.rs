@@ -15,7 +15,10 @@ use std::sync::Arc;
 use crate::iam::policy::{Kind, Policy};
 use crate::text::Origin;
 use crate::text::{Assumption, Error, Gap, Located, SourceFile, Span};
-pub use cluster::{Cluster, PodIdentity, ServiceAccount, Settings, WorkloadFacts};
+pub use cluster::{
+    AccessKind, AccessMapping, Cluster, EksCluster, FargateSelector, HopLimit, PodIdentity,
+    Release, ServiceAccount, Settings, WorkloadFacts,
+};
 pub use directory::{Reference, nearest};
 pub use join::{Scope, connected};
 pub use link::link;
