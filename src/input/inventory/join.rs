@@ -92,6 +92,7 @@ impl Inventory {
         self.instance_profiles.extend(other.instance_profiles);
         self.cluster.absorb(other.cluster);
         self.unresolved.extend(other.unresolved);
+        self.switched_off.extend(other.switched_off);
         self.errors.extend(other.errors);
         self.traps.extend(other.traps);
         self.assumptions.extend(other.assumptions);

@@ -4,6 +4,7 @@
 
 mod attached;
 mod cluster;
+mod coverage;
 mod directory;
 mod holes;
 mod join;
@@ -19,6 +20,7 @@ pub use cluster::{
     AccessKind, AccessMapping, Cluster, EksCluster, FargateSelector, HopLimit, PodIdentity,
     Release, ServiceAccount, Settings, WorkloadFacts,
 };
+pub use coverage::{SwitchedOff, Unread, Unresolved};
 pub use directory::{Reference, nearest};
 pub use join::{Scope, connected};
 pub use link::link;
@@ -44,6 +46,8 @@ pub struct Inventory {
     pub cluster: Cluster,
     /// What could hold IAM but was not read or not understood.
     pub unresolved: Vec<Unresolved>,
+    /// What holds IAM, and is not deployed with the values at hand.
+    pub switched_off: Vec<SwitchedOff>,
     /// Files and policies that could not be read.
     pub errors: Vec<Error>,
     /// Mistakes that only a reader can see, each with the id of its rule as its code.
@@ -131,17 +135,6 @@ pub struct ResourcePolicy {
     pub policy: NamedPolicy,
 }
 
-#[derive(Clone, Debug)]
-pub struct Unresolved {
-    pub gap: Gap,
-    /// It is known to hold IAM, so a check that passed without it would mean little.
-    pub holds_iam: bool,
-    /// The Terraform address of a module that was not read.
-    pub module: Option<String>,
-    /// That module's `source`.
-    pub source: Option<String>,
-}
-
 impl IdentityKind {
     /// As in messages and ARNs.
     pub fn noun(self) -> &'static str {
@@ -150,12 +143,6 @@ impl IdentityKind {
             Self::User => "user",
             Self::Group => "group",
         }
-    }
-}
-
-impl Unresolved {
-    pub fn new(gap: Gap) -> Self {
-        Self { gap, holds_iam: false, module: None, source: None }
     }
 }
 

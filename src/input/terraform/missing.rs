@@ -7,17 +7,17 @@ use super::eval::{Evaluator, Missing, Module};
 use super::installed;
 use super::value::{Data, Value};
 use crate::iam::policy::{Kind, Policy};
-use crate::input::inventory::{Attached, IdentityKind, NamedPolicy, Unresolved};
+use crate::input::inventory::{Attached, IdentityKind, NamedPolicy, Unread, Unresolved};
 use crate::text::Gap;
 
 pub fn report(modules: &[Rc<Module>], evaluator: &mut Evaluator<'_>, collector: &mut Collector) {
     for module in modules {
         let Some(missing) = &module.missing else { continue };
         collector.inventory.unresolved.push(Unresolved {
-            gap: Gap::clone(&missing.gap),
             holds_iam: installed::holds_iam(&missing.source),
             module: Some(module.address.clone()),
             source: Some(missing.source.clone()),
+            ..Unresolved::of(Unread::Module, &module.address, Gap::clone(&missing.gap))
         });
         doubt_roles(module, missing, evaluator, collector);
         if let Some(name) = evaluator.created_cluster(module) {
