@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 
 use super::Finding;
-use super::rules::{workload_denied, workload_unknown};
+use super::rules::{installation_mismatch, workload_denied, workload_unknown};
 use super::workloads::Run;
 use crate::iam::causes::{Cause, Fault};
 use crate::iam::eval::Layer;
 use crate::input::inventory::NamedPolicy;
 
+use crate::project::version::Evidence;
 use crate::simulate::{self, CheckResult, Failure, Verdict};
 use crate::text::{Origin, Severity, Span, distinct, push_once, words};
 use crate::workload::{self, Effect};
@@ -34,14 +35,19 @@ fn by_statement(failure: Failure<'_>) -> Vec<Failure<'_>> {
     let statements = distinct(failure.results.iter().map(|result| statement(result)));
     let parts = statements.into_iter().map(|span| {
         let results = failure.results.iter().copied().filter(|result| statement(result) == span);
-        Failure { verdict: failure.verdict, results: results.collect() }
+        Failure { results: results.collect(), ..failure }
     });
     parts.collect()
 }
 
 fn finding(failure: &Failure<'_>, run: &Run<'_>) -> Finding {
     let is_denied = failure.verdict == Verdict::Deny;
-    let rule = if is_denied { &workload_denied::RULE } else { &workload_unknown::RULE };
+    let problem = failure.results.iter().find_map(|result| result.problem.as_ref());
+    let rule = match problem {
+        Some(problem) if problem.is_stated => &installation_mismatch::RULE,
+        _ if is_denied => &workload_denied::RULE,
+        _ => &workload_unknown::RULE,
+    };
     // A check of lesser effect often comes closest to a statement that is not meant for it.
     let worst = failure.results.iter().filter(|result| result.effect() == failure.effect());
     let mut causes: Vec<_> = worst.flat_map(|result| result.main_causes()).collect();
@@ -51,11 +57,17 @@ fn finding(failure: &Failure<'_>, run: &Run<'_>) -> Finding {
     let reasons = distinct_causes.iter().take(MOST_REASONS).map(|cause| reason(cause, failure));
     let message = format!("{}: {}", failure.title(), reasons.collect::<Vec<_>>().join("; and "));
     let mut finding = Finding::new(rule, message);
-    finding.details = checks(&failure.results);
+    if problem.is_none() {
+        finding.details = checks(&failure.results);
+    }
     if causes.iter().all(|cause| cause.fault == Fault::ActionMissing) {
         causes = distinct_causes;
     }
     add_causes(&mut finding, causes.into_iter());
+    if let (Some(_), Some((_, label))) = (problem, finding.labels.first_mut()) {
+        // The message has said it.
+        label.clear();
+    }
     if finding.labels.is_empty() {
         finding
             .labels
@@ -65,6 +77,15 @@ fn finding(failure: &Failure<'_>, run: &Run<'_>) -> Finding {
     finding.notes.extend(symptom.filter(|_| is_denied).map(|it| format!("in the cluster: {it}")));
     if failure.effect() == Some(Effect::Degraded) {
         finding.demote(Severity::Warning);
+    }
+    if is_denied
+        && failure.effect() != Some(Effect::Degraded)
+        && run.installation.versions.evidence == Evidence::Bounded
+        && run.support.as_ref().is_some_and(|support| support.may_work)
+    {
+        finding.demote(Severity::Warning).note(
+            "the version is not pinned, and another that may be installed gets by without this",
+        );
     }
     if let Some(other) = sibling(failure, run) {
         finding.demote(Severity::Warning).note(format!(
@@ -78,6 +99,7 @@ fn finding(failure: &Failure<'_>, run: &Run<'_>) -> Finding {
     }
     // Nobody asked about an add-on, and its roles often have policies that are defined elsewhere.
     if !is_denied
+        && problem.is_none()
         && !run.is_configured
         && !workload::launches_nodes(&run.installation.workload.name)
     {

@@ -17,6 +17,7 @@ mod regions;
 mod rule;
 pub mod rules;
 mod run;
+mod runs;
 mod suppress;
 mod targets;
 mod workloads;
@@ -25,6 +26,7 @@ pub use escalations::can_escalate;
 pub use finding::{Finding, Findings, Replacement};
 pub use rule::{Example, Group, LEFT_OUT, Rule};
 pub use run::{Report, bad_inputs, run};
+pub use runs::RunSummary;
 pub use targets::{Document, Holder};
 
 use crate::iam::policy::Statement;

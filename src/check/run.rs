@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::levels::Levels;
 use super::rules::{unreadable_input, workload_unknown};
+use super::runs::RunSummary;
 use super::suppress::{self, Checked};
 use super::{Finding, Group, apply, denies, expectations, gaps, workloads};
 use crate::input::config::Baseline;
@@ -28,6 +29,7 @@ pub struct Report {
     pub in_baseline: usize,
     /// What ran besides the rules: "Karpenter 1.8 as `KarpenterController`".
     pub workloads: Vec<String>,
+    pub runs: Vec<RunSummary>,
     pub expectations: usize,
     pub assumptions: Vec<Assumption>,
     /// Every check of every workload, which a fix must not make worse.
@@ -118,6 +120,7 @@ impl Report {
         self.findings.extend(other.findings);
         self.results.extend(other.results);
         self.workloads.extend(other.workloads);
+        self.runs.extend(other.runs);
         self.assumptions.extend(other.assumptions);
     }
 }
@@ -136,18 +139,18 @@ pub fn bad_inputs(findings: &[Finding]) -> Vec<Error> {
 
 fn judge(environment: &Environment, levels: &Levels) -> Report {
     let Environment { configured, inventory, options, .. } = environment;
-    let ((findings, policies), (runs, failures)) = parallel::join(
-        || apply::apply(inventory, options, levels),
-        || workloads::run_all(environment),
-    );
+    let ((findings, policies), workloads::Runs { done: runs, summaries, findings: failures }) =
+        parallel::join(
+            || apply::apply(inventory, options, levels),
+            || workloads::run_all(environment),
+        );
     let assumptions = inventory.assumptions.clone();
-    let mut report = Report { findings, policies, assumptions, ..Report::default() };
+    let mut report =
+        Report { findings, policies, assumptions, runs: summaries, ..Report::default() };
     report.findings.extend(failures);
     for run in &runs {
         let checks: Vec<_> = run.simulation.results.iter().flat_map(|it| &it.workload).collect();
-        let subject = &run.installation.subject;
-        let file = || Some(subject.span()?.file().name().to_owned());
-        let who = subject.role_name().or_else(file).unwrap_or_default();
+        let who = run.installation.subject.label();
         report.workloads.push(format!("{} as `{who}`", simulate::subject(&checks)));
         report.assumptions.extend(run.simulation.remarks.assumptions.iter().cloned());
         report.findings.extend(denies::findings(run));

@@ -1,108 +1,160 @@
 //! Runs an environment's installations: those that the configuration names, and those that its inputs show.
 
 use super::rules::{unpinned_version, workload_unknown};
+use super::runs::RunSummary;
 use super::{Finding, apply, not_run};
 use crate::iam::eval::Decision;
-
-use crate::project::{Environment, Installation, large_account};
-use crate::simulate::{self, CheckResult, Simulation, Verdict};
+use crate::project::{Environment, Installation, large_account, unlinked};
+use crate::simulate::{self, CheckResult, Simulation, Support};
 use crate::text::{Errors, Severity, parallel};
-use crate::workload::{self, Version};
+use crate::workload::{self, RunsAs};
 
 pub struct Run<'a> {
     pub installation: Installation<'a>,
     pub simulation: Simulation,
+    /// Set if the version is open.
+    pub support: Option<Support>,
     /// The configuration asked for it.
     pub is_configured: bool,
 }
 
-/// The runs, and findings on what could not be run or had to be guessed.
-pub fn run_all(environment: &Environment) -> (Vec<Run<'_>>, Vec<Finding>) {
-    let (mut runs, mut findings) = (Vec::new(), Vec::new());
+#[derive(Default)]
+pub struct Runs<'a> {
+    pub done: Vec<Run<'a>>,
+    pub summaries: Vec<RunSummary>,
+    /// On what could not be run, or had to be guessed.
+    pub findings: Vec<Finding>,
+}
+
+type Judged = (Simulation, Option<Support>);
+
+pub fn run_all(environment: &Environment) -> Runs<'_> {
+    let mut runs = Runs::default();
     if environment.setup().is_err() {
-        return (runs, Vec::from_iter(not_run::invalid_organization_policy(environment)));
+        runs.findings.extend(not_run::invalid_organization_policy(environment));
+        return runs;
     }
     for wanted in environment.runs() {
-        let run = environment.configured_installation(wanted).and_then(|installation| {
-            let simulation = at_its_version(&installation, &mut findings)?;
-            Ok(Run { installation, simulation, is_configured: true })
-        });
-        match run {
-            Ok(run) => runs.push(run),
-            Err(errors) => findings.extend(not_run::findings(
-                environment,
-                &errors,
-                &wanted.name.span,
-                &wanted.subject,
-            )),
+        match environment
+            .configured_installation(wanted)
+            .and_then(|installation| Ok((judge(&installation)?, installation)))
+        {
+            Ok((judged, installation)) => runs.add(environment, installation, judged, true),
+            Err(errors) => {
+                runs.findings.extend(not_run::findings(
+                    environment,
+                    &errors,
+                    &wanted.name.span,
+                    &wanted.subject,
+                ));
+                let workload =
+                    environment.select(&wanted.name.value).map(|selection| selection.workload);
+                runs.summaries.extend(workload.map(|workload| {
+                    RunSummary::not_run(environment, &workload, first_message(&errors))
+                }));
+            }
         }
     }
-    let known: Vec<_> = runs.iter().map(|run| &run.installation).collect();
-    let detected = environment.detected_installations(&known);
+    let known: Vec<_> = runs.done.iter().map(|run| &run.installation).collect();
+    let mut detected = environment.detected_installations(&known);
+    for installation in
+        detected.extract_if(.., |installation| installation.superseded_by().is_some())
+    {
+        // A node role with an add-on's policy is no installation of its own.
+        if let (Some(other), RunsAs::Pod) =
+            (installation.superseded_by(), installation.workload.runs_as)
+        {
+            let reason = format!("its service account is given `{}` instead", other.label());
+            runs.summaries.push(RunSummary::skipped(environment, &installation, reason));
+        }
+    }
     let outcomes = parallel::map(&detected, apply::MANY, |installation| {
-        let mut findings = Vec::new();
-        let mut simulation = at_its_version(installation, &mut findings);
-        if let (Ok(simulation), true) =
-            (&mut simulation, large_account::is_large(&environment.inventory))
-        {
-            forget_allowed(simulation);
+        let (mut simulation, support) = judge(installation)?;
+        if large_account::is_large(&environment.inventory) {
+            forget_allowed(&mut simulation);
         }
-        (simulation, findings)
+        Ok((simulation, support))
     });
-    for (installation, (simulation, more)) in detected.into_iter().zip(outcomes) {
-        findings.extend(more);
-        match simulation {
-            Ok(simulation) => runs.push(Run { installation, simulation, is_configured: false }),
-            Err(errors) => findings.push(not_simulated(&installation, &errors)),
+    for (installation, outcome) in detected.into_iter().zip(outcomes) {
+        match outcome {
+            Ok(judged) => runs.add(environment, installation, judged, false),
+            Err(errors) => runs.add_failure(environment, &installation, &errors),
         }
     }
-    (runs, findings)
+    let found: Vec<_> = runs.summaries.iter().map(|summary| summary.workload.clone()).collect();
+    let without_role = unlinked::workloads(&environment.inventory, &found).into_iter();
+    runs.summaries.extend(
+        without_role.map(|(workload, reason)| RunSummary::not_run(environment, &workload, reason)),
+    );
+    runs
 }
 
-/// An invalid policy has its own finding.
-fn not_simulated(installation: &Installation<'_>, errors: &Errors) -> Finding {
-    let reason = errors.0.first().map(|error| error.message.as_str()).unwrap_or_default();
-    let message = format!("{} was not simulated, because {reason}", installation.workload.title());
-    let mut finding = Finding::new(&workload_unknown::RULE, message);
-    finding.labels.extend(installation.subject.span().map(|span| (span.clone(), String::new())));
-    finding.demote(Severity::Note).undecided = true;
-    finding
+/// An open version is judged as the one that the policy was written for, beside the range that it supports.
+fn judge(installation: &Installation<'_>) -> Result<Judged, Errors> {
+    let assumed = installation.versions.written_for;
+    let support = assumed.map(|version| simulate::support(installation, version)).transpose()?;
+    Ok((simulate::run_at(installation, assumed)?, support))
 }
 
-/// Runs the version that is named or installed, or else the one that the policy was written for.
-fn at_its_version(
-    installation: &Installation<'_>,
-    findings: &mut Vec<Finding>,
-) -> Result<Simulation, Errors> {
-    let assumed = installation.version_from_policy();
-    let simulation = simulate::run_assuming(installation, assumed)?;
-    if let Some(version) = assumed {
-        let runs = simulation.verdict() != Verdict::Deny;
-        let newest = runs.then(|| simulate::newest_supported(installation, version));
-        // An add-on's version is worth a word only if it makes a difference.
-        if workload::launches_nodes(&installation.workload.name)
-            || newest != installation.workload.newest()
-        {
-            findings.extend(unpinned(installation, version, newest));
-        }
+fn first_message(errors: &Errors) -> String {
+    errors.0.first().map(|error| error.message.clone()).unwrap_or_default()
+}
+
+impl<'a> Runs<'a> {
+    fn add(
+        &mut self,
+        environment: &Environment,
+        installation: Installation<'a>,
+        (simulation, support): Judged,
+        is_configured: bool,
+    ) {
+        self.summaries.extend(RunSummary::of(
+            environment,
+            &installation,
+            &simulation,
+            support.as_ref(),
+        ));
+        self.findings.extend(support.as_ref().and_then(|support| unpinned(&installation, support)));
+        self.done.push(Run { installation, simulation, support, is_configured });
     }
-    Ok(simulation)
+
+    /// An invalid policy has its own finding.
+    fn add_failure(
+        &mut self,
+        environment: &Environment,
+        installation: &Installation<'_>,
+        errors: &Errors,
+    ) {
+        let reason = first_message(errors);
+        let message =
+            format!("{} was not simulated, because {reason}", installation.workload.title());
+        let finding = self.findings.push_mut(Finding::new(&workload_unknown::RULE, message));
+        finding
+            .labels
+            .extend(installation.subject.span().map(|span| (span.clone(), String::new())));
+        finding.demote(Severity::Note).undecided = true;
+        self.summaries.push(RunSummary::skipped(environment, installation, reason));
+    }
 }
 
-fn unpinned(
-    installation: &Installation<'_>,
-    version: Version,
-    newest: Option<Version>,
-) -> Option<Finding> {
-    let support = newest.map_or("it falls short of that".to_owned(), |newest| {
-        format!("the newest that it supports is {newest}")
-    });
-    let (title, name) = (installation.workload.title(), &installation.workload.name);
+fn unpinned(installation: &Installation<'_>, support: &Support) -> Option<Finding> {
+    let Installation { workload, versions, subject, .. } = installation;
+    // An add-on's version is worth a word only if it makes a difference.
+    let reaches_newest = support.range.map(|(_, last)| last) == versions.admissible.last().copied();
+    if reaches_newest && !workload::launches_nodes(&workload.name) {
+        return None;
+    }
+    let supported = match support.range {
+        Some((first, last)) if first == last => format!("it supports only {first}"),
+        Some((first, last)) => format!("it supports {first} to {last}"),
+        None => "it falls short in every version that may be installed".to_owned(),
+    };
+    let (title, name, version) = (workload.title(), &workload.name, versions.written_for?);
     let message = format!(
-        "the version of {title} is not pinned, so the policy was checked as {version}; {support}"
+        "the version of {title} is not pinned, so the policy was checked as {version}; {supported}"
     );
     let mut finding = Finding::new(&unpinned_version::RULE, message);
-    finding.label(installation.subject.span()?, "").help(format!(
+    finding.label(subject.span()?, "").help(format!(
         "pin it in `iamcheck.toml`, with `name = \"{name}@VERSION\"` under `[[environment.workload]]`"
     ));
     finding.subject = Some(name.clone());

@@ -10,7 +10,7 @@ use crate::iam::causes::NoBackground;
 use crate::iam::sets::Direction;
 use crate::project::{Environment, Installation, Stack, detect};
 use crate::simulate::{self, CheckResult, Verdict};
-use crate::workload;
+use crate::workload::{self, Version};
 
 /// Each old environment's installations, found when a change first needs them.
 pub type Detected<'a> = HashMap<*const Environment, Vec<Installation<'a>>>;
@@ -67,9 +67,9 @@ impl Impact {
         let installations = detected
             .entry(std::ptr::from_ref(old.environment))
             .or_insert_with(|| old.environment.detected_installations(&[]));
-        for installation in
-            installations.iter().filter(|installation| old.is(&installation.subject))
-        {
+        for installation in installations.iter().filter(|installation| {
+            old.is(&installation.subject) && installation.superseded_by().is_none()
+        }) {
             if !configured.contains(&installation.workload.name)
                 && let Some([before, after]) = run_both(installation, new)
             {
@@ -111,14 +111,28 @@ fn may_matter(old: &Compared<'_>, changes: &[Change]) -> bool {
         || (!changes.is_empty() && launches())
 }
 
-/// Where no version is installed, both sides run the one that the old policy was written for.
+/// An open version is the same on both sides: one that is no longer supported, or else the one that
+/// the old policy was written for.
 fn run_both(old: &Installation<'_>, new: &Compared<'_>) -> Option<[Vec<CheckResult>; 2]> {
     let new = detect::installation(new.as_caller(), new.environment.setup().ok()?, &old.workload);
-    let assumed = old.version_from_policy().or_else(|| new.version_from_policy());
-    let before = simulate::run_assuming(old, assumed).ok()?.results;
-    let mut after = simulate::run_assuming(&new, assumed).ok()?.results;
+    let assumed = lost_version(old, &new).or(old.versions.written_for).or(new.versions.written_for);
+    let before = simulate::run_at(old, assumed).ok()?.results;
+    let mut after = simulate::run_at(&new, assumed).ok()?.results;
     after.extend(dropped_with_their_statements(&before, &after, &new)?);
     Some([before, after])
+}
+
+/// A version that only the old policy supports: the one that it was written for, or else the newest.
+fn lost_version(old: &Installation<'_>, new: &Installation<'_>) -> Option<Version> {
+    let written_for = old.versions.written_for.filter(|_| new.versions.is_open())?;
+    let (first, last) = simulate::support(old, written_for).ok()?.range?;
+    let kept = simulate::support(new, written_for).ok()?.range;
+    let lost = old.versions.admissible.iter().copied().filter(|version| {
+        (first..=last).contains(version) && new.versions.admissible.contains(version)
+    });
+    let lost =
+        lost.filter(|version| kept.is_none_or(|(first, last)| !(first..=last).contains(version)));
+    lost.max_by_key(|version| (*version == written_for, *version))
 }
 
 /// A setting may be read off the policy, so that removing a statement also removes the operation

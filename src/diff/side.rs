@@ -117,7 +117,7 @@ fn run_configured(project: &Project) -> Vec<(String, Vec<CheckResult>)> {
         let installations =
             environment.runs().iter().flat_map(|run| environment.configured_installation(run));
         let runs = installations.flat_map(|installation| {
-            simulate::run_assuming(&installation, installation.version_from_policy())
+            simulate::run_at(&installation, installation.versions.written_for)
         });
         (environment.name().to_owned(), runs.flat_map(|run| run.results).collect())
     };

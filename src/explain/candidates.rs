@@ -1,6 +1,5 @@
 //! The checks that an installation could have made, in any version and with any setting left open.
 
-use crate::iam::eval;
 use crate::project::{Installation, Session};
 use crate::simulate::CheckResult;
 use crate::simulate::run::Runner;
@@ -69,8 +68,7 @@ impl Candidates<'_> {
     }
 
     pub fn denies(&self, candidate: &Candidate) -> bool {
-        let request = self.session.stack.complete(candidate.check.request.clone());
-        eval::decide(&self.session.stack.layers_for(&request), &request).is_deny()
+        self.session.stack.denies(candidate.check.request.clone())
     }
 
     pub fn judge(&self, candidate: Candidate, remarks: &mut Remarks) -> CheckResult {
@@ -92,7 +90,7 @@ impl Candidates<'_> {
         let (plan, credentials) = self.session.plan(&deployment, remarks)?;
         let runner = Runner(&self.session);
         let trust = runner.assume_role(&credentials, &plan, version, remarks);
-        Ok(runner.role_gap(version).into_iter().chain(trust).collect())
+        Ok(runner.problems(self.installation, version).into_iter().chain(trust).collect())
     }
 }
 

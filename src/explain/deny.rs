@@ -17,13 +17,33 @@ use crate::workload::{Check, Place};
 
 pub fn explain(paste: &Paste<'_>, denial: &Denial) -> Result<Simulation, Errors> {
     let program = workload::of(paste, denial);
-    if let Some(mechanism) = matching::mechanism(denial) {
-        return trust::explain(paste, program, denial, mechanism);
-    }
-    let workload = program.map(|program| &*program.selection.workload);
     let setup = program.map_or(paste.setup, |program| &program.setup);
+    let mut all = Simulation::default();
+    if let Some(mechanism) = matching::mechanism(denial) {
+        for subject in trust::subjects(paste, program, setup, denial)? {
+            all.absorb(trust::explain(subject, setup, program, denial, mechanism)?);
+        }
+        return Ok(all);
+    }
+    let subjects = caller::subjects(paste, setup, program, denial, &mut all.remarks)?.into_iter();
+    let attempts = subjects.map(|subject| explain_as(subject, setup, program, denial));
+    let mut attempts = attempts.collect::<Result<Vec<_>, _>>()?;
+    // Of several installations, those that would give this error are the ones that it is about.
+    if attempts.iter().any(Attempt::accounts) {
+        attempts.retain(Attempt::accounts);
+    }
+    attempts.into_iter().for_each(|attempt| all.absorb(attempt.simulation));
+    Ok(all)
+}
+
+fn explain_as(
+    subject: Subject<'_>,
+    setup: &Setup,
+    program: Option<&Program>,
+    denial: &Denial,
+) -> Result<Attempt, Errors> {
+    let workload = program.map(|program| &*program.selection.workload);
     let mut simulation = Simulation::default();
-    let subject = caller::subject(paste, setup, workload, denial, &mut simulation)?;
     let (mut setup, place) = from_error::settle(setup, &subject, workload, denial, &mut simulation);
     setup.principal = setup.principal.or_else(|| caller::principal(denial, &subject, &place));
     if subject.policies.is_empty() {
@@ -48,7 +68,7 @@ pub fn explain(paste: &Paste<'_>, denial: &Denial) -> Result<Simulation, Errors>
     found.results.iter_mut().filter(weighed).for_each(|result| evidence::apply(result, denial));
     other_causes::describe(&mut found, denial, fit);
     simulation.absorb(found);
-    Ok(simulation)
+    Ok(Attempt { fit, simulation })
 }
 
 /// A guardrail that AWS blames can be examined alone.
@@ -152,7 +172,10 @@ impl Search<'_> {
             // A message that names its caller shows which role the pod got.
             if !attempt.accounts() && self.denial.caller().is_none() {
                 let version = releases.first().and_then(|release| release.version);
-                attempt.simulation.results.extend(Runner(&candidates.session).role_gap(version));
+                attempt
+                    .simulation
+                    .results
+                    .extend(Runner(&candidates.session).problems(installation, version));
             }
         }
         Ok(best)

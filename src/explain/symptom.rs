@@ -2,12 +2,12 @@
 
 use super::candidates::{self, Candidate, Candidates};
 use super::evidence::is_given;
-use super::{Paste, Program, from_error};
+use super::{Paste, Program, caller, from_error};
 use crate::iam::causes::{Cause, Fault};
 use crate::iam::eval::{Decision, Layer};
 use crate::input::errors::Denial;
 use crate::project::Installation;
-use crate::project::{Setup, Subject, choose};
+use crate::project::{Setup, Subject};
 use crate::simulate::{CheckResult, Simulation, Verdict};
 use crate::text::{Error, Errors, distinct, hole, words};
 use crate::workload::{RunsAs, Symptom, Version};
@@ -66,8 +66,20 @@ fn explain(
     symptom: &Symptom,
     is_shared: bool,
 ) -> Result<Simulation, Errors> {
+    let mut all = Simulation::default();
+    for subject in caller::chosen(paste, &program.setup, Some(program))? {
+        all.absorb(explain_as(subject, program, symptom, is_shared)?);
+    }
+    Ok(all)
+}
+
+fn explain_as(
+    subject: Subject<'_>,
+    program: &Program,
+    symptom: &Symptom,
+    is_shared: bool,
+) -> Result<Simulation, Errors> {
     let workload = &*program.selection.workload;
-    let subject = choose(paste.inventory, &program.setup, Some(workload))?;
     let mut simulation = Simulation::default();
     let policies = [subject.documents(), program.setup.layers.identity.clone()].concat();
     let is_another_role =

@@ -7,9 +7,11 @@ use crate::iam::eval::{Caller, CallerKind, Decision, Layer, Request};
 use crate::iam::policy::Arn;
 use crate::input::errors::Denial;
 use crate::project::Installation;
-use crate::project::assume_role::{AssumeRole, SUBJECT_PREFIX};
-use crate::project::binding::{Binding, Mechanism, SERVICE_ACCOUNT, ServiceAccountLink};
-use crate::project::{Setup, Stack, Subject, choose};
+use crate::project::assume_role::AssumeRole;
+use crate::project::binding::{
+    Binding, Mechanism, SERVICE_ACCOUNT, SUBJECT_PREFIX, ServiceAccountLink,
+};
+use crate::project::{Setup, Stack, Subject};
 use crate::simulate::{CheckResult, Simulation, Verdict};
 use crate::text::hole::{self, Hole, Kind};
 use crate::text::{Errors, Remarks};
@@ -19,14 +21,14 @@ const WEB_IDENTITY: &str = "sts:AssumeRoleWithWebIdentity";
 const NAMESPACE: &str = "namespace";
 
 pub fn explain(
-    paste: &Paste<'_>,
+    subject: Subject<'_>,
+    given: &Setup,
     program: Option<&Program>,
     denial: &Denial,
     mechanism: Mechanism,
 ) -> Result<Simulation, Errors> {
     let workload = program.map(|program| &*program.selection.workload);
-    let given = program.map_or(paste.setup, |program| &program.setup);
-    let subject = subject(paste, program, given, denial)?;
+
     let mut simulation = Simulation::default();
     let (setup, place) = from_error::settle(
         &Setup { principal: None, ..given.clone() },
@@ -96,12 +98,12 @@ pub fn explain(
 }
 
 /// The role that CloudTrail names, where the inputs have it.
-fn subject<'a>(
+pub fn subjects<'a>(
     paste: &Paste<'a>,
     program: Option<&Program>,
     setup: &Setup,
     denial: &Denial,
-) -> Result<Subject<'a>, Errors> {
+) -> Result<Vec<Subject<'a>>, Errors> {
     let name = denial
         .resource
         .as_deref()
@@ -113,14 +115,10 @@ fn subject<'a>(
         .roles()
         .filter(|role| name.is_some_and(|name| caller::may_be(role, name)))
         .collect();
-    Ok(match named.as_slice() {
-        [role] => Subject::of_identity(paste.inventory, role),
-        _ => choose(
-            paste.inventory,
-            &Setup { principal: None, ..setup.clone() },
-            program.map(|it| &*it.selection.workload),
-        )?,
-    })
+    match named.as_slice() {
+        [role] => Ok(vec![Subject::of_identity(paste.inventory, role)]),
+        _ => Ok(caller::chosen(paste, &Setup { principal: None, ..setup.clone() }, program)?),
+    }
 }
 
 /// Takes the provider, the role and the claims from CloudTrail or from the flags.

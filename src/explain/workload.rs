@@ -84,7 +84,7 @@ pub fn releases(
         versions.written_for.filter(|version| !versions.each.contains(&Some(*version)));
     let written_for = written_for
         .map(|version| Release::assumed(workload, version, "which the policy seems written for"));
-    (installed.chain(written_for).collect(), versions.evidence != Evidence::Open)
+    (installed.chain(written_for).collect(), !versions.is_open())
 }
 
 /// `karpenter.sh-1.8.0`, `elbv2.k8s.aws/v2.7.1`.

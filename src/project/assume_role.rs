@@ -3,15 +3,14 @@
 use std::sync::Arc;
 
 use super::Stack;
-use super::binding::{self, Binding, Mechanism, POD_IDENTITY};
+use super::binding::{self, Binding, Mechanism, POD_IDENTITY, SUBJECT_PREFIX};
 
 use crate::iam::catalog;
-use crate::iam::eval::{Caller, CallerKind, Context, Layers, Request, Unstated};
+use crate::iam::eval::{Caller, CallerKind, Context, KeyValue, Layers, Request, Unstated};
 use crate::iam::policy::{Arn, Policy, PrincipalPattern, Truth, same_text};
 use crate::text::hole::{self, Kind};
 use crate::workload::Deployment;
 
-pub const SUBJECT_PREFIX: &str = "system:serviceaccount:";
 pub const SESSION_TAGS: [&str; 6] = [
     "eks-cluster-arn",
     "eks-cluster-name",
@@ -96,7 +95,7 @@ impl AssumeRole<'_> {
             }
         };
         let guardrails = self.stack.layers_for(&Request::new("", "*"));
-        let step = |caller: &Option<Caller>, role: &str, layers: Layers| {
+        let step = |caller: &Option<Caller>, role: &str, context: &Context, layers: Layers| {
             let layers = Arc::new(Layers {
                 scp: guardrails.scp.clone(),
                 rcp: guardrails.rcp.clone(),
@@ -110,7 +109,9 @@ impl AssumeRole<'_> {
             actions.iter().map(|action| (request(action), Arc::clone(&layers))).collect::<Vec<_>>()
         };
         let own = Layers { resource: trust.to_vec(), ..Layers::default() };
-        let Some(first) = self.first_of_chain() else { return step(&caller, &role.arn, own) };
+        let Some(first) = self.first_of_chain() else {
+            return step(&caller, &role.arn, &context, own);
+        };
         let of = |named: &Option<crate::input::inventory::NamedPolicy>| {
             named.iter().map(|named| Arc::clone(&named.policy)).collect()
         };
@@ -119,16 +120,25 @@ impl AssumeRole<'_> {
             boundary: of(&first.boundary),
             ..own
         };
-        let first_step =
-            step(&caller, &first.arn, Layers { resource: of(&first.trust), ..Layers::default() });
-        [first_step, step(&Caller::parse(&first.arn), &role.arn, chained)].concat()
+        let first_step = step(
+            &caller,
+            &first.arn,
+            &context,
+            Layers { resource: of(&first.trust), ..Layers::default() },
+        );
+        // Only a service sends these, and the second step is made by a role.
+        let mut of_role = context.clone();
+        for key in ["aws:SourceArn", "aws:SourceAccount"] {
+            of_role.set(key, KeyValue::Absent);
+        }
+        [first_step, step(&Caller::parse(&first.arn), &role.arn, &of_role, chained)].concat()
     }
 
     /// The role that Pod Identity assumes on the way to a target role.
     fn first_of_chain(&self) -> Option<&crate::input::inventory::Identity> {
         let Some(Binding::PodIdentity(link)) = self.binding else { return None };
         link.target_role_arn.as_ref()?;
-        binding::roles_at(&self.stack.subject.inventory, &link.role_arn).first().copied()
+        self.stack.subject.inventory.roles_at(&link.role_arn).first().copied()
     }
 
     /// China takes both names of EC2.

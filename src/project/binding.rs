@@ -1,15 +1,13 @@
-//! Which role the cluster gives a service account, and which roles its nodes have.
+//! Which role the cluster gives a service account, and whom a role trusts.
 
-use std::collections::HashMap;
-
-use super::subject::documents;
 use super::{Setup, Subject};
-use crate::iam::policy::{Arn, Effect, Policy, PrincipalPattern, Truth, same_text};
+use crate::iam::policy::{Effect, Policy, PrincipalPattern, Truth, same_text};
 use crate::input::inventory::{Identity, Inventory, PodIdentity, ServiceAccount};
-use crate::text::{Located, Span};
-use crate::workload::{self, Workload};
+use crate::text::Span;
+use crate::workload::Workload;
 
 pub const SERVICE_ACCOUNT: &str = "service-account";
+pub const SUBJECT_PREFIX: &str = "system:serviceaccount:";
 pub const POD_IDENTITY: &str = "pods.eks.amazonaws.com";
 
 /// How a pod gets credentials.
@@ -93,12 +91,7 @@ impl ServiceAccountLink {
 
 /// Whether the binding leads to the subject, as far as can be told.
 pub fn gives(binding: &Binding, subject: &Subject<'_>) -> bool {
-    let Some(arn) = binding.role_arn() else { return false };
-    subject.identity.as_ref().is_none_or(|identity| {
-        let named = roles_at(&subject.inventory, arn);
-        named.iter().any(|role| role.arn == identity.arn)
-            || (named.is_empty() && same_text(arn, &identity.arn) != Truth::No)
-    })
+    binding.role_arn().is_some_and(|arn| subject.is_at(arn))
 }
 
 /// The service account that the user or the workload's installation names.
@@ -150,42 +143,6 @@ pub fn bindings(inventory: &Inventory, stated: Option<&str>, workload: &Workload
     bindings
 }
 
-/// The roles that `arn` surely names. An ARN's account may be open on one side only.
-pub fn roles_at<'a>(inventory: &'a Inventory, arn: &str) -> Vec<&'a Identity> {
-    inventory.roles().filter(|role| is_at(role, arn)).collect()
-}
-
-fn is_at(role: &Identity, arn: &str) -> bool {
-    role.arn == arn
-        || (arn.ends_with(&role.name)
-            && role.name == role_name(arn)
-            && (role.name == arn || same_text(&role.arn, arn) != Truth::No))
-}
-
-/// The name in `text`, which is a name or an ARN.
-fn role_name(text: &str) -> &str {
-    Arn::parse(text).map_or(text, |arn| arn.name())
-}
-
-/// The roles that node groups and node classes are given, and those that are recognisably nodes'.
-pub fn node_roles(inventory: &Inventory) -> Vec<&Identity> {
-    let mut given: HashMap<_, Vec<_>> = HashMap::new();
-    for Located { value: arn, .. } in inventory.cluster.roles_of_nodes() {
-        given.entry(role_name(arn)).or_default().push(arn);
-    }
-    let is_given = |role: &Identity| {
-        let alike = [&role.name, role_name(&role.arn)].map(|name| given.get(name));
-        alike.into_iter().flatten().flatten().any(|arn| is_at(role, arn))
-    };
-    let is_recognised = |role: &Identity| {
-        role.trust.as_ref().is_none_or(|trust| trusts_service(&trust.policy, "ec2."))
-            && workload::node().is_some_and(|node| {
-                node.recognises(&names(role), &documents(&role.policies)).is_some()
-            })
-    };
-    inventory.roles().filter(|role| is_given(role) || is_recognised(role)).collect()
-}
-
 /// All that a role is called, for recognising it.
 pub fn names(role: &Identity) -> String {
     format!("{} {}", role.name, role.addresses.join(" "))
@@ -203,4 +160,24 @@ pub fn trusted(trust: &Policy) -> impl Iterator<Item = &PrincipalPattern> {
 
 pub fn trusts_service(trust: &Policy, prefix: &str) -> bool {
     trusted(trust).any(|principal| matches!(principal, PrincipalPattern::Service(name) if name.starts_with(prefix)))
+}
+
+/// Whether a pod could assume it, by Pod Identity or by IRSA.
+pub fn trusts_pods(role: &Identity) -> bool {
+    role.trust.iter().any(|trust| {
+        trusts_service(&trust.policy, POD_IDENTITY)
+            || trusted_accounts(&trust.policy).next().is_some()
+    })
+}
+
+/// The `NAMESPACE:NAME` patterns in the `sub` conditions of a trust policy's Allows.
+pub fn trusted_accounts(trust: &Policy) -> impl Iterator<Item = &str> {
+    let allows =
+        trust.statements.iter().filter(|statement| statement.effect == Some(Effect::Allow));
+    let conditions = allows.flat_map(|statement| &statement.conditions);
+    let subjects = conditions
+        .filter(|condition| condition.lookup.ends_with(":sub") && !condition.operator.negated);
+    subjects
+        .flat_map(|condition| &condition.values)
+        .filter_map(|value| value.text.strip_prefix(SUBJECT_PREFIX))
 }

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::Stack;
-use super::assume_role::{AssumeRole, SESSION_TAGS, SUBJECT_PREFIX, providers};
+use super::assume_role::{AssumeRole, SESSION_TAGS, providers};
 use super::binding::{self, Binding, Mechanism, POD_IDENTITY};
 use crate::iam::eval::{self, Context, Decision, KeyValue, Layers, Request, Unstated};
-use crate::iam::policy::{Effect, Glob, Policy, Truth, same_text};
+use crate::iam::policy::{Glob, Policy, Truth, same_text};
 use crate::text::hole::{self, Kind};
 use crate::text::{Flag, Remarks};
 use crate::workload::{Deployment, RunsAs, Workload};
@@ -19,7 +19,7 @@ const INSTANCE_KEYS: [&str; 4] = [
     "aws:Ec2InstanceSourcePrivateIPv4",
 ];
 
-pub const ASSOCIATED_ELSEWHERE: &str =
+const ASSOCIATED_ELSEWHERE: &str =
     "the role trusts Pod Identity, so an association for it is taken to exist outside the inputs";
 
 pub struct Credentials {
@@ -201,16 +201,7 @@ impl CredentialChain<'_> {
 
     /// The service account that the trust policy's `sub` conditions were written for.
     fn service_account_in(&self, trust: &[Arc<Policy>]) -> Option<String> {
-        let statements = trust
-            .iter()
-            .flat_map(|policy| &policy.statements)
-            .filter(|it| it.effect == Some(Effect::Allow));
-        let conditions = statements
-            .flat_map(|it| &it.conditions)
-            .filter(|it| it.lookup.ends_with(":sub") && !it.operator.negated);
-        let patterns = conditions
-            .flat_map(|condition| &condition.values)
-            .filter_map(|item| item.text.strip_prefix(SUBJECT_PREFIX));
+        let patterns = trust.iter().flat_map(|policy| binding::trusted_accounts(policy));
         let usual: Vec<_> =
             self.usual.into_iter().chain(self.workload.service_accounts(None)).collect();
         let accounts = patterns.map(|pattern| {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::{Installation, Setup, Subject, recognised};
+use super::{Installation, Setup, Subject, binding, recognised};
 use crate::iam::policy::PrincipalPattern;
 use crate::input::inventory::Inventory;
 use crate::workload::{self, RunsAs, Selection, Workload};
@@ -16,11 +16,16 @@ pub fn likely(inventory: &Inventory) -> impl Iterator<Item = Arc<Workload>> {
     let cluster = &inventory.cluster;
     let gives_roles = !cluster.pod_identities.is_empty()
         || !cluster.service_accounts.is_empty()
-        || cluster.roles_of_nodes().next().is_some();
+        || cluster.roles_of_nodes().next().is_some()
+        || !cluster.access.is_empty()
+        || inventory.roles().any(binding::trusts_pods);
     let is_named = move |action: &&str| {
         inventory.policies_with_repeats().any(|named| named.policy.spells_out(action))
     };
-    workload::built_ins_where(move |entry| gives_roles || entry.core_actions.iter().any(is_named))
+    let launches = workload::launch_actions().any(|action| is_named(&action));
+    workload::built_ins_where(move |entry| {
+        gives_roles || launches || entry.core_actions.iter().any(is_named)
+    })
 }
 
 /// The workload's roles and policies, but for those of the installations that are `known`.

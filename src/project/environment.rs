@@ -71,11 +71,23 @@ impl Environment {
         }
     }
 
-    /// The installation of the workload that the user names.
-    pub fn installation(&self, name: &str) -> Result<Installation<'_>, Errors> {
+    /// Each installation of the workload that the user names.
+    pub fn installations(&self, name: &str) -> Result<Vec<Installation<'_>>, Errors> {
         let (selection, setup) = self.workload(name)?;
-        let subject = choose(&self.inventory, &setup, Some(&selection.workload))?;
-        Ok(Installation::new(subject, setup, &selection))
+        let all = Installation::all(&self.inventory, &setup, &selection)?;
+        if setup.layers.identity.is_empty()
+            && all.iter().all(|installation| installation.subject.is_nobody())
+        {
+            let error = Error::new(
+                "no-policy",
+                format!(
+                    "the inputs hold no role or identity policy to run {} with",
+                    selection.workload.title()
+                ),
+            );
+            return Err(error.with_help("give the files or the folder that define its role, or `--managed NAME`; `iamcheck show` lists what was read").into());
+        }
+        Ok(all)
     }
 
     /// The workloads that the configuration names.
@@ -110,13 +122,13 @@ impl Environment {
         workload: Option<&Workload>,
     ) -> Result<Subject<'_>, Error> {
         let subject = choose(&self.inventory, setup, workload)?;
-        if subject.identity.is_none() && subject.policies.is_empty() {
+        if subject.is_nobody() {
             return Err(Error::usage("the environment's paths hold no role or identity policy"));
         }
         Ok(subject)
     }
 
-    fn select(&self, name: &str) -> Result<Selection, Error> {
+    pub fn select(&self, name: &str) -> Result<Selection, Error> {
         workload::select(name, &|path| self.options.files.read_argument(path))
     }
 

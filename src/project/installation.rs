@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use super::binding::ServiceAccountLink;
+use super::binding::{ServiceAccountLink, gives};
 use super::node_fallback::fallback_roles;
-use super::version::{Evidence, Versions};
-use super::{Session, Setup, Subject};
-use crate::text::{Errors, Remarks};
-use crate::workload::{Selection, Version, Workload};
+use super::version::Versions;
+use super::{Session, Setup, Subject, choose_all};
+use crate::input::inventory::{Identity, Inventory, Release, WorkloadFacts};
+use crate::text::{Error, Errors, Remarks};
+use crate::workload::{Selection, Workload};
 
 pub struct Installation<'a> {
     pub workload: Arc<Workload>,
@@ -25,8 +26,9 @@ pub struct Installation<'a> {
 }
 
 impl<'a> Installation<'a> {
-    pub fn new(subject: Subject<'a>, setup: Setup, selection: &Selection) -> Self {
+    pub fn new(mut subject: Subject<'a>, setup: Setup, selection: &Selection) -> Self {
         let workload = Arc::clone(&selection.workload);
+        leave_out_other_releases(&mut subject, &workload);
         let versions = Versions::of(&subject, selection);
         let link = ServiceAccountLink::of(&subject, &setup, Some(&workload));
         let mut remarks = Remarks::default();
@@ -35,17 +37,29 @@ impl<'a> Installation<'a> {
         Self { workload, subject, setup, versions, link, fallbacks, remarks, judges_trust: true }
     }
 
-    /// For an open version, the one that the policies seem written for.
-    pub fn version_from_policy(&self) -> Option<Version> {
-        if self.versions.evidence != Evidence::Open {
-            return None;
-        }
-        self.versions.written_for.or_else(|| self.workload.minors().first().copied())
+    /// One for each role that the workload has in the inputs.
+    pub fn all(
+        inventory: &'a Inventory,
+        setup: &Setup,
+        selection: &Selection,
+    ) -> Result<Vec<Self>, Error> {
+        let subjects = choose_all(inventory, setup, Some(&selection.workload))?.into_iter();
+        let all = subjects.map(|subject| Self::new(subject, setup.clone(), selection));
+        let (superseded, used): (Vec<_>, Vec<_>) =
+            all.partition(|installation| installation.superseded_by().is_some());
+        Ok(if used.is_empty() { superseded } else { used })
+    }
+
+    /// The other role of the inputs that its service account is given. A link outweighs a likeness.
+    pub fn superseded_by(&self) -> Option<&Identity> {
+        let binding =
+            self.link.binding.as_ref().filter(|binding| !gives(binding, &self.subject))?;
+        self.subject.inventory.roles_at(binding.role_arn()?).pop()
     }
 
     /// The workload as the role that is meant for it.
     pub fn own_session(&self) -> Result<Session<'_>, Errors> {
-        Session::new(&self.workload, &self.subject, &self.setup, &self.link)
+        Session::new(&self.workload, &self.subject, &self.setup, &self.link, false)
     }
 
     /// The workload as each role that it really gets.
@@ -54,11 +68,47 @@ impl<'a> Installation<'a> {
             return Ok(vec![self.own_session()?]);
         }
         let link = ServiceAccountLink { binding: None, ..self.link.clone() };
-        let on_node = |role| {
-            let mut session = Session::new(&self.workload, role, &self.setup, &link)?;
-            session.is_fallback = true;
-            Ok(session)
-        };
+        let on_node = |role| Session::new(&self.workload, role, &self.setup, &link, true);
         self.fallbacks.iter().map(on_node).collect()
     }
+}
+
+/// Where one scope installs a workload in several clusters, a role belongs to the releases that give
+/// it to their service account, or else to those in the cluster that its association or policy names.
+fn leave_out_other_releases(subject: &mut Subject<'_>, workload: &Workload) {
+    let releases: Vec<_> =
+        subject.facts(workload).filter_map(|facts| facts.release.as_ref()).collect();
+    if releases.len() < 2 {
+        return;
+    }
+    let associations = subject.inventory.cluster.pod_identities.iter();
+    let associations = associations.filter(|association| subject.is_at(&association.role_arn));
+    let mut clusters: Vec<_> =
+        associations.filter_map(|association| association.cluster.clone()).collect();
+    if clusters.is_empty() {
+        clusters.extend(
+            workload.infer(&subject.documents()).clusters.into_iter().map(|name| name.value),
+        );
+    }
+    let is_own = |release: &Release| match (&release.role_arn, &release.cluster) {
+        (Some(arn), _) => Some(subject.is_at(arn)),
+        (None, Some(told)) => Some(clusters.contains(&told.value)),
+        (None, None) => None,
+    };
+    if !releases.iter().any(|release| is_own(release) == Some(true)) {
+        return;
+    }
+    let mut cluster = subject.inventory.cluster.clone();
+    let is_others = |facts: &mut WorkloadFacts| {
+        facts.workload == workload.name && facts.release.as_ref().and_then(is_own) == Some(false)
+    };
+    let others: Vec<_> = cluster
+        .workloads
+        .extract_if(.., is_others)
+        .filter_map(|facts| facts.release?.role_arn)
+        .collect();
+    cluster
+        .service_accounts
+        .retain(|account| account.role_arn.as_ref().is_none_or(|arn| !others.contains(&arn.value)));
+    subject.inventory.to_mut().cluster = cluster;
 }

@@ -7,6 +7,7 @@ use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
+use super::recognise::last_part;
 use super::{Subject, recognised};
 use crate::input::inventory::{Cluster, Identity, Inventory};
 use crate::workload;
@@ -105,11 +106,6 @@ fn take_givers(shared: &mut Inventory, wanted: &HashSet<&str>) -> HashMap<String
 
 fn settings(cluster: &Cluster) -> impl Iterator<Item = &str> {
     cluster.workloads.iter().flat_map(|it| &it.settings).map(|(_, it)| it.value.as_str())
-}
-
-/// The name in an ARN or in `NAMESPACE/NAME`.
-fn last_part(text: &str) -> &str {
-    text.rsplit('/').next().unwrap_or_default()
 }
 
 pub fn is_large(inventory: &Inventory) -> bool {

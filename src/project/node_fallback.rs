@@ -1,7 +1,8 @@
 //! What a pod gets when nothing gives it a role of its own: silently, the node's.
 
 use super::binding::{self, Binding, POD_IDENTITY, ServiceAccountLink, gives};
-use super::credentials::ASSOCIATED_ELSEWHERE;
+
+use super::recognise;
 use super::{Setup, Subject};
 use crate::input::inventory::Identity;
 use crate::text::{Remarks, words};
@@ -25,10 +26,7 @@ pub fn fallback_roles<'a>(
     let trusts_pods = trust.is_some_and(|trust| binding::trusts_service(trust, POD_IDENTITY));
     let only_pods = trust.is_some_and(|trust| binding::trusted(trust).count() == 1) && trusts_pods;
     let (account, place) = match (&link.binding, &link.stated) {
-        (Some(Binding::None(_)), _) if trusts_pods && linked.is_empty() => {
-            remarks.assume(ASSOCIATED_ELSEWHERE);
-            return Vec::new();
-        }
+        (Some(Binding::None(_)), _) if trusts_pods && linked.is_empty() => return Vec::new(),
         (Some(binding @ Binding::None(_)), _) => {
             (binding.service_account(), format!(" ({})", binding.span()))
         }
@@ -58,7 +56,7 @@ pub fn fallback_roles<'a>(
         }
         _ => "",
     };
-    let nodes = binding::node_roles(&subject.inventory);
+    let nodes = recognise::node_roles(&subject.inventory);
     if !nodes.iter().any(|node| node.arn == identity.arn) {
         remarks.note(format!(
             "the service account `{account}`{place} has no `eks.amazonaws.com/role-arn` annotation and no Pod Identity association{others}, so \

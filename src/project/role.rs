@@ -1,82 +1,81 @@
 //! Chooses the role, or the loose policies, that a command is about.
 
-use std::collections::{BTreeMap, HashSet};
-
-use super::binding::{self, Binding};
 use super::setup::RoleSyntax;
-use super::subject::documents;
-use super::{Setup, Subject, unread_modules};
+use super::{Setup, Subject, recognise, unread_modules};
 use crate::iam::eval::CallerKind;
-use crate::iam::policy::Kind;
 use crate::input::inventory::{Identity, IdentityKind, Inventory, NamedPolicy};
-use crate::text::{Error, Flag, Gap, hole, words};
-use crate::workload::{self, RunsAs, Workload};
+use crate::text::{Error, Flag, Gap, distinct, hole, words};
+use crate::workload::{RunsAs, Workload};
 
 const MOST_LISTED: usize = 20;
 
-/// The role named by `--role`; else the caller's or the workload's; else the policies that are
-/// attached to nothing; else the only role.
+/// The one subject of a question that is no workload's, or of one that can have only one.
 pub fn choose<'a>(
     inventory: &'a Inventory,
     setup: &Setup,
     workload: Option<&Workload>,
 ) -> Result<Subject<'a>, Error> {
+    let mut all = choose_all(inventory, setup, workload)?;
+    if all.len() > 1 {
+        return Err(ambiguous(setup, &all));
+    }
+    Ok(all.pop().unwrap_or_else(|| Subject::of_policies(inventory, Vec::new())))
+}
+
+/// The role named by `--role`; else the caller's; else each of the workload's; else the policies that
+/// are attached to nothing; else the only role.
+pub fn choose_all<'a>(
+    inventory: &'a Inventory,
+    setup: &Setup,
+    workload: Option<&Workload>,
+) -> Result<Vec<Subject<'a>>, Error> {
     if let Some(name) = &setup.role {
         return named(inventory, setup, name);
     }
     if !setup.policies.is_empty() {
-        return Ok(Subject::of_policies(inventory, setup.policies.clone()));
+        return Ok(vec![Subject::of_policies(inventory, setup.policies.clone())]);
     }
+    let nobody = || Subject::of_policies(inventory, Vec::new());
     if let Some(caller) = &setup.principal {
         let kind =
             if caller.kind == CallerKind::Role { IdentityKind::Role } else { IdentityKind::User };
         let own: Vec<_> = inventory
             .identities
             .iter()
-            .filter(|it| it.kind == kind && it.name == caller.name)
+            .filter(|identity| identity.kind == kind && identity.name == caller.name)
             .collect();
         if !caller.is_in_an_account() || caller.kind == CallerKind::Root {
-            return Ok(Subject::of_policies(inventory, Vec::new()));
+            return Ok(vec![nobody()]);
         } else if !own.is_empty() {
-            return only_role(inventory, setup, &own, "is the caller's");
+            return Ok(as_roles(inventory, &own, "is the caller's"));
         }
     }
-    let groups = groups_among(inventory.unattached());
-    if let Some(subject) = workload
+    let groups = recognise::groups_among(inventory, inventory.unattached());
+    let found = workload
         .map(|workload| of_workload(inventory, setup, workload, &groups))
-        .transpose()?
-        .flatten()
-    {
-        return Ok(subject);
+        .unwrap_or_default();
+    if !found.is_empty() {
+        return Ok(found);
     }
     let roles: Vec<_> = inventory
         .identities
         .iter()
         .filter(|identity| identity.kind != IdentityKind::Group)
         .collect();
-    match (groups.is_empty(), roles.is_empty()) {
-        (false, _) => only_group(inventory, setup, groups),
-        (true, false) => only_role(inventory, setup, &roles, "is the only one in the inputs"),
-        (true, true) => Ok(unread_modules::stand_in(inventory, workload)
-            .unwrap_or_else(|| Subject::of_policies(inventory, Vec::new()))),
+    let mut guesses = if groups.is_empty() {
+        as_roles(inventory, &roles, "is the only one in the inputs")
+    } else {
+        as_groups(inventory, groups)
+    };
+    if guesses.len() > 1 {
+        return Err(ambiguous(setup, &guesses));
     }
-}
-
-/// Every role, and every set of loose policies, that is recognisably the workload's.
-pub fn recognised<'a>(inventory: &'a Inventory, workload: &Workload) -> Vec<Subject<'a>> {
-    let mut roles = bound_roles(inventory, &Setup::default(), workload);
-    roles.extend(recognised_roles(inventory, workload));
-    let mut seen = HashSet::new();
-    roles.retain(|role| seen.insert(std::ptr::from_ref(*role)));
-    let is_telling = workload.has_core_action();
-    let telling: HashSet<_> =
-        inventory.policies.iter().filter(|it| is_telling(&it.policy)).map(|it| &it.group).collect();
-    let groups =
-        groups_among(inventory.unattached().filter(|named| telling.contains(&named.group)));
-    let groups = groups.into_iter().filter(|group| is_recognised(group, workload));
-    let roles = roles.into_iter().map(|role| Subject::of_identity(inventory, role));
-    let subjects = roles.chain(groups.map(|group| Subject::of_policies(inventory, group)));
-    subjects.map(|subject| unread_modules::completed(subject, workload)).collect()
+    Ok(vec![
+        guesses
+            .pop()
+            .or_else(|| unread_modules::stand_in(inventory, workload))
+            .unwrap_or_else(nobody),
+    ])
 }
 
 fn of_workload<'a>(
@@ -84,39 +83,39 @@ fn of_workload<'a>(
     setup: &Setup,
     workload: &Workload,
     groups: &[Vec<NamedPolicy>],
-) -> Result<Option<Subject<'a>>, Error> {
+) -> Vec<Subject<'a>> {
     let title = workload.title();
-    let bound = bound_roles(inventory, setup, workload);
-    let bound = of_cluster(bound, setup, workload, |role| &role.policies);
-    if !bound.is_empty() {
-        return only_role(
+    let bound = recognise::bound_roles(inventory, setup, workload);
+    let mut alike = recognise::roles(inventory, workload);
+    alike.retain(|role| !bound.iter().any(|other| std::ptr::eq(*role, *other)));
+    let mut found = as_roles(
+        inventory,
+        &bound,
+        &format!("is the one that the service account of {title} is given"),
+    );
+    found.extend(as_roles(inventory, &alike, &format!("looks like that of {title}")));
+    if found.is_empty() {
+        found = as_groups(
             inventory,
-            setup,
-            &bound,
-            &format!("is the one that the service account of {title} is given"),
-        )
-        .map(Some);
+            groups
+                .iter()
+                .filter(|group| recognise::is_own_group(group, workload))
+                .cloned()
+                .collect(),
+        );
     }
-    let roles = recognised_roles(inventory, workload);
-    let roles = of_cluster(roles, setup, workload, |role| &role.policies);
-    if !roles.is_empty() {
-        let role = only_role(inventory, setup, &roles, &format!("looks like that of {title}"))?;
-        return Ok(Some(unread_modules::completed(role, workload)));
+    if !found.is_empty() {
+        let found = of_cluster(found, setup, workload).into_iter();
+        return found.map(|subject| unread_modules::completed(subject, workload)).collect();
     }
-    let own_groups: Vec<_> =
-        groups.iter().filter(|group| is_recognised(group, workload)).cloned().collect();
-    if !own_groups.is_empty() {
-        let own_groups = of_cluster(own_groups, setup, workload, |group| group);
-        return Ok(Some(unread_modules::completed(
-            only_group(inventory, setup, own_groups)?,
-            workload,
-        )));
+    if let Some(subject) = unread_modules::stand_in(inventory, Some(workload)) {
+        return vec![subject];
     }
-    let elsewhere = workload_bindings(inventory, setup, workload)
+    let elsewhere = recognise::bindings(inventory, setup, workload)
         .into_iter()
         .find(|binding| binding.role_arn().is_some());
-    if let Some(binding) =
-        elsewhere.filter(|_| groups.is_empty() && setup.layers.identity.is_empty())
+    if let (Some(binding), true) =
+        (elsewhere, groups.is_empty() && setup.layers.identity.is_empty())
     {
         let reason = format!(
             "{title} runs as `{}`, which is not in the inputs",
@@ -124,102 +123,39 @@ fn of_workload<'a>(
         );
         let gap = Gap::new(reason, binding.span())
             .with_remedy("pass the files that define that role, or choose one with `--role`");
-        return Ok(Some(
-            unread_modules::stand_in(inventory, Some(workload))
-                .unwrap_or_else(|| Subject::unknown(inventory, gap)),
-        ));
+        return vec![Subject::unknown(inventory, gap)];
     }
-    if let Some(subject) = unread_modules::stand_in(inventory, Some(workload)) {
-        return Ok(Some(subject));
+    if workload.runs_as != RunsAs::HostPod && !groups.is_empty() {
+        return Vec::new();
     }
-    let nodes = if workload.runs_as == RunsAs::HostPod || groups.is_empty() {
-        binding::node_roles(inventory)
-    } else {
-        Vec::new()
-    };
     let why = format!("is the nodes', which {title} gets when it has no role of its own");
-    (!nodes.is_empty()).then(|| only_role(inventory, setup, &nodes, &why)).transpose()
+    as_roles(inventory, &recognise::node_roles(inventory), &why)
 }
 
-/// Of several candidates, those whose policies name the given cluster, if any do.
-fn of_cluster<T>(
-    candidates: Vec<T>,
+/// Of several subjects, those whose policies name the given cluster, if any do.
+fn of_cluster<'a>(
+    subjects: Vec<Subject<'a>>,
     setup: &Setup,
     workload: &Workload,
-    policies: impl Fn(&T) -> &[NamedPolicy],
-) -> Vec<T> {
-    let Some(cluster) = setup.cluster.as_ref().filter(|_| candidates.len() > 1) else {
-        return candidates;
-    };
-    let (own, others): (Vec<_>, Vec<_>) = candidates.into_iter().partition(|candidate| {
-        let named = workload.infer(&documents(policies(candidate))).clusters;
-        named.iter().any(|name| name.value == *cluster)
+) -> Vec<Subject<'a>> {
+    let (Some(cluster), 2..) = (&setup.cluster, subjects.len()) else { return subjects };
+    let (own, others): (Vec<_>, Vec<_>) = subjects.into_iter().partition(|subject| {
+        workload.infer(&subject.documents()).clusters.iter().any(|name| name.value == *cluster)
     });
     if own.is_empty() { others } else { own }
 }
 
-/// A name that is left open could be any service account's, so a match with one needs a second sign.
-fn workload_bindings(inventory: &Inventory, setup: &Setup, workload: &Workload) -> Vec<Binding> {
-    let stated = binding::stated_service_account(inventory, setup, Some(workload));
-    let name = |account: &str| account.rsplit('/').next().unwrap_or_default().to_owned();
-    let usual: Vec<_> =
-        workload.service_accounts(None).into_iter().chain(stated).map(name).collect();
-    let mut bindings = binding::bindings(inventory, stated, workload);
-    bindings.retain(|binding| {
-        let is_like_ours = |role: &&Identity| {
-            workload.recognises(&binding::names(role), &documents(&role.policies)).is_some()
-        };
-        let mut roles =
-            binding.role_arn().into_iter().flat_map(|arn| binding::roles_at(inventory, arn));
-        usual.contains(&name(&binding.service_account())) || roles.any(|role| is_like_ours(&role))
-    });
-    bindings
-}
-
-fn bound_roles<'a>(
+fn named<'a>(
     inventory: &'a Inventory,
     setup: &Setup,
-    workload: &Workload,
-) -> Vec<&'a Identity> {
-    let bindings = workload_bindings(inventory, setup, workload);
-    let arns = crate::text::distinct(bindings.iter().filter_map(Binding::role_arn));
-    arns.into_iter().flat_map(|arn| binding::roles_at(inventory, arn)).collect()
-}
-
-fn recognised_roles<'a>(inventory: &'a Inventory, workload: &Workload) -> Vec<&'a Identity> {
-    if workload.runs_as == RunsAs::Node
-        && workload::node().is_some_and(|node| node.name == workload.name)
-    {
-        return binding::node_roles(inventory);
-    }
-    let is_ours = |role: &&Identity| {
-        workload.recognises(&binding::names(role), &documents(&role.policies)).is_some()
-    };
-    inventory.roles().filter(is_ours).collect()
-}
-
-fn is_recognised(group: &[NamedPolicy], workload: &Workload) -> bool {
-    let names = group.iter().flat_map(|named| std::iter::once(&named.name).chain(&named.address));
-    workload.recognises(&names.cloned().collect::<Vec<_>>().join(" "), &documents(group)).is_some()
-}
-
-/// The identity policies among those that are attached to nothing, in the sets in which they combine.
-fn groups_among<'a>(loose: impl Iterator<Item = &'a NamedPolicy>) -> Vec<Vec<NamedPolicy>> {
-    let mut groups: BTreeMap<&str, Vec<NamedPolicy>> = BTreeMap::new();
-    for named in
-        loose.filter(|named| matches!(named.kind, Kind::Identity | Kind::Managed | Kind::Inline))
-    {
-        groups.entry(&named.group).or_default().push(named.clone());
-    }
-    groups.into_values().collect()
-}
-
-fn named<'a>(inventory: &'a Inventory, setup: &Setup, name: &str) -> Result<Subject<'a>, Error> {
+    name: &str,
+) -> Result<Vec<Subject<'a>>, Error> {
     let found = called(inventory, name);
     let is = |text: &String| hole::show(text) == name;
     if !found.is_empty() {
-        return only_role(inventory, setup, &found, "")
-            .map(|subject| Subject { assumption: None, ..subject });
+        let subjects: Vec<_> =
+            found.iter().map(|role| Subject::of_identity(inventory, role)).collect();
+        return if subjects.len() > 1 { Err(ambiguous(setup, &subjects)) } else { Ok(subjects) };
     }
     let policies: Vec<_> = inventory
         .policies
@@ -231,7 +167,7 @@ fn named<'a>(inventory: &'a Inventory, setup: &Setup, name: &str) -> Result<Subj
         })
         .collect();
     if let [policy] = policies.as_slice() {
-        return Ok(Subject::of_policies(inventory, vec![(*policy).clone()]));
+        return Ok(vec![Subject::of_policies(inventory, vec![(*policy).clone()])]);
     }
     Err(unknown_role(inventory, setup, name))
 }
@@ -271,7 +207,7 @@ fn called<'a>(inventory: &'a Inventory, name: &str) -> Vec<&'a Identity> {
         names_of(identity).any(|known| hole::show(known) == name) || qualified(identity) == name
     };
     let found: Vec<_> = inventory.identities.iter().filter(is_called).collect();
-    if found.is_empty() { binding::roles_at(inventory, name) } else { found }
+    if found.is_empty() { inventory.roles_at(name) } else { found }
 }
 
 /// The inventory with no identity but those called `name`, and no policy but theirs.
@@ -321,50 +257,51 @@ fn listed(setup: &Setup, roles: &[&Identity]) -> String {
     lines.chain(rest).collect::<Vec<_>>().join("\n")
 }
 
-fn only_role<'a>(
-    inventory: &'a Inventory,
-    setup: &Setup,
-    roles: &[&Identity],
-    why: &str,
-) -> Result<Subject<'a>, Error> {
-    match roles {
-        [role] => Ok(Subject::of_identity(inventory, role)
-            .because(Flag::Role.overrides(format!("the role `{}` {why}", role.label())))),
-        _ => Err(Error::new(
-            "ambiguous-role",
-            format!("{} could be meant", words::count(roles.len(), "role")),
-        )
-        .with_help(format!("choose one:\n{}", listed(setup, roles)))),
-    }
+fn as_roles<'a>(inventory: &'a Inventory, roles: &[&Identity], why: &str) -> Vec<Subject<'a>> {
+    let subject = |role: &&Identity| {
+        let claim = format!("the role `{}` {why}", role.label());
+        Subject::of_identity(inventory, role).because(Flag::Role.overrides(claim))
+    };
+    roles.iter().map(subject).collect()
 }
 
-fn only_group<'a>(
-    inventory: &'a Inventory,
-    setup: &Setup,
-    mut groups: Vec<Vec<NamedPolicy>>,
-) -> Result<Subject<'a>, Error> {
-    if groups.len() > 1 {
-        let places = groups.iter().filter_map(|group| Some(group.first()?.span.file().name()));
-        let places = words::quoted_some(crate::text::distinct(places), MOST_LISTED, "and");
-        return Err(Error::new(
-            "ambiguous-role",
-            format!("the policies in {places} are attached to nothing, and do not combine"),
-        )
-        .with_help(format!(
-            "name the files that belong together, or choose a role or one policy with `{}`",
-            option(setup)
-        )));
+fn as_groups(inventory: &Inventory, groups: Vec<Vec<NamedPolicy>>) -> Vec<Subject<'_>> {
+    let subject = |group: Vec<NamedPolicy>| {
+        let names = words::quoted_some(
+            group.iter().map(|named| named.address.as_ref().unwrap_or(&named.name)),
+            6,
+            "and",
+        );
+        let is_plain = inventory.identities.is_empty() && group.len() < 2;
+        let subject = Subject::of_policies(inventory, group);
+        if is_plain {
+            subject
+        } else {
+            subject.because(
+                Flag::Role
+                    .overrides(format!("the caller has what is attached to no role: {names}")),
+            )
+        }
+    };
+    groups.into_iter().map(subject).collect()
+}
+
+fn ambiguous(setup: &Setup, subjects: &[Subject<'_>]) -> Error {
+    let roles: Vec<_> = subjects.iter().filter_map(|subject| subject.identity.as_ref()).collect();
+    if !roles.is_empty() {
+        let message = format!("{} could be meant", words::count(roles.len(), "role"));
+        return Error::new("ambiguous-role", message)
+            .with_help(format!("choose one:\n{}", listed(setup, &roles)));
     }
-    let subject = Subject::of_policies(inventory, groups.pop().unwrap_or_default());
-    if inventory.identities.is_empty() && subject.policies.len() < 2 {
-        return Ok(subject);
-    }
-    let names = words::quoted_some(
-        subject.policies.iter().map(|named| named.address.as_ref().unwrap_or(&named.name)),
-        6,
-        "and",
+    let files = distinct(subjects.iter().filter_map(|subject| Some(subject.span()?.file().name())));
+    let files = words::quoted_some(files, MOST_LISTED, "and");
+    let help = format!(
+        "name the files that belong together, or choose a role or one policy with `{}`",
+        option(setup)
     );
-    Ok(subject.because(
-        Flag::Role.overrides(format!("the caller has what is attached to no role: {names}")),
-    ))
+    Error::new(
+        "ambiguous-role",
+        format!("the policies in {files} are attached to nothing, and do not combine"),
+    )
+    .with_help(help)
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
-use super::{Environment, Grouping, Inputs, RequestPlace};
+use super::{Environment, Grouping, Inputs, RequestPlace, join};
 use crate::iam::policy::Kind;
 use crate::input::config::{self, Config, Root};
 use crate::input::files::Files;
@@ -74,7 +74,9 @@ fn read_at(
     if paths.is_empty() {
         return Inventory::default();
     }
-    let inventory = load::joined(paths, options);
+    let selection = load::Selection { link: join::by_workload, ..load::Selection::ALL };
+    let read = |options| load::environment(paths, options, &selection);
+    let inventory = read(options);
     if place.region.is_none() && place.account.is_none() {
         return inventory;
     }
@@ -98,7 +100,7 @@ fn read_at(
     if (&filled.region, &filled.account) == (&options.region, &options.account) {
         return inventory;
     }
-    load::joined(paths, &filled)
+    read(&filled)
 }
 
 /// The environments, and whether they are all that the project has.
@@ -142,7 +144,7 @@ pub fn by_scope(inputs: &Inputs) -> Result<(Vec<Environment>, bool), Errors> {
     paths.retain(|path| !claimed.contains(path) && inputs.environment.is_none());
     if !paths.is_empty() {
         let skip_unrelated = inputs.grouping == Grouping::ByScopeSkippingUnrelated;
-        let selection = load::Selection { keep: &keep, skip_unrelated };
+        let selection = load::Selection { keep: &keep, skip_unrelated, link: join::by_workload };
         for inventory in load::scopes(&paths, &inputs.options, &selection) {
             environments.push(Environment::new(
                 inputs,
@@ -175,7 +177,7 @@ fn read(
     };
     let paths: Vec<_> =
         environment.paths.iter().chain(environment.subject_policies()).cloned().collect();
-    let selection = load::Selection { keep: &keep, skip_unrelated: false };
+    let selection = load::Selection { keep: &keep, skip_unrelated: false, link: join::by_workload };
     let mut inventory = load::environment(&paths, options, &selection);
     for (kind, path) in limits.clone() {
         match load::policy_file(path, kind, options) {

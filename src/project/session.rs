@@ -3,8 +3,9 @@
 use super::binding::ServiceAccountLink;
 use super::credentials::{CredentialChain, Credentials};
 use super::settings::{Variant, variants};
-use super::{Setup, Stack, Subject, wiring};
-use crate::text::{Error, Errors, Gap, Remarks};
+use super::wiring::{Problem, Wiring};
+use super::{Setup, Stack, Subject};
+use crate::text::{Error, Errors, Remarks};
 use crate::workload::{Deployment, Plan, Workload};
 
 pub struct Session<'a> {
@@ -14,8 +15,7 @@ pub struct Session<'a> {
     pub variants: Vec<Variant>,
     /// Where the variants' settings come from.
     pub remarks: Remarks,
-    /// Why the workload may not get this role.
-    pub gap: Option<Gap>,
+    pub problems: Vec<Problem>,
     /// The role is the node's, which the pod has only because nothing gives it its own.
     pub is_fallback: bool,
     link: ServiceAccountLink,
@@ -28,15 +28,17 @@ impl<'a> Session<'a> {
         subject: &'a Subject<'a>,
         setup: &Setup,
         link: &ServiceAccountLink,
+        is_fallback: bool,
     ) -> Result<Self, Errors> {
         let mut remarks = Remarks::default();
         let variants = variants(subject, setup, workload, &mut remarks);
         let open = Deployment::default();
         let deployment = variants.first().map_or(&open, |variant| &variant.deployment);
-        let gap = wiring::about_role(subject, setup, link.binding.as_ref(), deployment);
+        let problems =
+            Wiring { workload, subject, setup, link, deployment, is_fallback }.problems();
         let stack = Stack::new(subject, &setup.at(deployment), Some(&deployment.place.account))?;
         let (stack, link) = (stack.over_many_resources(), link.clone().only_to(subject));
-        Ok(Self { workload, stack, variants, remarks, gap, is_fallback: false, link })
+        Ok(Self { workload, stack, variants, remarks, problems, is_fallback, link })
     }
 
     /// The checks of one deployment, with the keys that its credentials add to each.

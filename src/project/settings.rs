@@ -1,16 +1,16 @@
 //! How a workload is deployed: each setting from the flags, else the inputs, else the policy itself.
 
-use super::binding::{self, roles_at};
+use super::binding::{self};
 use super::node_classes::{FactSet, fact_sets};
 use super::place::{FromPolicy, place};
 use super::{Setup, Subject};
 use crate::iam::policy::{Arn, Truth, same_text};
 use crate::input::inventory::{Identity, Inventory, WorkloadFacts};
-use crate::text::{Flag, Located, Remarks, distinct, hole, words};
+use crate::text::{Flag, Located, Remarks, Span, distinct, hole, words};
 use crate::workload::{Deployment, Inferred, Workload};
 
 const NODE_ROLE: &str = "node-role";
-const QUEUE: &str = "queue";
+pub const QUEUE: &str = "queue";
 
 /// One node class with one of its pools, or the whole workload if the inputs have no node class.
 pub struct Variant {
@@ -96,6 +96,16 @@ impl Sources<'_> {
     ) -> Deployment {
         let inventory = &*self.subject.inventory;
         let facts = &set.facts;
+        let releases = || facts.iter().filter_map(|facts| facts.release.as_ref());
+        // The program tags what it makes with the name that it is told, right or wrong.
+        let told = releases().filter_map(|release| release.cluster.as_ref()).next_back();
+        if let (None, Some(told)) = (&self.setup.cluster, told)
+            && same_text(&told.value, &deployment.cluster) == Truth::No
+        {
+            deployment.cluster.clone_from(&told.value);
+        }
+        let has_all_values =
+            releases().next().is_some() && releases().all(|release| release.has_all_values);
         let is_stated = |name: &str| self.setup.settings.iter().any(|(stated, _)| stated == name);
         for (name, value) in set.settings().filter(|(name, _)| !is_stated(name)) {
             match self.workload.accept_setting(name, &value.value) {
@@ -107,7 +117,12 @@ impl Sources<'_> {
         }
         deployment.settings.extend(self.setup.settings.iter().cloned());
         for name in self.workload.settings.iter().map(|setting| setting.name()) {
-            if deployment.settings.iter().any(|(given, _)| given == name) {
+            // What a release leaves out has its default, whatever the policy is ready for.
+            let is_defaulted = has_all_values
+                && self.workload.chart.as_ref().is_some_and(|chart| {
+                    chart.values(None).any(|value| value.setting.get_ref() == name)
+                });
+            if is_defaulted || deployment.settings.iter().any(|(given, _)| given == name) {
                 continue;
             }
             let in_policy = self
@@ -129,7 +144,7 @@ impl Sources<'_> {
         }
         // A role's name does not show its path.
         for (_, value) in deployment.settings.iter_mut().filter(|(name, _)| name == NODE_ROLE) {
-            if let [role] = roles_at(inventory, value).as_slice() {
+            if let [role] = inventory.roles_at(value).as_slice() {
                 *value = hole::fill(&role.arn, |hole| {
                     (hole.kind == hole::Kind::Account).then(|| deployment.place.account.clone())
                 })
@@ -178,20 +193,11 @@ impl Sources<'_> {
                 of_profile.map(|(_, role)| role.clone()).or_else(|| Some(passed()?.name.clone()))
             }
             QUEUE => {
-                let queues: Vec<_> = inventory
-                    .resources
-                    .iter()
-                    .filter_map(|arn| Arn::parse(&arn.value))
-                    .filter(|arn| arn.service == "sqs")
-                    .collect();
-                let is_related = |arn: &&Arn<'_>| {
-                    is_interruption_queue(inventory, arn.resource, &deployment.cluster)
-                };
-                let queue = queues
-                    .iter()
-                    .find(|arn| is_named(arn.resource))
-                    .or_else(|| queues.iter().find(is_related));
-                queue.map(|arn| arn.resource.to_owned())
+                let mut named = queues(inventory).filter(|(name, _)| is_named(name));
+                let queue = named.next().or_else(|| {
+                    interruption_queues(inventory, self.workload, &deployment.cluster).next()
+                });
+                queue.map(|(name, _)| name.to_owned())
             }
             _ => None,
         }
@@ -223,19 +229,30 @@ impl Sources<'_> {
     }
 }
 
-fn is_interruption_queue(inventory: &Inventory, name: &str, cluster: &str) -> bool {
-    let lower = name.to_lowercase();
-    let mut policies = inventory
-        .resource_policies
-        .iter()
-        .filter(|held| held.resource.ends_with(&format!(":{name}")));
-    let has_sender = |service| {
-        move |held: &crate::input::inventory::ResourcePolicy| {
-            binding::trusts_service(&held.policy.policy, service)
-        }
-    };
-    name == cluster
-        || lower.contains("karpenter")
-        || lower.contains("interruption")
-        || policies.any(|held| has_sender("events.")(held) && has_sender("sqs.")(held))
+/// The name and the place of each queue that the inputs create.
+pub fn queues(inventory: &Inventory) -> impl Iterator<Item = (&str, &Span)> {
+    let arns =
+        inventory.resources.iter().filter_map(|arn| Some((Arn::parse(&arn.value)?, &arn.span)));
+    arns.filter(|(arn, _)| arn.service == "sqs").map(|(arn, span)| (arn.resource, span))
+}
+
+/// Those that are named for the purpose, or that EventBridge and SQS may send to.
+pub fn interruption_queues<'a>(
+    inventory: &'a Inventory,
+    workload: &Workload,
+    cluster: &str,
+) -> impl Iterator<Item = (&'a str, &'a Span)> {
+    queues(inventory).filter(move |(name, _)| {
+        let (lower, ending) = (name.to_lowercase(), format!(":{name}"));
+        let mut policies =
+            inventory.resource_policies.iter().filter(|held| held.resource.ends_with(&ending));
+        *name == cluster
+            || lower.contains(&workload.name)
+            || lower.contains("interruption")
+            || policies.any(|held| {
+                ["events.", "sqs."]
+                    .iter()
+                    .all(|sender| binding::trusts_service(&held.policy.policy, sender))
+            })
+    })
 }

@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use super::binding::roles_at;
 use super::{Setup, Subject, unread_modules};
-use crate::iam::eval::{Caller, CallerKind, Evaluation, Layer, Layers, Request};
+use crate::iam::eval::{self, Caller, CallerKind, Evaluation, Layer, Layers, Request};
 use crate::iam::policy::{Arn, Policy, Truth, same_text};
 use crate::input::inventory::NamedPolicy;
 use crate::text::{Errors, Gap, Remarks, hole};
@@ -76,6 +75,11 @@ impl<'a> Stack<'a> {
         request
     }
 
+    pub fn denies(&self, request: Request) -> bool {
+        let request = self.complete(request);
+        eval::decide(&self.layers_for(&request), &request).is_deny()
+    }
+
     pub fn layers_for(&self, request: &Request) -> Arc<Layers> {
         match self.resource_policies(request) {
             policies if policies.is_empty() => Arc::clone(&self.base),
@@ -120,7 +124,7 @@ impl<'a> Stack<'a> {
             return given;
         }
         if check.resource_layer() == Some(Layer::Trust) {
-            let roles = roles_at(inventory, &request.resource).into_iter();
+            let roles = inventory.roles_at(&request.resource).into_iter();
             return roles
                 .filter_map(|role| Some(Arc::clone(&role.trust.as_ref()?.policy)))
                 .take(1)
@@ -206,8 +210,12 @@ fn is_for_service(policy: &Policy, service: &str) -> bool {
 
 /// Trust and resource policies in files of their own that belong with the subject's.
 fn loose_resource_policies<'a>(subject: &'a Subject<'a>) -> Vec<&'a NamedPolicy> {
-    let loose: Vec<_> =
-        subject.inventory.unattached().filter(|named| named.kind.has_principals()).collect();
+    let has_role = subject.identity.is_some();
+    let loose: Vec<_> = subject
+        .inventory
+        .unattached()
+        .filter(|named| named.kind.has_principals() && !(has_role && named.is_unused_document()))
+        .collect();
     let group = subject.policies.first().or(loose.first().copied()).map(|named| &named.group);
     let together =
         !subject.policies.is_empty() || loose.iter().all(|named| Some(&named.group) == group);

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use crate::iam::policy::{Kind, Policy};
+use crate::iam::policy::{Kind, Policy, Truth, same_text};
 use crate::input::inventory::{Identity, Inventory, NamedPolicy, WorkloadFacts};
 use crate::text::Span;
 use crate::text::{Assumption, Gap};
@@ -52,6 +52,25 @@ impl<'a> Subject<'a> {
     /// How its environment installs and configures `workload`.
     pub fn facts(&self, workload: &Workload) -> impl Iterator<Item = &WorkloadFacts> + Clone {
         self.inventory.cluster.workloads.iter().filter(|facts| facts.workload == workload.name)
+    }
+
+    /// Whether `arn` names its role, as far as can be told.
+    pub fn is_at(&self, arn: &str) -> bool {
+        self.identity.as_ref().is_none_or(|identity| {
+            let named = self.inventory.roles_at(arn);
+            named.iter().any(|role| role.arn == identity.arn)
+                || (named.is_empty() && same_text(arn, &identity.arn) != Truth::No)
+        })
+    }
+
+    /// Its role, or the file that holds its policies.
+    pub fn label(&self) -> String {
+        let file = || Some(self.span()?.file().name().to_owned());
+        self.role_name().or_else(file).unwrap_or_default()
+    }
+
+    pub fn is_nobody(&self) -> bool {
+        self.identity.is_none() && self.policies.is_empty()
     }
 
     /// Where it is defined.

@@ -1,8 +1,11 @@
-//! Node classes that no controller is tried with, because nothing links them to one.
+//! Releases and node classes that nothing links to a role.
 
+use std::sync::Arc;
+
+use super::{Setup, recognise, unread_modules};
 use crate::input::inventory::Inventory;
-use crate::text::{Gap, hole};
-use crate::workload;
+use crate::text::{Gap, distinct, hole};
+use crate::workload::{self, Workload};
 
 /// A mistyped role must not make a node class drop out of a run in silence.
 pub fn node_classes(inventory: &Inventory) -> impl Iterator<Item = Gap> {
@@ -21,4 +24,24 @@ pub fn node_classes(inventory: &Inventory) -> impl Iterator<Item = Gap> {
         let remedy = "correct the name, or list it with the controller's files under one `[[environment]]`";
         Some(Gap::new(reason, &role.span).with_remedy(remedy))
     })
+}
+
+/// The workloads that the inputs install or configure and that are not among those `found`, each with the reason.
+pub fn workloads(inventory: &Inventory, found: &[String]) -> Vec<(Arc<Workload>, String)> {
+    let described = inventory.cluster.workloads.iter().map(|facts| facts.workload.as_str());
+    let names =
+        distinct(described).into_iter().filter(|name| !found.iter().any(|other| other == name));
+    let with_reason = |workload: Arc<Workload>| {
+        let bindings = recognise::bindings(inventory, &Setup::default(), &workload);
+        let reason = match (
+            unread_modules::holding(inventory, Some(&workload)),
+            bindings.iter().find_map(|binding| binding.role_arn()),
+        ) {
+            (Some(module), _) => module.gap.reason.clone(),
+            (None, Some(arn)) => format!("its role `{arn}` is not in the inputs"),
+            (None, None) => "nothing in the inputs links it to a role".to_owned(),
+        };
+        (workload, reason)
+    };
+    names.flat_map(workload::built_in).map(with_reason).collect()
 }

@@ -11,9 +11,17 @@ const MOST_NOTES: usize = 3;
 
 /// The role may be in a module that was not read, and then no other should stand in for it.
 pub fn stand_in<'a>(inventory: &'a Inventory, workload: Option<&Workload>) -> Option<Subject<'a>> {
-    let any = || inventory.unresolved.iter().find(|it| it.holds_iam && it.module.is_some());
-    let unread = workload.and_then(|workload| named_after(inventory, workload)).or_else(any)?;
-    Some(Subject::unknown(inventory, unread.gap.clone()))
+    Some(Subject::unknown(inventory, holding(inventory, workload)?.gap.clone()))
+}
+
+/// The module that is likeliest to hold the role.
+pub fn holding<'a>(
+    inventory: &'a Inventory,
+    workload: Option<&Workload>,
+) -> Option<&'a Unresolved> {
+    let any =
+        || inventory.unresolved.iter().find(|unread| unread.holds_iam && unread.module.is_some());
+    workload.and_then(|workload| named_after(inventory, workload)).or_else(any)
 }
 
 /// Beside an unread module of the workload's, a policy without a role may be only an addition to it.

@@ -19,6 +19,8 @@ pub struct Failure<'a> {
     pub verdict: Verdict,
     /// Worst effect first, and never empty.
     pub results: Vec<&'a CheckResult>,
+    /// The run has other roles too, so the title says which this is.
+    pub names_role: bool,
 }
 
 /// What makes two causes the same one.
@@ -49,6 +51,9 @@ pub fn failures(results: &[CheckResult]) -> Vec<Failure<'_>> {
 fn gather(results: &[CheckResult], verdict: Verdict) -> Vec<Failure<'_>> {
     let failing: Vec<_> =
         results.iter().filter(|result| Verdict::from(result.decision) == verdict).collect();
+    let names_role = results
+        .iter()
+        .any(|result| (&result.role, &result.scope) != (&results[0].role, &results[0].scope));
     let mut first_version = HashMap::new();
     let mut first_with_root = HashMap::new();
     let mut pairs = Vec::new();
@@ -56,14 +61,16 @@ fn gather(results: &[CheckResult], verdict: Verdict) -> Vec<Failure<'_>> {
         let version = result.workload.as_ref().and_then(|workload| workload.version.as_deref());
         let since = *first_version.entry(&result.request.action).or_insert(version);
         for cause in result.main_causes() {
-            let other = *first_with_root.entry((&result.role, root(cause, since))).or_insert(index);
+            let other = *first_with_root
+                .entry((&result.role, &result.scope, root(cause, since)))
+                .or_insert(index);
             pairs.push((index, other));
         }
     }
     let failures = connected(failing.len(), pairs).into_iter().map(|group| {
         let mut results: Vec<_> = group.into_iter().map(|index| failing[index]).collect();
         results.sort_by_key(|result| result.effect());
-        Failure { verdict, results }
+        Failure { verdict, results, names_role }
     });
     failures.collect()
 }
@@ -122,7 +129,13 @@ impl<'a> Failure<'a> {
             phrases.push(format!("do {more} other things"));
         }
         let can = if denied { "cannot" } else { "may not be able to" };
-        format!("{} {can} {}", subject(&checks), words::join(phrases, "or"))
+        let role = self
+            .results
+            .first()
+            .and_then(|result| result.role.as_ref().or(result.scope.as_ref()))
+            .filter(|_| self.names_role);
+        let role = role.map(|role| format!(" as `{role}`")).unwrap_or_default();
+        format!("{}{role} {can} {}", subject(&checks), words::join(phrases, "or"))
     }
 }
 

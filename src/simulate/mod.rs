@@ -17,4 +17,4 @@ pub use help::{fixes_of, helps};
 pub use question::Question;
 pub use remedy::{Fix, Need, NextSteps, orders};
 pub use result::{CheckResult, Simulation, Verdict, WorkloadCheck};
-pub use workload::{newest_supported, run_assuming, run_installation};
+pub use workload::{Support, run_at, run_installations, support};

@@ -2,10 +2,11 @@
 
 use super::CheckResult;
 use crate::iam::eval::{self, Layers};
+use crate::project::Stack;
 use crate::project::binding::Mechanism;
 use crate::project::credentials::Credentials;
+use crate::project::recognise;
 use crate::project::subject::documents;
-use crate::project::{Stack, binding};
 use crate::text::Remarks;
 use crate::workload::{RunsAs, Workload};
 
@@ -26,7 +27,7 @@ pub fn note_fallback(
         }
         _ => return,
     };
-    let nodes = binding::node_roles(&stack.subject.inventory);
+    let nodes = recognise::node_roles(&stack.subject.inventory);
     let lacks = nodes.iter().find_map(|node| {
         let layers = Layers { identity: documents(&node.policies), ..Layers::default() };
         let calls = results.iter().filter(|result| result.request.caller == stack.caller);

@@ -1,7 +1,7 @@
 //! What `simulate` and `fix` can be asked.
 
 use super::batch::{self, Requests};
-use super::{Simulation, call, run_installation};
+use super::{Simulation, call, run_installations};
 use crate::project::Project;
 use crate::text::Errors;
 
@@ -20,7 +20,7 @@ impl Question {
     pub fn ask(&self, project: &Project) -> Result<Simulation, Errors> {
         let environment = project.environment()?;
         match self {
-            Self::Workload(name) => run_installation(&environment.installation(name)?),
+            Self::Workload(name) => run_installations(&environment.installations(name)?),
             Self::Call { action, resource } => {
                 call::run_call(environment, action, resource.as_deref())
             }

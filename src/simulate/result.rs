@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::NextSteps;
 use crate::iam::causes::{self, Background, Cause, Fault};
 use crate::iam::eval::{Decision, Evaluation, Layer, Layers, Request};
+use crate::project::wiring::Problem;
 use crate::project::{Stack, Subject};
 use crate::text::Remarks;
 use crate::workload::Effect;
@@ -24,6 +25,8 @@ pub struct CheckResult {
     /// Best first. Empty for an allow.
     pub causes: Vec<Cause>,
     pub remedy: NextSteps,
+    /// Set if it stands for a fault in the wiring, and is no check that AWS makes.
+    pub problem: Option<Problem>,
 }
 
 /// A check's place in a workload.
@@ -101,6 +104,7 @@ impl CheckResult {
             why: None,
             causes,
             remedy: NextSteps::default(),
+            problem: None,
         }
     }
 

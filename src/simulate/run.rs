@@ -5,14 +5,15 @@ use std::sync::Arc;
 use super::node_fallback::note_fallback;
 use super::{CheckResult, Need, Simulation, Verdict, WorkloadCheck};
 use crate::iam::catalog;
-use crate::iam::causes::{Background, Fault};
+use crate::iam::causes::{Background, Cause, Fault};
 use crate::iam::eval::{self, Caller, Layer, Layers, Request};
 use crate::iam::policy::{Arn, Policy};
-use crate::project::Session;
 use crate::project::binding::Mechanism;
 use crate::project::binding::{self};
 use crate::project::credentials::Credentials;
 use crate::project::settings::Variant;
+use crate::project::wiring::{GET_ITS_ROLE, Problem};
+use crate::project::{Installation, Session};
 use crate::text::hole::Hole;
 use crate::text::{Assumption, Error, Remarks, distinct, words};
 use crate::workload::{Check, Deployment, Effect, Plan, Purpose, Version};
@@ -149,27 +150,41 @@ impl Runner<'_> {
         }
     }
 
-    /// The result that keeps a run from passing when the workload may not get its role.
-    pub fn role_gap(&self, version: Option<Version>) -> Option<CheckResult> {
-        let gap = self.0.gap.as_ref()?;
-        let subject = self.0.stack.subject;
+    /// The results that keep a run from passing when its parts may not fit.
+    pub fn problems(
+        &self,
+        installation: &Installation<'_>,
+        version: Option<Version>,
+    ) -> Vec<CheckResult> {
+        let all = self.0.problems.iter().chain(&installation.versions.problems);
+        all.map(|problem| self.problem(problem, version)).collect()
+    }
+
+    fn problem(&self, problem: &Problem, version: Option<Version>) -> CheckResult {
+        let (subject, gap) = (self.0.stack.subject, &problem.gap);
         let role = subject.identity.as_ref().map_or("*", |identity| &identity.arn);
         let mut request = Request::new("sts:AssumeRole", role);
         request.caller = Caller::parse(binding::POD_IDENTITY);
         let layers =
             Layers { resource: vec![Arc::new(Policy::unknown(gap.clone()))], ..Layers::default() };
-        let (operation, phrase) = ("credentials".to_owned(), "get its role".to_owned());
         let mut result =
             CheckResult::new(request, &Arc::new(layers), self, &mut Remarks::default());
-        for cause in &mut result.causes {
-            cause.message.clone_from(&gap.reason);
-            cause.labels = vec![(gap.span.clone(), gap.reason.clone())];
-        }
-        Some(CheckResult {
-            name: "credentials: the service account's role".to_owned(),
-            workload: Some(self.describe(version, operation, phrase, Effect::Blocks)),
+        let labels =
+            [(gap.span.clone(), gap.reason.clone())].into_iter().chain(problem.other.clone());
+        let cause = Cause::new(Layer::Trust, Fault::Unknown, &gap.reason);
+        result.causes = vec![Cause { labels: labels.collect(), help: gap.remedy.clone(), ..cause }];
+        let (operation, name) = match problem.phrase {
+            GET_ITS_ROLE => ("credentials", "credentials: the service account's role".to_owned()),
+            phrase => ("installation", format!("installation: {phrase}")),
+        };
+        let workload =
+            self.describe(version, operation.to_owned(), problem.phrase.to_owned(), Effect::Blocks);
+        CheckResult {
+            name,
+            workload: Some(workload),
+            problem: Some(problem.clone()),
             ..result.about(subject)
-        })
+        }
     }
 
     /// The results of the checks on the role's trust policy.

@@ -1,57 +1,144 @@
 //! Every check that an installation causes, for each version and node class.
 
 use super::run::Runner;
-use super::{Simulation, Verdict};
-use crate::project::Installation;
-use crate::project::version::{Evidence, Versions};
-use crate::text::Errors;
-use crate::workload::Version;
+use super::{Simulation, Verdict, subject};
+use crate::iam::eval;
+use crate::project::{Installation, Session};
+use crate::text::{Errors, Remarks};
+use crate::workload::{Deployment, Effect, Version};
 
-/// Runs the versions that are installed, or else the newest.
-pub fn run_installation(installation: &Installation<'_>) -> Result<Simulation, Errors> {
-    run(installation, &installation.versions)
+/// What the policies serve of the versions that an open one may be.
+pub struct Support {
+    /// The unbroken range, nearest to the version that was asked about, in which nothing is denied.
+    pub range: Option<(Version, Version)>,
+    /// In some admissible version, no deny stops the workload.
+    pub may_work: bool,
 }
 
-/// Runs the versions that are installed, or else `assumed`.
-pub fn run_assuming(
+/// Runs each at the versions that are installed, or else at the newest that it may have.
+pub fn run_installations(installations: &[Installation<'_>]) -> Result<Simulation, Errors> {
+    let mut all = Simulation::default();
+    for installation in installations {
+        let mut simulation = run_at(installation, None)?;
+        let Installation { workload, versions, subject: who, .. } = installation;
+        let (denied, written_for) = (simulation.verdict() == Verdict::Deny, versions.written_for);
+        if let (true, Some(version)) = (denied, written_for)
+            && let Some((first, last)) = support(installation, version)?.range
+        {
+            simulation.remarks.note(format!("the inputs leave the version of {} open, and the policies support {first} to {last}", workload.title()));
+        }
+        if installations.len() > 1 {
+            let checks: Vec<_> =
+                simulation.results.iter().flat_map(|result| &result.workload).collect();
+            let scope = who.scope().map(|scope| format!(" in `{scope}`")).unwrap_or_default();
+            let line = format!(
+                "{} as `{}`{scope}: {}",
+                subject(&checks),
+                who.label(),
+                simulation.verdict().name()
+            );
+            all.remarks.note(line);
+        }
+        all.absorb(simulation);
+    }
+    Ok(all)
+}
+
+/// Runs `assumed` if the version is open, and otherwise as [`run_installations`] does.
+pub fn run_at(
     installation: &Installation<'_>,
     assumed: Option<Version>,
 ) -> Result<Simulation, Errors> {
-    match assumed {
-        Some(version) if installation.versions.evidence == Evidence::Open => {
-            run(installation, &Versions::only(version))
-        }
-        _ => run_installation(installation),
-    }
-}
-
-/// The last of the versions from `first` on before one that is denied something.
-pub fn newest_supported(installation: &Installation<'_>, first: Version) -> Version {
-    let later = installation.workload.minors().into_iter().filter(|minor| *minor > first);
-    let supported = later.take_while(|&minor| {
-        run(installation, &Versions::only(minor)).is_ok_and(|run| run.verdict() != Verdict::Deny)
-    });
-    supported.last().unwrap_or(first)
-}
-
-fn run(installation: &Installation<'_>, versions: &Versions) -> Result<Simulation, Errors> {
+    let versions = &installation.versions;
+    let (each, of_version) = match assumed {
+        Some(_) if versions.is_open() => (std::slice::from_ref(&assumed), &Remarks::default()),
+        _ => (versions.each.as_slice(), &versions.remarks),
+    };
     let mut simulation = Simulation::default();
     for session in installation.sessions()? {
-        for remarks in
-            [&session.stack.remarks, &versions.remarks, &installation.remarks, &session.remarks]
+        for remarks in [&session.stack.remarks, of_version, &installation.remarks, &session.remarks]
         {
             simulation.remarks.absorb(remarks.clone());
         }
         let runner = Runner(&session);
-        for &version in &versions.each {
-            simulation.results.extend(runner.role_gap(version));
+        for &version in each {
+            simulation.results.extend(runner.problems(installation, version));
             for variant in &session.variants {
                 runner.run(version, variant, &mut simulation)?;
             }
         }
     }
     if !installation.judges_trust {
-        simulation.results.retain(|result| !result.request.action.starts_with("sts:"));
+        simulation.results.retain(|result| {
+            result.problem.is_some() || !result.request.action.starts_with("sts:")
+        });
     }
     Ok(simulation)
+}
+
+/// Tries the admissible versions outwards from `near`.
+pub fn support(installation: &Installation<'_>, near: Version) -> Result<Support, Errors> {
+    let (admissible, sessions) = (&installation.versions.admissible, installation.sessions()?);
+    let mut worst = vec![None; admissible.len()];
+    let mut worst_at = |position: usize| {
+        *worst[position]
+            .get_or_insert_with(|| worst_deny(installation, &sessions, admissible[position]))
+    };
+    let centre = admissible.partition_point(|version| *version < near);
+    let mut outwards: Vec<_> = (0..admissible.len()).collect();
+    outwards.sort_by_key(|position| position.abs_diff(centre));
+    let Some(found) = outwards.iter().copied().find(|&position| worst_at(position).is_none())
+    else {
+        return Ok(Support {
+            range: None,
+            may_work: outwards
+                .into_iter()
+                .any(|position| worst_at(position) == Some(Effect::Degraded)),
+        });
+    };
+    let first = (0..found)
+        .rev()
+        .take_while(|&position| worst_at(position).is_none())
+        .last()
+        .unwrap_or(found);
+    let last = (found..admissible.len())
+        .take_while(|&position| worst_at(position).is_none())
+        .last()
+        .unwrap_or(found);
+    Ok(Support { range: Some((admissible[first], admissible[last])), may_work: true })
+}
+
+/// Only decides, since finding causes for dozens of versions would take too long.
+fn worst_deny(
+    installation: &Installation<'_>,
+    sessions: &[Session<'_>],
+    version: Version,
+) -> Option<Effect> {
+    let mut worst = None;
+    for (session, variant) in sessions
+        .iter()
+        .flat_map(|session| session.variants.iter().map(move |variant| (session, variant)))
+    {
+        let deployment = Deployment { version: Some(version), ..variant.deployment.clone() };
+        let Ok((plan, credentials)) = session.plan(&deployment, &mut Remarks::default()) else {
+            return Some(Effect::Blocks);
+        };
+        if installation.judges_trust
+            && credentials
+                .checks
+                .iter()
+                .any(|(request, layers)| eval::decide(layers, request).is_deny())
+        {
+            return Some(Effect::Blocks);
+        }
+        for check in plan.checks.into_iter().filter(|check| check.uncertain.is_none()) {
+            if session.stack.denies(check.request) {
+                match check.purpose.map(|purpose| purpose.effect) {
+                    Some(Effect::Degraded) => worst = Some(Effect::Degraded),
+                    _ => return Some(Effect::Blocks),
+                }
+            }
+        }
+    }
+    worst
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::check::tag_of;
 use super::infer::{allows, listed};
 use super::{Version, Workload};
-use crate::iam::policy::{Arn, Policy};
+use crate::iam::policy::{Arn, Policy, Truth};
 
 /// With a telling name or mark, this many of the usual actions are enough.
 const FEW_ACTIONS: usize = 3;
@@ -25,8 +25,7 @@ impl Workload {
         let is_named = |action: &&String| named.contains(&action.to_lowercase());
         let usual = signs.actions.iter().filter(is_named).count();
 
-        let name: String = name.to_lowercase().matches(char::is_alphanumeric).collect();
-        let has_name = signs.names.iter().any(|part| name.contains(part));
+        let has_name = self.is_named_in(name);
         let conditions = || allows(policies).flat_map(|statement| &statement.conditions);
         let in_a_key = |mark: &String| conditions().any(|condition| condition.key.contains(mark));
         let has_mark = signs.marks.iter().any(|mark| is_named(&mark) || in_a_key(mark));
@@ -35,6 +34,24 @@ impl Workload {
             || !signs.foreign_marks.iter().any(in_a_key) && self.has_a_policy_of_its_own(policies);
         let score = usual + usize::from(has_name) * NAME_SCORE + usize::from(has_mark) * MARK_SCORE;
         (told || alike()).then_some(score)
+    }
+
+    pub fn is_named_in(&self, name: &str) -> bool {
+        let name: String = name.to_lowercase().matches(char::is_alphanumeric).collect();
+        self.recognise.names.iter().any(|part| name.contains(part))
+    }
+
+    /// Whether an Allow covers one of its core actions by a pattern such as `ec2:*`.
+    pub fn has_core_action_by_wildcard(&self, policies: &[Arc<Policy>]) -> bool {
+        let mut patterns = allows(policies)
+            .flat_map(|statement| listed(&statement.actions))
+            .filter(|action| action.pattern.has_wildcards());
+        patterns.any(|action| {
+            self.recognise
+                .core_actions
+                .iter()
+                .any(|core| action.pattern.matches(&core.to_lowercase()) == Truth::Yes)
+        })
     }
 
     /// A test that one of the policies of whatever is recognised passes.

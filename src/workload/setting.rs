@@ -27,6 +27,9 @@ pub struct Setting {
     pub(super) default: Option<Spanned<Choice<String>>>,
     /// What stands before a bare name to make it an ARN.
     pub(super) arn: Option<Spanned<String>>,
+    /// The program takes only a name, and fails on an ARN or a URL.
+    #[serde(default)]
+    pub(super) name_only: bool,
     /// The value that a new policy is written for when none is given.
     pub(super) usual: Option<Spanned<String>>,
     /// A switch that is on during an upgrade from one of these versions.
@@ -84,6 +87,14 @@ impl Setting {
             SettingKind::Choice => self.values.last().cloned().unwrap_or_default(),
             SettingKind::Text | SettingKind::Number => hole::new(Kind::Name, self.name()),
         }
+    }
+
+    /// The name in an ARN or a URL, if the program takes only a name and so would fail on `value`.
+    pub fn name_in<'a>(&self, value: &'a str) -> Option<&'a str> {
+        if !self.name_only || !value.contains(':') {
+            return None;
+        }
+        value.rsplit([':', '/']).next()
     }
 
     /// `value` in its usual spelling, if the setting can take it.

@@ -28,7 +28,7 @@ fn serious(report: &Value) -> Vec<&Value> {
 fn a_sound_policy_gets_only_the_note_on_its_version() {
     for (name, text) in formats(POLICY) {
         let run = Scratch::with(&[(name, &text)]).run(&["check", "--fail-on", "warning"]);
-        run.exits(0).says("checked as 1.7; the newest that it supports is 1.11").says("1 note");
+        run.exits(0).says("checked as 1.7; it supports 0.32 to 1.11").says("1 note");
     }
 }
 

@@ -141,8 +141,8 @@ fn a_pods_own_role_carries_no_keys_of_an_instance() {
 fn the_cluster_or_the_file_picks_an_environment() {
     let scratch =
         repository(&[("dev/policy.json", &generated(&["karpenter@1.8", "--cluster", "dev"]))]);
-    karpenter(&scratch, &["."]).exits(2);
-    karpenter(&scratch, &[".", "--cluster", "dev"]).exits(0);
+    karpenter(&scratch, &["."]).exits(0).says("cluster `dev`").says("cluster `prod`");
+    karpenter(&scratch, &[".", "--cluster", "dev"]).exits(0).never_says("prod");
     karpenter(&scratch, &[".", "--role", "dev/policy.json"]).exits(0).says("cluster `dev`");
 }
 

@@ -77,9 +77,9 @@ fn an_association_for_another_name_leaves_the_pod_with_the_node_role() {
 }
 
 #[test]
-fn several_candidates_are_listed_and_one_can_be_chosen() {
+fn each_of_several_roles_is_run_and_one_can_be_chosen() {
     let stack = [role("Blue", PODS, CNI), role("Green", PODS, CNI)];
-    cni(&stack, &[]).exits(2).snapshot("roles_ambiguous");
+    cni(&stack, &[]).exits(0).snapshot("roles_several");
     cni(&stack, &["--role", "Green"]).exits(0).says("as `Green`");
     cni(&stack, &["--role", "Gren"]).exits(2).says("did you mean `Green`?");
 }

@@ -12,6 +12,7 @@ mod deny_blocks_every_launch;
 mod duplicate_key;
 mod foreign_to_resource;
 mod full_access;
+pub mod installation_mismatch;
 mod invalid_arn;
 mod invalid_condition_value;
 mod invalid_operator;
@@ -106,6 +107,7 @@ pub static ALL: &[&Rule] = &[
     &wildcard_without_like::RULE,
     &workload_denied::RULE,
     &workload_unknown::RULE,
+    &installation_mismatch::RULE,
     &wrong_partition::RULE,
 ];
 

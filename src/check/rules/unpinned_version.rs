@@ -8,8 +8,9 @@ pub static RULE: Rule = Rule {
     summary: "nothing says which version of a workload runs",
     explanation: "\
         Neither the inputs nor the configuration name a version, so the policy is checked \
-        against the version that introduced the newest feature that it shows. An upgrade past \
-        the newest version that it supports would go unnoticed.",
+        against the version that introduced the newest feature that it shows, within any bound \
+        that the inputs set. The note gives the range of versions that the policy supports. An \
+        upgrade past that range would go unnoticed.",
     aws_codes: &[],
     example: Example::File {
         name: "iamcheck.toml",

@@ -24,6 +24,19 @@ impl Scope {
         Self { inventory: Arc::new(inventory), named, uses: Vec::new() }
     }
 
+    /// The positions of the scopes, in the groups that use one another.
+    pub fn groups(scopes: &[Self]) -> Vec<Vec<usize>> {
+        let positions: HashMap<_, _> = scopes.iter().map(Scope::name).zip(0..).collect();
+        let uses = scopes.iter().enumerate().flat_map(|(user, scope)| {
+            scope
+                .uses
+                .iter()
+                .filter_map(|used| positions.get(used.as_str()))
+                .map(move |&used| (user, used))
+        });
+        connected(scopes.len(), uses)
+    }
+
     fn name(&self) -> &str {
         &self.inventory.scope
     }
@@ -131,15 +144,7 @@ impl Inventory {
 
     /// Joins the linked scopes that use one another, and leaves the rest on their own.
     pub fn join_users(scopes: Vec<Scope>) -> Vec<Self> {
-        let positions: HashMap<_, _> = scopes.iter().map(Scope::name).zip(0..).collect();
-        let uses = scopes.iter().enumerate().flat_map(|(user, scope)| {
-            scope
-                .uses
-                .iter()
-                .filter_map(|used| positions.get(used.as_str()))
-                .map(move |&used| (user, used))
-        });
-        let groups = connected(scopes.len(), uses);
+        let groups = Scope::groups(&scopes);
         let mut scopes: Vec<_> = scopes.into_iter().map(Some).collect();
         let join = |group: Vec<usize>| {
             Self::join(group.iter().filter_map(|&member| scopes[member].take()).collect())

@@ -13,12 +13,12 @@ mod link;
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use crate::iam::policy::{Kind, Policy};
+use crate::iam::policy::{Kind, Policy, Truth, same_text};
 use crate::text::Origin;
 use crate::text::{Assumption, Error, Gap, Located, SourceFile, Span};
 pub use cluster::{
-    AccessKind, AccessMapping, Cluster, EksCluster, FargateSelector, HopLimit, PodIdentity,
-    Release, ServiceAccount, Settings, WorkloadFacts,
+    AccessKind, AccessMapping, Cluster, PodIdentity, Release, ServiceAccount, Settings,
+    WorkloadFacts,
 };
 pub use coverage::{SwitchedOff, Unread, Unresolved};
 pub use directory::{Reference, nearest};
@@ -163,6 +163,14 @@ impl Identity {
         }
     }
 
+    /// Whether a name or an ARN surely stands for it. An ARN's account may be open on one side only.
+    pub fn is_at(&self, text: &str) -> bool {
+        self.arn == text
+            || (text.ends_with(&self.name)
+                && self.name == Reference::policy(text).name()
+                && (self.name == text || same_text(&self.arn, text) != Truth::No))
+    }
+
     /// What to call it in a message: its name, or its address if the name is not fully known.
     pub fn label(&self) -> &str {
         let address = self.addresses.first().filter(|_| crate::text::hole::any_in(&self.name));
@@ -191,6 +199,11 @@ impl NamedPolicy {
         }
     }
 
+    /// A Terraform document that no resource takes, so that these inputs never deploy it.
+    pub fn is_unused_document(&self) -> bool {
+        self.address.is_some() && self.arn.is_none()
+    }
+
     /// Equal for a policy and for the copies of it that identities hold.
     fn key(&self) -> (&str, Option<&str>, &str, usize) {
         (&self.name, self.arn.as_deref(), self.span.file().name(), self.span.range().start)
@@ -200,6 +213,11 @@ impl NamedPolicy {
 impl Inventory {
     pub fn roles(&self) -> impl Iterator<Item = &Identity> {
         self.identities.iter().filter(|identity| identity.kind == IdentityKind::Role)
+    }
+
+    /// The roles that a name or an ARN surely stands for.
+    pub fn roles_at(&self, text: &str) -> Vec<&Identity> {
+        self.roles().filter(|role| role.is_at(text)).collect()
     }
 
     /// The policies that no identity has attached or uses as its boundary.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::input::files::confine::{Confinement, parent_of};
 use crate::input::files::walk;
+use crate::input::inventory::Scope;
 use crate::input::{Options, terraform};
 use crate::text::Error;
 
@@ -16,10 +17,12 @@ pub struct Selection<'a> {
     /// The named files come from a hook: unrelated ones pass in silence, and one that Terraform
     /// uses stands for the roots that use it.
     pub skip_unrelated: bool,
+    /// Adds the links between scopes that no name shows.
+    pub link: fn(&mut [Scope]),
 }
 
 impl Selection<'_> {
-    pub const ALL: Self = Self { keep: &|_| true, skip_unrelated: false };
+    pub const ALL: Self = Self { keep: &|_| true, skip_unrelated: false, link: |_| {} };
 }
 
 #[derive(Clone, Debug)]

@@ -108,6 +108,7 @@ impl<'a> Run<'a> {
         self.read_again(&mut units, &changes);
         let mut scopes = self.gather(units);
         inventory::link(&mut scopes);
+        (self.selection.link)(&mut scopes);
         scopes
     }
 

@@ -22,6 +22,7 @@ use std::path::Path;
 
 use super::inventory::Inventory;
 use crate::text::{Error, limits};
+pub use aws::eks::cluster_of_issuer;
 pub use calls::remote_calls;
 pub use export::{is_export, load_export};
 pub use roots::roots;

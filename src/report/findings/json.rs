@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::runs;
 use crate::check::{Finding, Report};
 use crate::report::assumptions;
 use crate::report::json::FixRecord;
@@ -16,6 +17,7 @@ pub struct Document<'a> {
     suppressed: usize,
     in_baseline: usize,
     workloads: &'a [String],
+    runs: Vec<runs::Record<'a>>,
     expectations: usize,
     assumptions: Vec<String>,
 }
@@ -50,6 +52,7 @@ pub fn document(report: &Report) -> Document<'_> {
         suppressed: report.suppressed,
         in_baseline: report.in_baseline,
         workloads: &report.workloads,
+        runs: report.runs.iter().map(runs::record).collect(),
         expectations: report.expectations,
         assumptions: assumptions::lines(&report.assumptions),
     }

@@ -8,8 +8,20 @@ use crate::text::words;
 const MOST_BYTES: usize = 40_000;
 const LINE_CHARACTERS: usize = 1000;
 
+/// The findings must still fit below them.
+const MOST_RUNS: usize = 50;
+
 pub fn render(report: &Report) -> String {
     let mut page = format!("### iamcheck\n\n{}\n", text(&super::summary(report)));
+    if !report.runs.is_empty() {
+        page.push('\n');
+        page.extend(
+            super::runs::lines(&report.runs, false)
+                .iter()
+                .take(MOST_RUNS)
+                .map(|line| format!("- {}\n", text(line))),
+        );
+    }
     if !report.findings.is_empty() {
         page += "\n| Level | Rule | Place | Finding |\n| --- | --- | --- | --- |\n";
     }

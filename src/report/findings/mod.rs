@@ -3,6 +3,7 @@
 pub mod github;
 pub mod json;
 pub mod markdown;
+mod runs;
 pub mod sarif;
 pub mod text;
 

@@ -5,14 +5,17 @@ use crate::report::assumptions;
 use crate::report::snippet::Drawing;
 use crate::text::words;
 
-/// With `verbose`, also the workloads that ran and what was assumed.
+/// With `verbose`, also what was assumed.
 pub fn render(report: &Report, verbose: bool) -> String {
     let mut text = crate::text::parallel::map(&report.findings, 16, |it| draw(it) + "\n").concat();
-    let ran = report.workloads.iter().map(|workload| format!("ran {workload}"));
     let assumed = assumptions::lines(&report.assumptions)
         .into_iter()
         .map(|assumption| format!("assumed: {assumption}"));
-    for line in ran.chain(assumed).filter(|_| verbose).chain([super::summary(report)]) {
+    for line in assumed
+        .filter(|_| verbose)
+        .chain(super::runs::lines(&report.runs, verbose))
+        .chain([super::summary(report)])
+    {
         text += &words::printable(&line);
         text.push('\n');
     }

@@ -15,10 +15,21 @@ pub const MODULE_OUTPUTS: [&str; 5] = [
     "oidc_provider_arn",
 ];
 
+const ISSUER_ID: &str = "OIDC id of ";
+
+/// The cluster whose issuer [`issuer`] put into `text`, if its name is known.
+pub fn cluster_of_issuer(text: &str) -> Option<String> {
+    let cluster = hole::all_in(text)
+        .find_map(|hole| Some(hole.name().strip_prefix(ISSUER_ID)?.to_owned()))?;
+    let is_name =
+        cluster.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_".contains(letter));
+    is_name.then_some(cluster)
+}
+
 /// Without `https://`. The id is named after the cluster, so that all ways to it agree.
 fn issuer(cluster: &str, region: &str, options: &Options) -> String {
     let suffix = catalog::dns_suffix(options.partition(region)).unwrap_or("amazonaws.com");
-    let id = options.hole(hole::Kind::Name, &format!("OIDC id of {cluster}"));
+    let id = options.hole(hole::Kind::Name, &format!("{ISSUER_ID}{cluster}"));
     format!("oidc.eks.{region}.{suffix}/id/{id}")
 }
 

@@ -1,0 +1,63 @@
+//! Joins what installs or configures a workload to the scope that has its role, where no name links them.
+
+use std::path::Path;
+
+use super::recognised;
+use crate::iam::policy::{Truth, same_text};
+use crate::input::inventory::{Inventory, Scope, nearest};
+use crate::text::distinct;
+use crate::workload;
+
+/// Makes each scope that describes a workload without its role use the one nearest scope that has one.
+/// Scopes of different clusters stay apart, as do those with several equally near.
+pub fn by_workload(scopes: &mut [Scope]) {
+    let facts = scopes.iter().flat_map(|scope| &scope.inventory.cluster.workloads);
+    let names = distinct(facts.map(|facts| facts.workload.clone()));
+    if scopes.len() < 2 || names.is_empty() {
+        return;
+    }
+    let groups = Scope::groups(scopes);
+    for workload in names.iter().flat_map(|name| workload::built_in(name)) {
+        let has_role: Vec<_> = scopes
+            .iter()
+            .map(|scope| !recognised(&scope.inventory, &workload).is_empty())
+            .collect();
+        let mut owners: Vec<_> = (0..scopes.len()).filter(|&position| has_role[position]).collect();
+        owners.sort_by_key(|&position| Path::new(&scopes[position].inventory.scope));
+        let mut links = Vec::new();
+        for group in &groups {
+            let inventories = || group.iter().map(|&member| &*scopes[member].inventory);
+            // The role may be in a module that was not read.
+            let may_hide_it = inventories()
+                .flat_map(|inventory| &inventory.unresolved)
+                .any(|unread| unread.holds_iam);
+            if may_hide_it || group.iter().any(|&member| has_role[member]) {
+                continue;
+            }
+            let is_linked = inventories().any(|inventory| !inventory.identities.is_empty());
+            for &member in group {
+                let own = &scopes[member].inventory;
+                let mut facts =
+                    own.cluster.workloads.iter().filter(|facts| facts.workload == workload.name);
+                // A node class whose role no input defines is more likely another cluster's, or an example.
+                if !facts.any(|facts| is_linked || facts.variant.is_none()) {
+                    continue;
+                }
+                let fits = |&owner: &usize| {
+                    inventories().all(|ours| may_share_a_cluster(ours, &scopes[owner].inventory))
+                };
+                if let [&owner] =
+                    nearest(&own.scope, &owners, |&owner| &scopes[owner].inventory.scope, fits)[..]
+                {
+                    links.push((member, scopes[owner].inventory.scope.clone()));
+                }
+            }
+        }
+        links.into_iter().for_each(|(member, owner)| scopes[member].uses.push(owner));
+    }
+}
+
+fn may_share_a_cluster(one: &Inventory, other: &Inventory) -> bool {
+    let names = one.cluster.name.as_ref().zip(other.cluster.name.as_ref());
+    names.is_none_or(|(one, other)| same_text(&one.value, &other.value) != Truth::No)
+}
