@@ -14,6 +14,9 @@ inputs:
   fail-on:
     description: The least severe finding that fails the job (error, warning, unknown or never).
     default: error
+  only-new:
+    description: Fail only on findings that the pull request, merge queue entry or push brings.
+    default: "false"
   fail-on-new-access:
     description: Fail a pull request unless it is shown to gain no access.
     default: "false"
@@ -51,6 +54,7 @@ runs:
         INPUT_CONFIG: ${{ inputs.config }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_FAIL_ON_NEW_ACCESS: ${{ inputs.fail-on-new-access }}
+        INPUT_ONLY_NEW: ${{ inputs.only-new }}
         INPUT_SARIF: ${{ inputs.sarif }}
         INPUT_COMMENT: ${{ inputs.comment }}
         INPUT_VERSION: ${{ inputs.version }}

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from http.client import HTTPException
 from pathlib import Path
 
+import base
 import markdown
 import runner
 from install import install
@@ -44,12 +45,14 @@ def run(binary: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
     return result
 
 
-def check(binary: Path, folder: Path, sarif: Path | None) -> Report:
+def check(binary: Path, folder: Path, sarif: Path | None, since: str | None) -> Report:
     report = folder / "check.md"
     arguments = ["--format=github", f"--output=markdown={report}"]
     arguments += [
         f"--{name}={text_input(name)}" for name in ("config", "fail-on") if text_input(name)
     ]
+    if since:
+        arguments.append(f"--base={since}")
     if sarif:
         arguments.append(f"--output=sarif={sarif}")
     result = run(binary, "check", *arguments)
@@ -59,8 +62,10 @@ def check(binary: Path, folder: Path, sarif: Path | None) -> Report:
     return Report(result.returncode, report.read_text(encoding="utf-8"))
 
 
-def diff(binary: Path, pull_request: PullRequest) -> Report:
-    result = run(binary, "diff", f"--base={pull_request.comparison_base()}", "--format=markdown")
+def diff(binary: Path, before: base.Base) -> Report:
+    if before.commit is None:
+        return Report(BAD_INPUT, f"**Access could not be compared**, because {before.reason}.\n")
+    result = run(binary, "diff", f"--base={before.commit}", "--format=markdown")
     if result.returncode in (0, 1, 3):
         return Report(result.returncode, result.stdout)
     notice = "**Access could not be compared with the base.** The job's log says why."
@@ -88,10 +93,18 @@ def main() -> None:
     sarif = folder / "iamcheck.sarif" if wants_sarif else None
     pull_request = PullRequest.current()
 
-    findings = check(binary, folder, sarif)
+    before, since = base.find(), None
+    if switch_input("only-new"):
+        since = before.commit and base.fetched(before.commit)
+        if not since:
+            annotate("warning", f"every finding counts as new, because {before.reason}")
+    if gate and not before.is_review:
+        annotate("warning", "`fail-on-new-access` judged nothing: there is no pull request")
+
+    findings = check(binary, folder, sarif, since)
     sections, failed = [findings.markdown], findings.code != 0
-    if pull_request:
-        change = diff(binary, pull_request)
+    if before.is_review:
+        change = diff(binary, before)
         sections.insert(0, change.markdown)
         if gate and change.code != 0:
             annotate("error", NEW_ACCESS_FAILURES[change.code])

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import os
 import secrets
+from typing import Any
 
 
 class ActionError(Exception):
@@ -42,3 +44,10 @@ def log_untrusted(text: str) -> None:
     if text.strip():
         token = secrets.token_hex(16)
         print(f"::stop-commands::{token}\n{text.rstrip()}\n::{token}::", flush=True)
+
+
+def event() -> dict[str, Any]:
+    """What started the workflow."""
+    with open(os.environ["GITHUB_EVENT_PATH"], encoding="utf-8") as file:
+        payload: dict[str, Any] = json.load(file)
+    return payload

@@ -45,6 +45,7 @@ class ActionTest(unittest.TestCase):
         self.git("init", "--quiet")
         self.base = self.commit(policy("ec2:DescribeImages"))
         self.source = "team/infra"
+        self.event: dict[str, object] = {}
         self.environment: dict[str, str] = {}
 
     def git(self, *arguments: str) -> str:
@@ -62,7 +63,8 @@ class ActionTest(unittest.TestCase):
         head = {"sha": self.git("rev-parse", "HEAD"), "repo": {"full_name": self.source}}
         pull_request = {"number": 7, "base": {"sha": self.base}, "head": head}
         event, summary, outputs = (self.folder / name for name in ("event", "summary", "outputs"))
-        event.write_text(json.dumps({"pull_request": pull_request} if on_pull_request else {}))
+        payload = {"pull_request": pull_request} if on_pull_request else {}
+        event.write_text(json.dumps(self.event or payload))
         summary.write_text("")
         outputs.write_text("")
         inputs = {"version": "9.9.9", "token": TOKEN, **inputs}
@@ -127,6 +129,33 @@ class ActionTest(unittest.TestCase):
         job = self.run_job(fail_on_new_access="true")
         self.assertEqual(job.outputs["failed"], "true")
         self.assertIn("could not be compared", job.summary)
+
+    def test_only_new_findings_fail_on_request(self) -> None:
+        self.base = self.commit(policy("*"))
+        self.commit(policy("*") + "\n")
+        self.assertEqual(self.run_job().outputs["failed"], "true")
+        self.assertEqual(self.run_job(only_new="true").outputs["failed"], "false")
+        job = self.run_job(on_pull_request=False, only_new="true")
+        self.assertEqual(job.outputs["failed"], "true")
+        self.assertIn("every finding counts as new", job.log)
+
+    def test_the_gate_holds_in_a_merge_queue(self) -> None:
+        self.commit(policy("ec2:DescribeImages", "s3:ListAllMyBuckets"))
+        self.event = {"merge_group": {"base_sha": self.base}}
+        self.assertEqual(self.run_job(fail_on_new_access="true").outputs["failed"], "true")
+
+    def test_the_gate_fails_when_the_base_branch_is_checked_out(self) -> None:
+        head = self.commit(policy("ec2:DescribeImages", "s3:ListAllMyBuckets"))
+        self.git("checkout", "--quiet", self.base)
+        pull = {"number": 7, "base": {"sha": self.base}, "head": {"sha": head}}
+        self.event = {"pull_request": pull}
+        job = self.run_job(fail_on_new_access="true")
+        self.assertEqual(job.outputs["failed"], "true")
+        self.assertIn("does not hold the pull request's commits", job.summary)
+
+    def test_the_gate_says_when_it_had_nothing_to_judge(self) -> None:
+        job = self.run_job(on_pull_request=False, fail_on_new_access="true")
+        self.assertIn("judged nothing", job.log)
 
     def test_one_comment_is_kept_and_a_copy_of_it_is_left_alone(self) -> None:
         self.run_job(comment="true")

@@ -27,6 +27,8 @@ pub struct Finding {
     pub holders: Vec<String>,
     /// It says that something could not be decided.
     pub undecided: bool,
+    /// The base revision has it too.
+    pub is_old: bool,
     /// What tells it from others of its rule, file and Sid, if the text at its place does not.
     pub subject: Option<String>,
     /// The statement's Sid or first line, where a comment may also suppress it.
@@ -63,6 +65,7 @@ impl Finding {
             helps: Vec::new(),
             holders: Vec::new(),
             undecided: false,
+            is_old: false,
             subject: None,
             anchor: None,
             results: Vec::new(),

@@ -78,3 +78,7 @@ pub fn unknown_text(policy: &Policy) -> Option<&Gap> {
         _ => None,
     }
 }
+
+pub fn is_unread(finding: &Finding) -> bool {
+    [not_analysed::RULE.id, partly_analysed::RULE.id].contains(&finding.rule.id)
+}

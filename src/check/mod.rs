@@ -18,6 +18,7 @@ mod rule;
 pub mod rules;
 mod run;
 mod runs;
+mod since;
 mod suppress;
 mod targets;
 mod workloads;
@@ -27,6 +28,7 @@ pub use finding::{Finding, Findings, Replacement};
 pub use rule::{Example, Group, LEFT_OUT, Rule};
 pub use run::{Report, bad_inputs, run};
 pub use runs::RunSummary;
+pub use since::run_since;
 pub use targets::{Document, Holder};
 
 use crate::iam::policy::Statement;

@@ -29,6 +29,9 @@ pub struct Report {
     pub in_baseline: usize,
     /// What ran besides the rules: "Karpenter 1.8 as `KarpenterController`".
     pub workloads: Vec<String>,
+    /// The revision that it was compared with, and the findings that were there already.
+    pub base: Option<String>,
+    pub old: Vec<Finding>,
     pub runs: Vec<RunSummary>,
     pub expectations: usize,
     pub assumptions: Vec<Assumption>,
@@ -69,8 +72,10 @@ pub fn run(project: &Project, use_baseline: bool) -> Result<Report, Errors> {
     if use_baseline && (config.baseline.is_some() || files.exists(&path)) {
         let file = files.read(&path)?;
         let baseline = Baseline::parse(&file)?;
+        // The baseline cannot tell whether what is not read has changed, and a base can.
+        let is_kept = |finding: &Finding| inputs.base.is_some() && gaps::is_unread(finding);
         report.in_baseline =
-            suppress::apply_baseline(findings, &file, baseline, &checked, &config.root);
+            suppress::apply_baseline(findings, &file, baseline, &checked, &config.root, is_kept);
     }
     levels.adjust(findings);
     findings.sort_by(|a, b| order(a).cmp(&order(b)));
@@ -82,6 +87,11 @@ impl Report {
     /// The report of a run that could not start.
     pub fn of_errors(errors: &Errors) -> Self {
         Self { findings: errors.0.iter().map(gaps::unreadable).collect(), ..Self::default() }
+    }
+
+    /// Leaves only the new findings to show and to fail on.
+    pub fn set_old_aside(&mut self) {
+        self.old = self.findings.extract_if(.., |finding| finding.is_old).collect();
     }
 
     /// Whether some input could not be read.

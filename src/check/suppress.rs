@@ -68,7 +68,7 @@ pub fn suppress(
     removed
 }
 
-fn file_key(finding: &Finding, root: &Root) -> String {
+pub fn file_key(finding: &Finding, root: &Root) -> String {
     finding.span().map(|span| root.key(span.file())).unwrap_or_default()
 }
 
@@ -127,15 +127,19 @@ fn unused_ignore(ignore: &Ignore, checked: &Checked, levels: &Levels) -> Option<
     (checked.is_whole || was_checked).then_some(finding)
 }
 
+/// What tells a finding from others of its rule, file and Sid.
+pub fn subject(finding: &Finding) -> String {
+    // With the other places, so that a statement that is widened is a new finding.
+    let places = finding.labels.iter().filter_map(|(span, _)| span.text().lines().next());
+    finding.subject.clone().unwrap_or_else(|| places.map(str::trim).collect())
+}
+
 /// What the baseline would hold for a finding, if it may hold it at all.
 pub fn baseline_entry(finding: &Finding, root: &Root) -> Option<BaselineEntry> {
     if [unreadable_input::RULE.id, unused_suppression::RULE.id].contains(&finding.rule.id) {
         return None;
     }
-    // With the other places, so that a statement that is widened is a new finding.
-    let places = finding.labels.iter().filter_map(|(span, _)| span.text().lines().next());
-    let subject = finding.subject.clone().unwrap_or_else(|| places.map(str::trim).collect());
-    let digest = Sha256::digest(subject.as_bytes());
+    let digest = Sha256::digest(subject(finding).as_bytes());
     Some(BaselineEntry {
         file: file_key(finding, root),
         rule: finding.rule.id.to_owned(),
@@ -145,13 +149,14 @@ pub fn baseline_entry(finding: &Finding, root: &Root) -> Option<BaselineEntry> {
     })
 }
 
-/// Returns how many findings were removed.
+/// Returns how many findings were removed. One that `is_kept` uses up its entry, and stays.
 pub fn apply_baseline(
     findings: &mut Vec<Finding>,
     file: &Arc<SourceFile>,
     baseline: Baseline,
     checked: &Checked,
     root: &Root,
+    is_kept: impl Fn(&Finding) -> bool,
 ) -> usize {
     let identity = |entry| BaselineEntry { message: String::new(), ..entry };
     let mut left: BTreeMap<_, usize> = BTreeMap::new();
@@ -161,7 +166,7 @@ pub fn apply_baseline(
     let before = findings.len();
     findings.retain(|finding| {
         let count = baseline_entry(finding, root).and_then(|entry| left.get_mut(&identity(entry)));
-        count.filter(|count| **count > 0).map(|count| *count -= 1).is_none()
+        count.filter(|count| **count > 0).map(|count| *count -= 1).is_none() || is_kept(finding)
     });
     let removed = before - findings.len();
     let gone = left

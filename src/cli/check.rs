@@ -33,6 +33,12 @@ pub struct Args {
     /// Leave out the files that match, even if they are named; repeatable
     #[arg(long, value_name = "GLOB")]
     exclude: Vec<String>,
+    /// Fail only on findings that are new since this git revision
+    #[arg(long, value_name = "REV", conflicts_with = "write_baseline")]
+    base: Option<String>,
+    /// For a pre-commit hook: if the paths are staged, judge only what the commit brings, and say nothing if that is nothing
+    #[arg(long, conflicts_with = "write_baseline")]
+    hook: bool,
     /// What makes the exit code 1
     #[arg(long, value_enum, value_name = "LEVEL", default_value_t)]
     fail_on: FailOn,
@@ -97,7 +103,16 @@ pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
         // Whatever reads the output still gets a document, which says what went wrong.
         Err(errors) => Report::of_errors(&errors),
     };
-    console.print(&render(&report, args.format, args.verbose));
+    let is_quiet = args.hook
+        && args.format == ReviewFormat::Text
+        && !args.verbose
+        && report
+            .findings
+            .iter()
+            .all(|finding| finding.severity == Severity::Note && !args.fail_on.fails(finding));
+    if !is_quiet {
+        console.print(&render(&report, args.format, args.verbose));
+    }
     for (format, path) in &args.outputs {
         let text = render(&report, *format, args.verbose);
         crate::input::files::write::file(path, &anstream::adapter::strip_str(&text).to_string())?;
@@ -120,7 +135,7 @@ fn check(args: &Args, console: &Console) -> Result<Report, Errors> {
         false => Config::find(args.config.as_deref(), &options.files)?,
     };
     config.baseline = args.baseline.clone().or(config.baseline);
-    let project = Project::load(Inputs {
+    let mut inputs = Inputs {
         paths: args.paths.clone(),
         grouping: Grouping::ByScopeSkippingUnrelated,
         options,
@@ -128,10 +143,21 @@ fn check(args: &Args, console: &Console) -> Result<Report, Errors> {
         environment: args.environment.clone(),
         include: args.include.clone(),
         exclude: args.exclude.clone(),
+        base: args.base.clone(),
         ..Inputs::default()
-    })?;
+    };
+    if args.hook && !inputs.for_hook() {
+        return Ok(Report::default());
+    }
     let use_baseline = !args.no_baseline && !args.write_baseline;
-    let mut report = check::run(&project, use_baseline)?;
+    let (project, mut report) = match inputs.base.clone() {
+        Some(revision) => check::run_since(inputs, &revision, use_baseline)?,
+        None => {
+            let project = Project::load(inputs)?;
+            let report = check::run(&project, use_baseline)?;
+            (project, report)
+        }
+    };
     // A baseline that was made without some input would lose that input's entries.
     if args.write_baseline && !report.has_bad_input() {
         report.write_baseline(&project.inputs)?;
@@ -139,6 +165,7 @@ fn check(args: &Args, console: &Console) -> Result<Report, Errors> {
         console.tell(&words::printable(&format!("wrote `{}`\n", path.display())));
     }
     fix::suggest_for_findings(&project, use_baseline, &mut report);
+    report.set_old_aside();
     std::mem::forget(project);
     Ok(report)
 }
@@ -149,9 +176,10 @@ fn render(report: &Report, format: ReviewFormat, verbose: bool) -> String {
         ReviewFormat::Text => text::render(report, verbose),
         ReviewFormat::Json => document(&json::document(report)),
         ReviewFormat::Markdown => markdown::render(report),
-        ReviewFormat::Sarif => {
-            document(&sarif::document(&report.findings, !report.has_bad_input()))
-        }
+        ReviewFormat::Sarif => document(&sarif::document(
+            &[&report.findings[..], &report.old].concat(),
+            !report.has_bad_input(),
+        )),
         ReviewFormat::Github => github::render(report),
     }
 }

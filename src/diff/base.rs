@@ -22,9 +22,9 @@ pub fn against_base(
     let mut snapshot = Snapshot::of(revision)?;
     let label = format!("{revision}:");
     let paths = portable_paths(&snapshot, paths, revision)?;
-    let var_files = options.var_files.iter().map(|path| snapshot.counterpart(path)).collect();
+
     let old_config = config.map(|path| snapshot.counterpart(path));
-    let old_options = Options { files: snapshot.files.clone(), var_files, ..options.clone() };
+    let old_options = options.at(&mut snapshot);
     let mut new_config = Config::find(config, &options.files)?;
     let old_config = Config::find(old_config.as_deref(), &old_options.files);
     let mut problems = old_config.as_ref().err().map_or(Vec::new(), |errors| errors.0.clone());

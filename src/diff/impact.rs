@@ -96,17 +96,13 @@ impl Impact {
 
 /// Reading the workloads takes longer than most comparisons, so it waits for a reason.
 fn may_matter(old: &Compared<'_>, changes: &[Change]) -> bool {
-    let cluster = &old.environment.inventory.cluster;
-    let is_deployed = !(cluster.workloads.is_empty()
-        && cluster.pod_identities.is_empty()
-        && cluster.service_accounts.is_empty());
     let launches = || {
         old.policies.iter().any(|named| {
             workload::launch_actions()
                 .any(|action| named.policy.statements_for(action).next().is_some())
         })
     };
-    is_deployed
+    old.environment.inventory.cluster.describes_workloads()
         || changes.iter().any(|change| change.direction == Direction::Lost)
         || (!changes.is_empty() && launches())
 }

@@ -134,6 +134,7 @@ pub fn suggest_for_findings(project: &Project, use_baseline: bool, report: &mut 
 }
 
 fn files_to_fix(findings: &[Finding]) -> Vec<&Arc<SourceFile>> {
+    let findings: Vec<_> = findings.iter().filter(|finding| !finding.is_old).collect();
     let corrections = findings.iter().filter_map(|finding| finding.correction.as_ref());
     let corrected = corrections.filter(|it| it.editable.is_some()).map(|it| it.span.file());
     let denied = findings.iter().flat_map(|it| &it.results).filter(|it| it.decision.is_deny());

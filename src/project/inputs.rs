@@ -19,6 +19,8 @@ pub struct Inputs {
     /// Globs that replace the configuration's `include`, and globs that add to its `exclude`.
     pub include: Vec<String>,
     pub exclude: Vec<String>,
+    /// The git revision whose findings are not new.
+    pub base: Option<String>,
     pub layers: LayerFiles,
     /// The role, caller, context, tags and settings that flags give.
     pub given: Setup,

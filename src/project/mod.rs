@@ -4,6 +4,7 @@
 
 pub mod assume_role;
 pub mod binding;
+mod commit;
 pub mod credentials;
 pub mod detect;
 mod environment;

@@ -31,3 +31,12 @@ pub fn join<A: Send, B: Send>(
 ) -> (A, B) {
     if has_threads() { rayon::join(first, second) } else { (first(), second()) }
 }
+
+/// Both results, for work that is always worth the threads.
+pub fn both<A: Send, B: Send>(
+    first: impl FnOnce() -> A + Send,
+    second: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    HAS_THREADS.store(true, Ordering::Relaxed);
+    join(first, second)
+}

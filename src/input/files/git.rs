@@ -111,7 +111,7 @@ impl Repository {
         command
     }
 
-    fn run(&self, arguments: &[&str]) -> Result<Vec<u8>, Error> {
+    pub(super) fn run(&self, arguments: &[&str]) -> Result<Vec<u8>, Error> {
         let output = self.command(arguments).output().map_err(not_run)?;
         let complaint = String::from_utf8_lossy(&output.stderr);
         let complaint = complaint.lines().next().unwrap_or_default().trim_start_matches("fatal: ");

@@ -5,6 +5,7 @@ mod git;
 mod installed;
 mod lines;
 pub mod snapshot;
+pub mod staged;
 pub mod walk;
 pub mod write;
 

@@ -57,6 +57,11 @@ impl Checkout {
 }
 
 impl Snapshot {
+    /// Fails unless this repository has `revision`.
+    pub fn verify(revision: &str) -> Result<(), Error> {
+        Repository::here()?.commit(revision).map(drop)
+    }
+
     pub fn of(revision: &str) -> Result<Self, Error> {
         let repository = Repository::here()?;
         let commit = repository.commit(revision)?;

@@ -150,6 +150,12 @@ impl WorkloadFacts {
 }
 
 impl Cluster {
+    pub fn describes_workloads(&self) -> bool {
+        !(self.workloads.is_empty()
+            && self.pod_identities.is_empty()
+            && self.service_accounts.is_empty())
+    }
+
     /// The names and ARNs of the roles of node groups and node classes.
     pub fn roles_of_nodes(&self) -> impl Iterator<Item = &Located<String>> {
         let settings = self.workloads.iter().flat_map(|facts| &facts.settings);

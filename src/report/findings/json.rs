@@ -32,6 +32,9 @@ struct Record<'a> {
     #[serde(flatten)]
     place: Location<'a>,
     undecided: bool,
+    /// Only under `--base`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    new: Option<bool>,
     roles: &'a [String],
     details: &'a [String],
     labels: Vec<Marked<'a>>,
@@ -48,7 +51,15 @@ pub fn document(report: &Report) -> Document<'_> {
         schema: SCHEMA,
         files: report.files,
         policies: report.policies,
-        findings: report.findings.iter().map(record).collect(),
+        findings: report
+            .findings
+            .iter()
+            .chain(&report.old)
+            .map(|finding| Record {
+                new: report.base.as_ref().map(|_| !finding.is_old),
+                ..record(finding)
+            })
+            .collect(),
         suppressed: report.suppressed,
         in_baseline: report.in_baseline,
         workloads: &report.workloads,
@@ -67,6 +78,7 @@ fn record(finding: &Finding) -> Record<'_> {
         sid: finding.sid.as_deref(),
         place: Location::new(finding.span()),
         undecided: finding.undecided,
+        new: None,
         roles: &finding.holders,
         details: &finding.details,
         labels: finding.labels.iter().map(Marked::new).collect(),

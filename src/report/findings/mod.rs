@@ -59,13 +59,23 @@ fn summary(report: &Report) -> String {
         found.extend((number > 0).then(|| words::count(number, severity.name())));
     }
     if found.is_empty() {
-        let outcome = if report.policies == 0 { "nothing to check" } else { "no findings" };
+        let outcome = match (report.old.is_empty(), report.policies) {
+            (false, _) => "no new findings",
+            (true, 0) => "nothing to check",
+            (true, _) => "no findings",
+        };
         found.push(outcome.to_owned());
     }
     for (number, how) in
         [(report.suppressed, "suppressed"), (report.in_baseline, "in the baseline")]
     {
         found.extend((number > 0).then(|| format!("{number} {how}")));
+    }
+    if let (Some(base), false) = (&report.base, report.old.is_empty()) {
+        let unreadable = crate::check::bad_inputs(&report.old).len();
+        let unreadable =
+            if unreadable > 0 { format!(" ({unreadable} unreadable)") } else { String::new() };
+        found.push(format!("{}{unreadable} already in {base}", report.old.len()));
     }
     format!("checked {}: {}", words::join(checked, "and"), found.join(", "))
 }
