@@ -40,11 +40,14 @@ fn pack(path: &Path, out: &Path) -> Result<(i64, String), Box<dyn Error>> {
         list("recognise.core-actions").into_iter().map(str::to_lowercase).collect();
     let entry = format!(
         "BuiltIn {{ name: {name:?}, core_actions: &{core_actions:?}, launch_action: {:?}, \
-         chart: {:?}, values_marks: &{:?}, addon: {:?}, is_node: {}, \
+         chart: {:?}, values_marks: &{:?}, images: &{:?}, provisioner: {:?}, \
+         addon: {:?}, is_node: {}, \
          packed: include_bytes!({packed:?}) }}",
         text("launch-action").map(str::to_lowercase),
         text("chart.name"),
         list("chart.values-marks"),
+        list("chart.images"),
+        text("chart.provisioner"),
         text("addon.name"),
         text("runs-as") == Some("node"),
     );

@@ -7,6 +7,7 @@ pub mod document;
 mod eksctl;
 pub mod errors;
 pub mod files;
+mod helm_command;
 mod heredoc;
 pub mod inventory;
 pub mod kubernetes;
@@ -15,6 +16,7 @@ pub mod naming;
 mod options;
 mod placeholder;
 mod policy_file;
+mod shell;
 pub mod terraform;
 mod var_lookups;
 

@@ -24,7 +24,7 @@ pub fn fill_text(source: &MappedText, options: &Options) -> Option<MappedText> {
     })
 }
 
-fn fill(text: &mut String, options: &Options) {
+pub fn fill(text: &mut String, options: &Options) {
     if !text.bytes().fold(false, |found, byte| found | matches!(byte, b'$' | b'<' | b'{')) {
         return;
     }
@@ -132,7 +132,7 @@ fn pseudo(name: &str) -> Option<Pseudo> {
 }
 
 /// What a flag other than `--var` says that `name` is.
-fn given<'a>(name: &str, options: &'a Options) -> Option<&'a str> {
+pub fn given<'a>(name: &str, options: &'a Options) -> Option<&'a str> {
     match pseudo(name) {
         Some(Pseudo::Account) => options.account.as_deref(),
         Some(Pseudo::Region) => options.region.as_deref(),

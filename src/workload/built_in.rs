@@ -12,7 +12,9 @@ pub struct BuiltIn {
     launch_action: Option<&'static str>,
     pub chart: Option<&'static str>,
     pub values_marks: &'static [&'static str],
-    addon: Option<&'static str>,
+    pub images: &'static [&'static str],
+    pub provisioner: Option<&'static str>,
+    pub addon: Option<&'static str>,
     is_node: bool,
     packed: &'static [u8],
 }
@@ -53,6 +55,14 @@ pub fn built_ins_where(
     is_wanted: impl Fn(&BuiltIn) -> bool,
 ) -> impl Iterator<Item = Arc<Workload>> {
     INDEX.iter().filter(move |entry| is_wanted(entry)).filter_map(|entry| built_in(entry.name).ok())
+}
+
+/// Whether `text` names the chart, the image or the provisioner of a built-in workload.
+pub fn is_mentioned_in(text: &str) -> bool {
+    INDEX.iter().any(|entry| {
+        let mut names = entry.chart.iter().chain(entry.images).chain(&entry.provisioner);
+        names.any(|name| text.contains(name))
+    })
 }
 
 pub fn built_ins() -> Vec<Arc<Workload>> {

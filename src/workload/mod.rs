@@ -24,8 +24,8 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 pub use built_in::{
-    addon, built_in, built_in_names, built_ins, built_ins_where, launch_actions, launches_nodes,
-    node,
+    addon, built_in, built_in_names, built_ins, built_ins_where, is_mentioned_in, launch_actions,
+    launches_nodes, node,
 };
 pub use call::Call;
 pub use check::{Bounds, Check, Effect, Place, Purpose, Tags};
@@ -34,7 +34,7 @@ use format::{CheckEntry, Hint, Note, Recognition, TagEntry};
 pub use format::{Operation, ReleaseNote, RunsAs, Symptom};
 pub use history::TagHistory;
 pub use infer::{Inferred, passed_roles};
-pub use install::{Addon, CLUSTER, Chart};
+pub use install::{Addon, CLUSTER, Chart, ChartValue};
 pub use plan::Plan;
 pub use scope::Deployment;
 pub use select::{Selection, select};

@@ -106,7 +106,15 @@ impl Reader<'_> {
                 self.fragments.push(Fragment::InlineNames(names.collect(), node.span.clone()));
             }
             Shape::OrganizationPolicy => self.organization_policy(node),
-            Shape::PodIdentity => self.inventory.cluster.pod_identities.push(pod_identity(&node)),
+            Shape::PodIdentity => {
+                let association = pod_identity(&node);
+                let session = field(&node, "policy").filter(|policy| policy.text() != Some(""));
+                let session = session.map(|policy| {
+                    let (name, errors) = (&association.service_account, &mut self.inventory.errors);
+                    document::named(name, Kind::Session, policy.clone(), errors)
+                });
+                self.inventory.cluster.associate(association, session);
+            }
             Shape::Document(key) => {
                 let policy = self.unplaced_policy(&mut node, key);
                 match ["QueueArn", "TopicArn", "ARN"].iter().find_map(|key| node.text_at(key)) {

@@ -2,6 +2,7 @@
 
 mod attributes;
 mod conditions;
+mod eks;
 mod exports;
 mod for_each;
 mod functions;

@@ -7,7 +7,7 @@ use super::conditions::undecided;
 use super::template::{Template, function, members};
 use crate::iam::policy::{Kind, Truth};
 use crate::input::document;
-use crate::input::inventory::{IdentityKind, NamedPolicy, PodIdentity, ResourcePolicy, Unresolved};
+use crate::input::inventory::{IdentityKind, NamedPolicy, ResourcePolicy, Unresolved};
 use crate::text::MaybeGap;
 use crate::text::Origin;
 use crate::text::{Entry, Error, Gap, Located, Node, Span, Value};
@@ -76,12 +76,15 @@ impl Template<'_> {
             "IAM::UserToGroupAddition" => Self::group_members,
             "Organizations::Policy" => |this, resource, _| this.organization_policy(resource),
             "SSO::PermissionSet" => |this, resource, _| this.permission_set(resource),
-            "IAM::InstanceProfile"
-            | "IAM::OIDCProvider"
-            | "SQS::Queue"
-            | "EKS::Cluster"
-            | "EKS::Nodegroup"
-            | "EKS::PodIdentityAssociation" => |this, resource, _| this.cluster_part(resource),
+            "IAM::InstanceProfile" | "IAM::OIDCProvider" | "SQS::Queue" => {
+                |this, resource, _| this.cluster_part(resource)
+            }
+            "EKS::Cluster" => |this, resource, _| this.eks_cluster(resource),
+            "EKS::Nodegroup" => |this, resource, _| this.node_group(resource),
+            "EKS::AccessEntry" => |this, resource, _| this.access_entry(resource),
+            "EKS::FargateProfile" => |this, resource, _| this.fargate_profile(resource),
+            "EKS::Addon" => |this, resource, _| this.addon(resource),
+            "EKS::PodIdentityAssociation" => |this, resource, _| this.pod_identity(resource),
             _ if RESOURCE_POLICIES.iter().any(|(known, ..)| *known == kind) => {
                 Self::resource_policy
             }
@@ -224,40 +227,12 @@ impl Template<'_> {
     }
 
     fn cluster_part(&mut self, resource: &Entry) {
-        let span = resource.key_span.clone();
-        let arn = self.arn(resource).map(|value| Located { value, span: span.clone() });
+        let arn =
+            self.arn(resource).map(|value| Located { value, span: resource.key_span.clone() });
         match type_of(resource) {
             "IAM::InstanceProfile" => {
                 let role = self.listed(resource, "Roles").pop().map(|(name, ..)| name);
                 self.inventory.instance_profiles.extend(arn.zip(role));
-            }
-            "EKS::Cluster" => {
-                self.inventory.cluster.name = Some(Located { value: self.name(resource), span })
-            }
-            "EKS::Nodegroup" => {
-                let role = self.located(resource, "NodeRole");
-                self.inventory.cluster.node_roles.extend(role);
-            }
-            "EKS::PodIdentityAssociation" => {
-                let mut text = |name| self.located(resource, name).map(|text| text.value);
-                let association = PodIdentity {
-                    cluster: text("ClusterName"),
-                    namespace: text("Namespace").unwrap_or_default(),
-                    service_account: text("ServiceAccount").unwrap_or_default(),
-                    role_arn: text("RoleArn").unwrap_or_default(),
-                    target_role_arn: text("TargetRoleArn"),
-                    session_tags: text("DisableSessionTags").as_deref() != Some("true"),
-                    span,
-                };
-                if let Some(document) = self.property(resource, "Policy") {
-                    let policy =
-                        self.policy(resource.key.clone(), Kind::Session, document, resource);
-                    self.inventory
-                        .cluster
-                        .session_policies
-                        .push((association.role_arn.clone(), policy));
-                }
-                self.inventory.cluster.pod_identities.push(association);
             }
             _ => self.inventory.resources.extend(arn),
         }

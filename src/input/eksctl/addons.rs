@@ -4,8 +4,10 @@ use super::generated::{self, allow};
 use super::roles::{self, Trust};
 use super::{Config, is_on};
 use crate::iam::policy::Kind;
-use crate::input::inventory::{Attached, Identity, PodIdentity, WorkloadFacts};
-use crate::input::kubernetes::exact_version;
+use crate::input::inventory::{
+    AccessKind, AccessMapping, Attached, Identity, PodIdentity, Release, WorkloadFacts,
+};
+use crate::input::kubernetes::{Addon, exact_version};
 use crate::text::{Gap, Located, Node, Span, Value};
 use crate::workload;
 
@@ -21,13 +23,24 @@ impl Config<'_> {
             .iter()
             .filter_map(|entry| Some((entry.get("name")?.located_text()?, entry)));
         let listed: Vec<_> = listed.collect();
-        listed
-            .iter()
-            .for_each(|(name, entry)| self.addon(&name.value.to_lowercase(), entry, &name.span));
+        for (name, entry) in &listed {
+            let name = Located { value: name.value.to_lowercase(), span: name.span.clone() };
+            let role_arn = self.addon_role(&name.value, entry, &name.span);
+            let addon = Addon {
+                name,
+                version: entry.get("version").and_then(Node::located_text),
+                values: entry.get("configurationValues").cloned(),
+                role_arn,
+                associations: Vec::new(),
+            };
+            addon.add_to(self.inventory);
+        }
         let has_defaults = !is_on(self.root.dig(&["addonsConfig", "disableDefaultAddons"]));
         if has_defaults && !listed.iter().any(|(name, _)| name.value.eq_ignore_ascii_case(CNI)) {
             let span = &self.root.dig(&["iam", "withOIDC"]).unwrap_or(self.root).span;
-            self.addon(CNI, &Node::new(Value::Null, span), span);
+            if let Some(role_arn) = self.addon_role(CNI, &Node::new(Value::Null, span), span) {
+                self.annotate(NAMESPACE, "aws-node", role_arn);
+            }
         }
         if let Some(family) = self.ipv6() {
             let mut facts = WorkloadFacts::new(CNI, &family);
@@ -44,10 +57,12 @@ impl Config<'_> {
     }
 
     /// The first way of giving it a role wins. Without `withOIDC`, eksctl sets up no IRSA.
-    fn addon(&mut self, name: &str, entry: &Node, span: &Span) {
+    /// Returns the role that it gets by IRSA.
+    fn addon_role(&mut self, name: &str, entry: &Node, span: &Span) -> Option<Located<String>> {
         let associations = entry.items_at("podIdentityAssociations");
         if !associations.is_empty() {
-            return associations.iter().for_each(|association| self.pod_identity(association));
+            associations.iter().for_each(|entry| self.pod_identity(entry, Some(NAMESPACE)));
+            return None;
         }
         let known = workload::addon(name);
         let account = known.as_ref().map(|addon| addon.service_account.as_str());
@@ -72,12 +87,13 @@ impl Config<'_> {
                 session_tags: true,
                 span: span.clone(),
             };
-            return self.inventory.cluster.pod_identities.push(association);
+            self.inventory.cluster.associate(association, None);
+            return None;
         }
         if !self.with_oidc || !(has_own || policy.is_some()) {
-            return;
+            return None;
         }
-        let role_arn = existing.unwrap_or_else(|| {
+        Some(existing.unwrap_or_else(|| {
             // eksctl knows the service account of no add-on but the CNI, so it trusts them all.
             let trust = Trust::ServiceAccount((name == CNI).then_some((NAMESPACE, "aws-node")));
             let mut role = self.role_of(entry, &address, &trust, span);
@@ -85,10 +101,7 @@ impl Config<'_> {
                 self.recommend(&mut role, name, policy);
             }
             self.add(role)
-        });
-        if let Some(account) = account {
-            self.annotate(NAMESPACE, account, role_arn);
-        }
+        }))
     }
 
     fn recommend(&mut self, role: &mut Identity, addon: &str, policy: &str) {
@@ -139,11 +152,19 @@ impl Config<'_> {
             self.role(Some(format!("eksctl-{cluster}-iamservice-role")), "karpenter", &trust, span);
         controller.policies.push(self.current_policy("karpenter", &statements, span));
         let controller = self.add(controller);
-        self.annotate("karpenter", "karpenter", controller);
+        self.annotate("karpenter", "karpenter", controller.clone());
+        let mapping = AccessMapping { role_arn: node_role.clone(), kind: AccessKind::Automatic };
+        self.inventory.cluster.access.push(mapping);
 
         let located = |value: String| Located { value, span: span.clone() };
         let mut facts = WorkloadFacts::new("karpenter", span);
         facts.version = block.get("version").and_then(Node::located_text).and_then(exact_version);
+        facts.release = Some(Release {
+            cluster: Some(located(cluster.clone())),
+            role_arn: Some(controller.value),
+            has_all_values: true,
+            host_network: false,
+        });
         facts.settings = vec![
             (
                 "queue".to_owned(),

@@ -1,10 +1,11 @@
 //! eksctl's `ClusterConfig`, with the roles that eksctl would create from it.
 
 mod addons;
+mod cluster;
 mod generated;
 mod roles;
 
-use super::inventory::{Cluster, Inventory, PodIdentity, ServiceAccount, Unresolved};
+use super::inventory::{Cluster, HopLimit, Inventory, PodIdentity, ServiceAccount, Unresolved};
 use super::{Options, document};
 use crate::iam::policy::arn::is_account_id;
 use crate::iam::policy::{Arn, Kind};
@@ -30,11 +31,14 @@ pub fn read(root: &Node, options: &Options, inventory: &mut Inventory) {
     let with_oidc = is_on(root.dig(&["iam", "withOIDC"]));
     let generator = Generator::new(root.span.file());
     let mut config = Config { root, options: &options, inventory, generator, cluster, with_oidc };
+    config.cluster();
     config.oidc_provider();
     config.node_groups();
     config.addons();
     config.service_accounts();
-    config.iam_items("podIdentityAssociations").iter().for_each(|entry| config.pod_identity(entry));
+    for entry in config.iam_items("podIdentityAssociations") {
+        config.pod_identity(entry, None);
+    }
     config.karpenter();
 }
 
@@ -85,7 +89,11 @@ impl<'a> Config<'a> {
             for (index, group) in self.root.items_at(key).iter().enumerate() {
                 let name = group.text_at("name").map_or_else(|| index.to_string(), str::to_owned);
                 let role = self.node_role(group, &format!("{key}.{name}"), managed);
-                self.inventory.cluster.node_roles.push(role);
+                self.inventory.cluster.add_node_group(role);
+                if let Some(switch) = group.get("disablePodIMDS").filter(|node| is_on(Some(node))) {
+                    let limit = Located { value: 1, span: switch.span.clone() };
+                    self.inventory.cluster.hop_limits.push(HopLimit { limit, launched_by: None });
+                }
             }
         }
     }
@@ -159,10 +167,11 @@ impl<'a> Config<'a> {
         });
     }
 
-    fn pod_identity(&mut self, entry: &Node) {
+    /// `namespace` is that of the add-on which the association is for.
+    fn pod_identity(&mut self, entry: &Node, namespace: Option<&str>) {
         let account = entry.get("serviceAccountName").and_then(Node::located_text);
         let Some((namespace, Located { value: name, span })) =
-            entry.text_at("namespace").zip(account)
+            entry.text_at("namespace").or(namespace).zip(account)
         else {
             return self.mistake(
                 "a pod identity association needs `namespace` and `serviceAccountName`",
@@ -179,16 +188,11 @@ impl<'a> Config<'a> {
             }));
             self.add(role).value
         });
-        if let Some(policy) = entry.get("policy") {
-            let policy = document::named(
-                format!("{namespace}/{name}"),
-                Kind::Session,
-                policy.clone(),
-                &mut self.inventory.errors,
-            );
-            self.inventory.cluster.session_policies.push((role_arn.clone(), policy));
-        }
-        self.inventory.cluster.pod_identities.push(PodIdentity {
+        let session = entry.get("policy").map(|policy| {
+            let (name, errors) = (format!("{namespace}/{name}"), &mut self.inventory.errors);
+            document::named(name, Kind::Session, policy.clone(), errors)
+        });
+        let association = PodIdentity {
             cluster: None,
             namespace: namespace.to_owned(),
             service_account: name,
@@ -196,7 +200,8 @@ impl<'a> Config<'a> {
             target_role_arn: target.map(|target| target.value),
             session_tags: !is_on(entry.get("disableSessionTags")),
             span,
-        });
+        };
+        self.inventory.cluster.associate(association, session);
     }
 
     fn mistake(&mut self, message: &str, span: &Span) {

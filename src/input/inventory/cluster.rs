@@ -12,7 +12,7 @@ pub struct Cluster {
     /// The ARNs of roles that the inputs give to node groups.
     pub node_roles: Vec<Located<String>>,
     pub pod_identities: Vec<PodIdentity>,
-    /// The policies that narrow Pod Identity sessions, each after the ARN of its association's role.
+    /// The policies that narrow Pod Identity sessions, each after the ARN of the role that it binds.
     pub session_policies: Vec<(String, NamedPolicy)>,
     /// A later entry for the same account overrides an earlier one: manifests come after eksctl.
     pub service_accounts: Vec<ServiceAccount>,
@@ -68,6 +68,25 @@ pub struct HopLimit {
     pub limit: Located<u32>,
     /// The workload that launches those nodes, and so does not run on them.
     pub launched_by: Option<String>,
+}
+
+impl HopLimit {
+    /// That of a launch template's metadata options. IMDSv1 needs no token, so nothing limits it.
+    pub fn of_template(limit: Option<Located<String>>, tokens: Option<&str>) -> Option<Self> {
+        let Located { value, span } = limit?;
+        if tokens == Some("optional") {
+            return None;
+        }
+        // A Terraform state has 0 for a limit that is not set.
+        let value = value.parse().ok().filter(|limit| *limit > 0)?;
+        Some(Self { limit: Located { value, span }, launched_by: None })
+    }
+
+    /// That of a managed node group without a launch template, where it is too low for pods.
+    pub fn of_ami_type(ami_type: Located<String>) -> Option<Self> {
+        let limit = Located { value: 1, span: ami_type.span };
+        ami_type.value.starts_with("AL2023").then_some(Self { limit, launched_by: None })
+    }
 }
 
 /// A Helm release, Deployment, add-on or command that installs a workload.
@@ -171,6 +190,29 @@ impl Cluster {
         });
         let located = self.roles_of_nodes().chain(annotated);
         located.map(|role| &role.value).chain(associated).map(String::as_str)
+    }
+
+    /// Adds an association. With a target role, its session policy binds the target.
+    pub fn associate(&mut self, association: PodIdentity, session: Option<NamedPolicy>) {
+        let bound = association.target_role_arn.as_ref().unwrap_or(&association.role_arn);
+        self.session_policies.extend(session.map(|policy| (bound.clone(), policy)));
+        self.pod_identities.push(association);
+    }
+
+    /// Adds the role of a node group that EKS or eksctl lets into the cluster by itself.
+    pub fn add_node_group(&mut self, role_arn: Located<String>) {
+        self.node_roles.push(role_arn.clone());
+        self.access.push(AccessMapping { role_arn, kind: AccessKind::Automatic });
+    }
+
+    /// Adds an access entry. One without a type is a `STANDARD` one.
+    pub fn add_access_entry(&mut self, role_arn: Located<String>, kind: Option<Located<String>>) {
+        let standard = || Located { value: "STANDARD".to_owned(), span: role_arn.span.clone() };
+        let kind = kind.unwrap_or_else(standard);
+        if matches!(&*kind.value, "EC2_LINUX" | "EC2_WINDOWS") {
+            self.node_roles.push(role_arn.clone());
+        }
+        self.access.push(AccessMapping { role_arn, kind: AccessKind::Entry(kind) });
     }
 
     /// Adds what `other` says. A name, region or account that is already known stays.

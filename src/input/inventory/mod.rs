@@ -17,8 +17,8 @@ use crate::iam::policy::{Kind, Policy, Truth, same_text};
 use crate::text::Origin;
 use crate::text::{Assumption, Error, Gap, Located, SourceFile, Span};
 pub use cluster::{
-    AccessKind, AccessMapping, Cluster, PodIdentity, Release, ServiceAccount, Settings,
-    WorkloadFacts,
+    AccessKind, AccessMapping, Cluster, EksCluster, FargateSelector, HopLimit, PodIdentity,
+    Release, ServiceAccount, Settings, WorkloadFacts,
 };
 pub use coverage::{SwitchedOff, Unread, Unresolved};
 pub use directory::{Reference, nearest};

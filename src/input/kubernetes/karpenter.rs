@@ -1,7 +1,7 @@
 //! Karpenter's node classes and node pools, in every API version.
 
 use super::{text_at, text_or_hole};
-use crate::input::inventory::{Inventory, Settings, WorkloadFacts};
+use crate::input::inventory::{HopLimit, Inventory, Settings, WorkloadFacts};
 use crate::text::{Located, Node, Span, Value, hole};
 
 const SPEC_SETTINGS: [(&[&str], &str); 5] = [
@@ -47,9 +47,39 @@ pub fn node_class(object: &Node, inventory: &mut Inventory) {
     facts.variant = Some(text_or_hole(name, "node-class").value);
     copy(&mut facts, "node-class", Some(name));
     launch_settings(spec, &mut facts);
+    facts.bounds.extend(bound(object));
     facts.is_partial =
         ["subnetSelectorTerms", "subnetSelector"].iter().all(|it| spec.get(it).is_none());
+    inventory.cluster.hop_limits.extend(hop_limit(object, spec, &name.span));
     inventory.cluster.workloads.push(facts);
+}
+
+fn api_version(object: &Node) -> Option<&str> {
+    object.text_at("apiVersion")?.rsplit('/').next()
+}
+
+/// The releases that serve the object's API version.
+fn bound(object: &Node) -> Option<Located<String>> {
+    let releases = match api_version(object)? {
+        "v1" => ">=1.0.0",
+        "v1beta1" => ">=0.32.0 <1.1.0",
+        "v1alpha1" | "v1alpha5" => "<0.33.0",
+        _ => return None,
+    };
+    Some(Located { value: releases.to_owned(), span: object.get("apiVersion")?.span.clone() })
+}
+
+fn hop_limit(object: &Node, spec: &Node, class: &Span) -> Option<HopLimit> {
+    // The limit holds back only the token, which IMDSv1 does without.
+    if text_at(spec, &["metadataOptions", "httpTokens"]) == Some("optional") {
+        return None;
+    }
+    let limit = match spec.dig(&["metadataOptions", "httpPutResponseHopLimit"]) {
+        Some(stated) => Located { value: stated.text()?.parse().ok()?, span: stated.span.clone() },
+        None if api_version(object) == Some("v1") => Located { value: 1, span: class.clone() },
+        None => Located { value: 2, span: class.clone() },
+    };
+    Some(HopLimit { limit, launched_by: Some("karpenter".to_owned()) })
 }
 
 fn launch_settings(spec: &Node, facts: &mut WorkloadFacts) {
@@ -169,6 +199,7 @@ pub fn node_pool(object: &Node, inventory: &mut Inventory) {
     let class = spec.dig(&["nodeClassRef", "name"]).or(spec.dig(&["providerRef", "name"]));
     facts.variant = Some(text_or_hole(class.unwrap_or(name), "node-class").value);
     copy(&mut facts, "node-pool", Some(name));
+    facts.bounds.extend(bound(object));
     if object.text_at("kind") == Some("Provisioner") {
         set(&mut facts, "api", "provisioner", &name.span);
         spec.get("provider").into_iter().for_each(|provider| launch_settings(provider, &mut facts));

@@ -1,15 +1,35 @@
 //! Kubernetes manifests and Helm values, as the settings of workloads.
 
+mod addon;
+mod argo;
+mod aws_auth;
+mod flux;
 mod helm;
 mod karpenter;
+mod pods;
+mod settings;
+mod storage;
+mod values;
+mod versions;
 
 use super::inventory::{Inventory, ServiceAccount};
 use crate::text::{Located, Node, Value, hole};
-pub use helm::{exact_version, helm_release, is_known_chart, set_value};
+use crate::workload;
+pub use addon::Addon;
+pub use aws_auth::{AWS_AUTH, map_role, map_roles};
+pub use helm::{HelmRelease, is_known_chart};
+pub use values::set_value;
+pub use versions::exact_version;
 
+const POD_IDENTITY_AGENT: &str = "eks-pod-identity-agent";
 const ROLE_ANNOTATION: &str = "eks.amazonaws.com/role-arn";
 
 type Read = fn(&Node, &mut Inventory);
+
+/// Whether a file names something that is read here, so that it is worth parsing.
+pub fn may_matter(text: &str) -> bool {
+    text.contains(AWS_AUTH) || text.contains(POD_IDENTITY_AGENT) || workload::is_mentioned_in(text)
+}
 
 /// Whether a document is, or lists, an object that says something about a workload.
 pub fn is_manifest(document: &Node) -> bool {
@@ -43,10 +63,15 @@ fn reader(object: &Node) -> Option<Read> {
         ("v1", "ServiceAccount") => service_account,
         ("karpenter.k8s.aws", "EC2NodeClass" | "AWSNodeTemplate") => karpenter::node_class,
         ("karpenter.sh", "NodePool" | "Provisioner") => karpenter::node_pool,
-        ("argoproj.io", "Application") => helm::argo_application,
-        ("argoproj.io", "ApplicationSet") => helm::argo_application_set,
-        ("helm.toolkit.fluxcd.io", "HelmRelease") => helm::flux_release,
-        ("source.toolkit.fluxcd.io", "OCIRepository") => helm::flux_oci_repository,
+        ("v1", "ConfigMap") if text_at(object, &["metadata", "name"]) == Some(AWS_AUTH) => {
+            aws_auth::config_map
+        }
+        ("apps", "Deployment" | "DaemonSet") if pods::is_known(object) => pods::read,
+        ("storage.k8s.io", "StorageClass") if storage::driver(object).is_some() => storage::class,
+        ("argoproj.io", "Application") => argo::application,
+        ("argoproj.io", "ApplicationSet") => argo::application_set,
+        ("helm.toolkit.fluxcd.io", "HelmRelease") => flux::release,
+        ("source.toolkit.fluxcd.io", "OCIRepository") => flux::oci_repository,
         _ => return None,
     })
 }

@@ -64,7 +64,7 @@ const MARKS: [&str; 19] = [
 ];
 
 pub fn may_matter(text: &str) -> bool {
-    MARKS.iter().any(|mark| text.contains(mark))
+    MARKS.iter().any(|mark| text.contains(mark)) || kubernetes::may_matter(text)
 }
 
 /// `text` from its first character that is not white space or in a comment.

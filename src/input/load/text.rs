@@ -6,8 +6,8 @@ use super::Contents;
 use super::format::{self, Format};
 use crate::input::inventory::Unresolved;
 use crate::input::{
-    Options, aws_cli, cloudformation, document, eksctl, heredoc, kubernetes, placeholder,
-    policy_file, terraform,
+    Options, aws_cli, cloudformation, document, eksctl, helm_command, heredoc, kubernetes,
+    placeholder, policy_file, shell, terraform,
 };
 use crate::text::Origin;
 use crate::text::{Error, Flag, Gap, MappedText, Node, SourceFile, Span, Value, json, yaml};
@@ -18,9 +18,15 @@ pub fn read(
     options: &Options,
     must_be_known: bool,
 ) -> (Contents, Vec<Format>) {
+    let commands = if heredoc::is_script(file) { shell::commands(file) } else { Vec::new() };
+    let options = &*shell::with_variables(&commands, options);
     let mut reader =
         Reader { options, must_be_known, formats: Vec::new(), contents: Contents::default() };
     reader.file(file);
+    for release in commands.iter().filter_map(|command| helm_command::release(command, options)) {
+        release.add_to(&mut reader.contents.inventory);
+        reader.formats.push(Format::Manifest);
+    }
     (reader.contents, reader.formats)
 }
 

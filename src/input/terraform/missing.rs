@@ -21,7 +21,7 @@ pub fn report(modules: &[Rc<Module>], evaluator: &mut Evaluator<'_>, collector: 
         });
         doubt_roles(module, missing, evaluator, collector);
         if let Some(name) = evaluator.created_cluster(module) {
-            collector.cluster_names.push(name);
+            collector.sketch_cluster(name);
             addons(module, evaluator, collector);
         }
     }
@@ -87,8 +87,7 @@ fn addons(module: &Module, evaluator: &mut Evaluator<'_>, collector: &mut Collec
     let given =
         ["addons", "cluster_addons"].iter().find_map(|x| evaluator.module_argument(module, x));
     for (name, entry) in given.iter().filter_map(Value::as_map).flat_map(|addons| addons.iter()) {
-        let [role, associations] =
-            ["service_account_role_arn", "pod_identity_association"].map(|x| entry.value.field(x));
-        collector.addon(name, &role, &associations, &entry.key_span);
+        let name = entry.value.field("name").setting().unwrap_or_else(|| name.to_owned());
+        collector.addon(&name, &mut |argument| entry.value.field(argument), &entry.key_span);
     }
 }

@@ -1,29 +1,20 @@
 //! The cluster, its nodes, and the roles of what runs on it.
 
-use super::{Collector, Read, helm};
+use super::{Collector, Read, helm, nodes};
 use crate::iam::policy::Kind;
-use crate::input::inventory::{PodIdentity, ServiceAccount, Unresolved};
+use crate::input::inventory::{EksCluster, PodIdentity, Unresolved};
 use crate::input::kubernetes;
 use crate::input::terraform::aws::Resource;
 use crate::input::terraform::functions::yaml_documents;
 use crate::input::terraform::value::{Stop, Value};
-use crate::text::{Assumption, Gap, Span};
-use crate::workload;
+use crate::text::{Assumption, Gap, Located, Node, Span};
 
 pub fn reader(kind: &str) -> Option<Read> {
     Some(match kind {
-        "aws_eks_cluster" => {
-            |collector, cluster| collector.cluster_names.push(cluster.argument("name"))
+        "aws_eks_cluster" => cluster,
+        "kubernetes_config_map" | "kubernetes_config_map_v1" | "kubernetes_config_map_v1_data" => {
+            config_map
         }
-        "aws_eks_node_group" => |collector, group| {
-            collector.cluster_names.push(group.argument("cluster_name"));
-            collector
-                .inventory
-                .cluster
-                .node_roles
-                .extend(group.argument("node_role_arn").located());
-        },
-        "aws_eks_access_entry" => access_entry,
         "aws_eks_pod_identity_association" => pod_identity,
         "aws_eks_addon" => addon,
         "kubernetes_service_account" | "kubernetes_service_account_v1" => service_account,
@@ -39,15 +30,39 @@ pub fn reader(kind: &str) -> Option<Read> {
             }
         },
         "helm_release" => helm::release,
-        _ => return None,
+        _ => return nodes::reader(kind),
     })
 }
 
-fn access_entry(collector: &mut Collector, entry: &mut dyn Resource) {
-    collector.cluster_names.push(entry.argument("cluster_name"));
-    if entry.setting("type").is_some_and(|kind| matches!(&*kind, "EC2_LINUX" | "EC2_WINDOWS")) {
-        collector.inventory.cluster.node_roles.extend(entry.argument("principal_arn").located());
+fn cluster(collector: &mut Collector, cluster: &mut dyn Resource) {
+    let name = cluster.argument("name");
+    let access = cluster.argument("access_config").listed().pop();
+    let may_be_on = |compute: &Value| {
+        let switch = compute.field("enabled");
+        !switch.is_null() && switch.to_bool().unwrap_or(true)
+    };
+    let created = name.located().map(|name| EksCluster {
+        name,
+        role_arn: cluster.setting("role_arn"),
+        authentication_mode: access.and_then(|block| block.field("authentication_mode").located()),
+        is_auto_mode: cluster.argument("compute_config").listed().iter().any(may_be_on),
+    });
+    collector.inventory.cluster.eks.extend(created);
+    collector.cluster_names.push(name);
+}
+
+fn config_map(collector: &mut Collector, resource: &mut dyn Resource) {
+    let is_aws_auth =
+        |metadata: &Value| metadata.field("name").as_str() == Some(kubernetes::AWS_AUTH);
+    if !resource.argument("metadata").listed().iter().any(is_aws_auth) {
+        return;
     }
+    let Some(text) = resource.argument("data").field("mapRoles").non_null() else { return };
+    let roles = match yaml_documents(&text) {
+        Ok(documents) => documents.iter().map(Value::to_node).collect(),
+        Err(_) => vec![Node::unknown(Gap::new("`mapRoles` is not known", &text.span))],
+    };
+    roles.iter().for_each(|roles| kubernetes::map_roles(roles, &mut collector.inventory));
 }
 
 fn pod_identity(collector: &mut Collector, association: &mut dyn Resource) {
@@ -62,11 +77,10 @@ fn pod_identity(collector: &mut Collector, association: &mut dyn Resource) {
         )));
     }
     let session = association.argument("policy");
-    if session.setting().is_some() {
-        let policy = collector.policy(&header.address, Kind::Session, &session, &header);
-        collector.inventory.cluster.session_policies.push((role_arn.clone(), policy));
-    }
-    collector.inventory.cluster.pod_identities.push(PodIdentity {
+    let session = session
+        .setting()
+        .map(|_| collector.policy(&header.address, Kind::Session, &session, &header));
+    let association = PodIdentity {
         cluster: association.setting("cluster_name"),
         namespace,
         service_account,
@@ -74,15 +88,15 @@ fn pod_identity(collector: &mut Collector, association: &mut dyn Resource) {
         target_role_arn: association.setting("target_role_arn"),
         session_tags: !association.argument("disable_session_tags").to_bool().unwrap_or(false),
         span: header.span.clone(),
-    });
+    };
+    collector.inventory.cluster.associate(association, session);
 }
 
 fn addon(collector: &mut Collector, addon: &mut dyn Resource) {
     collector.cluster_names.push(addon.argument("cluster_name"));
-    let [name, role, associations] =
-        ["addon_name", "service_account_role_arn", "pod_identity_association"]
-            .map(|x| addon.argument(x));
-    collector.addon(name.as_str().unwrap_or_default(), &role, &associations, &addon.header().span);
+    let Some(name) = addon.setting("addon_name") else { return };
+    let span = addon.header().span.clone();
+    collector.addon(&name, &mut |argument| addon.argument(argument), &span);
 }
 
 fn service_account(collector: &mut Collector, resource: &mut dyn Resource) {
@@ -101,26 +115,35 @@ fn service_account(collector: &mut Collector, resource: &mut dyn Resource) {
 }
 
 impl Collector {
-    pub fn addon(&mut self, name: &str, role: &Value, associations: &Value, span: &Span) {
-        let Some(addon) = workload::addon(name) else { return };
-        let (cluster, namespace) = (&mut self.inventory.cluster, "kube-system".to_owned());
-        cluster.service_accounts.extend(role.located().map(|role| ServiceAccount {
-            namespace: namespace.clone(),
-            name: addon.service_account,
-            role_arn: Some(role),
-            span: span.clone(),
+    /// `argument` gives those of an `aws_eks_addon`.
+    pub fn addon(&mut self, name: &str, argument: &mut dyn FnMut(&str) -> Value, span: &Span) {
+        let configuration = argument("configuration_values");
+        let values = configuration.setting().and_then(|_| yaml_documents(&configuration).ok());
+        let mut associations = Vec::new();
+        for association in argument("pod_identity_association").listed() {
+            let [account, role] = ["service_account", "role_arn"]
+                .map(|field| association.field(field).setting().unwrap_or_default());
+            associations.push((account, Located { value: role, span: association.span }));
+        }
+        let addon = kubernetes::Addon {
+            name: Located { value: name.to_owned(), span: span.clone() },
+            version: argument("addon_version").located(),
+            values: values.and_then(|documents| documents.first().map(Value::to_node)),
+            role_arn: argument("service_account_role_arn").located(),
+            associations,
+        };
+        addon.add_to(&mut self.inventory);
+    }
+
+    /// A cluster that a module which was not read is known to create.
+    pub fn sketch_cluster(&mut self, name: Value) {
+        self.inventory.cluster.eks.extend(name.located().map(|name| EksCluster {
+            name,
+            role_arn: None,
+            authentication_mode: None,
+            is_auto_mode: false,
         }));
-        cluster.pod_identities.extend(associations.listed().iter().map(|association| {
-            PodIdentity {
-                cluster: None,
-                namespace: namespace.clone(),
-                service_account: association.field("service_account").setting().unwrap_or_default(),
-                role_arn: association.field("role_arn").setting().unwrap_or_default(),
-                target_role_arn: None,
-                session_tags: true,
-                span: association.span.clone(),
-            }
-        }));
+        self.cluster_names.push(name);
     }
 
     /// The documents in an argument. If it cannot be read, that is noted and there are none.
@@ -140,13 +163,15 @@ impl Collector {
         })
     }
 
-    /// Several clusters in one root leave the name open, unless its only Helm release names one.
+    /// Several clusters in one root leave the name open, unless its releases all name the same one.
     pub(super) fn settle_cluster_name(&mut self) {
         let mut names = self.cluster_names.iter().filter_map(Value::located);
         if let Some(first) = names.next() {
             let cluster = &mut self.inventory.cluster;
-            let releases = cluster.workloads.iter().filter(|facts| facts.variant.is_none()).count();
-            let of_release = cluster.name.take().filter(|_| releases == 1);
+            let releases = cluster.workloads.iter().filter_map(|facts| facts.release.as_ref());
+            let mut told = releases.filter_map(|release| release.cluster.as_ref());
+            let of_release =
+                cluster.name.take().filter(|name| told.all(|other| other.value == name.value));
             cluster.name =
                 names.all(|other| other.value == first.value).then_some(first).or(of_release);
         }

@@ -10,14 +10,25 @@ pub fn release(collector: &mut Collector, release: &mut dyn Resource) {
     if !kubernetes::is_known_chart(&chart) {
         return;
     }
-    let mut merged = Value::map(Map::default(), &release.header().span);
+    let span = release.header().span.clone();
+    let mut merged = Value::map(Map::default(), &span);
+    // What is done to the rendered chart afterwards may change any setting.
+    let mut has_all_values = release.argument("postrender").listed().is_empty()
+        && !release.argument("reuse_values").to_bool().unwrap_or(false);
     for text in release.argument("values").listed() {
+        let unread = collector.inventory.unresolved.len();
         for document in collector.yaml(&text, release).into_iter().filter_map(Value::non_null) {
-            merged = overlay(&merged, &document.doubted(&text.doubt));
+            if document.as_map().is_some() {
+                merged = overlay(&merged, &document.doubted(&text.doubt));
+            } else {
+                has_all_values = false;
+            }
         }
+        has_all_values &= collector.inventory.unresolved.len() == unread;
     }
     let mut values = merged.to_node();
-    let settings = ["set", "set_list", "set_sensitive"].map(|name| release.argument(name));
+    let settings =
+        ["set", "set_list", "set_sensitive", "set_wo"].map(|name| release.argument(name));
     for item in settings.iter().flat_map(Value::listed) {
         if let Ok(path) = item.field("name").exact_text() {
             let value = item.field("value");
@@ -27,19 +38,18 @@ pub fn release(collector: &mut Collector, release: &mut dyn Resource) {
                 None => value.doubted(&item.doubt),
             };
             kubernetes::set_value(&mut values, &path, value.to_node());
+        } else {
+            has_all_values = false;
         }
     }
+    // A plan or a state keeps no write-only value, only the revision that goes with them.
+    has_all_values &= release.argument("set_wo_revision").is_null()
+        || !release.argument("set_wo").listed().is_empty();
     let [namespace, name] = ["namespace", "name"].map(|name| release.setting(name));
     let version = release.argument("version").located();
-    let inventory = &mut collector.inventory;
-    kubernetes::helm_release(
-        &chart,
-        version,
-        namespace.as_deref(),
-        name.as_deref(),
-        &values,
-        inventory,
-    );
+    let release =
+        kubernetes::HelmRelease { chart, version, namespace, name, values, has_all_values, span };
+    release.add_to(&mut collector.inventory);
 }
 
 /// Helm merges maps at every depth, and replaces anything else.

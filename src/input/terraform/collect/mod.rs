@@ -4,6 +4,7 @@ mod attachments;
 mod cluster;
 mod helm;
 mod identities;
+mod nodes;
 mod policies;
 
 use std::collections::{HashMap, HashSet};
@@ -23,6 +24,7 @@ pub struct Collector {
     /// Why each identity may not exist.
     doubts: HashMap<(IdentityKind, String), MaybeGap>,
     exclusions: Vec<attachments::Exclusion>,
+    launch_templates: nodes::LaunchTemplates,
 }
 
 /// What is done with a resource of some type.
@@ -65,6 +67,7 @@ impl Collector {
     pub fn finish(mut self) -> Inventory {
         self.settle_attachments();
         self.settle_cluster_name();
+        self.settle_hop_limits();
         let mut inventory = self.inventory;
         // Every instance of a block has the same faults.
         for errors in [&mut inventory.errors, &mut inventory.traps] {

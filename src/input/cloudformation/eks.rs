@@ -1,0 +1,105 @@
+//! The cluster, its nodes and add-ons, and the roles that they are given.
+
+use super::template::{Template, function, members};
+use crate::iam::policy::Kind;
+use crate::input::inventory::{EksCluster, FargateSelector, HopLimit, PodIdentity};
+use crate::input::kubernetes::Addon;
+use crate::text::{Entry, Located, Node};
+
+impl Template<'_> {
+    pub fn eks_cluster(&mut self, resource: &Entry) {
+        let name = Located { value: self.name(resource), span: resource.key_span.clone() };
+        let mode = self.property(resource, "AccessConfig");
+        let compute = self.property(resource, "ComputeConfig");
+        let cluster = EksCluster {
+            name: name.clone(),
+            role_arn: self.located(resource, "RoleArn").map(|arn| arn.value),
+            authentication_mode: mode.and_then(|config| self.field(&config, "AuthenticationMode")),
+            is_auto_mode: compute.is_some_and(|config| config.text_at("Enabled") != Some("false")),
+        };
+        self.inventory.cluster.name = Some(name);
+        self.inventory.cluster.eks.push(cluster);
+    }
+
+    pub fn node_group(&mut self, resource: &Entry) {
+        if let Some(role) = self.located(resource, "NodeRole") {
+            self.inventory.cluster.add_node_group(role);
+        }
+        let limit = match resource.value.dig(&["Properties", "LaunchTemplate"]) {
+            Some(template) => self.hop_limit(template),
+            None => self.located(resource, "AmiType").and_then(HopLimit::of_ami_type),
+        };
+        self.inventory.cluster.hop_limits.extend(limit);
+    }
+
+    /// That of the launch template which a node group refers to, if it is in this template.
+    fn hop_limit(&mut self, reference: &Node) -> Option<HopLimit> {
+        let (_, target) = function(reference.get("Id")?)?;
+        let id = target.items().first()?.text()?.split('.').next()?;
+        let data = self.resources.get(id)?.value.dig(&["Properties", "LaunchTemplateData"])?;
+        let options = self.eval_at(data, "MetadataOptions")?;
+        let limit = self.field(&options, "HttpPutResponseHopLimit");
+        HopLimit::of_template(limit, options.text_at("HttpTokens"))
+    }
+
+    pub fn access_entry(&mut self, resource: &Entry) {
+        let kind = self.located(resource, "Type");
+        if let Some(role) = self.located(resource, "PrincipalArn") {
+            self.inventory.cluster.add_access_entry(role, kind);
+        }
+    }
+
+    pub fn fargate_profile(&mut self, resource: &Entry) {
+        let Some(selectors) = self.property(resource, "Selectors") else { return };
+        for (selector, _) in members(&selectors) {
+            let Some(namespace) = self.field(selector, "Namespace") else { continue };
+            let mut labels = Vec::new();
+            for label in selector.items_at("Labels") {
+                let mut text = |key| self.field(label, key).map(|text| text.value);
+                labels.push((text("Key").unwrap_or_default(), text("Value").unwrap_or_default()));
+            }
+            self.inventory.cluster.fargate.push(FargateSelector { namespace, labels });
+        }
+    }
+
+    pub fn addon(&mut self, resource: &Entry) {
+        let Some(name) = self.located(resource, "AddonName") else { return };
+        let mut associations = Vec::new();
+        let listed = self.property(resource, "PodIdentityAssociations");
+        for (entry, _) in listed.iter().flat_map(members) {
+            let account = self.field(entry, "ServiceAccount").map(|name| name.value);
+            associations.extend(account.zip(self.field(entry, "RoleArn")));
+        }
+        let addon = Addon {
+            name,
+            version: self.located(resource, "AddonVersion"),
+            values: self.property(resource, "ConfigurationValues"),
+            role_arn: self.located(resource, "ServiceAccountRoleArn"),
+            associations,
+        };
+        addon.add_to(self.inventory);
+    }
+
+    pub fn pod_identity(&mut self, resource: &Entry) {
+        let mut text = |name| self.located(resource, name).map(|text| text.value);
+        let association = PodIdentity {
+            cluster: text("ClusterName"),
+            namespace: text("Namespace").unwrap_or_default(),
+            service_account: text("ServiceAccount").unwrap_or_default(),
+            role_arn: text("RoleArn").unwrap_or_default(),
+            target_role_arn: text("TargetRoleArn"),
+            session_tags: text("DisableSessionTags").as_deref() != Some("true"),
+            span: resource.key_span.clone(),
+        };
+        let session = self.property(resource, "Policy");
+        let session = session
+            .map(|policy| self.policy(resource.key.clone(), Kind::Session, policy, resource));
+        self.inventory.cluster.associate(association, session);
+    }
+
+    /// The text under `key` in a property that has been evaluated.
+    fn field(&mut self, object: &Node, key: &str) -> Option<Located<String>> {
+        let node = object.get(key)?;
+        Some(Located { value: self.text(node), span: node.span.clone() })
+    }
+}
