@@ -200,6 +200,6 @@ fn a_chart_or_an_image_tag_gives_an_add_ons_version() {
             "load-balancer-controller",
         ])
     };
-    run("").exits(0).says("the version is 2.7, as installed at app.yaml");
+    run("").exits(0).says("the version is 2.7.2, as installed at app.yaml");
     run("valuesObject: {image: {tag: v2.8.1}}").exits(0).says("the version is 2.8.1");
 }
