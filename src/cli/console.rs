@@ -1,7 +1,8 @@
 //! Standard output and standard error: colour, and manners when a pipe closes.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
+use crate::input::modules::Progress;
 use crate::report::snippet::Drawing;
 use crate::text::Error;
 
@@ -59,5 +60,19 @@ impl Console {
         let failure =
             self.failure.take().filter(|error| error.kind() != io::ErrorKind::BrokenPipe)?;
         Some(Error::new("output", format!("cannot write the output: {failure}")))
+    }
+}
+
+/// Keeps one line up to date, on a terminal only.
+pub fn show_progress(progress: Progress<'_>) {
+    const ERASE_LINE: &str = "\r\x1b[K";
+    let line = match progress {
+        Progress::Fetching { package, done, total } => {
+            format!("fetching modules, {done} of {total} done: {:.44}", package.name)
+        }
+        Progress::Finished => String::new(),
+    };
+    if io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb") {
+        io::stderr().write_all(format!("{ERASE_LINE}{line}").as_bytes()).ok();
     }
 }

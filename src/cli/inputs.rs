@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::console::Console;
+use super::console::{self, Console};
 use crate::iam::policy::arn::is_account_id;
-use crate::input;
+use crate::input::{self, modules::Fetcher};
 use crate::text::words;
 
 #[derive(clap::Args, Clone, Default, PartialEq)]
@@ -31,14 +31,26 @@ pub struct InputArgs {
     /// Let Terraform functions, module sources and symlinks read outside the repository
     #[arg(long)]
     pub allow_outside: bool,
+    /// Download the Terraform modules that are not installed, with git
+    #[arg(long)]
+    pub fetch: bool,
     #[arg(skip)]
     asked: input::VarLookups,
 }
 
 impl InputArgs {
     pub fn options(&self) -> input::Options {
-        let Self { cluster, region, account, partition, vars, var_files, allow_outside, asked } =
-            self.clone();
+        let Self {
+            cluster,
+            region,
+            account,
+            partition,
+            vars,
+            var_files,
+            allow_outside,
+            fetch,
+            asked,
+        } = self.clone();
         input::Options {
             vars,
             asked,
@@ -48,6 +60,8 @@ impl InputArgs {
             account,
             partition,
             allow_outside,
+            fetch,
+            fetcher: Fetcher::reporting_to(console::show_progress),
             ..Default::default()
         }
     }

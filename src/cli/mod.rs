@@ -4,6 +4,7 @@ mod check;
 mod console;
 mod diff;
 mod explain;
+mod fetch;
 mod fix;
 mod generate;
 mod inputs;
@@ -65,6 +66,8 @@ enum Command {
     Diff(diff::Args),
     /// Write a least-privilege policy for a workload
     Generate(generate::Args),
+    /// Download the Terraform modules that the inputs call
+    Fetch(fetch::Args),
     /// Print roles and policies as they were understood
     Show(show::Args),
     /// List the built-in workloads, or describe one
@@ -85,6 +88,7 @@ impl Command {
             Self::Fix(args) => Some(&args.setup.inputs),
             Self::Check(args) => Some(&args.inputs),
             Self::Diff(args) => Some(&args.inputs),
+            Self::Fetch(args) => Some(&args.inputs),
             Self::Show(args) => Some(&args.inputs),
             _ => None,
         }
@@ -167,6 +171,7 @@ fn run(command: Command, console: &mut Console) -> Result<Exit, Errors> {
         Command::Fix(args) => fix::run(args, console),
         Command::Diff(args) => diff::run(args, console),
         Command::Generate(args) => generate::run(args, console),
+        Command::Fetch(args) => fetch::run(args, console),
         Command::Show(args) => show::run(args, console),
         Command::Workloads(args) => workloads::run(args, console),
         Command::Rules(args) => rules::run(args, console),

@@ -12,6 +12,7 @@ mod heredoc;
 pub mod inventory;
 pub mod kubernetes;
 pub mod load;
+pub mod modules;
 pub mod naming;
 mod options;
 mod placeholder;

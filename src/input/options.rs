@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::files::Files;
 use super::files::snapshot::Snapshot;
+use super::modules::Fetcher;
 use super::{VarLookups, naming};
 use crate::iam::catalog;
 use crate::iam::policy::arn;
@@ -12,6 +13,9 @@ use crate::text::hole;
 #[derive(Clone, Default)]
 pub struct Options {
     pub files: Files,
+    /// Notes the modules that reading wants. They are fetched only if `fetch` is set.
+    pub fetcher: Fetcher,
+    pub fetch: bool,
     /// CloudFormation parameters, Terraform variables and placeholders. A later one wins.
     pub vars: Vec<(String, String)>,
     pub asked: VarLookups,

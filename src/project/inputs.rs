@@ -27,6 +27,13 @@ pub struct Inputs {
     pub request_place: RequestPlace,
 }
 
+impl Inputs {
+    /// Whether the user has asked for modules to be fetched. Nothing else touches the network.
+    pub fn fetches(&self) -> bool {
+        self.options.fetch || self.config.fetch
+    }
+}
+
 /// How the paths are sorted into environments.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Grouping {

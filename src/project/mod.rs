@@ -51,10 +51,12 @@ pub struct Project {
 impl Project {
     /// Fails only on the configuration and the flags. What cannot be read is in the inventories.
     pub fn load(inputs: Inputs) -> Result<Self, Errors> {
-        let (environments, is_whole) = match inputs.grouping {
-            Grouping::Together => (vec![select::together(&inputs)?], false),
-            Grouping::ByScope | Grouping::ByScopeSkippingUnrelated => select::by_scope(&inputs)?,
+        let read = || match inputs.grouping {
+            Grouping::Together => Ok((vec![select::together(&inputs)?], false)),
+            Grouping::ByScope | Grouping::ByScopeSkippingUnrelated => select::by_scope(&inputs),
         };
+        let (environments, is_whole) =
+            if inputs.fetches() { inputs.options.fetcher.until_complete(read)? } else { read()? };
         Ok(Self { inputs, environments, is_whole })
     }
 

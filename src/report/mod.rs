@@ -4,6 +4,7 @@ pub mod assumptions;
 pub mod batch;
 pub mod changes;
 pub mod diagnosis;
+pub mod fetch;
 pub mod findings;
 pub mod fix;
 pub mod inventory;

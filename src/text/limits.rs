@@ -65,3 +65,18 @@ pub const TERRAFORM_LISTED_FILES: usize = 100_000;
 
 /// Expressions followed to recover one link in a Terraform plan. Past this it stays unknown.
 pub const TERRAFORM_PLAN_LINKS: usize = 100;
+
+/// The files of one fetched package, together.
+pub const FETCH_BYTES: u64 = 256 * 1024 * 1024;
+
+/// Files in one fetched package.
+pub const FETCH_FILES: usize = 50_000;
+
+/// One git command of a fetch.
+pub const FETCH_SECONDS: u64 = 180;
+
+/// Fetched packages that call one another.
+pub const FETCH_DEPTH: usize = 12;
+
+/// Packages fetched in one run.
+pub const FETCH_PACKAGES: usize = 1_000;

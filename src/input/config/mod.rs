@@ -28,6 +28,8 @@ pub struct Config {
     pub exclude: Vec<String>,
     /// As the file names it. See [`Config::baseline_path`].
     pub baseline: Option<PathBuf>,
+    /// As `--fetch`.
+    pub fetch: bool,
     pub environments: Vec<Environment>,
     /// Rule ids with their levels. `None` is off.
     pub rules: Vec<(Located<String>, Option<Severity>)>,

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use super::cache::Tree;
 use super::{Files, refusal};
 use crate::input::Options;
 use crate::text::{Error, parallel};
@@ -33,13 +34,14 @@ impl<'a> Confinement<'a> {
         Self { files, folders: Some(trees.filter_map(real_folder).chain([tree]).collect()) }
     }
 
-    /// The canonical form of `path`, if it exists and may be read.
+    /// The canonical form of `path`, if it exists and may be read. A fetched module always may.
     pub fn check(&self, path: &Path) -> Result<PathBuf, Error> {
         let real = self.files.resolve(path).map_err(|error| match error.kind() {
             std::io::ErrorKind::NotFound => refusal(path, "no such file or directory"),
             _ => refusal(path, error),
         })?;
         match &self.folders {
+            _ if Tree::holding(&real).is_some() => Ok(real),
             Some(folders) if !folders.iter().any(|folder| real.starts_with(folder)) => {
                 let error = refusal(path, "it leads outside the repository")
                     .with_help("if you trust the inputs, pass `--allow-outside`");

@@ -128,7 +128,7 @@ impl Repository {
 
 impl Entry {
     /// Reads `MODE TYPE OBJECT SIZE\tPATH`.
-    fn parse(line: &str) -> Option<Self> {
+    pub fn parse(line: &str) -> Option<Self> {
         let (details, path) = line.split_once('\t')?;
         let [mode, _, object, bytes] =
             details.split_whitespace().collect::<Vec<_>>().try_into().ok()?;
@@ -149,7 +149,7 @@ impl Entry {
 }
 
 /// Reads `OBJECT TYPE SIZE\nCONTENT\n`.
-fn next_object(output: &mut impl BufRead, entry: &Entry) -> std::io::Result<Vec<u8>> {
+pub fn next_object(output: &mut impl BufRead, entry: &Entry) -> std::io::Result<Vec<u8>> {
     let mut header = String::new();
     output.read_line(&mut header)?;
     let size = header.split_whitespace().nth(2).and_then(|size| size.parse().ok());
@@ -159,6 +159,14 @@ fn next_object(output: &mut impl BufRead, entry: &Entry) -> std::io::Result<Vec<
     output.by_ref().take(size).read_to_end(&mut content)?;
     output.read_exact(&mut [0])?;
     Ok(content)
+}
+
+/// A link that cannot be made is one that leads nowhere.
+pub fn link(target: &Path, path: &Path) {
+    #[cfg(unix)]
+    std::os::unix::fs::symlink(target, path).ok();
+    #[cfg(not(unix))]
+    std::fs::write(path, target.to_string_lossy().as_bytes()).ok();
 }
 
 fn not_run(error: std::io::Error) -> Error {

@@ -1,9 +1,11 @@
 //! The one door to the disk and to git. It serves the work tree or a revision, with edits in memory.
 
+pub mod cache;
 pub mod confine;
 mod git;
 mod installed;
 mod lines;
+pub mod remote;
 pub mod snapshot;
 pub mod staged;
 pub mod walk;
@@ -17,7 +19,7 @@ use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
-use crate::text::{Encoding, Error, SourceFile, hole, limits, words};
+use crate::text::{Encoding, Error, Origin, SourceFile, hole, limits, words};
 
 /// The working directory. Relative paths start here, in the work tree and in every revision.
 static ROOT: LazyLock<PathBuf> = LazyLock::new(|| std::env::current_dir().unwrap_or_default());
@@ -40,7 +42,9 @@ pub struct Files {
 impl Files {
     fn on_disk(&self, path: &Path) -> PathBuf {
         match &self.revision {
-            Some(revision) if !self.borrowed.iter().any(|known| known == path) => {
+            Some(revision)
+                if !self.borrowed.iter().any(|known| known == path) && !cache::holds(path) =>
+            {
                 revision.on_disk(path)
             }
             _ => path.to_owned(),
@@ -120,6 +124,12 @@ impl Files {
             Some(replacement) => replacement.clone(),
             None => decode(path, &self.bytes(path)?)?,
         };
+        if let Some(tree) = cache::Tree::holding(path) {
+            // Without a path, it cannot be edited, and no output depends on where the cache is.
+            let file = SourceFile::new(hole::scrub(tree.name_of(path)), None, text, encoding);
+            file.mark_read_only(Origin::DownloadedModule);
+            return Ok(file);
+        }
         let label = self.revision.as_ref().map_or("", |revision| &revision.label);
         let name = format!("{label}{}", name_of(path));
         Ok(SourceFile::new(name, Some(path.to_owned()), text, encoding))
@@ -210,5 +220,7 @@ fn refuse_binary(path: &Path, decoded: &[u8]) -> Result<(), Error> {
 }
 
 pub fn refusal(path: &Path, reason: impl std::fmt::Display) -> Error {
-    Error::new("unreadable-file", format!("cannot read `{}`: {reason}", path.display()))
+    let in_cache = cache::Tree::holding(path).map(|tree| tree.name_of(path));
+    let name = in_cache.unwrap_or_else(|| path.display().to_string());
+    Error::new("unreadable-file", format!("cannot read `{name}`: {reason}"))
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
-use super::git::{Entry, EntryKind, Repository};
+use super::git::{Entry, EntryKind, Repository, link};
 use super::{Files, installed, normalize};
 use crate::input::terraform;
 use crate::text::{Assumption, Error, limits};
@@ -178,14 +178,6 @@ fn is_wanted(entry: &Entry, terraform_folders: &HashSet<&Path>) -> bool {
         }
         EntryKind::File => entry.bytes <= MOST_BYTES_BESIDE_TERRAFORM && beside_terraform(),
     }
-}
-
-/// A link that cannot be made is one that leads nowhere.
-fn link(target: &Path, path: &Path) {
-    #[cfg(unix)]
-    std::os::unix::fs::symlink(target, path).ok();
-    #[cfg(not(unix))]
-    fs::write(path, target.to_string_lossy().as_bytes()).ok();
 }
 
 fn failure(error: io::Error) -> Error {

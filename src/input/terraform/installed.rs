@@ -1,13 +1,16 @@
-//! Finds a called module on disk: beside its caller, or where `terraform init` put it.
+//! Finds a called module on disk: beside its caller, where `terraform init` put it, or in the cache.
 
 use std::path::{Path, PathBuf};
 
 use super::reader::Reader;
+use crate::input::files::cache::Tree;
 use crate::input::files::normalize;
+use crate::input::modules::{self, Fetcher, Located, Unavailable};
 use crate::text::{Gap, Node, Span, json};
 use crate::workload::{Constraint, Syntax, Version};
 
 const MANIFEST: &str = ".terraform/modules/modules.json";
+pub const INIT: &str = "terraform init -backend=false";
 
 /// A `module` block.
 pub struct Request<'a> {
@@ -45,44 +48,72 @@ impl Installed {
         Self(file.and_then(|file| json::parse(&file).ok()))
     }
 
-    /// The module's folder relative to the root, given that of its caller.
-    pub fn find(&self, request: &Request<'_>, caller: &Path) -> Result<PathBuf, Gap> {
+    /// The module's folder, absolute or relative to the root, given that of its caller.
+    pub fn find(
+        &self,
+        request: &Request<'_>,
+        caller: &Path,
+        reader: &Reader<'_>,
+        fetcher: &Fetcher,
+    ) -> Result<Located, Gap> {
+        let package = Tree::holding(caller);
         if is_local(request.source) {
-            return Ok(normalize(&caller.join(request.source.replace('\\', "/"))));
-        }
-        let mut records = self.0.iter().flat_map(|manifest| manifest.items_at("Modules"));
-        let record = records.find(|record| record.text_at("Key") == Some(request.key));
-        let Some((record, folder)) = record.and_then(|x| Some((x, x.text_at("Dir")?))) else {
-            return Err(request.stale("is not installed"));
-        };
-        let installed = record.text_at("Source").unwrap_or_default();
-        if !same_source(installed, request.source) {
-            return Err(request.stale("is installed from another source"));
-        }
-        match request.version.zip(record.text_at("Version")) {
-            Some((wanted, version)) if !satisfies(version, wanted) => {
-                Err(request.stale(&format!("is installed at {version}, which is not `{wanted}`")))
+            let folder = normalize(&caller.join(request.source.replace('\\', "/")));
+            if package.is_some_and(|package| !folder.starts_with(package.folder)) {
+                return Err(request.gap("leads out of its package"));
             }
-            _ => Ok(normalize(Path::new(folder))),
+            if !reader.is_dir(&folder) {
+                return Err(request.gap("is not on disk"));
+            }
+            return Ok(Located { folder, assumption: None });
         }
+        // What `init` installed below a module belongs to the version that it installed of that.
+        let installed = if package.is_some() { None } else { self.folder(request, reader) };
+        if let Some(Ok(folder)) = installed {
+            return Ok(Located { folder, assumption: None });
+        }
+        modules::locate(request.source, request.version, fetcher).map_err(|unavailable| {
+            let gap = unavailable.gap(&request.subject(), INIT, request.span);
+            match (installed, unavailable) {
+                (Some(Err(stale)), Unavailable::NotFetched) => {
+                    Gap { remedy: gap.remedy, ..request.gap(&stale) }
+                }
+                _ => gap,
+            }
+        })
+    }
+
+    /// Where `init` put the module, or what is wrong with that copy. `None` if it has no record.
+    fn folder(
+        &self,
+        request: &Request<'_>,
+        reader: &Reader<'_>,
+    ) -> Option<Result<PathBuf, String>> {
+        let mut records = self.0.iter().flat_map(|manifest| manifest.items_at("Modules"));
+        let record = records.find(|record| record.text_at("Key") == Some(request.key))?;
+        let folder = normalize(Path::new(record.text_at("Dir")?));
+        if !same_source(record.text_at("Source").unwrap_or_default(), request.source) {
+            return Some(Err("is installed from another source".to_owned()));
+        }
+        Some(match request.version.zip(record.text_at("Version")) {
+            Some((wanted, version)) if !satisfies(version, wanted) => {
+                Err(format!("is installed at {version}, which is not `{wanted}`"))
+            }
+            _ if !reader.is_dir(&folder) => Err("is not on disk".to_owned()),
+            _ => Ok(folder),
+        })
     }
 }
 
 impl Request<'_> {
-    /// `problem` completes "module `x` …".
-    pub fn stale(&self, problem: &str) -> Gap {
-        let source = without_credentials(self.source);
-        Gap::new(format!("module `{}` (`{source}`) {problem}", self.key), self.span)
-            .with_remedy("run `terraform init -backend=false`")
+    fn subject(&self) -> String {
+        format!("module `{}` (`{}`)", self.key, modules::without_credentials(self.source))
     }
-}
 
-fn without_credentials(source: &str) -> String {
-    let parts = source.split_once("://").and_then(|(scheme, rest)| {
-        let (user, rest) = rest.split_once('@')?;
-        (!user.contains('/')).then(|| format!("{scheme}://{rest}"))
-    });
-    parts.unwrap_or_else(|| source.to_owned())
+    /// `problem` completes "module `x` …".
+    fn gap(&self, problem: &str) -> Gap {
+        Gap::new(format!("{} {problem}", self.subject()), self.span)
+    }
 }
 
 /// `init` records a source in its long form: with the registry's host, or as a full Git URL.

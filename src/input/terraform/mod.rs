@@ -25,6 +25,7 @@ use crate::text::{Error, limits};
 pub use aws::eks::cluster_of_issuer;
 pub use calls::remote_calls;
 pub use export::{is_export, load_export};
+pub use installed::INIT;
 pub use roots::roots;
 pub use source::load_root;
 

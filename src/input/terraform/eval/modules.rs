@@ -5,6 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::{Evaluator, LexicalScope, gap_of};
+use crate::input::modules::Located;
 use crate::input::terraform::aws::eks;
 use crate::input::terraform::config::Config;
 use crate::input::terraform::hcl::Block;
@@ -23,7 +24,7 @@ pub struct Module {
     pub address: String,
     /// The names of the calls that lead to it, as `init` records them.
     key: String,
-    /// Relative to the root.
+    /// Relative to the root, unless it is in the cache.
     pub(super) path: PathBuf,
     /// Empty if the module is missing.
     pub config: Rc<Config>,
@@ -104,8 +105,12 @@ impl Evaluator<'_> {
         let name = block.labels.first().map_or("", String::as_str);
         let key = dotted(&caller.key, name);
         let [source, version] = ["source", "version"].map(|name| {
-            let value = self.evaluate(block.body.expr(name)?, &LexicalScope::of(caller));
-            value.ok()?.setting()
+            let expr = block.body.expr(name)?;
+            match self.evaluate(expr, &LexicalScope::of(caller)) {
+                Ok(value) if matches!(value.data, Data::Null | Data::Text(_)) => value.setting(),
+                // A version that is not known is not the newest one.
+                _ => Some(expr.span.text().to_owned()),
+            }
         });
         let source = source.unwrap_or_default();
         let request = Request {
@@ -142,14 +147,10 @@ impl Evaluator<'_> {
         caller: &Module,
         request: &Request<'_>,
     ) -> Result<(PathBuf, Rc<Config>), Gap> {
-        let path = self.installed.find(request, &caller.path)?;
-        if !self.reader.is_dir(&path) {
-            let gap = request.stale("is not on disk");
-            return Err(if installed::is_local(request.source) {
-                Gap { remedy: None, ..gap }
-            } else {
-                gap
-            });
+        let Located { folder: path, assumption } =
+            self.installed.find(request, &caller.path, &self.reader, &self.options.fetcher)?;
+        if let Some(assumption) = assumption {
+            self.assume(assumption);
         }
         let config =
             self.reader.config(&path).and_then(|config| check_nesting(caller, request, config));
