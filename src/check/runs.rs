@@ -4,7 +4,7 @@ use crate::project::version::Evidence;
 use crate::project::{Environment, Installation};
 use crate::simulate::{Simulation, Support, Verdict};
 use crate::text::Span;
-use crate::workload::{Version, Workload};
+use crate::workload::{Effect, Version, Workload};
 
 #[derive(Clone, Debug)]
 pub struct RunSummary {
@@ -21,7 +21,9 @@ pub struct RunSummary {
     pub scope: String,
     /// `None` if it was not run.
     pub verdict: Option<Verdict>,
-    /// Completes "because …", unless it passed.
+    /// What is denied only makes it work less well.
+pub is_degraded: bool,
+/// Completes "because …", unless it passed.
     pub reason: Option<String>,
 }
 
@@ -52,6 +54,7 @@ impl RunSummary {
             label: None,
             scope: scope.to_owned(),
             verdict: None,
+is_degraded: false,
             reason: Some(reason),
         }
     }
@@ -118,6 +121,7 @@ impl RunSummary {
                 stated_at: stated_at.map(|(_, span)| span.clone()),
                 supports,
                 verdict: Some(verdict),
+is_degraded: worst.is_some_and(|result| result.effect() == Some(Effect::Degraded)),
                 reason,
                 ..Self::skipped(environment, installation, String::new())
             }

@@ -31,12 +31,13 @@ fn line(run: &RunSummary, names_scope: bool) -> String {
     line.extend(run.version.map(|version| format!(" {version}")));
     line.extend(run.stated_at.as_ref().map(|span| format!(" ({span})")));
     line.extend(run.label.as_ref().map(|label| format!(" as {label}")));
-    if names_scope && run.label.as_ref() != Some(&run.scope) {
+    if names_scope && run.scope != "." && run.label.as_ref() != Some(&run.scope) {
         line += &format!(" in {}", run.scope);
     }
     line += match run.verdict {
         Some(Verdict::Allow) => ": ok",
-        Some(Verdict::Deny) => ": fails",
+        Some(Verdict::Deny) if run.is_degraded => ": degraded",
+Some(Verdict::Deny) => ": fails",
         Some(Verdict::Unknown) => ": unknown",
         None => ": found, not run",
     };
