@@ -52,7 +52,7 @@ pub fn run(project: &Project, use_baseline: bool) -> Result<Report, Errors> {
     let has_controller = outcomes.iter().any(Report::ran_node_launcher);
     for (Environment { configured, inventory, .. }, outcome) in environments.iter().zip(outcomes) {
         if has_controller && !outcome.ran_node_launcher() && configured.is_none() {
-            report.findings.extend(unlinked::node_classes(inventory).map(|gap| Finding {
+            report.findings.extend(unlinked::all(inventory).map(|gap| Finding {
                 scope: inventory.scope.clone(),
                 ..Finding::from_gap(&workload_unknown::RULE, &gap)
             }));

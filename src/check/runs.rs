@@ -22,8 +22,8 @@ pub struct RunSummary {
     /// `None` if it was not run.
     pub verdict: Option<Verdict>,
     /// What is denied only makes it work less well.
-pub is_degraded: bool,
-/// Completes "because …", unless it passed.
+    pub is_degraded: bool,
+    /// Completes "because …", unless it passed.
     pub reason: Option<String>,
 }
 
@@ -54,7 +54,7 @@ impl RunSummary {
             label: None,
             scope: scope.to_owned(),
             verdict: None,
-is_degraded: false,
+            is_degraded: false,
             reason: Some(reason),
         }
     }
@@ -121,7 +121,7 @@ is_degraded: false,
                 stated_at: stated_at.map(|(_, span)| span.clone()),
                 supports,
                 verdict: Some(verdict),
-is_degraded: worst.is_some_and(|result| result.effect() == Some(Effect::Degraded)),
+                is_degraded: worst.is_some_and(|result| result.effect() == Some(Effect::Degraded)),
                 reason,
                 ..Self::skipped(environment, installation, String::new())
             }

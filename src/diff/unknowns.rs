@@ -80,7 +80,7 @@ pub fn unread_module<'a>(side: &'a Side, address: &str) -> Option<&'a Gap> {
 pub fn report_unlinked(old: &Side, new: &Side, comparison: &mut Comparison) {
     let unlinked = |side: &Side| {
         let parts = side.environments.iter().filter(|environment| environment.configured.is_none());
-        Vec::from_iter(parts.flat_map(|part| unlinked::node_classes(&part.inventory)))
+        Vec::from_iter(parts.flat_map(|part| unlinked::all(&part.inventory)))
     };
     let (before, after) = (unlinked(old), unlinked(new));
     let mut policies = new

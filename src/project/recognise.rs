@@ -77,10 +77,15 @@ pub fn roles<'a>(inventory: &'a Inventory, workload: &Workload) -> Vec<&'a Ident
             role.trust.iter().flat_map(|trust| binding::trusted_accounts(&trust.policy));
         role.defined && accounts.any(|account| usual.contains(&last_part(account)))
     };
-    let (mut found, others): (Vec<_>, Vec<_>) = inventory.roles().partition(|role| looks_like(role, workload) && !is_control_plane(inventory, role));
+    let (mut found, others): (Vec<_>, Vec<_>) = inventory
+        .roles()
+        .partition(|role| looks_like(role, workload) && !is_control_plane(inventory, role));
     // A service account has one role, so beside the workload's own, another that trusts it is another program's.
-    let taken: HashSet<_> = found.iter().filter(|role| is_trusting(role)).map(|role| &role.scope).collect();
-    found.extend(others.into_iter().filter(|role| is_trusting(role) && !taken.contains(&role.scope)));
+    let taken: HashSet<_> =
+        found.iter().filter(|role| is_trusting(role)).map(|role| &role.scope).collect();
+    found.extend(
+        others.into_iter().filter(|role| is_trusting(role) && !taken.contains(&role.scope)),
+    );
     found
 }
 

@@ -8,7 +8,7 @@ use crate::text::{Gap, distinct, hole};
 use crate::workload::{self, Workload};
 
 /// A mistyped role must not make a node class drop out of a run in silence.
-pub fn node_classes(inventory: &Inventory) -> impl Iterator<Item = Gap> {
+fn node_classes(inventory: &Inventory) -> impl Iterator<Item = Gap> {
     let classes = inventory
         .cluster
         .workloads
@@ -44,4 +44,23 @@ pub fn workloads(inventory: &Inventory, found: &[String]) -> Vec<(Arc<Workload>,
         (workload, reason)
     };
     names.flat_map(workload::built_in).map(with_reason).collect()
+}
+
+/// A mistyped cluster name must not make a launcher's release drop out of a run either.
+fn releases(inventory: &Inventory) -> impl Iterator<Item = Gap> {
+    let facts = inventory
+        .cluster
+        .workloads
+        .iter()
+        .filter(|facts| workload::launches_nodes(&facts.workload));
+    facts.filter(|_| unread_modules::holding(inventory, None).is_none()).filter_map(|facts| {
+        let cluster = facts.release.as_ref()?.cluster.as_ref().filter(|name| !hole::any_in(&name.value))?;
+        let reason = format!("this release of `{}` was not tried, because no role for it was found in the cluster `{}`", facts.workload, cluster.value);
+        let remedy = "correct the name, or list it with its role's files under one `[[environment]]`";
+        Some(Gap::new(reason, &cluster.span).with_remedy(remedy))
+    })
+}
+
+pub fn all(inventory: &Inventory) -> impl Iterator<Item = Gap> {
+    node_classes(inventory).chain(releases(inventory))
 }

@@ -153,7 +153,11 @@ impl Versions {
         let mut own = subject.policies.clone();
         own.retain(|named| !named.aws_managed);
         let has_core_action = workload.has_core_action();
-        let is_undated = own.iter().flat_map(|named| &named.policy.statements).all(|statement| statement.effect.is_none()) || subject
+        let is_undated = own
+            .iter()
+            .flat_map(|named| &named.policy.statements)
+            .all(|statement| statement.effect.is_none())
+            || subject
                 .policies
                 .iter()
                 .any(|named| named.aws_managed && has_core_action(&named.policy));

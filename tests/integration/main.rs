@@ -33,5 +33,6 @@ mod simulate;
 mod terminal;
 mod terraform_export;
 mod terraform_source;
+mod wiring;
 mod workloads;
 mod workloads_corpus;

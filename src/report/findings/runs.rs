@@ -37,7 +37,7 @@ fn line(run: &RunSummary, names_scope: bool) -> String {
     line += match run.verdict {
         Some(Verdict::Allow) => ": ok",
         Some(Verdict::Deny) if run.is_degraded => ": degraded",
-Some(Verdict::Deny) => ": fails",
+        Some(Verdict::Deny) => ": fails",
         Some(Verdict::Unknown) => ": unknown",
         None => ": found, not run",
     };
