@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::Rule;
 use crate::iam::policy::{Policy, Statement};
+use crate::input::inventory::Unread;
 use crate::simulate::{CheckResult, Fix};
 use crate::text::{Error, Gap, Severity, Span};
 
@@ -29,6 +30,10 @@ pub struct Finding {
     pub undecided: bool,
     /// The base revision has it too.
     pub is_old: bool,
+    /// The kind of gap in the coverage list that it reports.
+    pub unread: Option<Unread>,
+    /// It is about something that is switched off, and so is a warning at most.
+    pub is_switched_off: bool,
     /// What tells it from others of its rule, file and Sid, if the text at its place does not.
     pub subject: Option<String>,
     /// The statement's Sid or first line, where a comment may also suppress it.
@@ -66,6 +71,8 @@ impl Finding {
             holders: Vec::new(),
             undecided: false,
             is_old: false,
+            unread: None,
+            is_switched_off: false,
             subject: None,
             anchor: None,
             results: Vec::new(),

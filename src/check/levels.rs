@@ -33,6 +33,9 @@ impl Levels {
         for finding in findings {
             finding.severity =
                 self.0.get(finding.rule.id).copied().flatten().unwrap_or(finding.severity);
+            if finding.is_switched_off {
+                finding.demote(Severity::Warning);
+            }
         }
     }
 }

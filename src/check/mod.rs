@@ -2,6 +2,7 @@
 
 mod apply;
 mod arn_formats;
+mod coverage;
 mod denies;
 mod editable;
 mod escalations;
@@ -20,9 +21,11 @@ mod run;
 mod runs;
 mod since;
 mod suppress;
+mod switched_off;
 mod targets;
 mod workloads;
 
+pub use coverage::{CoverageEntry, Status};
 pub use escalations::can_escalate;
 pub use finding::{Finding, Findings, Replacement};
 pub use rule::{Example, Group, LEFT_OUT, Rule};

@@ -4,11 +4,12 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
+use super::coverage::{self, CoverageEntry};
 use super::levels::Levels;
 use super::rules::{unreadable_input, workload_unknown};
 use super::runs::RunSummary;
 use super::suppress::{self, Checked};
-use super::{Finding, Group, apply, denies, expectations, gaps, workloads};
+use super::{Finding, Group, apply, denies, expectations, gaps, switched_off, workloads};
 use crate::input::config::Baseline;
 use crate::workload;
 
@@ -33,6 +34,7 @@ pub struct Report {
     pub base: Option<String>,
     pub old: Vec<Finding>,
     pub runs: Vec<RunSummary>,
+    pub coverage: Vec<CoverageEntry>,
     pub expectations: usize,
     pub assumptions: Vec<Assumption>,
     /// Every check of every workload, which a fix must not make worse.
@@ -43,7 +45,7 @@ pub struct Report {
 
 /// Fails only on the configuration and the baseline. An input that cannot be read is a finding.
 pub fn run(project: &Project, use_baseline: bool) -> Result<Report, Errors> {
-    let Project { inputs, environments, is_whole } = project;
+    let Project { inputs, environments, is_whole, .. } = project;
     let (config, levels) = (&inputs.config, Levels::new(&inputs.config)?);
     let mut checked = Checked { files: Default::default(), is_whole: *is_whole };
     let mut report = Report::default();
@@ -60,8 +62,20 @@ pub fn run(project: &Project, use_baseline: bool) -> Result<Report, Errors> {
         checked
             .files
             .extend(inventory.files.iter().map(|file| (config.root.key(file), Arc::clone(file))));
+        report.coverage.extend(coverage::entries(inventory));
         report.absorb(outcome);
     }
+    let outcomes = parallel::map(&project.switched_off, apply::MANY, |off| judge(off, &levels));
+    let mut known = switched_off::Known::new(&report.findings, &report.runs);
+    for (Environment { inventory, .. }, outcome) in project.switched_off.iter().zip(outcomes) {
+        let files = inventory.files.iter().map(|file| (config.root.key(file), Arc::clone(file)));
+        checked.files.extend(files);
+        report.policies += switched_off::count_policies(inventory);
+        report.findings.extend(known.new_findings(inventory, outcome.findings));
+        report.runs.extend(known.new_runs(outcome.runs));
+        report.coverage.extend(switched_off::not_read(inventory));
+    }
+    coverage::sort(&mut report.coverage);
     report.files = checked.files.len();
     report.assumptions = distinct(report.assumptions);
     let findings = &mut report.findings;

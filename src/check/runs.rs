@@ -25,6 +25,8 @@ pub struct RunSummary {
     pub is_degraded: bool,
     /// Completes "because …", unless it passed.
     pub reason: Option<String>,
+    /// It is not deployed, and was judged as if it were.
+    pub is_switched_off: bool,
 }
 
 impl RunSummary {
@@ -56,6 +58,7 @@ impl RunSummary {
             verdict: None,
             is_degraded: false,
             reason: Some(reason),
+            is_switched_off: environment.is_switched_off,
         }
     }
 

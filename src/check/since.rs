@@ -87,6 +87,7 @@ impl Sides<'_> {
                     };
                     (*old_file == file || (may_have_moved && has_left()))
                         && old.severity >= finding.severity
+                        && (finding.is_switched_off || !old.is_switched_off)
                         && finding
                             .holders
                             .iter()

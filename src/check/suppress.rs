@@ -139,7 +139,9 @@ pub fn baseline_entry(finding: &Finding, root: &Root) -> Option<BaselineEntry> {
     if [unreadable_input::RULE.id, unused_suppression::RULE.id].contains(&finding.rule.id) {
         return None;
     }
-    let digest = Sha256::digest(subject(finding).as_bytes());
+    // What was accepted while it was off is a new finding once it is on.
+    let state = if finding.is_switched_off { "switched off: " } else { "" };
+    let digest = Sha256::digest(format!("{state}{}", subject(finding)));
     Some(BaselineEntry {
         file: file_key(finding, root),
         rule: finding.rule.id.to_owned(),

@@ -57,7 +57,7 @@ pub struct Args {
     /// Also write a report to a file; repeatable
     #[arg(long = "output", value_name = "FORMAT=FILE", value_parser = output, help_heading = "Output")]
     outputs: Vec<(ReviewFormat, PathBuf)>,
-    /// Also list the workloads that ran, and what was assumed
+    /// Also list all that was not read or is switched off, and what was assumed
     #[arg(long, short, help_heading = "Output")]
     verbose: bool,
     #[command(flatten)]
@@ -144,6 +144,7 @@ fn check(args: &Args, console: &Console) -> Result<Report, Errors> {
         include: args.include.clone(),
         exclude: args.exclude.clone(),
         base: args.base.clone(),
+        switch_on: true,
         ..Inputs::default()
     };
     if args.hook && !inputs.for_hook() {

@@ -18,6 +18,7 @@ mod options;
 mod placeholder;
 mod policy_file;
 mod shell;
+pub mod switches;
 pub mod terraform;
 mod var_lookups;
 

@@ -1,10 +1,12 @@
 //! What the command line and the configuration tell the readers.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::files::Files;
 use super::files::snapshot::Snapshot;
 use super::modules::Fetcher;
+use super::switches::SwitchedOn;
 use super::{VarLookups, naming};
 use crate::iam::catalog;
 use crate::iam::policy::arn;
@@ -32,6 +34,8 @@ pub struct Options {
     pub trees: Vec<PathBuf>,
     /// Files given as a boundary, an SCP or the like. A folder that holds one does not offer it as a grant.
     pub layer_files: Vec<PathBuf>,
+    /// Set to read what is switched off as if it were on.
+    pub switched_on: Option<Arc<SwitchedOn>>,
 }
 
 impl Options {

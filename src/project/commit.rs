@@ -77,12 +77,14 @@ impl Project {
             let paths = environment.inventory.files.iter().filter_map(|file| file.path());
             Vec::from_iter(paths.map(|path| files.absolute(path)))
         };
-        let wanted: HashSet<_> = self.environments.iter().flat_map(read).collect();
+        let wanted: HashSet<_> =
+            self.environments.iter().chain(&self.switched_off).flat_map(read).collect();
         let paths = self.inputs.paths.iter().cloned().chain([".".into()]).collect();
         let mut whole = Self::load(Inputs { paths, ..self.inputs.clone() })?;
-        whole
-            .environments
-            .retain(|environment| read(environment).iter().any(|path| wanted.contains(path)));
+        for environments in [&mut whole.environments, &mut whole.switched_off] {
+            environments
+                .retain(|environment| read(environment).iter().any(|path| wanted.contains(path)));
+        }
         // Files that could not be read at all belong to no scope of either reading.
         whole.environments.extend(
             self.environments

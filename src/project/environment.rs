@@ -16,6 +16,8 @@ pub struct Environment {
     pub configured: Option<config::Environment>,
     pub options: input::Options,
     pub inventory: Inventory,
+    /// It shows what would be deployed if all that is switched off were on.
+    pub is_switched_off: bool,
     setup: Result<Setup, Errors>,
 }
 
@@ -35,7 +37,23 @@ impl Environment {
             }
             setup
         });
-        Self { configured: configured.cloned(), options, inventory, setup }
+        Self { configured: configured.cloned(), options, inventory, is_switched_off: false, setup }
+    }
+
+    /// For an inventory that was read with its switches on. What the configuration asks for is
+    /// asked only of what is deployed.
+    pub(super) fn switched_off(
+        inputs: &Inputs,
+        configured: Option<&config::Environment>,
+        options: input::Options,
+        inventory: Inventory,
+    ) -> Self {
+        let mut environment = Self::new(inputs, configured, options, inventory, Vec::new());
+        if let Some(configured) = &mut environment.configured {
+            configured.workloads.clear();
+            configured.expectations.clear();
+        }
+        Self { is_switched_off: true, ..environment }
     }
 
     /// Empty outside the configuration.
@@ -108,6 +126,9 @@ impl Environment {
         let mut found = Vec::new();
         for workload in detect::likely(&self.inventory) {
             for mut subject in detect::subjects(&self.inventory, &workload, known) {
+                if self.is_switched_off && subject.switched_off(&self.inventory).is_none() {
+                    continue;
+                }
                 account.thin_out(&mut subject);
                 found.push(detect::installation(subject, setup, &workload));
             }

@@ -25,6 +25,8 @@ pub struct Inputs {
     /// The role, caller, context, tags and settings that flags give.
     pub given: Setup,
     pub request_place: RequestPlace,
+    /// Also read what is switched off, as if it were on.
+    pub switch_on: bool,
 }
 
 impl Inputs {

@@ -23,6 +23,7 @@ pub mod settings;
 mod setup;
 mod stack;
 pub mod subject;
+mod switched_off;
 pub mod unlinked;
 mod unread_modules;
 pub mod version;
@@ -44,6 +45,8 @@ use crate::text::{Error, Errors};
 pub struct Project {
     pub inputs: Inputs,
     pub environments: Vec<Environment>,
+    /// Those that have IAM switched off, read once more with it on. Only `check` asks for them.
+    pub switched_off: Vec<Environment>,
     /// Nothing that the configuration covers was left out.
     pub is_whole: bool,
 }
@@ -57,7 +60,9 @@ impl Project {
         };
         let (environments, is_whole) =
             if inputs.fetches() { inputs.options.fetcher.until_complete(read)? } else { read()? };
-        Ok(Self { inputs, environments, is_whole })
+        let (switched_off, environments) =
+            environments.into_iter().partition(|environment| environment.is_switched_off);
+        Ok(Self { inputs, environments, switched_off, is_whole })
     }
 
     /// The same project as other files have it, such as these with edits.

@@ -121,7 +121,7 @@ pub fn by_scope(inputs: &Inputs) -> Result<(Vec<Environment>, bool), Errors> {
     let (mut environments, mut claimed) = (Vec::new(), HashSet::new());
     for environment in configured {
         let options = environment.options(&inputs.options);
-        let inventory = read(environment, &options, &keep);
+        let (inventory, switched_on) = read(environment, &options, &keep, inputs.switch_on);
         let bearing = bearing_on(environment, &inventory, root, &options.files);
         let touches = |path: &&PathBuf| {
             let path = root.absolute(path);
@@ -132,6 +132,9 @@ pub fn by_scope(inputs: &Inputs) -> Result<(Vec<Environment>, bool), Errors> {
         let touching: Vec<_> = paths.iter().filter(touches).cloned().collect();
         if !touching.is_empty() || (inputs.environment.is_some() && inputs.paths.is_empty()) {
             claimed.extend(touching);
+            environments.extend(switched_on.map(|inventory| {
+                Environment::switched_off(inputs, Some(environment), options.clone(), inventory)
+            }));
             environments.push(Environment::new(
                 inputs,
                 Some(environment),
@@ -144,8 +147,22 @@ pub fn by_scope(inputs: &Inputs) -> Result<(Vec<Environment>, bool), Errors> {
     paths.retain(|path| !claimed.contains(path) && inputs.environment.is_none());
     if !paths.is_empty() {
         let skip_unrelated = inputs.grouping == Grouping::ByScopeSkippingUnrelated;
-        let selection = load::Selection { keep: &keep, skip_unrelated, link: join::by_workload };
-        for inventory in load::scopes(&paths, &inputs.options, &selection) {
+        let selection = load::Selection {
+            keep: &keep,
+            skip_unrelated,
+            link: join::by_workload,
+            switch_on: inputs.switch_on,
+        };
+        let (inventories, switched_on) = load::scopes(&paths, &inputs.options, &selection);
+        for inventory in switched_on {
+            environments.push(Environment::switched_off(
+                inputs,
+                None,
+                inputs.options.clone(),
+                inventory,
+            ));
+        }
+        for inventory in inventories {
             environments.push(Environment::new(
                 inputs,
                 None,
@@ -163,7 +180,8 @@ fn read(
     environment: &config::Environment,
     options: &input::Options,
     keep: &(dyn Fn(&Path) -> bool + Sync),
-) -> Inventory {
+    switch_on: bool,
+) -> (Inventory, Option<Inventory>) {
     let root = Root::default();
     let levels = [(Kind::Scp, &environment.scp), (Kind::Rcp, &environment.rcp)];
     let limits =
@@ -177,8 +195,9 @@ fn read(
     };
     let paths: Vec<_> =
         environment.paths.iter().chain(environment.subject_policies()).cloned().collect();
-    let selection = load::Selection { keep: &keep, skip_unrelated: false, link: join::by_workload };
-    let mut inventory = load::environment(&paths, options, &selection);
+    let selection =
+        load::Selection { keep: &keep, skip_unrelated: false, link: join::by_workload, switch_on };
+    let (mut inventory, switched_on) = load::environment_twice(&paths, options, &selection);
     for (kind, path) in limits.clone() {
         match load::policy_file(path, kind, options) {
             Ok(policies) => {
@@ -188,7 +207,7 @@ fn read(
             Err(errors) => inventory.errors.extend(errors.0),
         }
     }
-    inventory
+    (inventory, switched_on)
 }
 
 /// A change to the configuration or the baseline bears on the whole project.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::iam::policy::{Kind, Policy, Truth, same_text};
 use crate::input::inventory::{Identity, Inventory, NamedPolicy, WorkloadFacts};
+use crate::input::switches::SwitchedOff;
 use crate::text::Span;
 use crate::text::{Assumption, Gap};
 use crate::workload::Workload;
@@ -77,6 +78,15 @@ impl<'a> Subject<'a> {
     pub fn span(&self) -> Option<&Span> {
         let role = self.identity.as_ref().map(|identity| &identity.span);
         role.or(self.policies.first().map(|named| &named.span))
+    }
+
+    /// What it is, or has, among the things that are switched off in `inventory`.
+    pub fn switched_off<'i>(&self, inventory: &'i Inventory) -> Option<&'i SwitchedOff> {
+        let role = self.identity.iter().map(|role| (role.addresses.first(), &role.span));
+        let policies = self.policies.iter().map(|named| (named.address.as_ref(), &named.span));
+        role.chain(policies).find_map(|(address, span)| {
+            inventory.switched_off_at(address.map(String::as_str), span)
+        })
     }
 
     pub fn because(self, assumption: Assumption) -> Self {

@@ -10,6 +10,7 @@ mod check_rules;
 mod check_workloads;
 mod common;
 mod compatibility;
+mod coverage;
 mod credentials;
 mod denies;
 mod deployments;

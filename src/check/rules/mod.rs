@@ -44,6 +44,7 @@ mod terraform_duplicate_key;
 mod trust_action_mismatch;
 mod unknown_action;
 mod unknown_condition_key;
+pub(super) mod unknown_managed_policy;
 mod unknown_resource_type;
 pub mod unmet_expectation;
 pub(super) mod unpinned_version;
@@ -97,6 +98,7 @@ pub static ALL: &[&Rule] = &[
     &trust_action_mismatch::RULE,
     &unknown_action::RULE,
     &unknown_condition_key::RULE,
+    &unknown_managed_policy::RULE,
     &unknown_resource_type::RULE,
     &unmet_expectation::RULE,
     &unpinned_version::RULE,

@@ -9,6 +9,7 @@ use crate::input::inventory::{
 use crate::input::{naming, policy_file};
 use crate::text::{Assumption, Gap, Located, Span};
 
+#[derive(Clone)]
 pub enum Fragment {
     /// Without its policies. If it was only `listed`, it may have a boundary too.
     Identity { identity: Box<Identity>, listed: bool },

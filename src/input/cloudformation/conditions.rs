@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use super::switches::whole;
 use super::template::{Template, function, maybe};
 use crate::iam::policy::{Truth, same_text};
-use crate::text::{Error, Gap, Node, Span, Value, hole, words};
+use crate::text::{Entry, Error, Gap, Node, Span, Value, hole, words};
 
 impl Template<'_> {
     /// Whether the condition that `name` names holds.
@@ -29,7 +30,33 @@ impl Template<'_> {
         holds
     }
 
-    fn test(&mut self, node: &Node) -> Truth {
+    /// With the switches on, decides every condition while empty defaults are still empty.
+    pub fn settle_conditions(&mut self) {
+        if self.options.switched_on.is_none() {
+            return;
+        }
+        for condition in self.root.get("Conditions").map(Node::entries).unwrap_or_default() {
+            self.condition(&Node::string(&condition.key, &condition.key_span));
+        }
+        self.opens_blanks = true;
+    }
+
+    /// Whether the resource with this `Condition` exists. One that does not is listed, if it holds IAM.
+    pub fn exists(&mut self, resource: &Entry, condition: &Node, holds_iam: bool) -> Truth {
+        let holds = self.condition(condition);
+        let switched_on = self.options.switched_on.as_ref();
+        match (holds, switched_on.and_then(|on| on.block_at(&whole(resource)))) {
+            (_, Some((_, true))) => Truth::Yes,
+            (Truth::No, Some(_)) => Truth::Unknown,
+            (Truth::No, None) if holds_iam => {
+                self.list_switched_off(resource, condition);
+                Truth::No
+            }
+            _ => holds,
+        }
+    }
+
+    pub fn test(&mut self, node: &Node) -> Truth {
         let call = function(node).or_else(|| Some(("Condition", node.get("Condition")?)));
         let holds = self.deeper(&node.span, |template| {
             match call.map(|(name, argument)| (name, argument.items())) {

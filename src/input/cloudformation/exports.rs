@@ -5,7 +5,7 @@ use crate::iam::policy::Truth;
 use crate::input::naming;
 use crate::text::{Node, Span, hole};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Crossings {
     /// The names of the imports that have no value. Each is a hole of that name.
     pub imports: Vec<String>,

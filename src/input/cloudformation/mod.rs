@@ -9,6 +9,7 @@ mod functions;
 mod identities;
 mod parameters;
 mod resources;
+mod switches;
 mod template;
 
 use super::Options;
@@ -34,6 +35,7 @@ pub fn read(document: &Node, options: &Options, inventory: &mut Inventory) -> Cr
     let (root, defaults) = unrolled.unzip();
     let mut template = Template::new(root.as_ref().unwrap_or(document), options, inventory);
     template.defaults = defaults.unwrap_or_default();
+    template.settle_conditions();
     template.read_resources();
     template.record_defaults();
     template.crossings()

@@ -2,6 +2,7 @@
 
 use super::template::Template;
 use crate::input::naming;
+use crate::input::switches::Setting;
 use crate::text::hole::Kind;
 use crate::text::{Error, Flag, Gap, Node, Span, Value, words};
 
@@ -62,6 +63,12 @@ impl Template<'_> {
     }
 
     fn parameter_value(&mut self, name: &str, parameter: &Node, kind: &str) -> Option<String> {
+        let switch = self.options.switched_on.as_ref().and_then(|on| on.switch_at(&parameter.span));
+        match switch.map(|switch| &switch.setting) {
+            Some(Setting::Text(value)) => return Some(value.clone()),
+            Some(_) => return None,
+            None => {}
+        }
         let is_cluster = naming::is_cluster_name(name);
         if let Some(given) =
             self.options.var(name).or(self.options.cluster.as_deref().filter(|_| is_cluster))
@@ -75,7 +82,9 @@ impl Template<'_> {
         // The default of a Parameter Store type only says where the value is kept.
         let is_secret =
             parameter.text_at("NoEcho").is_some_and(|text| text.eq_ignore_ascii_case("true"));
-        if kind.starts_with("AWS::SSM::Parameter::Value") || (is_cluster && default.is_empty()) {
+        if kind.starts_with("AWS::SSM::Parameter::Value")
+            || ((is_cluster || self.opens_blanks) && default.is_empty())
+        {
             return None;
         }
         self.defaults.insert(name.to_owned(), if is_secret { "…" } else { default }.to_owned());

@@ -7,7 +7,7 @@ use super::conditions::undecided;
 use super::template::{Template, function, members};
 use crate::iam::policy::{Kind, Truth};
 use crate::input::document;
-use crate::input::inventory::{IdentityKind, NamedPolicy, ResourcePolicy, Unresolved};
+use crate::input::inventory::{IdentityKind, NamedPolicy, ResourcePolicy, Unread, Unresolved};
 use crate::text::MaybeGap;
 use crate::text::Origin;
 use crate::text::{Entry, Error, Gap, Located, Node, Span, Value};
@@ -91,7 +91,10 @@ impl Template<'_> {
             _ => return self.unexpanded(resource),
         };
         let condition = resource.value.get("Condition");
-        let doubt = match condition.map(|name| (self.condition(name), name)) {
+        let holds_iam = kind.starts_with("IAM::")
+            || kind.ends_with("Policy")
+            || resource.value.span.text().contains("Statement");
+        let doubt = match condition.map(|name| (self.exists(resource, name, holds_iam), name)) {
             Some((Truth::No, _)) => return,
             Some((Truth::Unknown, name)) => Some(undecided(name)),
             _ => None,
@@ -117,9 +120,11 @@ impl Template<'_> {
                     format!("the nested stack `{id}` is not followed"),
                     &resource.key_span,
                 );
-                self.inventory
-                    .unresolved
-                    .push(Unresolved::new(gap.with_remedy("give its template too")));
+                self.inventory.unresolved.push(Unresolved::of(
+                    Unread::Template,
+                    id,
+                    gap.with_remedy("give its template too"),
+                ));
             }
             "Serverless::Function" | "Serverless::StateMachine"
                 if resource.value.dig(&["Properties", "Policies"]).is_some() =>
@@ -140,7 +145,9 @@ impl Template<'_> {
 
     fn not_read(&mut self, reason: String, resource: &Entry, holds_iam: bool) {
         let gap = Gap::new(reason, &resource.key_span).with_remedy(PROCESSED);
-        self.inventory.unresolved.push(Unresolved { holds_iam, ..Unresolved::new(gap) });
+        self.inventory
+            .unresolved
+            .push(Unresolved { holds_iam, ..Unresolved::of(Unread::Resource, &resource.key, gap) });
     }
 
     pub fn policy(

@@ -18,6 +18,8 @@ pub struct Template<'a> {
     pub conditions: HashMap<String, Truth>,
     /// The parameters whose defaults were used, with those defaults.
     pub defaults: BTreeMap<String, String>,
+    /// With the switches on, an empty default is taken as not given yet, except by conditions.
+    pub opens_blanks: bool,
     /// The names of the imports that have no value.
     pub imports: Vec<String>,
     /// Where the parts of assembled JSON came from, by the place of the function that made it.
@@ -55,6 +57,7 @@ impl<'a> Template<'a> {
             resources: section("Resources").map(|entry| (&*entry.key, entry)).collect(),
             conditions: HashMap::new(),
             defaults: BTreeMap::new(),
+            opens_blanks: false,
             imports: Vec::new(),
             assembled: HashMap::new(),
             underway: Vec::new(),

@@ -2,6 +2,7 @@
 
 pub mod cache;
 pub mod confine;
+mod encrypted;
 mod git;
 mod installed;
 mod lines;

@@ -1,6 +1,6 @@
-//! The coverage list: what could hold IAM, and is either not read or switched off.
+//! What could hold IAM, and was not read. With what is switched off, it makes the coverage list.
 
-use crate::text::{Gap, Span};
+use crate::text::Gap;
 
 /// Something that was not read, or not understood.
 #[derive(Clone, Debug)]
@@ -32,19 +32,10 @@ pub enum Unread {
     Policy,
     /// A policy or group that is attached here, and defined elsewhere.
     Reference,
+    /// An AWS managed policy that is not in the catalogue.
+    ManagedPolicy,
     /// A part of a policy, a setting or a condition.
     Value,
-}
-
-/// A resource or module that holds IAM, and that its `count`, `for_each` or `Condition` turns off.
-#[derive(Clone, Debug)]
-pub struct SwitchedOff {
-    /// Its Terraform address or logical id.
-    pub what: String,
-    /// Completes "… is switched off, because".
-    pub reason: String,
-    /// Where it is declared.
-    pub span: Span,
 }
 
 impl Unresolved {

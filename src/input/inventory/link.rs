@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::directory::{Directory, Index, Reference};
 use super::{
-    Attached, Attachment, Cluster, Identity, IdentityKind, Inventory, NamedPolicy, Scope,
+    Attached, Attachment, Cluster, Identity, IdentityKind, Inventory, NamedPolicy, Scope, Unread,
     Unresolved,
 };
 use crate::iam::policy::{Arn, Kind, Policy, arn};
@@ -180,15 +180,20 @@ impl Linker<'_> {
         let own = own.map(|place| inventory.policies[place.index].clone());
         own.map_or_else(|| NamedPolicy::aws_managed(reference.text, span), Ok).unwrap_or_else(
             |error| {
-                let gap = Gap::new(error.message.clone(), span);
-                inventory.errors.push(error);
+                let gap = Gap { remedy: error.help, ..Gap::new(error.message, span) };
+                let unread = Unresolved::of(Unread::ManagedPolicy, reference.name(), gap.clone());
+                inventory.unresolved.push(unread);
                 unknown_policy(reference, gap)
             },
         )
     }
 
     fn unresolved(&mut self, scope: usize, arn: &str, gap: Gap) -> NamedPolicy {
-        self.inventories[scope].unresolved.push(Unresolved::new(gap.clone()));
+        self.inventories[scope].unresolved.push(Unresolved::of(
+            Unread::Reference,
+            arn,
+            gap.clone(),
+        ));
         unknown_policy(Reference::policy(arn), gap)
     }
 
@@ -199,7 +204,11 @@ impl Linker<'_> {
         }
         let gap = Gap::new(format!("the group `{name}` is not in the inputs"), span)
             .with_remedy("add the file that defines it");
-        self.inventories[scope].unresolved.push(Unresolved::new(gap.clone()));
+        self.inventories[scope].unresolved.push(Unresolved::of(
+            Unread::Reference,
+            name,
+            gap.clone(),
+        ));
         vec![NamedPolicy::new(reference.name(), Kind::Inline, Policy::unknown(gap))]
     }
 }
@@ -229,21 +238,9 @@ fn undefined_identity(
 
 /// Marks everything with the scope that it is in.
 fn stamp(inventory: &mut Inventory) {
-    let scope = &inventory.scope;
-    inventory.identities.iter_mut().for_each(|identity| identity.scope.clone_from(scope));
-    let held = inventory.identities.iter_mut().flat_map(|identity| {
-        identity.policies.iter_mut().chain(&mut identity.trust).chain(&mut identity.boundary)
-    });
-    let waiting = inventory.attachments.iter_mut().filter_map(|link| match &mut link.attached {
-        Attached::Inline(policy) => Some(policy),
-        _ => None,
-    });
-    let on_resources = inventory.resource_policies.iter_mut().map(|held| &mut held.policy);
-    let unheld = inventory.policies.iter_mut().chain(&mut inventory.organization_policies);
-    held.chain(waiting)
-        .chain(on_resources)
-        .chain(unheld)
-        .for_each(|named| named.scope.clone_from(scope));
+    let scope = inventory.scope.clone();
+    inventory.identities.iter_mut().for_each(|identity| identity.scope.clone_from(&scope));
+    inventory.policies_mut().for_each(|named| named.scope.clone_from(&scope));
 }
 
 /// Keeps one of each policy that is attached several times, and a sure one before a doubtful one.

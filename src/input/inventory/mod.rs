@@ -14,13 +14,14 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use crate::iam::policy::{Kind, Policy, Truth, same_text};
+use crate::input::switches::SwitchedOff;
 use crate::text::Origin;
 use crate::text::{Assumption, Error, Gap, Located, SourceFile, Span};
 pub use cluster::{
     AccessKind, AccessMapping, Cluster, EksCluster, FargateSelector, HopLimit, PodIdentity,
     Release, ServiceAccount, Settings, WorkloadFacts,
 };
-pub use coverage::{SwitchedOff, Unread, Unresolved};
+pub use coverage::{Unread, Unresolved};
 pub use directory::{Reference, nearest};
 pub use join::{Scope, connected};
 pub use link::link;
@@ -218,6 +219,26 @@ impl Inventory {
     /// The roles that a name or an ARN surely stands for.
     pub fn roles_at(&self, text: &str) -> Vec<&Identity> {
         self.roles().filter(|role| role.is_at(text)).collect()
+    }
+
+    /// The innermost thing that is switched off, and holds what has this address and place.
+    pub fn switched_off_at(&self, address: Option<&str>, span: &Span) -> Option<&SwitchedOff> {
+        let own = self.switched_off.iter().find(|off| off.span.contains(span));
+        own.or_else(|| self.switched_off.iter().find(|off| off.holds(address, span)))
+    }
+
+    /// Every policy that a reader has entered, before linking.
+    pub fn policies_mut(&mut self) -> impl Iterator<Item = &mut NamedPolicy> {
+        let held = self.identities.iter_mut().flat_map(|identity| {
+            identity.policies.iter_mut().chain(&mut identity.trust).chain(&mut identity.boundary)
+        });
+        let waiting = self.attachments.iter_mut().filter_map(|link| match &mut link.attached {
+            Attached::Inline(policy) => Some(policy),
+            _ => None,
+        });
+        let on_resources = self.resource_policies.iter_mut().map(|held| &mut held.policy);
+        let unheld = self.policies.iter_mut().chain(&mut self.organization_policies);
+        held.chain(waiting).chain(on_resources).chain(unheld)
     }
 
     /// The policies that no identity has attached or uses as its boundary.

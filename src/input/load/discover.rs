@@ -19,10 +19,13 @@ pub struct Selection<'a> {
     pub skip_unrelated: bool,
     /// Adds the links between scopes that no name shows.
     pub link: fn(&mut [Scope]),
+    /// What has something switched off is read once more, as if that were on.
+    pub switch_on: bool,
 }
 
 impl Selection<'_> {
-    pub const ALL: Self = Self { keep: &|_| true, skip_unrelated: false, link: |_| {} };
+    pub const ALL: Self =
+        Self { keep: &|_| true, skip_unrelated: false, link: |_| {}, switch_on: false };
 }
 
 #[derive(Clone, Debug)]

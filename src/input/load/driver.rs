@@ -2,14 +2,16 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::discover::{self, Discovery, Input, Selection, Source};
 use super::loaded::{Reread, Unit};
 use super::{Contents, file};
-use super::{imports, unify, var_file};
+use super::{imports, switched_on, unify, var_file};
 use crate::iam::policy::Kind;
 use crate::input::files::confine::{self, parent_of};
 use crate::input::inventory::{self, Inventory, NamedPolicy, Scope};
+use crate::input::switches::SwitchedOn;
 use crate::input::{Options, aws_cli, policy_file, terraform};
 use crate::text::{Error, Errors, parallel, words};
 
@@ -25,21 +27,40 @@ pub fn joined(paths: &[PathBuf], options: &Options) -> Inventory {
 
 /// The selected files under the paths, as one inventory.
 pub fn environment(paths: &[PathBuf], options: &Options, selection: &Selection<'_>) -> Inventory {
+    environment_twice(paths, options, selection).0
+}
+
+/// The same, and the inventory with its switches on if that is asked for and any is off.
+pub fn environment_twice(
+    paths: &[PathBuf],
+    options: &Options,
+    selection: &Selection<'_>,
+) -> (Inventory, Option<Inventory>) {
     let mut run = Run::new(paths, options, selection);
     run.together = true;
-    let mut inventory = Inventory::join(run.linked_scopes());
+    let units = run.units();
+    let switched_on = run.switched_on(&units).map(Inventory::join);
+    let mut inventory = Inventory::join(run.linked_scopes(units));
     inventory.errors.splice(0..0, run.errors);
-    inventory
+    (inventory, switched_on)
 }
 
 /// Each scope on its own, or with those whose roles and policies it names, in a stable order.
-pub fn scopes(paths: &[PathBuf], options: &Options, selection: &Selection<'_>) -> Vec<Inventory> {
+/// Second come those that have something switched off, with their switches on.
+pub fn scopes(
+    paths: &[PathBuf],
+    options: &Options,
+    selection: &Selection<'_>,
+) -> (Vec<Inventory>, Vec<Inventory>) {
     let mut run = Run::new(paths, options, selection);
-    let mut inventories = Inventory::join_users(run.linked_scopes());
+    let units = run.units();
+    let mut switched_on = run.switched_on(&units).map(Inventory::join_users).unwrap_or_default();
+    switched_on.retain(|inventory| inventory.switched_off.iter().any(|off| off.has_content));
+    let mut inventories = Inventory::join_users(run.linked_scopes(units));
     if !run.errors.is_empty() {
         inventories.push(Inventory { errors: run.errors, ..Inventory::default() });
     }
-    inventories
+    (inventories, switched_on)
 }
 
 /// The policies of a file that is given for one layer. Of a template, those that are of that kind.
@@ -98,7 +119,7 @@ impl<'a> Run<'a> {
         Self { paths, selection, options, values, together: false, errors }
     }
 
-    fn linked_scopes(&mut self) -> Vec<Scope> {
+    fn units(&mut self) -> Vec<Unit> {
         let mut found = discover::discover(self.paths, &self.options, self.selection);
         self.errors.append(&mut found.errors);
         let mut units = self.read_all(found);
@@ -106,6 +127,31 @@ impl<'a> Run<'a> {
         self.read_again(&mut units, &changes);
         let changes = imports::changes(&units);
         self.read_again(&mut units, &changes);
+        units
+    }
+
+    /// All the scopes, after each unit that has something switched off is read with that on.
+    fn switched_on(&self, units: &[Unit]) -> Option<Vec<Scope>> {
+        if !self.selection.switch_on {
+            return None;
+        }
+        let read = parallel::map(units, MANY_INPUTS, |unit| {
+            let switched_off = &unit.contents.inventory.switched_off;
+            let switched_on = Some(Arc::new(SwitchedOn::of(switched_off)?));
+            let options = unit.options.as_deref().unwrap_or(&self.options).clone();
+            let mut again = self.read(&unit.input, &Options { switched_on, ..options });
+            switched_on::finish(&mut again.contents.inventory, switched_off);
+            Some(again)
+        });
+        if read.iter().all(Option::is_none) {
+            return None;
+        }
+        let units =
+            read.into_iter().zip(units).map(|(again, unit)| again.unwrap_or_else(|| unit.clone()));
+        Some(self.linked_scopes(units.collect()))
+    }
+
+    fn linked_scopes(&self, units: Vec<Unit>) -> Vec<Scope> {
         let mut scopes = self.gather(units);
         inventory::link(&mut scopes);
         (self.selection.link)(&mut scopes);

@@ -8,7 +8,7 @@ use crate::input::Options;
 
 use crate::input::files::confine::parent_of;
 use crate::input::files::{Files, walk};
-use crate::input::inventory::{Inventory, Unresolved};
+use crate::input::inventory::{Inventory, Unread, Unresolved};
 use crate::text::{Error, Gap, SourceFile, Span};
 
 pub fn read(path: &Path, options: &Options, named: bool, must_be_known: bool) -> Contents {
@@ -53,7 +53,11 @@ pub fn read(path: &Path, options: &Options, named: bool, must_be_known: bool) ->
 /// A file that could hold IAM, and that is left unread on purpose.
 pub fn not_read(path: &Path, reason: String, remedy: Option<String>) -> Inventory {
     let span = Span::whole(&SourceFile::in_memory(path.display().to_string(), ""));
-    let unresolved = vec![Unresolved::new(Gap { remedy, ..Gap::new(reason, &span) })];
+    let unresolved = vec![Unresolved::of(
+        Unread::File,
+        span.file().name(),
+        Gap { remedy, ..Gap::new(reason, &span) },
+    )];
     Inventory { scope: path.display().to_string(), unresolved, ..Inventory::default() }
 }
 

@@ -9,6 +9,7 @@ use crate::input::Options;
 use crate::text::Assumption;
 
 /// A Terraform root or a file, and what it holds.
+#[derive(Clone)]
 pub struct Unit {
     pub input: Input,
     pub contents: Contents,

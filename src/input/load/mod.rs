@@ -6,19 +6,20 @@ mod file;
 mod format;
 mod imports;
 mod loaded;
+mod switched_on;
 mod text;
 mod unify;
 mod var_file;
 
 pub use discover::Selection;
-pub use driver::{environment, joined, policy_file, scopes};
+pub use driver::{environment, environment_twice, joined, policy_file, scopes};
 
 use super::aws_cli::Fragment;
 use super::cloudformation::Crossings;
 use super::inventory::Inventory;
 
 /// What a file holds. The scope is empty if that is nothing that matters.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Contents {
     pub inventory: Inventory,
     /// What makes sense only with the other files of its scope.

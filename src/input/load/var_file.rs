@@ -7,6 +7,10 @@ use crate::text::{Error, Node, Value, json, yaml};
 pub fn values(options: &Options, errors: &mut Vec<Error>) -> Vec<(String, String)> {
     let mut values = Vec::new();
     for path in &options.var_files {
+        // Terraform's reader lists it as not read.
+        if path.to_string_lossy().contains(".tfvars") && options.files.encrypted(path).is_some() {
+            continue;
+        }
         let read = options.files.read_argument(path).and_then(|file| {
             let is_yaml = path.extension().is_some_and(|end| end == "yaml" || end == "yml");
             Ok(if is_yaml {

@@ -1,12 +1,15 @@
 //! One module's files, merged into one configuration.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use indexmap::IndexMap;
 
 use super::hcl::{Attribute, Block, Body};
 use crate::text::{Error, Span};
+
+/// The code of a name that two files define, as they do in a folder of alternatives.
+pub const DEFINED_TWICE: &str = "terraform-defined-twice";
 
 #[derive(Default)]
 pub struct Config {
@@ -44,10 +47,22 @@ impl Config {
             match self.blocks.get_mut(&key) {
                 Some(first) if overrides => apply_override(Rc::make_mut(first), block),
                 Some(first) => {
-                    _ = self.repeats.insert(key, [first.header.clone(), block.header.clone()])
+                    let first = Rc::clone(first);
+                    self.keep_alternatives(&key, [&first, block]);
+                    self.repeats.insert(key, [first.header.clone(), block.header.clone()]);
                 }
                 None => _ = self.blocks.insert(key, Rc::clone(block)),
             }
+        }
+    }
+
+    /// A reference cannot choose between them, but each can be read under a name of its own.
+    fn keep_alternatives(&mut self, key: &str, blocks: [&Rc<Block>; 2]) {
+        for block in blocks.into_iter().filter(|block| matches!(&*block.kind, "resource" | "data"))
+        {
+            let file = block.header.file().path().and_then(Path::file_stem).unwrap_or_default();
+            let name = format!("{key} ({})", file.to_string_lossy().replace('.', "_"));
+            self.blocks.insert(name, Rc::clone(block));
         }
     }
 
@@ -55,7 +70,7 @@ impl Config {
     pub fn check_unique(&self, key: &str) -> Result<(), Error> {
         let Some([first, second]) = self.repeats.get(key) else { return Ok(()) };
         let error = Error::new(
-            "terraform-defined-twice",
+            if first.same_file(second) { "terraform-duplicate-block" } else { DEFINED_TWICE },
             format!("`{key}` is defined twice in one module"),
         );
         Err(error.at(second).with_help(format!("the other is at {first}")))

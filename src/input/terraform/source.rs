@@ -6,11 +6,13 @@ use std::rc::Rc;
 
 use super::aws::{DOCUMENT, Resource};
 use super::collect::{Collector, Topic};
+use super::config::DEFINED_TWICE;
 use super::eval::{Evaluator, Module, UNDECLARED, gap_of};
+use super::functions::files::MISSING;
 use super::missing;
 use super::value::INVALID;
 use crate::input::Options;
-use crate::input::inventory::{Inventory, Unresolved};
+use crate::input::inventory::{Inventory, NamedPolicy, Unread, Unresolved};
 use crate::text::Error;
 
 /// Evaluates the module in `folder` as a root. The result is not linked yet.
@@ -31,6 +33,9 @@ fn load(folder: &Path, options: &Options, unset: Vec<String>) -> Result<Inventor
         |x| collector.read(Topic::Iam, x),
     );
     unused_documents(&modules, &mut evaluator, &mut collector);
+    if options.switched_on.is_some() {
+        lost_documents(&modules, &mut evaluator, &mut collector);
+    }
     let iam_faults = std::mem::take(&mut evaluator.faults);
     evaluator.each_resource(
         &modules,
@@ -46,14 +51,26 @@ fn load(folder: &Path, options: &Options, unset: Vec<String>) -> Result<Inventor
     }
     let inventory = &mut collector.inventory;
     // An expression may fail only because a variable is not set as it will be, so that leaves its
-    // value unknown. What no variable can mend stops the run, if IAM depends on it.
-    let (mendable, fatal): (Vec<_>, _) =
-        iam_faults.into_iter().partition(|fault| matches!(fault.code, INVALID | UNDECLARED));
+    // value unknown, as does a file that is made later, or a name that two files define. Anything
+    // else stops the run, if IAM depends on it.
+    let (mendable, fatal): (Vec<_>, _) = iam_faults
+        .into_iter()
+        .partition(|fault| matches!(fault.code, INVALID | UNDECLARED | MISSING | DEFINED_TWICE));
     leave_unknown(mendable.iter().chain(&other_faults), inventory);
     [inventory.cluster.region, inventory.cluster.account] = evaluator.stated_place();
+    inventory.errors.splice(0..0, evaluator.reader.errors.drain(..).chain(fatal));
+    inventory.assumptions.append(&mut evaluator.assumptions);
+    for gap in &evaluator.encrypted {
+        inventory.unresolved.push(Unresolved::of(
+            Unread::File,
+            gap.span.file().name(),
+            gap.clone(),
+        ));
+    }
+    if options.switched_on.is_none() {
+        inventory.switched_off = evaluator.switched_off(&modules, |kind| Topic::Iam.covers(kind));
+    }
     inventory.files = evaluator.reader.files();
-    inventory.errors.splice(0..0, evaluator.reader.errors.into_iter().chain(fatal));
-    inventory.assumptions.extend(evaluator.assumptions);
     Ok(collector.finish())
 }
 
@@ -74,6 +91,36 @@ fn unused_documents(
     // Rendering them all shows which are only parts of others.
     evaluator.each_unreferenced(&modules, DOCUMENT, |document| _ = document.attribute("json"));
     evaluator.each_unreferenced(&modules, DOCUMENT, |document| collector.document(document, alone));
+}
+
+/// Lists the documents that were switched on, and whose way into a policy a value left open hides.
+fn lost_documents(
+    modules: &[Rc<Module>],
+    evaluator: &mut Evaluator<'_>,
+    collector: &mut Collector,
+) {
+    let places = |named: &NamedPolicy| {
+        Vec::from_iter(named.policy.statements.iter().map(|x| x.span.clone()))
+    };
+    let mut read: HashSet<_> =
+        collector.inventory.policies_with_repeats().flat_map(places).collect();
+    evaluator.each_resource(
+        modules,
+        |kind| kind == DOCUMENT,
+        |document| {
+            let (header, options) = (document.header(), document.options());
+            if !options.switched_on.as_ref().is_some_and(|on| on.has_block_around(&header.span)) {
+                return;
+            }
+            let before = collector.inventory.policies.len();
+            collector.document(document, false);
+            let found = collector.inventory.policies.get(before).map(places).unwrap_or_default();
+            if found.iter().all(|place| read.contains(place)) {
+                collector.inventory.policies.truncate(before);
+            }
+            read.extend(found);
+        },
+    );
 }
 
 /// The root's variables that default to nothing, and are used where nothing will not do.

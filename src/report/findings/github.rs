@@ -10,7 +10,8 @@ const MOST_PER_LEVEL: usize = 10;
 const MESSAGE_CHARACTERS: usize = 4096;
 
 pub fn render(report: &Report) -> String {
-    annotations(&report.findings) + &log_line(&super::summary(report))
+    let lines = super::coverage::lines(report, false).into_iter().chain([super::summary(report)]);
+    annotations(&report.findings) + &lines.map(|line| log_line(&line)).collect::<String>()
 }
 
 /// The worst first. Those past GitHub's limit become plain lines of the log.

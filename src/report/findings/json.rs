@@ -18,6 +18,7 @@ pub struct Document<'a> {
     in_baseline: usize,
     workloads: &'a [String],
     runs: Vec<runs::Record<'a>>,
+    coverage: Vec<super::coverage::Record<'a>>,
     expectations: usize,
     assumptions: Vec<String>,
 }
@@ -35,6 +36,8 @@ struct Record<'a> {
     /// Only under `--base`.
     #[serde(skip_serializing_if = "Option::is_none")]
     new: Option<bool>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    switched_off: bool,
     roles: &'a [String],
     details: &'a [String],
     labels: Vec<Marked<'a>>,
@@ -64,6 +67,7 @@ pub fn document(report: &Report) -> Document<'_> {
         in_baseline: report.in_baseline,
         workloads: &report.workloads,
         runs: report.runs.iter().map(runs::record).collect(),
+        coverage: report.coverage.iter().map(super::coverage::record).collect(),
         expectations: report.expectations,
         assumptions: assumptions::lines(&report.assumptions),
     }
@@ -79,6 +83,7 @@ fn record(finding: &Finding) -> Record<'_> {
         place: Location::new(finding.span()),
         undecided: finding.undecided,
         new: None,
+        switched_off: finding.is_switched_off,
         roles: &finding.holders,
         details: &finding.details,
         labels: finding.labels.iter().map(Marked::new).collect(),

@@ -22,13 +22,19 @@ pub fn render(report: &Report) -> String {
                 .map(|line| format!("- {}\n", text(line))),
         );
     }
-    if !report.findings.is_empty() {
+    let coverage = super::coverage::lines(report, false);
+    if !coverage.is_empty() {
+        page.push('\n');
+        page.extend(coverage.iter().map(|line| format!("- {}\n", text(line))));
+    }
+    let findings = super::worst_first(super::coverage::shown(report, false));
+    if !findings.is_empty() {
         page += "\n| Level | Rule | Place | Finding |\n| --- | --- | --- | --- |\n";
     }
-    for (shown, finding) in super::worst_first(&report.findings).into_iter().enumerate() {
+    for (shown, finding) in findings.iter().enumerate() {
         let row = row(finding);
         if page.len() + row.len() > MOST_BYTES {
-            let rest = words::count(report.findings.len() - shown, "more finding");
+            let rest = words::count(findings.len() - shown, "more finding");
             return page + &format!("\n{rest} did not fit; `iamcheck check` lists them all.\n");
         }
         page += &row;

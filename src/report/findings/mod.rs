@@ -1,5 +1,6 @@
 //! The findings of `check`, in each format.
 
+mod coverage;
 pub mod github;
 pub mod json;
 pub mod markdown;
@@ -13,8 +14,8 @@ use crate::check::{Finding, Report};
 use crate::text::{Severity, words};
 
 /// The findings, worst first, for formats that may have to leave some out.
-fn worst_first(findings: &[Finding]) -> Vec<&Finding> {
-    let mut sorted: Vec<_> = findings.iter().collect();
+fn worst_first<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<&'a Finding> {
+    let mut sorted: Vec<_> = findings.into_iter().collect();
     sorted.sort_by_key(|finding| Reverse(finding.severity));
     sorted
 }

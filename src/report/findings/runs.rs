@@ -34,6 +34,9 @@ fn line(run: &RunSummary, names_scope: bool) -> String {
     if names_scope && run.scope != "." && run.label.as_ref() != Some(&run.scope) {
         line += &format!(" in {}", run.scope);
     }
+    if run.is_switched_off {
+        line += " (switched off)";
+    }
     line += match run.verdict {
         Some(Verdict::Allow) => ": ok",
         Some(Verdict::Deny) if run.is_degraded => ": degraded",
@@ -59,7 +62,9 @@ pub struct Record<'a> {
     role: Option<&'a str>,
     scope: &'a str,
     decision: &'static str,
-    reason: Option<&'a str>,
+    reason: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    switched_off: bool,
 }
 
 pub fn record(run: &RunSummary) -> Record<'_> {
@@ -71,6 +76,11 @@ pub fn record(run: &RunSummary) -> Record<'_> {
         role: run.role.as_deref(),
         scope: &run.scope,
         decision: run.verdict.map_or("not-run", Verdict::name),
-        reason: run.reason.as_deref(),
+        reason: match (run.is_switched_off, &run.reason) {
+            (true, Some(reason)) => Some(format!("it is switched off; if it were on, {reason}")),
+            (true, None) => Some("it is switched off, and was judged as if it were on".to_owned()),
+            (false, reason) => reason.clone(),
+        },
+        switched_off: run.is_switched_off,
     }
 }

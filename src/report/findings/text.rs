@@ -7,12 +7,14 @@ use crate::text::words;
 
 /// With `verbose`, also what was assumed.
 pub fn render(report: &Report, verbose: bool) -> String {
-    let mut text = crate::text::parallel::map(&report.findings, 16, |it| draw(it) + "\n").concat();
+    let shown = super::coverage::shown(report, verbose);
+    let mut text = crate::text::parallel::map(&shown, 16, |it| draw(it) + "\n").concat();
     let assumed = assumptions::lines(&report.assumptions)
         .into_iter()
         .map(|assumption| format!("assumed: {assumption}"));
     for line in assumed
         .filter(|_| verbose)
+        .chain(super::coverage::lines(report, verbose))
         .chain(super::runs::lines(&report.runs, verbose))
         .chain([super::summary(report)])
     {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Collector, Read};
 use crate::iam::policy::{Kind, Policy};
-use crate::input::inventory::{NamedPolicy, ResourcePolicy, Unresolved};
+use crate::input::inventory::{NamedPolicy, ResourcePolicy, Unread, Unresolved};
 use crate::input::terraform::aws::{DOCUMENT, Header, Resource};
 use crate::input::terraform::value::{Evaluated, Stop, Value};
 use crate::text::{self, Gap, Node, hole};
@@ -208,7 +208,11 @@ impl Collector {
                 let gap = Arc::unwrap_or_clone(gap);
                 let reason =
                     format!("the policy of `{}` is not known: {}", header.address, gap.reason);
-                self.inventory.unresolved.push(Unresolved::new(Gap { reason, ..gap.clone() }));
+                self.inventory.unresolved.push(Unresolved::of(
+                    Unread::Policy,
+                    &header.address,
+                    Gap { reason, ..gap.clone() },
+                ));
                 gap
             }
             Stop::Error(error) => {

@@ -28,6 +28,10 @@ impl Evaluator<'_> {
             _ => {}
         }
         let mut values = self.evaluate_all(arguments, scope)?;
+        if name == "format" {
+            let given = arguments.iter().zip(values);
+            values = given.map(|(expr, value)| self.unless_blank(expr, value)).collect();
+        }
         if let Some(last) = values.pop_if(|_| spread) {
             // These two take arguments that may not be there.
             let items = match name {

@@ -8,7 +8,7 @@ use super::{Evaluator, LexicalScope};
 use crate::input::terraform::functions::files;
 use crate::input::terraform::hcl::{Comprehension, Expr, Form, Loop};
 use crate::input::terraform::value::{
-    Data, Evaluated, INVALID, Map, Shape, Stop, Value, check_weight, invalid, over_limit,
+    Data, Evaluated, INVALID, MALFORMED, Map, Shape, Stop, Value, check_weight, invalid, over_limit,
 };
 use crate::text::{Error, MappedText, MaybeGap, Span, hole, limits};
 
@@ -33,7 +33,7 @@ impl Evaluator<'_> {
             outcome => outcome?,
         };
         check_size(&value, &expr.span)?;
-        Ok(self.filled(value))
+        Ok(self.filled(self.switched(value)))
     }
 
     fn compute(&mut self, expr: &Expr, scope: &LexicalScope) -> Evaluated {
@@ -116,7 +116,9 @@ impl Evaluator<'_> {
         scope: &LexicalScope,
     ) -> Evaluated<Result<Value, Error>> {
         match self.evaluate(expr, scope) {
-            Err(Stop::Error(error)) if matches!(error.code, INVALID | files::MISSING) => {
+            Err(Stop::Error(error))
+                if matches!(error.code, INVALID | MALFORMED | files::MISSING) =>
+            {
                 Ok(Err(error))
             }
             outcome => outcome.map(Ok),

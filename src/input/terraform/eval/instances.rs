@@ -8,7 +8,7 @@ use crate::input::terraform::hcl::{Block, Body, Expr};
 use crate::input::terraform::value::{
     Evaluated, Map, Shape, Stop, Value, check_weight, invalid, over_limit,
 };
-use crate::text::{Error, MaybeGap, Span, limits};
+use crate::text::{Error, Gap, MaybeGap, Span, limits};
 
 /// One instance of a resource or module block.
 pub struct Repeat {
@@ -27,12 +27,22 @@ impl Evaluator<'_> {
         mut instance: impl FnMut(&mut Self, Repeat) -> Value,
     ) -> Evaluated {
         let (scope, span) = (LexicalScope::of(module), &block.header);
-        let mut make = |this: &mut Self, suffix, scope, doubt: MaybeGap| {
+        let switched_on = self.options.switched_on.as_ref().and_then(|on| on.block_at(&block.span));
+        let is_sure = switched_on.is_some_and(|(_, is_sure)| is_sure);
+        // Where no switch was found, or not enough, the repetition is taken as unknown.
+        let is_forced = self.looked_into.as_ref() == Some(span)
+            || switched_on.is_some_and(|(address, _)| address.starts_with(&module.address));
+        let forced = is_forced.then(|| Arc::new(Gap::new("this is switched off", span)));
+        let mut make = |this: &mut Self, suffix, scope, mut doubt: MaybeGap| {
+            doubt.take_if(|_| is_sure);
             let inherited = doubt.clone().or_else(|| module.doubt.clone());
             instance(this, Repeat { suffix, scope, doubt: inherited }).doubted(&doubt)
         };
         if let Some(count) = block.body.expr("count") {
-            let indexes = self.indexes(module, count)?;
+            let mut indexes = self.indexes(module, count)?;
+            if indexes.is_empty() && is_forced {
+                indexes.push(Value::number(0.0, span).doubted(&forced));
+            }
             let instances = indexes.into_iter().enumerate().map(|(position, index)| {
                 let scope = scope.with("count", Value::record([("index", index.present())], span));
                 make(self, format!("[{position}]"), scope, index.doubt)
@@ -41,19 +51,36 @@ impl Evaluator<'_> {
         }
         let Some(for_each) = block.body.expr("for_each") else {
             self.check_instances(1, span)?;
-            return Ok(match self.enabled(module, block) {
+            return Ok(match self.enabled(module, block).or(is_forced.then_some(forced)) {
                 Some(doubt) => make(self, String::new(), scope, doubt).present(),
                 None => Value::null(span),
             });
         };
         let mut instances = Map::default();
-        for (key, value) in self.keys(module, for_each)? {
+        let mut pairs = self.keys(module, for_each)?;
+        if let (true, Some(gap)) = (pairs.is_empty(), &forced) {
+            pairs = Value::unknown(for_each.span.first_line().to_owned(), gap, span).pairs()?;
+        }
+        for (key, value) in pairs {
             let name = key.to_text()?.into_owned();
             let each = Value::record([("key", key), ("value", value.present())], span);
             let made = make(self, format!("[\"{name}\"]"), scope.with("each", each), value.doubt);
             instances.insert(&name, span, made);
         }
         Ok(Value::map(instances, span))
+    }
+
+    /// One instance of a module call that has none.
+    pub(super) fn instance_as_if_on(
+        &mut self,
+        caller: &Rc<Module>,
+        call: &Rc<Block>,
+    ) -> Option<Rc<Module>> {
+        self.spend(caller.config.block_count(), &call.header).ok()?;
+        self.looked_into = Some(call.header.clone());
+        let instances = self.module_instances(caller, call);
+        self.looked_into = None;
+        self.modules.get(*instances.ok()?.instances().first()?).cloned()
     }
 
     /// A repetition that cannot be evaluated, or that `check` refuses, is an unknown one.
@@ -170,7 +197,13 @@ impl Evaluator<'_> {
     fn block_value(&mut self, block: &Block, scope: &LexicalScope) -> Evaluated {
         let mut fields = Map::default();
         for attribute in &block.body.attributes {
-            let value = self.field_value(&attribute.value, scope);
+            let mut value = self.field_value(&attribute.value, scope);
+            // A statement leaves these out if they are empty. One with principals may do without.
+            let is_optional =
+                value.is_null() && block.body.blocks_of("principals").next().is_some();
+            if matches!(attribute.name.as_str(), "actions" | "resources") && !is_optional {
+                value = self.unless_blank(&attribute.value, value);
+            }
             fields.insert(&attribute.name, &attribute.name_span, value);
         }
         for nested in &block.body.blocks {

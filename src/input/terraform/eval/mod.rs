@@ -8,6 +8,8 @@ mod operators;
 mod providers;
 mod references;
 mod resources;
+mod switched_off;
+mod switches;
 mod template;
 mod traversal;
 mod variables;
@@ -33,6 +35,10 @@ pub struct Evaluator<'a> {
     inputs: variables::Inputs,
     /// Variables of the root whose empty default is taken as not set.
     unset: Vec<String>,
+    /// The variable files that are encrypted, and so may set any variable.
+    pub encrypted: Vec<Gap>,
+    /// The call that is given an instance although it is off, to see what it holds.
+    looked_into: Option<Span>,
     /// Values refer to these two by position. The root module is first.
     modules: Vec<Rc<Module>>,
     resources: Vec<Rc<resources::Declared>>,
@@ -95,6 +101,8 @@ impl<'a> Evaluator<'a> {
             reader,
             inputs: variables::Inputs::new(),
             unset,
+            encrypted: Vec::new(),
+            looked_into: None,
             modules: vec![Rc::new(root)],
             resources: Vec::new(),
             known: HashMap::new(),

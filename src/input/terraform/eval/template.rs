@@ -49,7 +49,8 @@ impl Evaluator<'_> {
             match part {
                 Part::Literal(text) => out.push_slice(text, 0..text.text().len()),
                 Part::Interpolation(expr) => {
-                    interpolate(&self.evaluate(expr, scope)?, &expr.span, out)?;
+                    let value = self.evaluate(expr, scope)?;
+                    interpolate(&self.unless_blank(expr, value), &expr.span, out)?;
                 }
                 Part::If(condition, then, otherwise) => {
                     let choice = self.evaluate(condition, scope)?;

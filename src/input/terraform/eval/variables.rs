@@ -10,7 +10,7 @@ use crate::input::naming;
 use crate::input::terraform::hcl::{Block, Expr, Form, native};
 use crate::input::terraform::reader::whole_text;
 use crate::input::terraform::value::{Evaluated, Field, Shape, Stop, Type, Value, invalid, text};
-use crate::text::{Error, Flag, SourceFile, Span, hole, json};
+use crate::text::{Error, Flag, Gap, SourceFile, Span, hole, json};
 
 /// What variable files give the root's variables.
 pub type Inputs = HashMap<String, Value>;
@@ -22,14 +22,34 @@ impl Evaluator<'_> {
         let stem = |name: &&String| name.strip_suffix(".json").unwrap_or(name).to_owned();
         let standard = names.iter().filter(|name| stem(name) == "terraform.tfvars");
         let automatic = names.iter().filter(|name| stem(name).ends_with(".auto.tfvars"));
-        let found = standard.chain(automatic).map(|name| self.reader.file(Path::new(name)));
-        let mut files: Vec<_> = found.collect();
-        files.extend(self.options.var_files.iter().map(|path| self.reader.argument(path)));
+        let mut files = Vec::new();
+        for path in standard.chain(automatic).map(Path::new) {
+            if self.reader.permit(path).is_err() || !self.is_encrypted(&self.reader.locate(path)) {
+                files.push(self.reader.file(path));
+            }
+        }
+        for path in &self.options.var_files {
+            if !self.is_encrypted(path) {
+                files.push(self.reader.argument(path));
+            }
+        }
         for file in files {
             if let Err(error) = file.and_then(|file| self.read_input_file(&file)) {
                 self.reader.errors.push(error);
             }
         }
+    }
+
+    /// Notes the file if it is.
+    fn is_encrypted(&mut self, path: &Path) -> bool {
+        let Some(file) = self.options.files.encrypted(path) else { return false };
+        let reason = format!(
+            "`{}` is encrypted, so the variables that it may set are not known",
+            file.name()
+        );
+        let gap = Gap::new(reason, &Span::whole(&file));
+        self.encrypted.push(gap.with_remedy("decrypt it, or pass the values with `--var`"));
+        true
     }
 
     fn read_input_file(&mut self, file: &Arc<SourceFile>) -> Result<(), Error> {
@@ -66,6 +86,9 @@ impl Evaluator<'_> {
         let of = declared.unwrap_or(Type::Any);
         if let Some(given) = given.filter(|value| nullable || !value.is_null()) {
             return of.convert(&given).map_err(|stop| misfit(stop, name, is_root));
+        }
+        if is_root && !self.encrypted.is_empty() {
+            return Ok(self.unset_value(name, &of, &block.header));
         }
         let default =
             block.body.expr("default").map(|expr| self.evaluate(expr, &LexicalScope::EMPTY));

@@ -74,6 +74,8 @@ impl From<Error> for Stop {
 
 /// The code of errors that `try` and `can` catch.
 pub const INVALID: &str = "terraform-expression";
+/// The code of a syntax error in a data file. `try` catches it too, but no variable can mend it.
+pub const MALFORMED: &str = "terraform-malformed-file";
 /// The code of errors that name a limit.
 pub const LIMIT: &str = limits::CODE;
 

@@ -131,7 +131,11 @@ impl Value {
         match stop {
             Stop::Error(error) if error.code != super::LIMIT => {
                 let span = error.span.as_ref().unwrap_or(&self.span);
-                invalid(error.message.clone(), span).suggest(error.help.clone()).into()
+                let is_file = self.as_str() == Some(span.file().text());
+                let code = if is_file { super::MALFORMED } else { super::INVALID };
+                Error { code, ..invalid(error.message.clone(), span) }
+                    .suggest(error.help.clone())
+                    .into()
             }
             other => other,
         }
