@@ -165,8 +165,10 @@ fn a_finding_on_what_is_off_stays_a_warning_and_is_new_once_it_is_on() {
         "variable \"on\" {{ default = false }}\n{}",
         managed("admin", "count = var.on ? 1 : 0", "*")
     );
-    let files =
-        Scratch::with(&[("main.tf", &main), ("iamcheck.toml", "[rules]\nfull-access = 'error'\n")]);
+    let files = Scratch::with(&[
+        ("main.tf", &main),
+        ("iamcheck.toml", "version = 1\n[rules]\nfull-access = 'error'\n"),
+    ]);
     files.run(&["check"]).exits(0).says("warning[full-access]");
     files.run(&["check", "--write-baseline"]).exits(0);
     files.run(&["check", "--fail-on", "warning"]).exits(0).says("1 in the baseline");
@@ -259,7 +261,11 @@ fn a_retired_managed_policy_is_unknown_and_can_be_suppressed() {
   policy_arn = "arn:aws:iam::aws:policy/service-role/AWSConfigRole"
 }"#;
     let files = Scratch::with(&[("main.tf", main)]);
-    files.run(&["check", "--fail-on", "unknown"]).exits(1).says("warning[unknown-managed-policy]");
+    files
+        .run(&["check", "--fail-on", "unknown"])
+        .exits(1)
+        .says("warning[unknown-managed-policy]")
+        .says("did you mean `AWS_ConfigRole`?");
     files.simulate(". --action s3:GetObject", &[]).exits(3);
     files.run(&["check", "--write-baseline"]).exits(0);
     files

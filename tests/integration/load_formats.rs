@@ -80,10 +80,6 @@ fn role_with(properties: &str) -> String {
 #[test]
 fn mistakes_in_a_template_are_told_at_their_place() {
     for (properties, expected) in [
-        (
-            "ManagedPolicyArns: [arn:aws:iam::aws:policy/AmazonEKSWorkerNodePolicu]",
-            "did you mean `AmazonEKSWorkerNodePolicy`?",
-        ),
         ("RoleName: !Sub ${AWS::Regoin}", "did you mean `AWS::Region`?"),
         ("RoleName: !Sub ${aws:username}", "${!aws:username}"),
         ("RoleName: !Ref Role", "depends on itself"),

@@ -117,13 +117,15 @@ impl Trace<'_, '_> {
             Form::Binary(operator, sides) => self.binary(*operator, sides, scope, wanted, holds),
             Form::Conditional(parts) => self.conditional(parts, scope, wanted),
             Form::For(comprehension) if wanted && !holds => self.items(comprehension, scope),
-            Form::Call { name: function, arguments, .. } if value.span == expr.span => {
-                match arguments.first() {
-                    Some(first) if LIKE_THEIR_ARGUMENT.contains(&function.as_str()) => {
-                        self.require(first, scope, name, wanted);
-                    }
-                    _ if holds => {}
-                    _ => self.open_references(arguments, scope),
+            Form::Call { name: function, arguments, .. }
+                if LIKE_THEIR_ARGUMENT.contains(&&**function) =>
+            {
+                arguments.iter().take(1).for_each(|first| self.require(first, scope, name, wanted));
+            }
+            // `try` and `lookup` pass on a value that is written elsewhere, and are a switch themselves.
+            Form::Call { arguments, .. } if value.span == expr.span => {
+                if !holds {
+                    self.open_references(arguments, scope);
                 }
             }
             _ => match definition(expr, scope) {
