@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::binding::{ServiceAccountLink, gives};
 use super::node_fallback::fallback_roles;
+use super::place::unify_account;
 use super::version::Versions;
 use super::{Session, Setup, Subject, choose_all};
 use crate::input::inventory::{Identity, Inventory, Release, WorkloadFacts};
@@ -29,6 +30,7 @@ impl<'a> Installation<'a> {
     pub fn new(mut subject: Subject<'a>, setup: Setup, selection: &Selection) -> Self {
         let workload = Arc::clone(&selection.workload);
         leave_out_other_releases(&mut subject, &workload);
+        unify_account(&mut subject, &setup, &workload);
         let versions = Versions::of(&subject, selection);
         let link = ServiceAccountLink::of(&subject, &setup, Some(&workload));
         let mut remarks = Remarks::default();

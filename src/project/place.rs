@@ -1,9 +1,11 @@
 //! The partition, region and account of a run: from flags, else the inputs, else the policy itself.
 
+use std::sync::Arc;
+
 use super::{Setup, Subject};
-use crate::iam::policy::{Arn, arn};
+use crate::iam::policy::{Arn, Policy, arn};
 use crate::text::{Assumption, Flag, Located, Remarks, hole, push_once};
-use crate::workload::{Inferred, Place};
+use crate::workload::{Inferred, Place, Workload};
 
 /// Values that only the policy under test gave, with the flag for each.
 #[derive(Default)]
@@ -38,6 +40,38 @@ impl FromPolicy {
     pub fn disclose(self, remarks: &mut Remarks) {
         if !self.0.is_empty() {
             remarks.assume(Assumption::FromPolicy(self.0));
+        }
+    }
+}
+
+/// Where the policies leave the account open in some ARNs and write one account in others, the run
+/// takes place in that account, and so the open one is that account too.
+pub fn unify_account(subject: &mut Subject<'_>, setup: &Setup, workload: &Workload) {
+    let open = hole::account();
+    let leaves_open = |policy: &Policy| {
+        let mut found = false;
+        if policy.has_holes {
+            policy.tree.each_string(&mut |text, _| found |= text.contains(&open));
+        }
+        found
+    };
+    let own = subject.identity.as_ref().and_then(|identity| Arn::parse(&identity.arn));
+    if setup.account.is_some()
+        || subject.inventory.cluster.account.is_some()
+        || own.is_some_and(|arn| arn.account != open)
+        || !subject.policies.iter().any(|named| leaves_open(&named.policy))
+    {
+        return;
+    }
+    let mut written = workload.infer(&subject.documents()).accounts;
+    written.retain(|account| !hole::any_in(&account.value));
+    let [account] = written.as_slice() else { return };
+    let boundary = subject.identity.iter_mut().flat_map(|identity| &mut identity.boundary);
+    for named in subject.policies.iter_mut().chain(boundary) {
+        if leaves_open(&named.policy) {
+            let mut tree = named.policy.tree.clone();
+            tree.edit_strings(&mut |text| *text = text.replace(&open, &account.value));
+            named.policy = Arc::new(Policy::parse(tree));
         }
     }
 }

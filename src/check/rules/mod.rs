@@ -29,7 +29,8 @@ mod not_principal;
 mod oidc_without_subject;
 mod open_trust;
 mod operator_type_mismatch;
-pub(super) mod partly_analysed;
+pub(super) mod overwritten_policy;
+mod partly_analysed;
 mod pass_any_role;
 mod policy_too_large;
 mod privilege_escalation;
@@ -95,6 +96,7 @@ pub static ALL: &[&Rule] = &[
     &shared_node_role::RULE,
     &terraform_dropped_condition::RULE,
     &terraform_duplicate_key::RULE,
+    &overwritten_policy::RULE,
     &trust_action_mismatch::RULE,
     &unknown_action::RULE,
     &unknown_condition_key::RULE,

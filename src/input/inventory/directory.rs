@@ -41,13 +41,20 @@ impl<'a> Reference<'a> {
         hole::pieces(self.name()).any(literal)
     }
 
+    fn accounts<'b>(&self, arn: &'b str) -> Option<(&'a str, &'b str)> {
+        Some((Arn::parse(self.text)?.account, Arn::parse(arn)?.account))
+    }
+
+    pub(super) fn may_be_in_account_of(&self, arn: &str) -> bool {
+        self.accounts(arn).is_none_or(|(wanted, found)| same_text(wanted, found) != Truth::No)
+    }
+
     fn may_be(&self, arn: &str) -> bool {
         let Some((wanted, found)) = Arn::parse(self.text).zip(Arn::parse(arn)) else { return true };
-        let same = |left: &str, right: &str| same_text(left, right) != Truth::No;
+        let [wanted, found] = [wanted, found].map(|arn| arn.resource.to_lowercase());
         // EKS drops the path from role ARNs, so only a policy's is compared.
-        same(wanted.account, found.account)
-            && (self.kind.is_some()
-                || same(&wanted.resource.to_lowercase(), &found.resource.to_lowercase()))
+        self.may_be_in_account_of(arn)
+            && (self.kind.is_some() || same_text(&wanted, &found) != Truth::No)
     }
 }
 
@@ -126,6 +133,12 @@ impl Directory {
         let own = under(Path::new(self.scope(from)), all, &path).iter();
         let mut found: Vec<_> =
             own.take_while(|(place, _)| place.scope == from).filter(|it| fits(it)).collect();
+        // Two providers may leave their accounts open, and each still means its own.
+        let is_same_account =
+            |(_, arn): &&(Index, String)| reference.accounts(arn).is_some_and(|(a, b)| a == b);
+        if found.iter().any(is_same_account) {
+            found.retain(is_same_account);
+        }
         // A made-up name can have come only from the scope that made it up, by an import.
         let is_imported =
             hole::whole(reference.name()).is_some_and(|hole| hole.kind == hole::Kind::Generated);

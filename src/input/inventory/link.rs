@@ -4,11 +4,12 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::directory::{Directory, Index, Reference};
+use super::overwritten::doubt_overwritten;
 use super::{
     Attached, Attachment, Cluster, Identity, IdentityKind, Inventory, NamedPolicy, Scope, Unread,
     Unresolved,
 };
-use crate::iam::policy::{Arn, Kind, Policy, arn};
+use crate::iam::policy::{Arn, Effect, Kind, Policy, Truth, arn, same_text};
 use crate::text::{Gap, Span, hole, words};
 
 /// Gives every identity what is attached to it, and records which scopes each scope uses.
@@ -54,6 +55,7 @@ impl Linker<'_> {
         attachments.iter().for_each(|(scope, attachment)| self.attach(*scope, attachment));
         for inventory in &mut self.inventories {
             inventory.identities.iter_mut().for_each(drop_repeats);
+            doubt_overwritten(inventory);
         }
     }
 
@@ -93,8 +95,14 @@ impl Linker<'_> {
             Attached::Group(name) => self.of_group(scope, name, &attachment.span),
         };
         let holders = self.holders(scope, attachment);
+        let is_defined = |place: &Index| self.identity(*place).defined;
+        if !holders.iter().any(is_defined) {
+            self.attach_to_possible(scope, attachment, &policies);
+        }
+        let name = Reference::identity(attachment.kind, &attachment.identity).name();
         let gap = attachment.gap.clone().or_else(|| {
-            self.ambiguity(scope, &holders, &attachment.identity, &attachment.span).map(Arc::new)
+            let in_scopes = self.ambiguity(scope, &holders, name, &attachment.span);
+            in_scopes.or_else(|| self.in_several_accounts(&holders, &attachment.span)).map(Arc::new)
         });
         for Index { scope, index } in holders {
             let identity = &mut self.inventories[scope].identities[index];
@@ -113,6 +121,52 @@ impl Linker<'_> {
                 }
             }
         }
+    }
+
+    fn identity(&self, place: Index) -> &Identity {
+        &self.inventories[place.scope].identities[place.index]
+    }
+
+    /// A name with holes may be that of any identity in the scope which it fits.
+    fn attach_to_possible(&mut self, scope: usize, attachment: &Attachment, given: &[NamedPolicy]) {
+        let reference = Reference::identity(attachment.kind, &attachment.identity);
+        let name = reference.name();
+        let Some(open) = hole::all_in(name).next() else { return };
+        if matches!(attachment.attached, Attached::Boundary(_)) {
+            return;
+        }
+        let noun = attachment.kind.noun();
+        let reason = format!("this is attached to `{name}`, which may be this {noun}");
+        let remedy = format!("give `{}` a value with `--var`", open.name());
+        let gap = Arc::new(Gap::new(reason, &attachment.span).with_remedy(remedy));
+        let denies = |named: &NamedPolicy| {
+            named.policy.statements.iter().any(|statement| statement.effect == Some(Effect::Deny))
+        };
+        for identity in &mut self.inventories[scope].identities {
+            if !identity.defined
+                || identity.kind != attachment.kind
+                || same_text(name, &identity.name) == Truth::No
+                || !reference.may_be_in_account_of(&identity.arn)
+            {
+                continue;
+            }
+            // A name that is all open is nearly always that of an identity made elsewhere. Its Allows
+            // would turn every deny in the scope into an unknown, and leaving them out passes nothing.
+            let is_likely = reference.crosses_scopes() && !hole::any_in(&identity.name);
+            let possible = given.iter().filter(|named| is_likely || denies(named));
+            identity.policies.extend(possible.map(|named| named.clone().doubted(&gap)));
+        }
+    }
+
+    /// Why a name does not pick out one identity, if one scope has it in several accounts.
+    fn in_several_accounts(&self, places: &[Index], span: &Span) -> Option<Gap> {
+        let account = |place: &Index| Some(Arn::parse(&self.identity(*place).arn)?.account);
+        let (first, others) = places.split_first()?;
+        if others.iter().all(|other| account(other) == account(first)) {
+            return None;
+        }
+        let name = &self.identity(*first).name;
+        Some(Gap::new(format!("`{name}` is defined in several accounts"), span))
     }
 
     fn holders(&mut self, scope: usize, attachment: &Attachment) -> Vec<Index> {

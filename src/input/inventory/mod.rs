@@ -9,6 +9,7 @@ mod directory;
 mod holes;
 mod join;
 mod link;
+mod overwritten;
 
 use std::collections::HashSet;
 use std::sync::Arc;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Collector, Read, identity_type};
 use crate::iam::policy::Kind;
 use crate::input::inventory::{
-    Attached, Attachment, Identity, IdentityKind, Inventory, Unresolved,
+    Attached, Attachment, Identity, IdentityKind, Inventory, Reference, Unresolved,
 };
 use crate::input::terraform::aws::Resource;
 use crate::input::terraform::value::Value;
@@ -89,6 +89,10 @@ fn one_or_many(names: &Value) -> Vec<Value> {
     if names.as_list().is_some() { names.listed() } else { vec![names.clone()] }
 }
 
+fn holder_name(attachment: &Attachment) -> &str {
+    Reference::identity(attachment.kind, &attachment.identity).name()
+}
+
 impl Collector {
     pub fn attach(
         &mut self,
@@ -98,7 +102,11 @@ impl Collector {
         span: &Span,
         doubt: &MaybeGap,
     ) {
-        let Some(identity) = holder.setting() else { return };
+        let Some(name) = holder.setting() else { return };
+        let identity = match &self.arn_prefix {
+            Some(prefix) if !name.contains('/') => format!("{prefix}:{}/{name}", kind.noun()),
+            _ => name,
+        };
         let gap = holder.doubt.clone().or_else(|| doubt.clone());
         self.inventory.attachments.push(Attachment {
             kind,
@@ -150,11 +158,11 @@ impl Collector {
         let Inventory { attachments, identities, .. } = &mut self.inventory;
         for attachment in std::mem::take(attachments) {
             let computed =
-                hole::whole(&attachment.identity).filter(|x| x.name().contains([' ', '(']));
+                hole::whole(holder_name(&attachment)).filter(|x| x.name().contains([' ', '(']));
             let mut candidates = identities.iter().filter(|x| x.kind == attachment.kind).peekable();
             if computed.is_none()
                 || candidates.peek().is_none()
-                || self.doubts.contains_key(&(attachment.kind, attachment.identity.clone()))
+                || self.doubts.contains_key(&(attachment.kind, holder_name(&attachment).to_owned()))
             {
                 attachments.push(attachment);
                 continue;
@@ -176,7 +184,7 @@ impl Collector {
         for attachment in &mut self.inventory.attachments {
             // What exists on the same condition as its identity is there whenever that is.
             if let Some(Some(condition)) =
-                self.doubts.get(&(attachment.kind, attachment.identity.clone()))
+                self.doubts.get(&(attachment.kind, holder_name(attachment).to_owned()))
             {
                 attachment.gap.take_if(|gap| Arc::ptr_eq(gap, condition));
             }
@@ -198,8 +206,8 @@ impl Exclusion {
             Attached::Inline(policy) => (Listing::Inline, &policy.name),
             _ => return None,
         };
-        let applies = (listing, attachment.kind, &attachment.identity)
-            == (self.listing, self.kind, &self.identity);
+        let applies = (listing, attachment.kind, holder_name(attachment))
+            == (self.listing, self.kind, &*self.identity);
         if !applies || self.kept.iter().any(|kept| kept.setting().as_ref() == Some(name)) {
             return None;
         }

@@ -23,6 +23,8 @@ pub struct Collector {
     pub empty_policies: Vec<Span>,
     /// Why each identity may not exist.
     doubts: HashMap<(IdentityKind, String), MaybeGap>,
+    /// How IAM's ARNs start in the account of the resource that is being read, if that is known.
+    arn_prefix: Option<String>,
     exclusions: Vec<attachments::Exclusion>,
     launch_templates: nodes::LaunchTemplates,
 }
@@ -55,7 +57,13 @@ impl Topic {
 impl Collector {
     pub fn read(&mut self, topic: Topic, resource: &mut dyn Resource) {
         if let Some(read) = topic.reader(&resource.header().kind) {
+            // A plan or a state does not say which provider's account a resource is in.
+            if matches!(topic, Topic::Iam) && !resource.header().span.file().is_confidential() {
+                let (partition, account) = (resource.partition(), resource.account());
+                self.arn_prefix = Some(format!("arn:{partition}:iam::{account}"));
+            }
             read(self, resource);
+            self.arn_prefix = None;
         }
     }
 
