@@ -28,6 +28,7 @@ mod library;
 mod limits;
 mod load_formats;
 mod load_scopes;
+mod releases;
 mod requests;
 mod roles;
 mod simulate;

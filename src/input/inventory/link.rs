@@ -131,13 +131,12 @@ impl Linker<'_> {
     fn attach_to_possible(&mut self, scope: usize, attachment: &Attachment, given: &[NamedPolicy]) {
         let reference = Reference::identity(attachment.kind, &attachment.identity);
         let name = reference.name();
-        let Some(open) = hole::all_in(name).next() else { return };
-        if matches!(attachment.attached, Attached::Boundary(_)) {
+        if !hole::any_in(name) || matches!(attachment.attached, Attached::Boundary(_)) {
             return;
         }
         let noun = attachment.kind.noun();
         let reason = format!("this is attached to `{name}`, which may be this {noun}");
-        let remedy = format!("give `{}` a value with `--var`", open.name());
+        let remedy = "give its variable a value with `--var` or `--var-file`";
         let gap = Arc::new(Gap::new(reason, &attachment.span).with_remedy(remedy));
         let denies = |named: &NamedPolicy| {
             named.policy.statements.iter().any(|statement| statement.effect == Some(Effect::Deny))
