@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::inputs::InputArgs;
 use super::{Console, Exit, ReviewFormat};
 use crate::diff::{self, Verdict};
+use crate::input::Options;
 use crate::report::changes;
 use crate::text::{Error, Errors};
 
@@ -22,6 +23,9 @@ pub struct Args {
     /// With --base, the configuration file [default: the nearest iamcheck.toml]
     #[arg(long, value_name = "FILE", requires = "base")]
     config: Option<PathBuf>,
+    /// Report only this role, user or group: its name, ARN, logical id or Terraform address
+    #[arg(long, value_name = "NAME")]
+    role: Option<String>,
     /// How to print the result
     #[arg(long, value_enum, default_value_t, help_heading = "Output")]
     format: ReviewFormat,
@@ -30,8 +34,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
-    let options = args.inputs.options();
-    let comparison = match (&args.base, args.paths.as_slice()) {
+    let options = Options { for_diff: true, ..args.inputs.options() };
+    let mut comparison = match (&args.base, args.paths.as_slice()) {
         (Some(revision), paths) => {
             diff::against_base(revision, paths, args.config.as_deref(), &options)?
         }
@@ -43,6 +47,9 @@ pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
                 .into());
         }
     };
+    if let Some(role) = &args.role {
+        comparison.narrow_to(role)?;
+    }
     match args.format {
         ReviewFormat::Text => console.print(&changes::text(&comparison)),
         ReviewFormat::Json => console.print_json(&changes::json::document(&comparison)),

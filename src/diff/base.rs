@@ -21,6 +21,7 @@ pub fn against_base(
 ) -> Result<Comparison, Errors> {
     let mut snapshot = Snapshot::of(revision)?;
     let label = format!("{revision}:");
+    snapshot.bring(paths.iter().map(PathBuf::as_path))?;
     let paths = portable_paths(&snapshot, paths, revision)?;
 
     let old_config = config.map(|path| snapshot.counterpart(path));
@@ -33,13 +34,18 @@ pub fn against_base(
 
     let read_new = |options: &Options| Side::of_project(&paths, options, new_config.clone());
     let new = read_new(options)?;
-    new.check()?;
+    let read = new.environments.iter().flat_map(|environment| &environment.inventory.files);
+    snapshot.bring(read.filter_map(|file| file.path()))?;
     let read_old = |options: &Options| {
         let side = Side::of_project(&paths, options, old_config.clone())?;
         Ok::<_, Errors>(Side { prefix: label.clone(), ..side })
     };
     let old = read_old(&old_options)?;
-    problems.extend(old.unreadable().cloned());
+    Errors::check(new.faults_beside(&old))?;
+    let is_unreadable = |error: &Error| {
+        old.unreadable().any(|other| (&other.span, &other.message) == (&error.span, &error.message))
+    };
+    problems.extend(old.faults_beside(&new).into_iter().filter(is_unreadable));
 
     let mut comparison =
         Comparison::aligned([old, new], [&old_options, options], [&read_old, &read_new])?;
@@ -49,7 +55,7 @@ pub fn against_base(
     });
     let missing = snapshot.missing.iter().map(|path| {
         ProofGap::new(format!(
-            "the submodule `{}` lacks its commit of `{revision}`",
+            "the submodule `{}` cannot be compared with its commit of `{revision}`",
             path.display()
         ))
     });

@@ -7,7 +7,7 @@ use super::pairing::Pair;
 use super::side::Side;
 use super::subject::{Class, Compared, Name};
 use super::view::{self, View};
-use super::{Change, Undecided, callers, lines, unknowns};
+use super::{Change, Undecided, callers, identity, lines, unknowns};
 use crate::iam::eval::Evaluation;
 use crate::iam::policy::{Kind, Statement};
 use crate::iam::sets::{self, Difference, Direction, ProofGap};
@@ -31,7 +31,10 @@ pub fn between(pair: Pair<'_, '_>, sides: [&Side; 2]) -> Changes {
         finder.resource_policy();
     } else {
         finder.permissions();
-        finder.trust();
+        if subject.holder.is_none() {
+            finder.own_attributes();
+            finder.trust();
+        }
     }
     finder.finish()
 }
@@ -58,8 +61,43 @@ impl<'a> Finder<'_, 'a> {
     fn permissions(&mut self) {
         let policies = self.pair.map(|it| it.map(|it| it.policies.clone()).unwrap_or_default());
         let boundaries = self.pair.map(|it| Vec::from_iter(it.and_then(Compared::boundary)));
-        if !(self.are_alike(policies) && self.are_alike(boundaries)) {
+        let sessions = self
+            .pair
+            .map(|side| Vec::from_iter(side.into_iter().flat_map(Compared::session_policies)));
+        if !(self.are_alike(policies) && self.are_alike(boundaries) && self.are_alike(sessions)) {
             self.look(&view::of_permissions(self.pair));
+        }
+    }
+
+    /// What a new name, path or tag changes, through the conditions that test it.
+    fn own_attributes(&mut self) {
+        let [Some(old), Some(new)] = self.pair.map(|subject| subject?.identity) else { return };
+        let keys = identity::changed_keys(old, new);
+        if keys.is_empty() {
+            return;
+        }
+        let mut own = self
+            .pair
+            .iter()
+            .flatten()
+            .flat_map(|subject| subject.policies.iter().copied().chain(subject.boundary()));
+        if own.any(|named| identity::tests(&named.policy, &keys)) {
+            let mut view = view::of_permissions(self.pair);
+            for (layers, role) in view.layers.iter_mut().zip([old, new]) {
+                for policy in layers.identity.iter_mut().chain(&mut layers.boundary) {
+                    *policy = identity::settled(policy, role, &keys);
+                }
+            }
+            self.look(&view);
+        }
+        if let Some(other) = identity::told_apart_by(self.sides[1], [old, new], &keys) {
+            let gap = ProofGap::new(format!(
+                "its name or tags have changed, and `{}` tests them",
+                other.name
+            ));
+            self.changes
+                .undecided
+                .push(Undecided::whole(Some(self.name.clone()), gap.at(&other.span)));
         }
     }
 
@@ -75,17 +113,13 @@ impl<'a> Finder<'_, 'a> {
     fn resource_policy(&mut self) {
         let arns: Vec<_> = self.pair.iter().flatten().filter_map(|it| it.resource).collect();
         self.on_resource(self.pair.map(|subject| subject?.policies.first().copied()), &arns);
-        let is_defined = |side: &Side| {
-            let mut resources =
-                side.environments.iter().flat_map(|environment| &environment.inventory.resources);
-            resources.any(|resource| arns.contains(&&*resource.value))
-        };
         // The Denies of a resource that comes or goes with its policy change nothing.
-        let direction = match (self.pair.map(|it| it.is_some()), self.sides.map(is_defined)) {
-            ([false, true], [false, true]) => Direction::Gained,
-            ([true, false], [true, false]) => Direction::Lost,
-            _ => return,
-        };
+        let direction =
+            match (self.pair.map(|it| it.is_some()), self.sides.map(|side| defines(side, &arns))) {
+                ([false, true], [false, true]) => Direction::Gained,
+                ([true, false], [true, false]) => Direction::Lost,
+                _ => return,
+            };
         self.changes.found.retain(|change| change.direction == direction);
         self.changes.undecided.retain(|part| part.direction.is_none_or(|its| its == direction));
     }
@@ -97,6 +131,14 @@ impl<'a> Finder<'_, 'a> {
         let kinds: Vec<_> = policies.iter().flatten().map(|named| named.kind).collect();
         let kind = kinds.first().copied().filter(|first| kinds.last() == Some(first));
         let documents = policies.map(|named| named.map(|named| &named.policy));
+        // A key that is still there has the default policy.
+        let default = arns
+            .first()
+            .filter(|_| kind == Some(Kind::Key))
+            .and_then(|arn| view::default_key_policy(arn));
+        let documents = [0, 1].map(|side| {
+            documents[side].or(default.as_ref().filter(|_| defines(self.sides[side], arns)))
+        });
         for view in view::of_resource(documents, kind.unwrap_or(Kind::Resource), arns) {
             self.look(&view);
         }
@@ -159,8 +201,13 @@ impl<'a> Finder<'_, 'a> {
 
     /// The policy on one side that holds `statement`.
     fn holder(&self, side: usize, statement: &Statement) -> Option<&'a NamedPolicy> {
-        let holds =
-            |named: &&NamedPolicy| named.policy.statements.iter().any(|it| ptr::eq(it, statement));
+        let holds = |named: &&NamedPolicy| {
+            named
+                .policy
+                .statements
+                .iter()
+                .any(|it| ptr::eq(it, statement) || it.span == statement.span)
+        };
         self.pair[side]?.every_policy().find(holds)
     }
 
@@ -190,4 +237,10 @@ impl<'a> Finder<'_, 'a> {
         undecided.retain(|part| part.direction.is_none() || !part.actions.is_empty());
         self.changes
     }
+}
+
+fn defines(side: &Side, arns: &[&str]) -> bool {
+    let mut resources =
+        side.environments.iter().flat_map(|environment| &environment.inventory.resources);
+    resources.any(|resource| arns.contains(&&*resource.value))
 }

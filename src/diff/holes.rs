@@ -35,6 +35,13 @@ pub fn align(sides: [&Side; 2], options: [&Options; 2]) -> [Alignment; 2] {
             Alignment { options: Options { region, account, ..options.clone() }, assumptions }
         });
     let Alignment { options, assumptions } = &mut alignments[0];
+    for hole in holes(old) {
+        let (name, moved) = (hole.name(), new.moved(&hole.name()));
+        if moved != name {
+            assumptions.push(format!("`{name}` is now `{moved}`, as a `moved` block says").into());
+            options.filled.push((name, hole::new(hole.kind, &moved)));
+        }
+    }
     for (old, new) in counterparts(old, new) {
         assumptions
             .push(Flag::Var.overrides(format!("the old `{}` is the new `{}`", old.text, new.text)));

@@ -4,9 +4,12 @@ mod base;
 mod callers;
 mod change;
 mod finder;
+mod holders;
 mod holes;
+mod identity;
 mod impact;
 mod lines;
+mod opaque;
 mod pairing;
 mod settings;
 mod side;
@@ -18,7 +21,7 @@ use std::path::Path;
 
 use crate::iam::sets::{Direction, ProofGap};
 use crate::input::Options;
-use crate::text::{Assumption, Errors, Span, push_once};
+use crate::text::{Assumption, Error, Errors, Span, hole, push_once, words};
 pub use base::against_base;
 pub use change::Change;
 pub use impact::Impact;
@@ -44,6 +47,8 @@ pub struct Comparison {
     pub assumptions: Vec<Assumption>,
     /// How many roles and policies were compared.
     pub subjects: usize,
+    /// Every name of every identity, with its label.
+    aliases: Vec<(String, String)>,
 }
 
 /// A part that was neither proved equal nor shown to differ.
@@ -88,8 +93,7 @@ impl Undecided {
 /// Compares two files or trees.
 pub fn of_paths(old_path: &Path, new_path: &Path, options: &Options) -> Result<Comparison, Errors> {
     let (old, new) = (Side::of_path(old_path, options)?, Side::of_path(new_path, options)?);
-    let errors = [&old, &new].map(|side| side.check().err());
-    Errors::check(errors.into_iter().flatten().flat_map(|errors| errors.0).collect())?;
+    Errors::check([old.faults_beside(&new), new.faults_beside(&old)].concat())?;
     let readers: [Reader<'_>; 2] =
         [&|options| Side::of_path(old_path, options), &|options| Side::of_path(new_path, options)];
     Comparison::aligned([old, new], [options; 2], readers)
@@ -119,9 +123,15 @@ impl Comparison {
     fn between(old: &Side, new: &Side, assumptions: Vec<Assumption>) -> Self {
         let mut comparison =
             Self { settings: settings::changes(old, new), assumptions, ..Self::default() };
-        let subjects = [Compared::all_in(old, new), Compared::all_in(new, old)];
+        let mut subjects = [Compared::all_in(old, new), Compared::all_in(new, old)];
+        for subject in subjects.iter_mut().flatten() {
+            subject.address = subject.address().map(|address| new.moved(address));
+        }
         let pairs =
             pairing::pairs([&subjects[0], &subjects[1]], [old.is_one_file, new.is_one_file]);
+        let holders = holders::changed(&pairs, [old, new], &mut comparison);
+        let of_holders = holders.iter().map(|pair| pair.each_ref().map(Option::as_ref));
+        let pairs: Vec<_> = pairs.iter().copied().chain(of_holders).collect();
         let compare = |pair: &Pair<'_, '_>| finder::between(*pair, [old, new]);
         let found: Vec<_> = match pairs.len() {
             ..=FEW_SUBJECTS => pairs.iter().map(compare).collect(),
@@ -129,8 +139,10 @@ impl Comparison {
         };
         let mut detected = impact::Detected::new();
         for (pair, changes) in pairs.iter().zip(found) {
-            comparison.enrol(*pair, [old, new]);
-            comparison.impact.add_detected(*pair, &changes.found, new, &mut detected);
+            if pair.iter().flatten().all(|subject| subject.holder.is_none()) {
+                comparison.enrol(*pair, [old, new]);
+                comparison.impact.add_detected(*pair, &changes.found, new, &mut detected);
+            }
             comparison.changes.extend(changes.found);
             changes.undecided.into_iter().for_each(|part| comparison.leave_undecided(part));
         }
@@ -138,6 +150,10 @@ impl Comparison {
         comparison.impact.add_configured(old, new);
         unknowns::report_unlinked(old, new, &mut comparison);
         unknowns::report_unread(old, new, &mut comparison);
+        opaque::report(old, new, &mut comparison);
+        for error in new.unreadable() {
+            comparison.assume(format!("unchanged, and not compared: {error}"));
+        }
         let assumed =
             new.environments.iter().flat_map(|environment| &environment.inventory.assumptions);
         assumed.for_each(|assumption| comparison.assume(assumption.clone()));
@@ -146,6 +162,12 @@ impl Comparison {
 
     fn enrol(&mut self, pair: Pair<'_, '_>, sides: [&Side; 2]) {
         self.subjects += 1;
+        for subject in pair.iter().flatten() {
+            let (Some(identity), Some(name)) = (subject.identity, subject.name()) else { continue };
+            let names = [&identity.name, &identity.arn].into_iter().chain(&identity.addresses);
+            self.aliases
+                .extend(names.map(|alias| (hole::show(alias).into_owned(), name.label.clone())));
+        }
         pair.iter()
             .flatten()
             .filter_map(|subject| subject.assumption())
@@ -185,6 +207,32 @@ impl Comparison {
 
     fn assume(&mut self, assumption: impl Into<Assumption>) {
         push_once(&mut self.assumptions, assumption.into());
+    }
+
+    /// Keeps what is about one identity, and what is undecided for all.
+    pub fn narrow_to(&mut self, name: &str) -> Result<(), Error> {
+        let labels: Vec<_> = self
+            .aliases
+            .iter()
+            .filter(|(alias, _)| alias == name)
+            .map(|(_, label)| label)
+            .collect();
+        if labels.is_empty() {
+            let help =
+                words::did_you_mean(name, self.aliases.iter().map(|(alias, _)| alias.as_str()));
+            return Err(Error::new("unknown-role", format!("neither side has a role `{name}`"))
+                .suggest(help));
+        }
+        let is_own = |name: &Name| labels.contains(&&name.label);
+        self.changes.retain(|change| is_own(&change.subject));
+        self.undecided.retain(|part| part.subject.as_ref().is_none_or(is_own));
+        self.roster.retain(|names| names.iter().flatten().any(is_own));
+        for results in [&mut self.impact.broken, &mut self.impact.mended] {
+            results
+                .retain(|result| result.role.as_ref().is_some_and(|role| labels.contains(&role)));
+        }
+        self.subjects = 1;
+        Ok(())
     }
 
     pub fn verdict(&self) -> Verdict {

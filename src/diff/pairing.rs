@@ -5,6 +5,7 @@ use std::hash::Hash;
 
 use super::subject::{Class, Compared};
 use crate::iam::sets;
+use crate::text::hole;
 
 /// The share of its actions and principals that a subject keeps to count as renamed.
 const LIKENESS: f64 = 0.6;
@@ -20,12 +21,12 @@ const KEYS: [Key; 5] = [
         Some(vec![
             subject.place.clone(),
             subject.real_name()?,
-            subject.address().unwrap_or_default().to_owned(),
+            subject.address.clone().unwrap_or_default(),
         ])
     },
     |subject| (subject.class == Class::Unattached).then(|| vec![subject.place.clone()]),
     |subject| Some(vec![subject.place.clone(), subject.real_name()?]),
-    |subject| Some(vec![subject.place.clone(), subject.address()?.to_owned()]),
+    |subject| Some(vec![subject.place.clone(), subject.address.clone()?]),
     |subject| Some(vec![subject.real_name()?]),
 ];
 
@@ -36,7 +37,17 @@ pub fn pairs<'s, 'a>(sides: [&'s [Compared<'a>]; 2], is_one_file: [bool; 2]) -> 
         pairing.by_key(key);
     }
     pairing.by_key(content);
-    pairing.by_likeness(|old, new| old.class == new.class, LIKENESS);
+    // Two formats name what they generate differently, so there likeness is all that there is.
+    let may_be_same = |old: &Compared<'_>, new: &Compared<'_>| {
+        let is_generated = [old, new]
+            .iter()
+            .any(|subject| subject.real_name().is_none_or(|name| hole::any_in(&name)));
+        old.class == new.class
+            && (!is_named_by_aws(old)
+                || !is_named_by_aws(new)
+                || (is_generated && is_one_file.contains(&true)))
+    };
+    pairing.by_likeness(may_be_same, LIKENESS);
     if is_one_file.contains(&true) {
         // A template often leaves to the user the role that a module creates.
         let grants = |subject: &Compared<'_>| {
@@ -52,7 +63,7 @@ pub fn pairs<'s, 'a>(sides: [&'s [Compared<'a>]; 2], is_one_file: [bool; 2]) -> 
             side.iter().filter(|other| other.class == subject.class).count() == 1
         };
         pairing.by_likeness(
-            |old, new| old.class == new.class && is_only(old, sides[0]) && is_only(new, sides[1]),
+            |old, new| may_be_same(old, new) && is_only(old, sides[0]) && is_only(new, sides[1]),
             0.0,
         );
         let stands_for = |policy: &Compared<'_>, side: &[Compared<'_>], other: &Compared<'_>| {
@@ -72,7 +83,15 @@ pub fn pairs<'s, 'a>(sides: [&'s [Compared<'a>]; 2], is_one_file: [bool; 2]) -> 
     pairs
 }
 
+/// A role or a resource is the one that its name or address says, whatever its policies are like.
+fn is_named_by_aws(subject: &Compared<'_>) -> bool {
+    subject.identity.is_some() || subject.resource.is_some()
+}
+
 fn content(subject: &Compared<'_>) -> Option<BTreeSet<sets::Fingerprint>> {
+    if is_named_by_aws(subject) {
+        return None;
+    }
     let texts = subject.every_policy().map(|named| sets::fingerprint(&named.policy, &|_| true));
     Some(texts.collect())
 }
@@ -95,7 +114,14 @@ impl Pairing<'_, '_> {
             }
         }
         let matches = self.left[1].iter().enumerate().filter_map(|(position, new)| {
-            Some([olds.get_mut(&(new.class, key(new)?))?.pop()?, position])
+            let alike = olds.get_mut(&(new.class, key(new)?))?;
+            let is_in_its_account = |old: &usize| {
+                self.left[0][*old]
+                    .account()
+                    .zip(new.account())
+                    .is_none_or(|(one, other)| one == other)
+            };
+            Some([alike.remove(alike.iter().rposition(is_in_its_account)?), position])
         });
         self.take(matches.collect());
     }

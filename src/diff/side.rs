@@ -1,5 +1,6 @@
 //! One side of a comparison: what was read, and the settings that came with it.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -93,21 +94,62 @@ impl Side {
         if self.is_one_file || rest == "." { "" } else { rest }
     }
 
+    /// `text` without what only this side's file names start with.
+    pub fn unlabelled(&self, text: &str) -> String {
+        text.replace(&format!(" at {}/", self.prefix), " at ")
+            .replace(&format!(" at {}", self.prefix), " at ")
+    }
+
+    /// Where this side's `moved` blocks take an address, or a name that starts with one.
+    pub fn moved(&self, address: &str) -> String {
+        let mut address = address.to_owned();
+        for (from, to) in
+            self.environments.iter().flat_map(|environment| &environment.inventory.moves)
+        {
+            let rest = address
+                .strip_prefix(from)
+                .filter(|rest| rest.is_empty() || rest.starts_with(['.', '[']));
+            if let (Some(rest), false) = (rest, address.starts_with(to) && to.starts_with(from)) {
+                address = format!("{to}{rest}");
+            }
+        }
+        address
+    }
+
     /// The files that could not be read.
     pub fn unreadable(&self) -> impl Iterator<Item = &Error> {
         self.environments.iter().flat_map(|environment| &environment.inventory.errors)
     }
 
-    /// Fails on a file that could not be read, and on a policy that IAM would refuse.
-    pub fn check(&self) -> Result<(), Errors> {
+    /// The files that could not be read, and the policies that IAM would refuse.
+    fn faults(&self) -> Vec<Error> {
         let policies =
             self.environments.iter().flat_map(|environment| environment.inventory.all_policies());
         let own = policies.filter(|named| !named.aws_managed);
         let invalid = own.flat_map(|named| named.policy.problems_as(named.kind));
         let mut errors: Vec<_> = self.unreadable().cloned().chain(invalid).collect();
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         errors.retain(|error| seen.insert(error.to_string()));
-        Errors::check(errors)
+        errors
+    }
+
+    /// A fault as the other side would have it: the same words, in a file that is the same or at text that is.
+    fn fault_key(&self, error: &Error) -> (String, Option<(String, String)>) {
+        let is_unreadable = self.unreadable().any(|other| other.span == error.span);
+        let place = error.span.as_ref().map(|span| {
+            let text = if is_unreadable { span.file().text() } else { span.text() };
+            (self.relative(span.file().name()).to_owned(), text.to_owned())
+        });
+        (error.message.replace(&self.prefix, ""), place)
+    }
+
+    /// Its faults that `other` does not have.
+    pub fn faults_beside(&self, other: &Self) -> Vec<Error> {
+        let theirs: HashSet<_> =
+            other.faults().iter().map(|error| other.fault_key(error)).collect();
+        let mut own = self.faults();
+        own.retain(|error| self.is_one_file || !theirs.contains(&self.fault_key(error)));
+        own
     }
 }
 

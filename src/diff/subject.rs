@@ -4,11 +4,11 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use super::side::Side;
-use crate::iam::policy::{Kind, Policy};
+use crate::iam::policy::{Arn, Kind, Policy};
 use crate::input::inventory::{Identity, IdentityKind, NamedPolicy};
 use crate::project;
 use crate::project::Environment;
-use crate::text::{Span, words};
+use crate::text::{Span, hole, words};
 
 /// Only subjects of one class are versions of each other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -22,6 +22,7 @@ pub enum Class {
     Rcp,
 }
 
+#[derive(Clone)]
 pub struct Compared<'a> {
     pub class: Class,
     pub environment: &'a Environment,
@@ -31,6 +32,10 @@ pub struct Compared<'a> {
     pub resource: Option<&'a str>,
     /// Where it is defined, spelt alike on both sides.
     pub place: String,
+    /// Its logical id or Terraform address, as the new side has it.
+    pub address: Option<String>,
+    /// Set if it stands for something that holds the identity.
+    pub holder: Option<Name>,
 }
 
 /// What a report calls a subject.
@@ -77,7 +82,16 @@ impl<'a> Compared<'a> {
     ) -> Vec<Self> {
         let new = |class, place: &str, policies| {
             let place = format!("{}/{}", environment.name(), side.relative(place));
-            Self { class, environment, identity: None, policies, resource: None, place }
+            Self {
+                class,
+                environment,
+                identity: None,
+                policies,
+                resource: None,
+                place,
+                address: None,
+                holder: None,
+            }
         };
         let inventory = &environment.inventory;
         let identities = inventory.identities.iter().map(|identity| Self {
@@ -117,6 +131,9 @@ impl<'a> Compared<'a> {
     }
 
     pub fn name(&self) -> Option<Name> {
+        if self.holder.is_some() {
+            return self.holder.clone();
+        }
         let noun = match (self.class, self.resource, self.policies.len()) {
             (Class::Identity(kind), ..) => kind.noun(),
             (Class::Scp, ..) => "SCP",
@@ -132,11 +149,9 @@ impl<'a> Compared<'a> {
         let first = self.policies.first()?;
         let label = match (self.resource, self.policies.len()) {
             (Some(arn), _) => arn,
-            (None, 1) => first
-                .address
-                .as_ref()
-                .filter(|_| crate::text::hole::any_in(&first.name))
-                .unwrap_or(&first.name),
+            (None, 1) => {
+                first.address.as_ref().filter(|_| hole::any_in(&first.name)).unwrap_or(&first.name)
+            }
             (None, _) => &first.group,
         };
         Some(Name {
@@ -145,6 +160,22 @@ impl<'a> Compared<'a> {
             scope: first.scope.clone(),
             span: first.span.clone(),
         })
+    }
+
+    /// The account of an identity, if that is known.
+    pub fn account(&self) -> Option<&str> {
+        Some(Arn::parse(&self.identity?.arn)?.account).filter(|account| !hole::any_in(account))
+    }
+
+    /// The policies that narrow the identity's sessions.
+    pub fn session_policies(&self) -> impl Iterator<Item = &'a NamedPolicy> + use<'a> {
+        let (all, identity) = (
+            &self.environment.inventory.cluster.session_policies,
+            self.identity.filter(|_| self.holder.is_some()),
+        );
+        all.iter()
+            .filter(move |(role, _)| identity.is_some_and(|identity| identity.arn == *role))
+            .map(|(_, named)| named)
     }
 
     /// What AWS knows it by. A set of policies has only its place.
@@ -176,7 +207,12 @@ impl<'a> Compared<'a> {
     }
 
     pub fn every_policy(&self) -> impl Iterator<Item = &'a NamedPolicy> {
-        self.policies.iter().copied().chain(self.boundary()).chain(self.trust())
+        self.policies
+            .iter()
+            .copied()
+            .chain(self.boundary())
+            .chain(self.trust())
+            .chain(self.session_policies())
     }
 
     /// The subject as a workload runs under it.

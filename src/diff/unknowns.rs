@@ -57,6 +57,11 @@ fn surroundings(inventory: &Inventory) -> BTreeSet<String> {
         for span in known.iter().filter(|span| span.file().name() == file.name()) {
             is_kept.get_mut(span.range()).unwrap_or_default().fill(false);
         }
+        let mut start = 0;
+        for line in file.text().split_inclusive('\n') {
+            is_kept[start + code_in(line).len()..start + line.len()].fill(false);
+            start += line.len();
+        }
         let kept = file
             .text()
             .char_indices()
@@ -64,6 +69,18 @@ fn surroundings(inventory: &Inventory) -> BTreeSet<String> {
         kept.map(|(_, c)| c).collect()
     };
     inventory.files.iter().map(rest).collect()
+}
+
+/// A line without its comment. `#` and `//` also stand in URLs and ARNs, but never after a space.
+fn code_in(line: &str) -> &str {
+    let marks = line.match_indices(['#', '/']).map(|(at, _)| line.split_at(at));
+    let mut comments = marks.filter(|(code, rest)| {
+        (rest.starts_with('#') || rest.starts_with("//"))
+            && (code.is_empty() || code.ends_with([' ', '\t']))
+            && !code.contains('\\')
+            && ['"', '\''].iter().all(|quote| code.matches(*quote).count() % 2 == 0)
+    });
+    comments.next().map_or(line, |(code, _)| code)
 }
 
 /// The module that `side` could not read and that `address` lies in.
@@ -129,17 +146,27 @@ fn is_in_a_policy(unread: &Unresolved, inventory: &Inventory) -> bool {
         && gaps.any(|gap| gap.span == unread.gap.span && gap.reason == unread.gap.reason)
 }
 
-/// What may hold IAM could take its values from any file of its scope.
+/// A module is its source and its arguments, which `opaque` compares. Anything else that may hold IAM
+/// could take its values from any file of its scope.
 fn is_unchanged(unread: &Unresolved, inventory: &Inventory, other: &Side) -> bool {
-    fn texts(inventory: &Inventory) -> BTreeSet<&str> {
-        inventory.files.iter().map(|file| file.text()).collect()
+    fn code(file: &SourceFile) -> Vec<&str> {
+        file.text()
+            .lines()
+            .map(|line| code_in(line).trim_end())
+            .filter(|line| !line.is_empty())
+            .collect()
+    }
+    fn texts(inventory: &Inventory) -> BTreeSet<Vec<&str>> {
+        inventory.files.iter().map(|file| code(file)).collect()
     }
     other.environments.iter().map(|environment| &environment.inventory).any(|theirs| {
-        let is_same = |twin: &Unresolved| {
-            (&twin.gap.reason, &twin.module, twin.gap.span.file().text())
-                == (&unread.gap.reason, &unread.module, unread.gap.span.file().text())
-        };
-        theirs.unresolved.iter().any(is_same)
+        let mut twins = theirs.unresolved.iter().filter(|twin| {
+            (&twin.gap.reason, &twin.module) == (&unread.gap.reason, &unread.module)
+        });
+        if unread.module.is_some() {
+            return twins.next().is_some();
+        }
+        twins.any(|twin| code(twin.gap.span.file()) == code(unread.gap.span.file()))
             && (!unread.holds_iam || texts(theirs) == texts(inventory))
     })
 }

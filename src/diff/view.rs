@@ -11,6 +11,7 @@ use crate::iam::policy::arn::partition_of;
 use crate::iam::policy::{Arn, Effect, Kind, Policy};
 use crate::iam::sets::Requests;
 use crate::input::Options;
+use crate::text::{SourceFile, json};
 
 static NO_ACCESS: LazyLock<Arc<Policy>> = LazyLock::new(|| {
     let mut policy = Policy::parse(FULL_ACCESS.tree.clone());
@@ -52,6 +53,11 @@ pub fn of_permissions(pair: Pair<'_, '_>) -> View {
                 Layers {
                     identity: policies,
                     boundary: boundary.into_iter().collect(),
+                    session: subject
+                        .into_iter()
+                        .flat_map(Compared::session_policies)
+                        .map(|named| Arc::clone(&named.policy))
+                        .collect(),
                     ..Layers::default()
                 }
             }
@@ -111,6 +117,18 @@ pub fn of_resource(policies: [Option<&Arc<Policy>>; 2], kind: Kind, arns: &[&str
         }
     }
     views
+}
+
+/// What KMS gives a key that has no policy of its own: its account's identity policies decide.
+pub fn default_key_policy(key: &str) -> Option<Arc<Policy>> {
+    let Arn { partition, account, .. } = Arn::parse(key)?;
+    let statement = r#"{"Version": "2012-10-17", "Statement": {"Effect": "Allow", "Action": "kms:*", "Resource": "*", "Principal": {"AWS": "ROOT"}}}"#;
+    let mut tree =
+        json::parse(&SourceFile::aws_managed("the default key policy", statement)).ok()?;
+    tree.edit_strings(&mut |text| {
+        *text = text.replace("ROOT", &format!("arn:{partition}:iam::{account}:root"))
+    });
+    Some(Arc::new(Policy::parse(tree)))
 }
 
 fn layers(policy: Option<&Arc<Policy>>, kind: Kind, has_own_access: bool) -> Layers {

@@ -30,6 +30,8 @@ pub struct Options {
     pub allow_outside: bool,
     /// Values for holes, by the hole's name. `--cluster` lands here once its hole has been found.
     pub filled: Vec<(String, String)>,
+    /// The inventory is to be compared with another, so it needs its `opaque` parts.
+    pub for_diff: bool,
     /// The paths that the user gave. Outside a repository, inputs may read anywhere under them.
     pub trees: Vec<PathBuf>,
     /// Files given as a boundary, an SCP or the like. A folder that holds one does not offer it as a grant.

@@ -37,6 +37,8 @@ impl Inputs {
     /// The whole project at a revision, with the configuration that it had. A named file may have been
     /// part of anything, so the paths do not narrow it.
     pub fn at(&self, mut snapshot: Snapshot) -> Self {
+        // A file that cannot be brought is missing there, and its findings are new.
+        snapshot.bring(self.paths.iter().map(PathBuf::as_path)).ok();
         let options = self.options.at(&mut snapshot);
         let existed =
             |path: &Path| snapshot.portable(path).filter(|path| options.files.exists(path));

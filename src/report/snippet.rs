@@ -65,7 +65,7 @@ impl Drawing {
         }
         for (level, lines) in [(Level::NOTE, &self.notes), (Level::HELP, &self.helps)] {
             group = group
-                .elements(lines.iter().map(|line| level.clone().message(words::printable(line))));
+                .elements(lines.iter().map(|line| level.clone().message(words::paragraph(line))));
         }
         let rendered = Renderer::styled().term_width(WIDTH).render(&[group]);
         // An excerpt without a path of its own gets an empty heading.
@@ -74,7 +74,7 @@ impl Drawing {
         let rendered: String =
             rendered.split_inclusive('\n').filter(|it| !is_empty_heading(it)).collect();
         let (title, body) = rendered.split_once('\n').unwrap_or((&rendered, ""));
-        let details = self.details.iter().map(|line| format!("  {}\n", words::printable(line)));
+        let details = self.details.iter().map(|line| format!("  {}\n", words::paragraph(line)));
         let end = if body.is_empty() { "" } else { "\n" };
         format!("{title}\n{}{body}{end}", details.collect::<String>())
     }

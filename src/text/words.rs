@@ -118,6 +118,24 @@ pub fn one_line(text: &str) -> String {
     printable(text).replace('\n', " ")
 }
 
+/// As [`printable`], for a message of several lines. A newline in what it quotes starts none.
+pub fn paragraph(text: &str) -> String {
+    let parts = text.split('`').enumerate();
+    let parts: Vec<_> = parts
+        .map(
+            |(position, part)| {
+                if position % 2 == 1 { part.replace('\n', "\\n") } else { part.to_owned() }
+            },
+        )
+        .collect();
+    // GitHub would run such a line as a workflow command, even when it is indented.
+    let text = printable(&parts.join("`"));
+    let lines = text.split('\n').map(|line| {
+        if line.trim_start().starts_with("::") { format!("\\{line}") } else { line.to_owned() }
+    });
+    lines.collect::<Vec<_>>().join("\n")
+}
+
 /// `text` with its holes shown and its unsafe characters escaped.
 pub fn printable(text: &str) -> String {
     let mut clean = String::with_capacity(text.len());

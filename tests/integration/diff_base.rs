@@ -82,7 +82,10 @@ fn files_come_and_go() {
 #[test]
 fn a_repair_of_a_broken_file_is_not_an_error() {
     let scratch = committed(&[("read.json", &READ.replace("]}", "]"))]);
-    scratch.run(&["diff", "--base", "HEAD"]).exits(2);
+    scratch
+        .run(&["diff", "--base", "HEAD"])
+        .exits(0)
+        .says("unchanged, and not compared: read.json");
     scratch.write("read.json", READ);
     scratch.run(&["diff", "--base", "HEAD"]).exits(1).says("at `HEAD`, ");
 }

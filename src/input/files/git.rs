@@ -17,6 +17,7 @@ pub enum EntryKind {
     Submodule,
 }
 
+#[derive(Clone)]
 pub struct Entry {
     pub kind: EntryKind,
     pub object: String,
@@ -79,6 +80,32 @@ impl Repository {
     pub fn entries(&self, commit: &str) -> Result<Vec<Entry>, Error> {
         let listing = self.run(&["ls-tree", "-r", "-z", "--long", "--full-tree", commit])?;
         Ok(String::from_utf8_lossy(&listing).split('\0').filter_map(Entry::parse).collect())
+    }
+
+    /// The submodules that are not checked out, and that point elsewhere than in `commit`.
+    pub fn moved_submodules(&self, commit: &str) -> Vec<PathBuf> {
+        if !self.top.join(".gitmodules").exists() {
+            return Vec::new();
+        }
+        let listing = self
+            .run(&[
+                "diff",
+                "--cached",
+                "--raw",
+                "--no-renames",
+                "--ignore-submodules=none",
+                "-z",
+                commit,
+                "--",
+            ])
+            .unwrap_or_default();
+        let listing = String::from_utf8_lossy(&listing);
+        let fields: Vec<_> = listing.split('\0').collect();
+        let submodules = fields.as_chunks().0.iter().filter(|[modes, _]| modes.contains("160000 "));
+        submodules
+            .map(|[_, path]| PathBuf::from(path))
+            .filter(|path| !self.top.join(path).join(".git").exists())
+            .collect()
     }
 
     pub fn ignores(&self, path: &Path) -> bool {

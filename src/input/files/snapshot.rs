@@ -1,6 +1,6 @@
 //! The files of a git revision, in a temporary folder that stands in for the work tree.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
@@ -20,6 +20,8 @@ pub struct Snapshot {
     pub assumptions: Vec<Assumption>,
     /// Submodules whose old content is not in this clone.
     pub missing: Vec<PathBuf>,
+    /// The files that were left out, since their names do not look as if they mattered.
+    left_out: HashMap<PathBuf, Entry>,
 }
 
 /// Where a revision's files lie. Its paths are canonical.
@@ -80,7 +82,8 @@ impl Snapshot {
             files: Files { revision: Some(Arc::clone(&checkout)), ..Files::default() },
             checkout: Arc::clone(&checkout),
             assumptions: Vec::new(),
-            missing: Vec::new(),
+            missing: repository.moved_submodules(&commit),
+            left_out: HashMap::new(),
         };
         let mut links = Vec::new();
         for module in snapshot.extract(&repository, &commit, Path::new(""), &mut links)? {
@@ -127,7 +130,44 @@ impl Snapshot {
                 }
             }
         }
+        if at.as_os_str().is_empty() {
+            let is_left_out = |entry: &&Entry| {
+                entry.kind == EntryKind::File
+                    && entry.bytes <= limits::FILE_BYTES
+                    && !is_wanted(entry, &folders)
+            };
+            self.left_out = entries
+                .iter()
+                .filter(is_left_out)
+                .map(|entry| (entry.path.clone(), entry.clone()))
+                .collect();
+        }
         Ok(modules)
+    }
+
+    /// Adds the revision's version of files that the work tree's side reads, whatever they are called.
+    pub fn bring<'a>(&mut self, paths: impl Iterator<Item = &'a Path>) -> Result<(), Error> {
+        let entries: Vec<_> =
+            paths.filter_map(|path| self.left_out.remove(&self.checkout.inside(path)?)).collect();
+        if entries.is_empty() {
+            return Ok(());
+        }
+        Repository { top: self.checkout.top.clone() }.read(
+            &Vec::from_iter(&entries),
+            |entry, content| {
+                let path = self.checkout.folder.join(&entry.path);
+                // Nothing is ever written through a link.
+                let is_linked = path
+                    .ancestors()
+                    .take_while(|above| *above != self.checkout.folder)
+                    .any(Path::is_symlink);
+                if is_linked {
+                    return Ok(());
+                }
+                path.parent().map_or(Ok(()), fs::create_dir_all)?;
+                fs::write(path, content)
+            },
+        )
     }
 
     /// Values that git ignores are no part of the change, so the old side gets them too.

@@ -108,6 +108,8 @@ impl Inventory {
         self.switched_off.extend(other.switched_off);
         self.errors.extend(other.errors);
         self.traps.extend(other.traps);
+        self.opaque.extend(other.opaque);
+        self.moves.extend(other.moves);
         self.assumptions.extend(other.assumptions);
     }
 

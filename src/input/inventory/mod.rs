@@ -56,8 +56,32 @@ pub struct Inventory {
     pub traps: Vec<Error>,
     /// What a reader defaulted, each with the flag that overrides it.
     pub assumptions: Vec<Assumption>,
+    /// Filled only for `diff`.
+    pub opaque: Vec<Opaque>,
+    /// The old and the new address in each `moved` block.
+    pub moves: Vec<(String, String)>,
     /// The scopes that were joined, if there are several. See [`Inventory::seen_from`].
     pub parts: Vec<Scope>,
+}
+
+/// Something whose effect on access is not known, so that it is the same only if its arguments are.
+#[derive(Clone, Debug)]
+pub struct Opaque {
+    pub kind: OpaqueKind,
+    pub address: String,
+    /// Its arguments as evaluated. Never shown, since they may be secret.
+    pub arguments: String,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OpaqueKind {
+    /// A data source that a policy or a name is made from.
+    Lookup,
+    /// A module that was not read.
+    Module,
+    /// A resource that gives or limits access outside the model.
+    Grant,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

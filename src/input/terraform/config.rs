@@ -22,6 +22,8 @@ pub struct Config {
     /// The two places of whatever is defined twice.
     repeats: IndexMap<String, [Span; 2]>,
     has_backend: bool,
+    /// `from` and `to` of each `moved` block.
+    pub moves: Vec<(String, String)>,
     /// Set if a file could not be read, so that anything may be missing.
     pub incomplete: bool,
 }
@@ -42,6 +44,10 @@ impl Config {
                     let places = [first.name_span.clone(), local.name_span.clone()];
                     self.repeats.insert(format!("local.{}", local.name), places);
                 }
+            }
+            if block.kind == "moved" {
+                let address = |name| Some(block.body.expr(name)?.span.text().trim().to_owned());
+                self.moves.extend(address("from").zip(address("to")));
             }
             let Some(key) = key(block) else { continue };
             match self.blocks.get_mut(&key) {

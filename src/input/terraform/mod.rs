@@ -13,6 +13,7 @@ mod functions;
 mod hcl;
 mod installed;
 mod missing;
+mod opaque;
 mod reader;
 mod roots;
 mod source;

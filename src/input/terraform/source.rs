@@ -50,6 +50,9 @@ fn load(folder: &Path, options: &Options, unset: Vec<String>) -> Result<Inventor
         return load(folder, options, unset);
     }
     let inventory = &mut collector.inventory;
+    if options.for_diff {
+        super::opaque::record(&modules, &mut evaluator, inventory);
+    }
     // An expression may fail only because a variable is not set as it will be, so that leaves its
     // value unknown, as does a file that is made later, or a name that two files define. Anything
     // else stops the run, if IAM depends on it.

@@ -153,6 +153,6 @@ fn summary(comparison: &Comparison) -> String {
         number => format!(", but {number} parts are undecided"),
     };
     let is_broken = comparison.impact.broken.iter().any(|result| result.decision.is_deny());
-    let broken = if is_broken { "; a workload breaks" } else { "" };
-    format!("{}: {meaning}{undecided}{broken} ({compared})", verdict.name())
+    let broken = if is_broken { "a workload breaks; " } else { "" };
+    format!("{broken}{}: {meaning}{undecided} ({compared})", verdict.name())
 }

@@ -83,7 +83,7 @@ pub fn one_line(text: &str) -> String {
 pub fn list(heading: &str, items: &[String]) -> String {
     let bullets: String = items
         .iter()
-        .map(|item| format!("  - {}\n", words::printable(item).replace('\n', "\n    ")))
+        .map(|item| format!("  - {}\n", words::paragraph(item).replace('\n', "\n    ")))
         .collect();
     if items.is_empty() { bullets } else { format!("{BOLD}{heading}:{BOLD:#}\n{bullets}") }
 }

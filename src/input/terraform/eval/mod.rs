@@ -27,6 +27,7 @@ use crate::input::Options;
 use crate::text::{Assumption, Error, Gap, MaybeGap, Span, limits, words};
 pub use modules::{Missing, Module};
 pub use references::UNDECLARED;
+pub use resources::Instance;
 
 pub struct Evaluator<'a> {
     options: &'a Options,

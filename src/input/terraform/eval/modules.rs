@@ -53,7 +53,7 @@ impl Module {
     }
 
     /// The full address of something in this module.
-    pub(super) fn address_of(&self, key: &str) -> String {
+    pub fn address_of(&self, key: &str) -> String {
         dotted(&self.address, key)
     }
 

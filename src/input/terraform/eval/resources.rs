@@ -122,6 +122,17 @@ impl<'a> Evaluator<'a> {
 }
 
 impl Instance<'_, '_> {
+    pub fn is_referenced(&self) -> bool {
+        self.declared.referenced.get()
+    }
+
+    /// Of its attributes and its blocks.
+    pub fn argument_names(&self) -> Vec<String> {
+        let body = &self.declared.block.body;
+        let blocks = body.blocks.iter().map(|block| block.labels.first().unwrap_or(&block.kind));
+        body.attributes.iter().map(|attribute| &attribute.name).chain(blocks).cloned().collect()
+    }
+
     fn provider(&self) -> Option<Provider> {
         let name = self.declared.block.body.expr("provider").and_then(Expr::keyword);
         self.declared.module.provider(name.as_deref().unwrap_or("aws"))
