@@ -35,6 +35,7 @@ impl<'a> Document<'a> {
             identity.policies.iter().chain(&identity.trust).chain(&identity.boundary)
         });
         let others = inventory.organization_policies.iter().chain(&inventory.policies).chain(held);
+        let others = others.chain(&inventory.found_policies);
         let mut seen = HashSet::new();
         on_resources
             .chain(others.map(|named| (named, None)))
@@ -71,7 +72,7 @@ impl<'a> Holder<'a> {
             matches!(named.kind, Kind::Managed | Kind::Inline | Kind::Identity)
                 && !is_named_as_limit(named)
         };
-        let loose = inventory.unattached().filter(grants);
+        let loose = inventory.unattached().chain(&inventory.found_policies).filter(grants);
         let loose = loose.map(|named| Self::new(None, std::slice::from_ref(named)));
         inventory.identities.iter().map(Self::of).chain(loose).collect()
     }

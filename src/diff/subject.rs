@@ -108,7 +108,8 @@ impl<'a> Compared<'a> {
         });
         let mut subjects: Vec<_> = identities.chain(on_resources).collect();
         let alone = inventory.unattached().filter(|named| !is_held(named));
-        for named in alone.chain(&inventory.organization_policies) {
+        for named in alone.chain(&inventory.organization_policies).chain(&inventory.found_policies)
+        {
             let subject = match named.kind {
                 Kind::Scp => new(Class::Scp, &named.group, vec![named]),
                 Kind::Rcp => new(Class::Rcp, &named.group, vec![named]),

@@ -30,6 +30,17 @@ pub fn named(
     NamedPolicy::new(name, kind, policy)
 }
 
+/// IAM refuses `"Statement": []`. A list that only turns out empty is left alone.
+pub fn empty_statement(policy: &Policy) -> Option<Error> {
+    let list = policy.tree.get("Statement")?;
+    if !list.items().is_empty()
+        || !list.span.text().chars().all(|c| "[]".contains(c) || c.is_whitespace())
+    {
+        return None;
+    }
+    Some(Error::new("missing-element", "the policy has no statement").at(&list.span))
+}
+
 /// Parses the JSON in a string that was written at `span`.
 pub fn decode(text: &str, span: &Span) -> Result<Node, Error> {
     if let Some(hole) = hole::whole(text.trim()) {

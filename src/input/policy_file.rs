@@ -2,37 +2,16 @@
 
 use std::path::Path;
 
+use super::document::empty_statement;
 use super::inventory::{Inventory, NamedPolicy};
+use super::shape;
 use crate::iam::policy::{Kind, Policy};
 use crate::text::{Flag, Node, Value};
 
 /// A policy, however broken, or a list of policies.
 pub fn holds_policies(document: &Node) -> bool {
-    match &document.value {
-        Value::List(items) => !items.is_empty() && items.iter().all(is_policy),
-        _ => is_policy(document),
-    }
-}
-
-fn is_policy(document: &Node) -> bool {
-    let key = |node: &Node, name: &str| {
-        node.entries().iter().any(|entry| entry.key.eq_ignore_ascii_case(name))
-    };
-    let is_statement = |node: &Node| key(node, "Effect") || key(node, "Action") || key(node, "Sid");
-    let has_version = document
-        .text_at("Version")
-        .is_some_and(|version| matches!(version, "2012-10-17" | "2008-10-17"));
-    let is_alone = document
-        .entries()
-        .iter()
-        .all(|entry| matches!(&*entry.key, "Version" | "Id" | "Statement"));
-    let statements =
-        document.entries().iter().find(|entry| entry.key.eq_ignore_ascii_case("Statement"));
-    has_version
-        || statements.is_some_and(|entry| {
-            entry.value.items().iter().any(is_statement)
-                || (is_alone && matches!(entry.value.value, Value::List(_)))
-        })
+    let items = document.items();
+    !items.is_empty() && items.iter().all(|item| shape::is_policy(item, true))
 }
 
 pub fn read(document: Node, name: &str, inventory: &mut Inventory) {
@@ -42,6 +21,7 @@ pub fn read(document: Node, name: &str, inventory: &mut Inventory) {
     };
     for document in documents {
         let policy = Policy::parse(document);
+        inventory.traps.extend(empty_statement(&policy));
         inventory.policies.push(NamedPolicy::new(name, policy.apparent_kind(), policy));
     }
 }

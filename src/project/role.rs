@@ -74,6 +74,7 @@ pub fn choose_all<'a>(
         guesses
             .pop()
             .or_else(|| unread_modules::stand_in(inventory, workload))
+            .or_else(|| Some(Subject::unknown(inventory, unread_modules::other_source(inventory)?)))
             .unwrap_or_else(nobody),
     ])
 }

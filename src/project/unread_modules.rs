@@ -2,8 +2,8 @@
 
 use super::Subject;
 use crate::iam::policy::{Kind, Policy};
-use crate::input::inventory::{Inventory, NamedPolicy, Unresolved};
-use crate::text::words;
+use crate::input::inventory::{Inventory, NamedPolicy, Unread, Unresolved};
+use crate::text::{Gap, words};
 use crate::workload::Workload;
 
 /// More modules than this share one note.
@@ -12,6 +12,18 @@ const MOST_NOTES: usize = 3;
 /// The role may be in a module that was not read, and then no other should stand in for it.
 pub fn stand_in<'a>(inventory: &'a Inventory, workload: Option<&Workload>) -> Option<Subject<'a>> {
     Some(Subject::unknown(inventory, holding(inventory, workload)?.gap.clone()))
+}
+
+/// Where else a role may be made: a program, a template that is elsewhere, or a composition.
+pub fn other_source(inventory: &Inventory) -> Option<Gap> {
+    let may_make_roles = |unread: &&Unresolved| {
+        matches!(unread.kind, Unread::File | Unread::Template | Unread::Resource)
+    };
+    if let Some(unread) = inventory.unresolved.iter().find(may_make_roles) {
+        return Some(unread.gap.clone());
+    }
+    let found = inventory.found_policies.first()?;
+    Some(Gap::new(format!("it is not known who gets the policy in `{}`", found.name), &found.span))
 }
 
 /// The module that is likeliest to hold the role.

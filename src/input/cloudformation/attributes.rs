@@ -51,13 +51,23 @@ pub fn type_of(resource: &Entry) -> &str {
 impl Template<'_> {
     /// The value of `Fn::GetAtt`, or with the attribute `Ref`, of `Ref`.
     pub fn attribute(&mut self, id: &str, attribute: &str, span: &Span) -> Node {
-        let Some(&resource) = self.resources.get(id) else { return self.undefined(id, span) };
+        let Some(&resource) = self.resources.get(id) else {
+            let implicit = self.acyclic(format!("`{id}`"), span, |template| {
+                template.implicit_role_attribute(id, attribute)
+            });
+            return match implicit {
+                Ok(Some(text)) => Node::string(text, span),
+                Ok(None) => self.undefined(id, span),
+                Err(unknown) => unknown,
+            };
+        };
         let value = self.acyclic(format!("`{id}.{attribute}`"), span, |template| {
             if type_of(resource) == "Custom::AWSCDKCfnJson" {
                 return template.cdk_json(resource, span);
             }
             let text = template
                 .predict(resource, attribute)
+                .or_else(|| template.stack_output(resource, attribute))
                 .unwrap_or_else(|| template.unpredictable(id, attribute));
             Node::string(text, span)
         });
@@ -65,6 +75,7 @@ impl Template<'_> {
     }
 
     fn unpredictable(&self, id: &str, attribute: &str) -> String {
+        let id = &self.address(id);
         match attribute {
             "Ref" => self.parameter_hole(id, Kind::Text),
             _ => self.parameter_hole(&format!("{id}.{attribute}"), naming::hole_kind(attribute)),
@@ -110,7 +121,7 @@ impl Template<'_> {
                 Some(text) => text.strip_prefix("https://").unwrap_or(text).to_owned(),
                 None => self.options.hole(Kind::Name, &resource.key),
             },
-            None => self.options.hole(Kind::Generated, &resource.key),
+            None => self.generated_name(&resource.key),
         }
     }
 

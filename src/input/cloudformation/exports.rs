@@ -3,7 +3,7 @@
 use super::template::Template;
 use crate::iam::policy::Truth;
 use crate::input::naming;
-use crate::text::{Node, Span, hole};
+use crate::text::{Entry, Node, Span, hole};
 
 #[derive(Clone, Default)]
 pub struct Crossings {
@@ -11,6 +11,8 @@ pub struct Crossings {
     pub imports: Vec<String>,
     /// Names and values.
     pub exports: Vec<(String, String)>,
+    /// Other files were read as its nested stacks.
+    pub has_local_stacks: bool,
 }
 
 impl Template<'_> {
@@ -24,12 +26,12 @@ impl Template<'_> {
     }
 
     /// Outputs need have nothing to do with IAM, so their mistakes and imports are not reported.
-    pub fn crossings(mut self) -> Crossings {
-        let (imports, errors) = (std::mem::take(&mut self.imports), self.inventory.errors.len());
+    pub fn crossings(&mut self) -> Crossings {
+        let imports = std::mem::take(&mut self.imports);
         let outputs = self.root.get("Outputs").map(Node::entries).unwrap_or_default();
-        let exports = outputs.iter().filter_map(|output| self.export(&output.value)).collect();
-        self.inventory.errors.truncate(errors);
-        Crossings { imports, exports }
+        let export = |output: &Entry| self.quietly(|template| template.export(&output.value));
+        let exports = outputs.iter().filter_map(export).collect();
+        Crossings { imports, exports, has_local_stacks: !self.inventory.files.is_empty() }
     }
 
     fn export(&mut self, output: &Node) -> Option<(String, String)> {

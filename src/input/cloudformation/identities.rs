@@ -20,7 +20,8 @@ impl Template<'_> {
         let mut identity = Identity::new(kind, name, arn, &resource.key_span);
         let path = resource.value.dig(&["Metadata", "aws:cdk:path"]).and_then(Node::text);
         let path = path.map(|path| path.strip_suffix("/Resource").unwrap_or(path));
-        identity.addresses = path.into_iter().chain([&*resource.key]).map(str::to_owned).collect();
+        identity.addresses =
+            path.map(str::to_owned).into_iter().chain([self.address(&resource.key)]).collect();
         if kind == IdentityKind::Role {
             let trust = self.required(resource, "AssumeRolePolicyDocument");
             identity.trust = Some(self.policy("trust".to_owned(), Kind::Trust, trust, resource));

@@ -7,8 +7,12 @@ mod exports;
 mod for_each;
 mod functions;
 mod identities;
+mod nested;
 mod parameters;
 mod resources;
+mod sam;
+mod search;
+mod spelling;
 mod switches;
 mod template;
 
@@ -23,10 +27,36 @@ pub fn is_template(document: &Node) -> bool {
     let resources = document.get("Resources").map(Node::entries).unwrap_or_default();
     document.get("AWSTemplateFormatVersion").is_some()
         || for_each::has_loops(document)
+        || spelling::misspelt_resources(document).is_some()
         || resources.iter().any(|entry| is_resource(&entry.value))
 }
 
+const PROCESSED: &str =
+    "give the output of `aws cloudformation get-template --template-stage Processed`";
+
 pub fn read(document: &Node, options: &Options, inventory: &mut Inventory) -> Crossings {
+    with_template(document, options, inventory, |template| {
+        template.read_all();
+        template.crossings()
+    })
+}
+
+impl Template<'_> {
+    fn read_all(&mut self) {
+        self.check_spelling();
+        self.settle_conditions();
+        self.read_resources();
+        self.search();
+        self.record_defaults();
+    }
+}
+
+fn with_template<T>(
+    document: &Node,
+    options: &Options,
+    inventory: &mut Inventory,
+    read: impl FnOnce(&mut Template<'_>) -> T,
+) -> T {
     let unroll = |inventory| {
         let mut template = Template::new(document, options, inventory);
         (template.without_loops(), template.defaults)
@@ -35,8 +65,5 @@ pub fn read(document: &Node, options: &Options, inventory: &mut Inventory) -> Cr
     let (root, defaults) = unrolled.unzip();
     let mut template = Template::new(root.as_ref().unwrap_or(document), options, inventory);
     template.defaults = defaults.unwrap_or_default();
-    template.settle_conditions();
-    template.read_resources();
-    template.record_defaults();
-    template.crossings()
+    read(&mut template)
 }

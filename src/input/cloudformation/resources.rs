@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::attributes::type_of;
 use super::conditions::undecided;
 use super::template::{Template, function, members};
+use super::{PROCESSED, nested};
 use crate::iam::policy::{Kind, Truth};
 use crate::input::document;
 use crate::input::inventory::{IdentityKind, NamedPolicy, ResourcePolicy, Unread, Unresolved};
@@ -27,9 +28,6 @@ const RESOURCE_POLICIES: [(&str, &str, &str, Kind); 11] = [
     ("EFS::FileSystem", "FileSystemPolicy", "", Kind::Resource),
     ("Events::EventBus", "Policy", "", Kind::Resource),
 ];
-
-const PROCESSED: &str =
-    "give the output of `aws cloudformation get-template --template-stage Processed`";
 
 impl Template<'_> {
     pub fn read_resources(&mut self) {
@@ -85,6 +83,10 @@ impl Template<'_> {
             "EKS::FargateProfile" => |this, resource, _| this.fargate_profile(resource),
             "EKS::Addon" => |this, resource, _| this.addon(resource),
             "EKS::PodIdentityAssociation" => |this, resource, _| this.pod_identity(resource),
+            "Serverless::Function" | "Serverless::StateMachine" => {
+                |this, resource, _| this.implicit_role(resource)
+            }
+            _ if nested::is_stack(resource) => Self::stack,
             _ if RESOURCE_POLICIES.iter().any(|(known, ..)| *known == kind) => {
                 Self::resource_policy
             }
@@ -93,6 +95,8 @@ impl Template<'_> {
         let condition = resource.value.get("Condition");
         let holds_iam = kind.starts_with("IAM::")
             || kind.ends_with("Policy")
+            || nested::is_stack(resource)
+            || resource.value.dig(&["Properties", "Policies"]).is_some()
             || resource.value.span.text().contains("Statement");
         let doubt = match condition.map(|name| (self.exists(resource, name, holds_iam), name)) {
             Some((Truth::No, _)) => return,
@@ -114,32 +118,9 @@ impl Template<'_> {
 
     fn unexpanded(&mut self, resource: &Entry) {
         let id = &resource.key;
-        match type_of(resource) {
-            "CloudFormation::Stack" | "Serverless::Application" => {
-                let gap = Gap::new(
-                    format!("the nested stack `{id}` is not followed"),
-                    &resource.key_span,
-                );
-                self.inventory.unresolved.push(Unresolved::of(
-                    Unread::Template,
-                    id,
-                    gap.with_remedy("give its template too"),
-                ));
-            }
-            "Serverless::Function" | "Serverless::StateMachine"
-                if resource.value.dig(&["Properties", "Policies"]).is_some() =>
-            {
-                self.not_read(
-                    format!("the role that SAM makes for `{id}` is not read"),
-                    resource,
-                    false,
-                );
-            }
-            _ if id.starts_with("Fn::") => {
-                let holds_iam = resource.value.span.text().contains("AWS::IAM::");
-                self.not_read(format!("`{id}` is not expanded"), resource, holds_iam);
-            }
-            _ => {}
+        if id.starts_with("Fn::") {
+            let holds_iam = resource.value.span.text().contains("AWS::IAM::");
+            self.not_read(format!("`{id}` is not expanded"), resource, holds_iam);
         }
     }
 
@@ -159,7 +140,8 @@ impl Template<'_> {
     ) -> NamedPolicy {
         let node = self.parse_assembled(node);
         let named = document::named(name, kind, node, &mut self.inventory.errors);
-        NamedPolicy { address: Some(resource.key.clone()), ..named }
+        self.inventory.traps.extend(document::empty_statement(&named.policy));
+        NamedPolicy { address: Some(self.address(&resource.key)), ..named }
     }
 
     /// A property without which CloudFormation refuses the resource.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::iam::policy::Truth;
 use crate::input::Options;
 use crate::input::inventory::Inventory;
-use crate::text::{Entry, Error, Gap, MappedText, Node, Span, Value, json, limits};
+use crate::text::{Entry, Error, Gap, MappedText, Node, Span, Value, hole, json, limits};
 
 pub struct Template<'a> {
     pub root: &'a Node,
@@ -27,10 +27,20 @@ pub struct Template<'a> {
     /// The resources and conditions that are being evaluated, outermost first.
     underway: Vec<String>,
     reported: HashSet<Range<usize>>,
+    /// The nested stacks that lead to this template: `Network/Subnets/`.
+    pub prefix: String,
+    /// The outputs of each nested stack that has been read.
+    pub stacks: HashMap<String, HashMap<String, String>>,
+    pub spent: Spent,
+    exhausted: bool,
+}
+
+/// What counts towards the limits, which nested stacks share.
+#[derive(Clone, Copy, Default)]
+pub struct Spent {
     depth: usize,
     nodes: usize,
     bytes: usize,
-    exhausted: bool,
 }
 
 /// A function's name without `Fn::`, and its argument.
@@ -62,11 +72,35 @@ impl<'a> Template<'a> {
             assembled: HashMap::new(),
             underway: Vec::new(),
             reported: HashSet::new(),
-            depth: 0,
-            nodes: 0,
-            bytes: 0,
+            prefix: String::new(),
+            stacks: HashMap::new(),
+            spent: Spent::default(),
             exhausted: false,
         }
+    }
+
+    /// What to call the resource `id`.
+    pub fn address(&self, id: &str) -> String {
+        format!("{}{id}", self.prefix)
+    }
+
+    /// A hole for the name that CloudFormation makes up for the resource `id`.
+    pub fn generated_name(&self, id: &str) -> String {
+        self.options.hole(hole::Kind::Generated, &self.address(id))
+    }
+
+    /// Evaluates what need have nothing to do with IAM, and so does not report its mistakes.
+    pub fn quietly<T>(&mut self, step: impl FnOnce(&mut Self) -> T) -> T {
+        let errors = self.inventory.errors.len();
+        let result = step(self);
+        self.inventory.errors.truncate(errors);
+        result
+    }
+
+    /// An evaluated string, with the place of each of its parts.
+    pub fn mapped(&self, text: &str, span: &Span) -> MappedText {
+        let assembled = self.assembled.get(&span.range()).filter(|known| known.text() == text);
+        assembled.cloned().unwrap_or_else(|| MappedText::align(text, span))
     }
 
     /// The value of `node`, or `None` for `AWS::NoValue`.
@@ -82,13 +116,13 @@ impl<'a> Template<'a> {
 
     /// Does one step of evaluation, unless a limit has been reached.
     pub fn deeper<T>(&mut self, span: &Span, step: impl FnOnce(&mut Self) -> T) -> Option<T> {
-        self.nodes += 1;
-        if self.nodes > limits::TEMPLATE_NODES {
+        self.spent.nodes += 1;
+        if self.spent.nodes > limits::TEMPLATE_NODES {
             self.exhaust(
                 format!("the template expands past the limit of {} values", limits::TEMPLATE_NODES),
                 span,
             );
-        } else if self.depth >= limits::TEMPLATE_DEPTH {
+        } else if self.spent.depth >= limits::TEMPLATE_DEPTH {
             self.exhaust(
                 format!(
                     "values refer to one another deeper than the limit of {} levels",
@@ -100,16 +134,16 @@ impl<'a> Template<'a> {
         if self.exhausted {
             return None;
         }
-        self.depth += 1;
+        self.spent.depth += 1;
         let result = step(self);
-        self.depth -= 1;
+        self.spent.depth -= 1;
         Some(result)
     }
 
     /// Counts text that is about to be produced, and says whether it is within the limit.
     pub fn afford(&mut self, bytes: usize, span: &Span) -> bool {
-        self.bytes = self.bytes.saturating_add(bytes);
-        if self.bytes > limits::TEMPLATE_BYTES {
+        self.spent.bytes = self.spent.bytes.saturating_add(bytes);
+        if self.spent.bytes > limits::TEMPLATE_BYTES {
             let megabytes = limits::TEMPLATE_BYTES / (1024 * 1024);
             self.exhaust(
                 format!("the template expands past the limit of {megabytes} MB of text"),
@@ -210,7 +244,7 @@ impl<'a> Template<'a> {
     /// A string that a function assembled. JSON keeps its map, so that it can be parsed in place.
     pub fn assembled(&mut self, mapped: MappedText) -> Node {
         let node = Node::string(mapped.text(), mapped.whole());
-        if mapped.text().contains(['{', '"']) {
+        if mapped.text().contains(['{', '"', '\n']) {
             self.assembled.insert(node.span.range(), mapped);
         }
         node

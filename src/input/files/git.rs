@@ -153,6 +153,22 @@ impl Repository {
     }
 }
 
+/// The files under `folder` that git tracks although it is told to ignore them. None, without git.
+pub fn tracked_but_ignored(folder: &Path) -> Vec<PathBuf> {
+    // A file system monitor is a program that the repository's settings name.
+    let arguments =
+        ["-c", "core.fsmonitor=", "ls-files", "-z", "--cached", "--ignored", "--exclude-standard"];
+    let mut command = Repository { top: folder.to_owned() }.command(&arguments);
+    // A hook's variables name the repository from its top, and this runs further down.
+    let output = command
+        .env_remove("GIT_DIR")
+        .env_remove("GIT_WORK_TREE")
+        .env_remove("GIT_INDEX_FILE")
+        .output();
+    let listing = output.map(|output| output.stdout).unwrap_or_default();
+    String::from_utf8_lossy(&listing).split_terminator('\0').map(PathBuf::from).collect()
+}
+
 impl Entry {
     /// Reads `MODE TYPE OBJECT SIZE\tPATH`.
     pub fn parse(line: &str) -> Option<Self> {

@@ -1,9 +1,12 @@
 //! Lists the files of a tree, as Git would, without leaving the repository.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
+use std::ffi::OsStr;
+use std::fs::FileType;
 use std::path::{Component, Path, PathBuf};
 
 use super::confine::Confinement;
+use super::git;
 use crate::input::{Options, terraform};
 use crate::text::Error;
 
@@ -44,20 +47,13 @@ pub fn list(tree: &Path, options: &Options, keep: &dyn Fn(&Path) -> bool) -> Lis
     while let Some(folder) = pending.pop() {
         let real = files.canonical(&folder).unwrap_or_default();
         let on_disk = files.on_disk(&folder);
-        for entry in walker(&on_disk, files.repository_of(&real).is_some()) {
-            let entry = match entry {
-                Ok(entry) => entry,
-                Err(error) => {
-                    listing
-                        .errors
-                        .push(Error::new("unreadable-file", format!("cannot read {error}")));
-                    continue;
-                }
-            };
-            let path =
-                tidy(&folder.join(entry.path().strip_prefix(&on_disk).unwrap_or(entry.path())));
-            let is_link = entry.depth() > 0 && entry.path_is_symlink();
-            let is_file = entry.file_type().is_some_and(|kind| kind.is_file());
+        let in_repository = files.repository_of(&real).is_some();
+        // Git tracks all that a revision holds.
+        let entries =
+            entries(&on_disk, in_repository, files.revision.is_none(), &mut listing.errors);
+        for (inside, kind) in entries {
+            let path = tidy(&folder.join(&inside));
+            let (is_link, is_file) = (kind.is_symlink(), kind.is_file());
             if !(is_link || is_file)
                 || !(may_matter(&path) || (is_link && files.is_dir(&path)))
                 || !keep(&path)
@@ -81,25 +77,62 @@ pub fn list(tree: &Path, options: &Options, keep: &dyn Fn(&Path) -> bool) -> Lis
     listing
 }
 
+/// What is under `folder`, in order, by its path from there.
+fn entries(
+    folder: &Path,
+    in_repository: bool,
+    obeys_gitignore: bool,
+    errors: &mut Vec<Error>,
+) -> BTreeMap<PathBuf, FileType> {
+    let mut found = BTreeMap::new();
+    for entry in walker(folder, in_repository, obeys_gitignore) {
+        match entry {
+            Ok(entry) if entry.depth() == 0 => {}
+            Ok(entry) => {
+                let inside = entry.path().strip_prefix(folder).unwrap_or(entry.path());
+                found.extend(entry.file_type().map(|kind| (inside.to_owned(), kind)));
+            }
+            Err(error) => {
+                errors.push(Error::new("unreadable-file", format!("cannot read {error}")))
+            }
+        }
+    }
+    if in_repository && obeys_gitignore {
+        for inside in git::tracked_but_ignored(folder) {
+            // A folder on the way that has become a link is listed as a link, if at all.
+            let is_link =
+                |above: &Path| !above.as_os_str().is_empty() && folder.join(above).is_symlink();
+            if !inside.iter().any(is_tool_folder) && !inside.ancestors().skip(1).any(is_link) {
+                let metadata = folder.join(&inside).symlink_metadata().ok();
+                found.extend(metadata.map(|metadata| (inside, metadata.file_type())));
+            }
+        }
+    }
+    found
+}
+
 /// Outside a repository, hidden folders are the user's own settings rather than the project's.
-fn walker(folder: &Path, in_repository: bool) -> ignore::Walk {
+fn walker(folder: &Path, in_repository: bool, obeys_gitignore: bool) -> ignore::Walk {
     ignore::WalkBuilder::new(folder)
         .require_git(false)
         .git_global(false)
+        .git_ignore(obeys_gitignore)
+        .git_exclude(obeys_gitignore)
         .ignore(false)
         .parents(in_repository)
         .hidden(!in_repository)
-        .filter_entry(|entry| {
-            !entry.file_name().to_str().is_some_and(|it| TOOL_FOLDERS.contains(&it))
-        })
-        .sort_by_file_path(|one, other| one.as_os_str().cmp(other.as_os_str()))
+        .filter_entry(|entry| !is_tool_folder(entry.file_name()))
         .build()
+}
+
+fn is_tool_folder(name: &OsStr) -> bool {
+    TOOL_FOLDERS.iter().any(|known| name == *known)
 }
 
 /// Whether a file with this name is looked at when a tree is read.
 pub fn may_matter(path: &Path) -> bool {
     let has_ending =
-        |ending: &std::ffi::OsStr| ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known));
+        |ending: &OsStr| ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known));
     path.extension().is_none_or(has_ending) || terraform::is_source(path) || is_terragrunt(path)
 }
 

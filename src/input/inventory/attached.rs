@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{NamedPolicy, Reference};
 use crate::iam::catalog;
 use crate::iam::policy::{Kind, Policy};
-use crate::text::{Error, Gap, Node, Span, Value};
+use crate::text::{Entry, Error, Gap, Node, Span, Value};
 
 impl NamedPolicy {
     /// One of AWS's managed policies, by name or ARN, as attached at `span`.
@@ -35,6 +35,21 @@ impl NamedPolicy {
             group: String::new(),
             scope: String::new(),
         })
+    }
+
+    /// Stands for statements that a tool writes, which deny nothing and may allow anything.
+    pub fn may_allow(name: &str, gap: Gap) -> Self {
+        let span = gap.span.clone();
+        let entry = |key: &str, value| Entry { key: key.to_owned(), key_span: span.clone(), value };
+        let object = |entries| Node::new(Value::Map(entries), &span);
+        let statement = object(vec![
+            entry("Effect", Node::string("Allow", &span)),
+            entry("Action", Node::unknown(gap.clone())),
+            entry("Resource", Node::unknown(gap.clone())),
+        ]);
+        let version = entry("Version", Node::string("2012-10-17", &span));
+        let policy = Policy::parse(object(vec![version, entry("Statement", statement)]));
+        Self { aws_managed: true, ..Self::new(name, Kind::Inline, policy) }.doubted(&Arc::new(gap))
     }
 
     /// The same policy, none of whose statements is sure to be there.

@@ -101,6 +101,7 @@ impl Inventory {
         self.attachments.extend(other.attachments);
         self.resource_policies.extend(other.resource_policies);
         self.organization_policies.extend(other.organization_policies);
+        self.found_policies.extend(other.found_policies);
         self.resources.extend(other.resources);
         self.instance_profiles.extend(other.instance_profiles);
         self.cluster.absorb(other.cluster);

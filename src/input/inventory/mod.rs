@@ -41,6 +41,9 @@ pub struct Inventory {
     pub resource_policies: Vec<ResourcePolicy>,
     /// SCPs and RCPs. Which level each is at is not known, so they apply only when named.
     pub organization_policies: Vec<NamedPolicy>,
+    /// Policies that only their shape gave away. They are linted and compared, but what they apply
+    /// to is not known, so no request is judged by them.
+    pub found_policies: Vec<NamedPolicy>,
     /// The ARNs of queues, keys and OIDC providers.
     pub resources: Vec<Located<String>>,
     /// Each instance profile's ARN, and the name of its role.
@@ -263,7 +266,7 @@ impl Inventory {
         });
         let on_resources = self.resource_policies.iter_mut().map(|held| &mut held.policy);
         let unheld = self.policies.iter_mut().chain(&mut self.organization_policies);
-        held.chain(waiting).chain(on_resources).chain(unheld)
+        held.chain(waiting).chain(on_resources).chain(unheld).chain(&mut self.found_policies)
     }
 
     /// The policies that no identity has attached or uses as its boundary.
@@ -285,6 +288,11 @@ impl Inventory {
 
     /// The same, at less cost: one that several identities hold comes once for each.
     pub fn policies_with_repeats(&self) -> impl Iterator<Item = &NamedPolicy> {
+        self.placed_policies().chain(&self.found_policies)
+    }
+
+    /// Those whose use is known, with repeats.
+    pub fn placed_policies(&self) -> impl Iterator<Item = &NamedPolicy> {
         let held = self.identities.iter().flat_map(|identity| {
             identity.trust.iter().chain(&identity.policies).chain(&identity.boundary)
         });

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::discover::{self, Discovery, Input, Selection, Source};
-use super::loaded::{Reread, Unit};
+use super::loaded::{self, Reread, Unit};
 use super::{Contents, file};
 use super::{imports, switched_on, unify, var_file};
 use crate::iam::policy::Kind;
 use crate::input::files::confine::{self, parent_of};
 use crate::input::inventory::{self, Inventory, NamedPolicy, Scope};
 use crate::input::switches::SwitchedOn;
-use crate::input::{Options, aws_cli, policy_file, terraform};
+use crate::input::{Options, aws_cli, operators, policy_file, terraform};
 use crate::text::{Error, Errors, parallel, words};
 
 /// The group of the policies that are named one by one.
@@ -65,7 +65,10 @@ pub fn scopes(
 
 /// The policies of a file that is given for one layer. Of a template, those that are of that kind.
 pub fn policy_file(path: &Path, kind: Kind, options: &Options) -> Result<Vec<NamedPolicy>, Errors> {
-    let inventory = joined(&[path.to_owned()], options);
+    let mut inventory = joined(&[path.to_owned()], options);
+    if inventory.placed_policies().next().is_some() {
+        inventory.found_policies.clear();
+    }
     let is_loose = |named: &NamedPolicy| named.address.is_none() && named.arn.is_none();
     let fits = |named: &&NamedPolicy| match kind {
         Kind::Scp | Kind::Rcp | Kind::Endpoint => named.kind == kind,
@@ -190,6 +193,7 @@ impl<'a> Run<'a> {
             Unit::new(Input { source: Source::File(path), named: false }, contents)
         }));
         units.retain(|unit| !unit.contents.inventory.scope.is_empty());
+        loaded::drop_nested_stacks(&mut units, &self.options);
         if !self.together {
             units.sort_by(|left, right| left.input.source.path().cmp(right.input.source.path()));
         }
@@ -284,14 +288,19 @@ impl<'a> Run<'a> {
                 Some(scope) => {
                     scope.contents.inventory.absorb(unit.contents.inventory);
                     scope.contents.fragments.extend(unit.contents.fragments);
+                    scope.contents.objects.extend(unit.contents.objects);
                     scope.input.named |= unit.input.named;
                 }
                 None => scopes.push(unit),
             }
         }
+        let options = Options { vars: self.values.clone(), ..self.options.clone() };
         let finish =
-            |Unit { input, contents: Contents { mut inventory, fragments, .. }, .. }| {
+            |Unit {
+                 input, contents: Contents { mut inventory, fragments, objects, .. }, ..
+             }| {
                 aws_cli::assemble(fragments, &mut inventory);
+                operators::read(&objects, &options, &mut inventory);
                 Scope::new(inventory, input.named)
             };
         scopes.into_iter().map(finish).collect()

@@ -3,13 +3,13 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Contents, format, text};
+use super::{Contents, format, text, unread};
 use crate::input::Options;
 
 use crate::input::files::confine::parent_of;
 use crate::input::files::{Files, walk};
 use crate::input::inventory::{Inventory, Unread, Unresolved};
-use crate::text::{Error, Gap, SourceFile, Span};
+use crate::text::{Error, Gap, SourceFile, Span, hole};
 
 pub fn read(path: &Path, options: &Options, named: bool, must_be_known: bool) -> Contents {
     if walk::is_terragrunt(path) && options.files.is_file(path) {
@@ -27,16 +27,18 @@ pub fn read(path: &Path, options: &Options, named: bool, must_be_known: bool) ->
     let file =
         match if named { options.files.read_argument(path) } else { options.files.read(path) } {
             Ok(file) => file,
-            Err(error) if must_be_known || may_be_policy(path, &options.files) => {
-                return failed(error);
+            Err(error) => {
+                let error = unreadable(path, error, must_be_known, &options.files);
+                return error.map(failed).unwrap_or_default();
             }
-            Err(_) => return Contents::default(),
         };
-    if !must_be_known && !format::may_matter(file.text()) {
+    let project = unread::project(&file);
+    if !must_be_known && project.is_none() && !format::may_matter(file.text()) {
         return Contents::default();
     }
-    let (mut contents, formats) = text::read(&file, options, must_be_known);
+    let (mut contents, formats) = text::read(&file, options, named, must_be_known);
     let inventory = &mut contents.inventory;
+    inventory.unresolved.extend(project);
     let has_remarks = !inventory.unresolved.is_empty() || !inventory.assumptions.is_empty();
     if formats.is_empty() && inventory.errors.is_empty() && !has_remarks {
         return if must_be_known { failed(unrecognised(&file)) } else { Contents::default() };
@@ -61,17 +63,26 @@ pub fn not_read(path: &Path, reason: String, remedy: Option<String>) -> Inventor
     Inventory { scope: path.display().to_string(), unresolved, ..Inventory::default() }
 }
 
-/// Whether a file that could not be read may be a policy, rather than an image or a program.
-fn may_be_policy(path: &Path, files: &Files) -> bool {
-    let is_data = path.extension().is_some_and(|ending| {
-        ["json", "yaml", "yml", "template"].iter().any(|known| ending == *known)
-    });
-    // UTF-32, or UTF-16 without its mark, is not read, but must not pass in silence either.
-    let is_wide_text = |bytes: Vec<u8>| {
-        let text = String::from_utf8_lossy(&bytes);
-        !format::may_matter(&text) && format::may_matter(&text.replace('\0', ""))
+/// What to report of a file that could not be read. Nothing, if it is an image or a program.
+fn unreadable(path: &Path, error: Error, must_be_known: bool, files: &Files) -> Option<Error> {
+    let has_ending =
+        |endings: &[&str]| path.extension().is_some_and(|own| endings.iter().any(|x| own == *x));
+    let is_data = has_ending(&["json", "yaml", "yml", "template"]);
+    let is_text = path.extension().is_some() && walk::may_matter(path);
+    let Some(bytes) = is_text.then(|| files.bytes(path).ok()).flatten() else {
+        return (must_be_known || is_data || !files.exists(path)).then_some(error);
     };
-    !files.exists(path) || (is_data && files.bytes(path).map_or(true, is_wide_text))
+    let text = hole::scrub(String::from_utf8_lossy(&bytes));
+    if let Some(at) = text.find('\0').filter(|_| format::is_meant_for_iam(&text)) {
+        let span = Span::new(&SourceFile::in_memory(path.display().to_string(), text), at..at + 1);
+        return Some(
+            Error::new("syntax", "a zero byte is not allowed in text")
+                .at(&span)
+                .with_help("remove it"),
+        );
+    }
+    // UTF-32, or UTF-16 without its mark, is not read, but must not pass in silence either.
+    (must_be_known || format::is_meant_for_iam(&text.replace('\0', ""))).then_some(error)
 }
 
 fn unrecognised(file: &Arc<SourceFile>) -> Error {
@@ -85,9 +96,6 @@ fn unrecognised(file: &Arc<SourceFile>) -> Error {
     ) {
         error(format!("`{name}` is the AWS CLI's text output, which leaves out condition keys"))
             .with_help("run the command again with `--output json`")
-    } else if file.text().contains("\"Effect\"") && !file.text().contains("Statement") {
-        error(format!("`{name}` holds statements, but not a whole policy"))
-            .with_help(r#"put them in {"Version": "2012-10-17", "Statement": [ … ]}"#)
     } else {
         error(format!("`{name}` holds no policy or role in a format that is read")).with_help(
             "give a policy in JSON or YAML, CloudFormation, Terraform, eksctl, Kubernetes manifests or the AWS CLI's JSON",

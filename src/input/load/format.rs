@@ -1,7 +1,10 @@
 //! Tells formats apart by their content.
 
-use crate::input::{aws_cli, cloudformation, document, eksctl, kubernetes, policy_file, terraform};
-use crate::text::Node;
+use crate::input::{
+    aws_cli, cloudformation, document, eksctl, kubernetes, operators, policy_file, serverless,
+    shape, terraform,
+};
+use crate::text::{Node, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -13,6 +16,11 @@ pub enum Format {
     /// `get-account-authorization-details`.
     Account,
     CliOutput,
+    Serverless,
+    /// ACK's and Crossplane's objects.
+    Operator,
+    /// Anything else in which a policy was found by its shape.
+    Other,
 }
 
 impl Format {
@@ -20,7 +28,9 @@ impl Format {
         let tests = [
             (Self::TerraformExport, terraform::is_export as fn(&Node) -> bool),
             (Self::CloudFormation, cloudformation::is_template),
+            (Self::Serverless, serverless::is_service),
             (Self::Eksctl, eksctl::is_config),
+            (Self::Operator, operators::is_object),
             (Self::Manifest, kubernetes::is_manifest),
             (Self::Policy, policy_file::holds_policies),
             (Self::Account, aws_cli::is_account),
@@ -31,7 +41,14 @@ impl Format {
 
     /// Whether a file of this format is a scope, rather than one of its folder's loose files.
     pub fn is_scope(self) -> bool {
-        matches!(self, Self::CloudFormation | Self::TerraformExport | Self::Eksctl | Self::Account)
+        matches!(
+            self,
+            Self::CloudFormation
+                | Self::Serverless
+                | Self::TerraformExport
+                | Self::Eksctl
+                | Self::Account
+        )
     }
 
     /// Whether `${NAME}` in it stands for something to be filled in.
@@ -41,10 +58,14 @@ impl Format {
 }
 
 /// Words of which every file that matters has one, so that others need not be parsed.
-const MARKS: [&str; 19] = [
-    "Statement",
-    "Effect",
-    "2012-10-17",
+const MARKS: &[&str] = &[
+    "iam.aws.",
+    "aws.iam.",
+    "iam.services.k8s.aws",
+    "provider:",
+    "cloudformation ",
+    "iam create-policy",
+    "iam put-role-policy",
     "AWS::",
     "eksctl.io",
     "karpenter",
@@ -64,7 +85,9 @@ const MARKS: [&str; 19] = [
 ];
 
 pub fn may_matter(text: &str) -> bool {
-    MARKS.iter().any(|mark| text.contains(mark)) || kubernetes::may_matter(text)
+    shape::has_policy_word(text)
+        || MARKS.iter().any(|mark| text.contains(mark))
+        || kubernetes::may_matter(text)
 }
 
 /// `text` from its first character that is not white space or in a comment.
@@ -79,55 +102,70 @@ pub fn after_comments(mut text: &str) -> &str {
     }
 }
 
-/// Whether text that does not parse was meant to be a policy, or to hold some.
+/// Whether text that does not parse was meant to be a policy, or to define roles or node classes.
 pub fn is_meant_for_iam(text: &str) -> bool {
     let start = after_comments(text);
-    let has_key = |key: &str| {
-        text.match_indices(key).any(|(at, _)| {
-            text[at + key.len()..]
-                .trim_start_matches(['"', '\'', '”', '“', '’', ' ', '\\'])
-                .starts_with(':')
-        })
+    let has_line = |key: &str, values: &[&str]| {
+        let mut lines = text.lines().filter_map(|line| line.strip_prefix(key));
+        lines.any(|rest| values.iter().any(|value| rest.contains(value)))
     };
-    let has_top_key = |key: &str| {
-        text.lines().any(|line| line.strip_prefix(key).is_some_and(|rest| rest.starts_with(':')))
-    };
-    let is_template = has_key("Resources")
-        && ["AWS::IAM::", "PolicyDocument", "KeyPolicy"].iter().any(|mark| text.contains(mark));
-    if let Some(inside) = start.strip_prefix('{').filter(|inside| !inside.starts_with(['{', '%'])) {
-        let first_key =
-            after_comments(inside).trim_start_matches(|c: char| !c.is_ascii_alphabetic());
-        let starts_as_ours = FIRST_KEYS.iter().any(|key| first_key.starts_with(key));
-        let has_policy =
-            has_key("Statement") || text.contains("2012-10-17") || text.contains("%22Statement");
-        return is_template
-            || (starts_as_ours && has_policy)
-            || (has_key("terraform_version") && text.contains("aws_iam_"));
-    }
-    document::is_percent_encoded(start)
-        || has_top_key("Statement")
-        || (is_template && has_top_key("Resources"))
-        || (has_top_key("apiVersion")
-            && ["eksctl.io/v1", "karpenter.sh/v1", "karpenter.k8s.aws/v1"]
-                .iter()
-                .any(|mark| text.contains(mark)))
+    let has_key =
+        |key: &str| has_line(&format!("{key}:"), &[""]) || text.contains(&format!("\"{key}\""));
+    let in_template = ["AWS::IAM::", "PolicyDocument", "KeyPolicy", " Policies:", "\"Policies\""];
+    let groups = [
+        "eksctl.io/v1",
+        "karpenter.sh/v1",
+        "karpenter.k8s.aws/v1",
+        "iam.aws.",
+        "iam.services.k8s.aws",
+    ];
+    shape::is_meant_as_policy(text)
+        || document::is_percent_encoded(start)
+        || (start.starts_with('{')
+            && (text.contains("\"2012-10-17") || text.contains("%22Statement")))
+        || (has_key("Resources") && in_template.iter().any(|mark| text.contains(mark)))
+        || (has_key("terraform_version") && text.contains("aws_iam_"))
+        || has_line("apiVersion:", &groups)
 }
 
-/// How policies and the AWS CLI's output start.
-const FIRST_KEYS: [&str; 8] =
-    ["Version", "Statement", "Id", "Role", "Policy", "Policies", "User", "Group"];
-
-/// Whether text has loops or conditions that only Terraform, Helm or Jinja can expand.
-pub fn has_directives(text: &str) -> bool {
-    let unquoted_action = |line: &str| {
-        line.trim_start().starts_with("{{") || line.contains(": {{") || line.contains("- {{")
-    };
-    text.contains("%{") || text.contains("{%") || text.lines().any(unquoted_action)
+/// Whether a syntax error at `error` may come from what only Terraform, Helm or Jinja can expand.
+pub fn is_template(error: &Span) -> bool {
+    let text = error.file().text();
+    let end =
+        text[error.range().start..].find('\n').map_or(text.len(), |at| error.range().start + at);
+    let lines = || text[..end].lines().rev().map(str::trim).filter(|line| !line.is_empty());
+    // A parser stumbles on the line of a placeholder or the next. CloudFormation's scripts hold anything.
+    let reach = if text.contains("AWS::") { 2 } else { usize::MAX };
+    lines().take(reach).any(has_directive) || lines().take(2).any(|line| line.starts_with("${"))
 }
 
-/// Whether a placeholder stands for whole lines of YAML, whose shape cannot be guessed.
-pub fn has_spliced_lines(text: &str) -> bool {
-    text.lines().any(|line| line.trim_start().starts_with("${"))
+/// Whether a line has a loop, a condition or an action of a template language.
+pub fn has_directive(line: &str) -> bool {
+    let starts_block = |rest: &str| {
+        let rest = rest.trim_start_matches(['~', ' ']);
+        ["if ", "for ", "else", "end"].iter().any(|word| rest.starts_with(word))
+    };
+    let is_action =
+        line.trim_start().starts_with("{{") || line.contains(": {{") || line.contains("- {{");
+    line.split("%{").skip(1).any(starts_block)
+        || line.contains("{%")
+        || (is_action && !line.contains("{{resolve:"))
+}
+
+/// Whether text is a page of sentences or commands, rather than data with a stray line or two.
+pub fn is_prose(text: &str) -> bool {
+    const MOST_STRAY_LINES: usize = 3;
+    let is_sentence = |line: &&str| {
+        let first_word = line.split_whitespace().next().unwrap_or_default();
+        line.starts_with(char::is_alphabetic) && !first_word.contains(':')
+    };
+    text.lines().map(str::trim).filter(is_sentence).count() > MOST_STRAY_LINES
+}
+
+/// Whether text has policies or roles, rather than only what runs under them.
+pub fn has_iam(text: &str) -> bool {
+    shape::is_meant_as_policy(text)
+        || ["AWS::IAM::", "iam.aws.", "iam.services.k8s.aws"].iter().any(|mark| text.contains(mark))
 }
 
 pub fn has_node_class(text: &str) -> bool {

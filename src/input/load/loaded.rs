@@ -32,6 +32,25 @@ impl Unit {
     }
 }
 
+/// A template that another has read as its nested stack is no scope of its own.
+pub fn drop_nested_stacks(units: &mut Vec<Unit>, options: &Options) {
+    let own = |unit: &Unit| options.files.canonical(unit.input.source.path());
+    let is_parent = |unit: &&Unit| unit.contents.crossings.has_local_stacks;
+    let parents: Vec<_> =
+        units.iter().filter(is_parent).map(|unit| (own(unit), unit.files(options))).collect();
+    if parents.is_empty() {
+        return;
+    }
+    units.retain(|unit| {
+        let Some(path) = own(unit) else { return true };
+        // Of templates that name each other, none is the parent.
+        !parents.iter().any(|(parent, files)| {
+            files.contains(&path)
+                && parent.as_ref().is_some_and(|parent| !unit.files(options).contains(parent))
+        })
+    });
+}
+
 /// What the other inputs have shown about a unit, which is then read again.
 #[derive(Default)]
 pub struct Reread {

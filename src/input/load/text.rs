@@ -2,27 +2,36 @@
 
 use std::sync::Arc;
 
-use super::Contents;
 use super::format::{self, Format};
-use crate::input::inventory::Unresolved;
+use super::parse::{is_data, is_json, parse_file, parse_text};
+use super::{Contents, unread};
+use crate::input::inventory::{Unread, Unresolved};
+use crate::input::shape::{self, Search};
 use crate::input::{
-    Options, aws_cli, cloudformation, document, eksctl, helm_command, heredoc, kubernetes,
-    placeholder, policy_file, shell, terraform,
+    Options, aws_cli, cloudformation, eksctl, helm_command, heredoc, kubernetes, operators,
+    placeholder, policy_file, serverless, shell, terraform,
 };
 use crate::text::Origin;
-use crate::text::{Error, Flag, Gap, MappedText, Node, SourceFile, Span, Value, json, yaml};
+use crate::text::{Error, Flag, Gap, MappedText, Node, SourceFile, Span, json};
 
 /// What the file holds, and the formats of the documents that were recognised.
 pub fn read(
     file: &Arc<SourceFile>,
     options: &Options,
+    named: bool,
     must_be_known: bool,
 ) -> (Contents, Vec<Format>) {
     let commands = if heredoc::is_script(file) { shell::commands(file) } else { Vec::new() };
     let options = &*shell::with_variables(&commands, options);
-    let mut reader =
-        Reader { options, must_be_known, formats: Vec::new(), contents: Contents::default() };
+    let mut reader = Reader {
+        options,
+        named,
+        must_be_known,
+        formats: Vec::new(),
+        contents: Contents::default(),
+    };
     reader.file(file);
+    reader.contents.inventory.unresolved.extend(unread::downloads(&commands, options));
     for release in commands.iter().filter_map(|command| helm_command::release(command, options)) {
         release.add_to(&mut reader.contents.inventory);
         reader.formats.push(Format::Manifest);
@@ -32,6 +41,7 @@ pub fn read(
 
 struct Reader<'a> {
     options: &'a Options,
+    named: bool,
     must_be_known: bool,
     formats: Vec<Format>,
     contents: Contents,
@@ -40,28 +50,53 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn file(&mut self, file: &Arc<SourceFile>) {
         let name = policy_file::name_of(file.name());
-        if heredoc::is_script(file) {
+        if heredoc::is_script(file) || heredoc::is_page(file) {
             return self.embedded(file, name);
         }
-        let must_parse = self.must_be_known && is_data(file);
-        match parse_file(file) {
-            Ok(documents) => {
-                documents.into_iter().for_each(|document| self.document(document, name, false))
-            }
-            Err(_) if self.must_be_known && heredoc::is_page(file) => {}
-            Err(error) => {
-                let mut whole = MappedText::new(&Span::whole(file));
-                whole.push_verbatim(&Span::whole(file));
-                self.with_placeholders(&whole, name, error, must_parse);
+        let mut whole = MappedText::new(&Span::whole(file));
+        whole.push_verbatim(&Span::whole(file));
+        let (is_data, parsed) = (is_data(file), parse_file(file));
+        let is_structured =
+            parsed.as_ref().is_ok_and(|all| all.iter().all(|node| node.text().is_none()));
+        // Pasted commands and notes have no telling name.
+        if !is_data && !is_structured {
+            self.embedded(file, name);
+            if self.has_found() {
+                return;
             }
         }
-        // Pasted commands and pages of documentation have no telling name.
-        if self.must_be_known
-            && self.formats.is_empty()
-            && self.contents.inventory.errors.is_empty()
-        {
+        let is_meant = || shape::is_meant_as_policy(file.text());
+        if !is_data && format::is_prose(file.text()) && !is_structured {
+            if is_meant() {
+                self.not_read("a policy in this text is not read", file);
+            }
+            return;
+        }
+        match parsed {
+            Ok(documents) => {
+                documents.into_iter().for_each(|document| self.document(document, name, false));
+            }
+            Err(error) => {
+                return self.with_placeholders(&whole, name, error, self.must_be_known && is_data);
+            }
+        }
+        if !self.has_found() && !is_structured && is_meant() {
+            // YAML takes JSON after a stray character for one long string.
+            self.contents.inventory.errors.extend(json::parse(file).err());
+        } else if !self.has_found() && is_structured && self.must_be_known {
             self.embedded(file, name);
         }
+    }
+
+    fn has_found(&self) -> bool {
+        let inventory = &self.contents.inventory;
+        !self.formats.is_empty() || !inventory.errors.is_empty() || !inventory.unresolved.is_empty()
+    }
+
+    fn not_read(&mut self, reason: &str, file: &Arc<SourceFile>) {
+        let gap =
+            Gap::new(reason, &Span::new(file, 0..0)).with_remedy("save it as a file of its own");
+        self.contents.inventory.unresolved.push(Unresolved::of(Unread::Policy, file.name(), gap));
     }
 
     fn embedded(&mut self, file: &Arc<SourceFile>, name: &str) {
@@ -79,7 +114,7 @@ impl Reader<'_> {
     /// Tries text that did not parse again, in case a placeholder stands for a whole value.
     fn with_placeholders(&mut self, text: &MappedText, name: &str, error: Error, must_parse: bool) {
         let has_own_syntax =
-            text.text().contains("AWS::IAM::") || format::has_directives(text.text());
+            text.text().contains("AWS::IAM::") || text.text().lines().any(format::has_directive);
         let filled = if has_own_syntax { None } else { placeholder::fill_text(text, self.options) };
         match filled.map_or(Err(error), |filled| parse_text(&filled)) {
             Ok(documents) => {
@@ -91,19 +126,18 @@ impl Reader<'_> {
 
     fn failure(&mut self, text: &str, error: Error, must_parse: bool) {
         let is_ours = format::is_meant_for_iam(text);
-        let is_template = format::has_directives(text) || format::has_spliced_lines(text);
+        let is_template = error.span.as_ref().is_some_and(format::is_template);
         let advice = "render the template first, or give the Terraform module that reads it";
         match &error.span {
             _ if self.must_be_known && is_template && (is_ours || must_parse) => {
                 self.contents.inventory.errors.push(error.with_help(advice))
             }
-            // A Helm chart's manifests hold no policy.
-            Some(span) if is_template && is_ours && text.contains("Statement") => {
+            Some(span) if is_template && is_ours && format::has_iam(text) => {
                 let gap = Gap::new("this template's loops and conditions are not expanded", span);
                 self.contents.inventory.unresolved.push(Unresolved {
-                    // Terraform reads a template of its own wherever a module uses it.
-                    holds_iam: !text.contains("%{"),
-                    ..Unresolved::new(gap.with_remedy(advice))
+                    // Terraform and Helm render their templates wherever they are used.
+                    holds_iam: !text.contains("%{") && !text.contains("apiVersion:"),
+                    ..Unresolved::of(Unread::File, span.file().name(), gap.with_remedy(advice))
                 });
             }
             Some(span) if is_template && is_ours && format::has_node_class(text) => {
@@ -125,7 +159,12 @@ impl Reader<'_> {
             document.span.file().mark_read_only(Origin::AwsCli);
             document = body.clone();
         }
-        let Some(format) = Format::of(&document) else { return };
+        let format = Format::of(&document).unwrap_or(Format::Other);
+        if format == Format::Manifest {
+            self.search(&document, name);
+        } else if format == Format::Other && !self.search(&document, name) {
+            return;
+        }
         if format.takes_placeholders() && !filled {
             placeholder::fill_tree(&mut document, self.options);
         }
@@ -136,57 +175,54 @@ impl Reader<'_> {
                 self.contents.crossings = cloudformation::read(&document, options, inventory)
             }
             Format::TerraformExport => inventory.absorb(terraform::load_export(&document, options)),
-            Format::Eksctl => eksctl::read(&document, options, inventory),
+            Format::Eksctl => {
+                eksctl::read(&document, options, inventory);
+                self.search(&document, name);
+            }
             Format::Account | Format::CliOutput => {
                 aws_cli::read(document, name, inventory, &mut self.contents.fragments)
             }
+            Format::Serverless => {
+                self.contents.crossings = serverless::read(&document, options, inventory)
+            }
+            Format::Operator => {
+                kubernetes::manifest(&document, inventory);
+                self.contents.objects.extend_from_slice(operators::objects(&document));
+            }
+            Format::Other => {}
             Format::Manifest => kubernetes::manifest(&document, inventory),
         }
         self.formats.push(format);
     }
-}
 
-/// Whether a file is JSON or YAML by its name or its start, so that a syntax error is worth telling.
-fn is_data(file: &SourceFile) -> bool {
-    let name = file.name().to_lowercase();
-    let has_ending =
-        [".json", ".yaml", ".yml", ".template"].iter().any(|ending| name.ends_with(ending));
-    !file.text().trim().is_empty() && (has_ending || is_json(file.text()))
-}
-
-fn is_json(text: &str) -> bool {
-    format::after_comments(text).starts_with(['{', '['])
-}
-
-fn parse_file(file: &Arc<SourceFile>) -> Result<Vec<Node>, Error> {
-    if document::is_percent_encoded(file.text()) {
-        return Ok(vec![document::decode(file.text(), &Span::whole(file))?]);
-    }
-    let is_yaml = [".yaml", ".yml"].iter().any(|ending| file.name().ends_with(ending));
-    if !is_json(file.text()) {
-        return yaml::parse(file)?.into_iter().map(unquoted).collect();
-    }
-    json::parse(file)
-        .map(|document| vec![document])
-        .or_else(|error| if is_yaml { yaml::parse(file) } else { Err(error) })
-}
-
-fn parse_text(text: &MappedText) -> Result<Vec<Node>, Error> {
-    if document::is_percent_encoded(text.text()) {
-        Ok(vec![document::decode(text.text(), text.whole())?])
-    } else if is_json(text.text()) {
-        Ok(vec![json::parse_mapped(text)?])
-    } else {
-        yaml::parse_mapped(text)?.into_iter().map(unquoted).collect()
-    }
-}
-
-/// A document that is one string of JSON, as `terraform output` and `--query Policy` print it.
-fn unquoted(node: Node) -> Result<Node, Error> {
-    match &node.value {
-        Value::String(text) if is_json(text) || document::is_percent_encoded(text) => {
-            document::decode(text, &node.span)
+    /// Looks for policies by their shape, and says whether there are any.
+    fn search(&mut self, document: &Node, name: &str) -> bool {
+        let inventory = &mut self.contents.inventory;
+        if document.text().is_some() || !shape::may_hold_policy(document) {
+            return false;
         }
-        _ => Ok(node),
+        if document.items().iter().all(shape::is_statement) {
+            let gap = Gap::new(
+                format!("`{name}` holds statements, but not a whole policy"),
+                &document.span,
+            )
+            .with_remedy(r#"put them in {"Version": "2012-10-17", "Statement": [ … ]}"#);
+            if self.must_be_known {
+                inventory.errors.push(Error::new("unknown-format", gap.reason).suggest(gap.remedy));
+                return false;
+            }
+            inventory.unresolved.push(Unresolved::of(Unread::Policy, name, gap));
+        }
+        let before = inventory.found_policies.len();
+        let mut search = Search::new(inventory, Some(self.options));
+        let is_object = document.get("apiVersion").is_some();
+        search.address = if is_object { operators::address(document) } else { name.to_owned() };
+        // Programs write JSON, and the strings in it are mostly samples, events and logs.
+        if self.named || is_object || !is_json(document.span.file().text()) {
+            search.document(document);
+        } else {
+            search.document_without_strings(document);
+        }
+        inventory.found_policies.len() > before
     }
 }

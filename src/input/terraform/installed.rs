@@ -27,10 +27,15 @@ pub fn is_local(source: &str) -> bool {
 
 /// Whether a module that was not read is known to define roles or policies.
 pub fn holds_iam(source: &str) -> bool {
-    const WORDS: [&str; 9] =
-        ["iam", "irsa", "role", "roles", "policy", "policies", "karpenter", "eks", "identity"];
     let source = source.to_ascii_lowercase();
-    source.split(|c: char| !c.is_ascii_alphanumeric()).any(|word| WORDS.contains(&word))
+    let has = |text: &str, words: &[&str]| {
+        text.split(|c: char| !c.is_ascii_alphanumeric()).any(|word| words.contains(&word))
+    };
+    // Much else has policies: a firewall's submodule, or another provider.
+    let package = source.replace("://", ":");
+    let package = package.split("//").next().unwrap_or_default();
+    has(&source, &["iam", "irsa", "role", "roles", "karpenter", "eks", "identity"])
+        || (has(package, &["policy", "policies"]) && has(package, &["aws"]))
 }
 
 /// Whether `source` is the community's EKS module itself.

@@ -16,6 +16,7 @@ mod missing;
 mod opaque;
 mod reader;
 mod roots;
+mod search;
 mod source;
 mod value;
 

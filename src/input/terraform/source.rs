@@ -3,14 +3,15 @@
 use std::collections::HashSet;
 use std::path::Path;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::aws::{DOCUMENT, Resource};
 use super::collect::{Collector, Topic};
 use super::config::DEFINED_TWICE;
 use super::eval::{Evaluator, Module, UNDECLARED, gap_of};
 use super::functions::files::MISSING;
-use super::missing;
 use super::value::INVALID;
+use super::{missing, search};
 use crate::input::Options;
 use crate::input::inventory::{Inventory, NamedPolicy, Unread, Unresolved};
 use crate::text::Error;
@@ -49,6 +50,7 @@ fn load(folder: &Path, options: &Options, unset: Vec<String>) -> Result<Inventor
     if is_first_try && !unset.is_empty() {
         return load(folder, options, unset);
     }
+    let loose_files = search::search(&modules, &mut evaluator, &mut collector);
     let inventory = &mut collector.inventory;
     if options.for_diff {
         super::opaque::record(&modules, &mut evaluator, inventory);
@@ -74,6 +76,7 @@ fn load(folder: &Path, options: &Options, unset: Vec<String>) -> Result<Inventor
         inventory.switched_off = evaluator.switched_off(&modules, |kind| Topic::Iam.covers(kind));
     }
     inventory.files = evaluator.reader.files();
+    inventory.files.retain(|file| !loose_files.iter().any(|loose| Arc::ptr_eq(loose, file)));
     Ok(collector.finish())
 }
 

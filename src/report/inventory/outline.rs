@@ -50,6 +50,7 @@ pub fn sections(view: &View<'_>) -> Vec<Section> {
         section("attached to nothing", inventory.unattached().map(by_kind)),
         section("resource policies", on_resources),
         section("organization policies", inventory.organization_policies.iter().map(by_kind)),
+        section("found by their shape", inventory.found_policies.iter().map(by_kind)),
     ]);
     match inventory.parts.as_slice() {
         [] => sections.push(section("cluster", cluster(&inventory.cluster))),

@@ -9,11 +9,17 @@ use crate::text::{Error, MaybeGap, Span, hole};
 
 /// The code of what the provider refuses in a document.
 const REFUSED: &str = "terraform-policy-document";
+const ARGUMENTS: &str = "statement version policy_id source_policy_documents override_policy_documents \
+    source_json override_json count for_each depends_on provider lifecycle";
 const DEFAULT_VERSION: &str = "2012-10-17";
 
 /// The document as JSON text that keeps its tree. The provider lays the text out differently.
 pub fn render(source: &mut dyn Resource) -> Evaluated {
     let span = source.header().span.clone();
+    for (name, span) in source.written_arguments() {
+        statement::check_name(&name, &span, "aws_iam_policy_document", ARGUMENTS)
+            .map_err(refused)?;
+    }
     let mut document = Document::default();
     for name in ["source_json", "source_policy_documents"] {
         for text in source.argument(name).listed() {
@@ -27,6 +33,7 @@ pub fn render(source: &mut dyn Resource) -> Evaluated {
         ..Document::default()
     };
     for block in blocks.listed() {
+        statement::check_names(&block).map_err(refused)?;
         own.push(statement::render(&block), "one document")?;
     }
     document.overlay(own);
@@ -59,7 +66,7 @@ impl Document {
                 return Err(refusal("a document to merge must be a JSON object", &tree.span));
             }
             Err(Stop::Unknown(gap)) => Value::derived("document", [text], &gap, &text.span),
-            Err(Stop::Error(error)) => return Err(Error { code: REFUSED, ..error }.into()),
+            Err(Stop::Error(error)) => return Err(refused(error)),
         };
         let field = |name: &str| {
             let mut entries = tree.as_map().into_iter().flat_map(Map::iter);
@@ -137,6 +144,10 @@ impl Document {
         }
         Value::map(whole, span)
     }
+}
+
+fn refused(error: Error) -> Stop {
+    Error { code: REFUSED, ..error }.into()
 }
 
 fn refusal(message: &str, span: &Span) -> Stop {

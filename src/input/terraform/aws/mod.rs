@@ -35,6 +35,11 @@ pub trait Resource {
 
     fn options(&self) -> &Options;
 
+    /// The names of its arguments and nested blocks, if it comes from source and so may misspell them.
+    fn written_arguments(&self) -> Vec<(String, Span)> {
+        Vec::new()
+    }
+
     /// What it was given, or null. Nested blocks are a list of objects.
     fn argument(&mut self, name: &str) -> Value;
 

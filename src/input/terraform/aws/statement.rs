@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use crate::input::terraform::value::{Map, Shape, Type, Value};
-use crate::text::{MaybeGap, Span};
+use crate::text::{Error, MaybeGap, Span, hole};
 
 /// Each element's arguments and keys, plain and negated, and how its value is made.
 type Element = ([&'static str; 2], [&'static str; 2], fn(&Value) -> Option<Value>);
@@ -13,6 +13,40 @@ const ELEMENTS: [Element; 3] = [
     (["resources", "not_resources"], ["Resource", "NotResource"], |list| string_set(list, true)),
     (["principals", "not_principals"], ["Principal", "NotPrincipal"], principals),
 ];
+
+/// Each block, and the arguments and blocks that it takes.
+const NAMES: [(&str, &str); 4] = [
+    (
+        "statement",
+        "sid effect actions not_actions resources not_resources principals not_principals condition",
+    ),
+    ("principals", "type identifiers"),
+    ("not_principals", "type identifiers"),
+    ("condition", "test variable values"),
+];
+
+/// Terraform refuses a name that it does not know. Passing over one could drop a condition.
+pub fn check_names(statement: &Value) -> Result<(), Error> {
+    for (kind, known) in NAMES {
+        let blocks = if kind == "statement" {
+            vec![statement.clone()]
+        } else {
+            statement.field(kind).listed()
+        };
+        for (name, entry) in blocks.iter().filter_map(Value::as_map).flat_map(Map::iter) {
+            check_name(name, &entry.key_span, kind, known)?;
+        }
+    }
+    Ok(())
+}
+
+pub fn check_name(name: &str, span: &Span, block: &str, known: &str) -> Result<(), Error> {
+    if hole::any_in(name) || known.split_whitespace().any(|known| known == name) {
+        return Ok(());
+    }
+    let error = Error::new("syntax", format!("`{block}` takes no `{name}`")).at(span);
+    Err(error.misspelt(name, known.split_whitespace()))
+}
 
 pub fn render(block: &Value) -> Value {
     let Some(fields) = block.as_map() else { return block.clone() };

@@ -5,6 +5,7 @@ mod cluster;
 mod helm;
 mod identities;
 mod nodes;
+mod permission_sets;
 mod policies;
 
 use std::collections::{HashMap, HashSet};
@@ -25,6 +26,8 @@ pub struct Collector {
     doubts: HashMap<(IdentityKind, String), MaybeGap>,
     /// How IAM's ARNs start in the account of the resource that is being read, if that is known.
     arn_prefix: Option<String>,
+    /// The role of each permission set, by what its attachments call it.
+    permission_sets: HashMap<String, String>,
     exclusions: Vec<attachments::Exclusion>,
     launch_templates: nodes::LaunchTemplates,
 }
@@ -44,6 +47,7 @@ impl Topic {
         match self {
             Self::Iam => identities::reader(kind)
                 .or_else(|| attachments::reader(kind))
+                .or_else(|| permission_sets::reader(kind))
                 .or_else(|| policies::reader(kind)),
             Self::Cluster => cluster::reader(kind),
         }
@@ -73,6 +77,7 @@ impl Collector {
     }
 
     pub fn finish(mut self) -> Inventory {
+        self.settle_permission_sets();
         self.settle_attachments();
         self.settle_cluster_name();
         self.settle_hop_limits();

@@ -54,7 +54,6 @@ pub fn reader(kind: &str) -> Option<Read> {
     match kind {
         "aws_iam_policy" => Some(managed_policy),
         "aws_organizations_policy" => Some(organization_policy),
-        "aws_ssoadmin_permission_set_inline_policy" => Some(permission_set_policy),
         _ => CARRIERS.iter().any(|carrier| carrier.kind == kind).then_some(resource_policy),
     }
 }
@@ -67,17 +66,6 @@ fn managed_policy(collector: &mut Collector, resource: &mut dyn Resource) {
         .inventory
         .policies
         .push(NamedPolicy { arn: resource.attribute("arn").setting(), ..policy });
-}
-
-fn permission_set_policy(collector: &mut Collector, resource: &mut dyn Resource) {
-    let header = resource.header();
-    let policy = collector.policy(
-        &header.address,
-        Kind::Inline,
-        &resource.argument("inline_policy"),
-        &header,
-    );
-    collector.inventory.policies.push(NamedPolicy { group: header.address.clone(), ..policy });
 }
 
 fn organization_policy(collector: &mut Collector, resource: &mut dyn Resource) {

@@ -68,6 +68,19 @@ impl<'a> Evaluator<'a> {
         }
     }
 
+    /// Visits each instance of one block.
+    pub fn each_instance(
+        &mut self,
+        module: &Rc<Module>,
+        key: &str,
+        mut visit: impl FnMut(&mut Instance<'_, 'a>),
+    ) {
+        let Some(block) = module.config.block(key) else { return };
+        for index in self.resolve(module, key, &block.header).iter().flat_map(Value::instances) {
+            self.instance(index).iter_mut().for_each(&mut visit);
+        }
+    }
+
     /// Visits the instances of one type that no expression has referred to so far.
     pub fn each_unreferenced(
         &mut self,
@@ -190,6 +203,14 @@ impl Resource for Instance<'_, '_> {
 
     fn options(&self) -> &Options {
         self.evaluator.options
+    }
+
+    fn written_arguments(&self) -> Vec<(String, Span)> {
+        let body = &self.declared.block.body;
+        let attributes = body.attributes.iter().map(|x| (x.name.clone(), x.name_span.clone()));
+        attributes
+            .chain(body.blocks.iter().map(|x| (x.produces().to_owned(), x.header.clone())))
+            .collect()
     }
 
     fn argument(&mut self, name: &str) -> Value {

@@ -11,9 +11,10 @@ use std::collections::{HashMap, HashSet};
 
 use super::aws::DOCUMENT;
 use super::collect::{Collector, Topic};
+use super::search::{self, Candidate};
 use super::value::Value;
-use crate::input::Options;
 use crate::input::inventory::{Inventory, Unresolved};
+use crate::input::{Options, shape};
 use crate::text::Origin;
 use crate::text::{Assumption, Error, Gap, Node};
 use configuration::Configuration;
@@ -52,6 +53,18 @@ fn load(document: &Node, options: &Options) -> Result<Inventory, Error> {
             collector.document(&mut Exported { export: &mut export, record }, true);
         }
     }
+    let mut candidates = Vec::new();
+    for record in &records {
+        let kind = &record.header.kind;
+        if kind.starts_with("data.") || Topic::Iam.covers(kind) {
+            continue;
+        }
+        for entry in record.values.entries().iter().filter(|x| shape::may_hold_policy(&x.value)) {
+            candidates
+                .push(Candidate::of(&mut Exported { export: &mut export, record }, &entry.key));
+        }
+    }
+    search::search_in(candidates, &mut collector.inventory);
     let inventory = &mut collector.inventory;
     (inventory.cluster.region, inventory.cluster.account) =
         (export.place.region, export.place.account);

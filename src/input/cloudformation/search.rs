@@ -1,0 +1,82 @@
+//! Hands the rest of a template to the search by shape, with only its policies evaluated.
+
+use super::nested;
+use super::template::{Template, function};
+use crate::iam::policy::Truth;
+use crate::input::shape::{self, Search};
+use crate::text::{Entry, Node, Value};
+
+impl Template<'_> {
+    pub fn search(&mut self) {
+        let mut parts = Vec::new();
+        for section in self.root.entries() {
+            match &*section.key {
+                // A default is read where it is used.
+                "Parameters" => {}
+                "Resources" => parts.extend(section.value.entries()),
+                _ => parts.push(section),
+            }
+        }
+        let (mut trees, mut texts) = (Vec::new(), Vec::new());
+        for part in parts.into_iter().filter(|part| shape::may_hold_policy(&part.value)) {
+            if nested::is_stack(part)
+                && self.stacks.contains_key(&part.key)
+                && part.value.dig(&["Properties", "TemplateBody"]).is_some()
+            {
+                continue;
+            }
+            let condition = part.value.get("Condition").filter(|name| name.text().is_some());
+            let is_listed =
+                self.inventory.switched_off.iter().any(|off| off.span.contains(&part.key_span));
+            let holds_iam = !is_listed && shape::is_meant_as_policy(part.value.span.text());
+            if let Some(name) = condition
+                && self.quietly(|template| template.exists(part, name, holds_iam)) == Truth::No
+            {
+                continue;
+            }
+            let tree = self.quietly(|template| template.with_policies(&part.value));
+            let Some(tree) = tree else { continue };
+            let address = self.address(&part.key);
+            shape::each_string(&tree, "", &mut |key, text, span| {
+                texts.push((address.clone(), key.to_owned(), self.mapped(text, span)));
+            });
+            trees.push((address, tree));
+        }
+        let mut search = Search::new(self.inventory, None);
+        for (address, tree) in trees {
+            search.address = address;
+            search.tree(&tree, false);
+        }
+        for (address, key, text) in texts {
+            search.address = address;
+            search.text(&text, &key);
+        }
+    }
+
+    /// The parts of `node` that may hold a policy, evaluated.
+    fn with_policies(&mut self, node: &Node) -> Option<Node> {
+        if !shape::may_hold_policy(node) {
+            return None;
+        }
+        let value = match (function(node), &node.value) {
+            (Some(("If", argument)), _) => Value::List(self.branches(argument, &node.span)),
+            (Some(("Base64", argument)), _) => return self.with_policies(argument),
+            (None, Value::Map(entries))
+                if !shape::is_policy(node, false) && !shape::is_statement(node) =>
+            {
+                let evaluated = |Entry { key, key_span, value }: &Entry| {
+                    // Its neighbours are kept, since they tell a policy from other settings.
+                    let value =
+                        self.with_policies(value).unwrap_or(Node::new(Value::Null, key_span));
+                    Entry { key: key.clone(), key_span: key_span.clone(), value }
+                };
+                Value::Map(entries.iter().map(evaluated).collect())
+            }
+            (None, Value::List(items)) => {
+                Value::List(items.iter().filter_map(|item| self.with_policies(item)).collect())
+            }
+            _ => return self.eval(node),
+        };
+        Some(Node::new(value, &node.span))
+    }
+}

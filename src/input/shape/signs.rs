@@ -1,0 +1,154 @@
+//! The one test of whether something is meant as a policy, for text and for a tree alike.
+//!
+//! A policy shows several signs of IAM's grammar, and one mistake destroys at most one of them.
+//! Other formats show one at most: a taint has an `Effect`, and a state machine a `Resource`.
+
+use crate::iam::policy::STATEMENT_ELEMENTS;
+use crate::text::{Node, Value, words};
+
+const VERSIONS: [&str; 2] = ["2012-10-17", "2008-10-17"];
+
+/// What can stand between a key and its colon.
+const QUOTES: [char; 9] = ['"', '\'', '“', '”', '‘', '’', '`', '\\', ' '];
+
+#[derive(Default)]
+struct Signs {
+    /// Other formats spell the same words in lower case, so that counts only in a whole document.
+    ignores_case: bool,
+    version: bool,
+    statement: bool,
+    effect: bool,
+    action: bool,
+    resource: bool,
+    has_other_keys: bool,
+}
+
+impl Signs {
+    /// `word` starts the key's value, and `is_nested` says whether that is a list or an object.
+    fn add(&mut self, key: &str, word: &str, is_nested: bool) {
+        let counts = self.ignores_case || key.starts_with(|c: char| c.is_ascii_uppercase());
+        let is = |element: &str| counts && is_like(key, element);
+        if VERSIONS.contains(&word) && (is("Version") || is("Id")) {
+            self.version = true;
+        } else if is("Statement") {
+            self.statement |= is_nested;
+        } else if is("Effect") {
+            self.effect |= is_like(word, "Allow") || is_like(word, "Deny");
+        } else if is("Action") || is("NotAction") {
+            self.action |= word == "*" || is_action(word);
+        } else if is("Resource") || is("NotResource") {
+            self.resource |= word == "*" || word.starts_with("arn:");
+        } else if !STATEMENT_ELEMENTS.contains(&key) && !matches!(key, "Version" | "Id") {
+            self.has_other_keys = true;
+        }
+    }
+
+    fn add_entries(&mut self, node: &Node) {
+        for entry in present(node).entries() {
+            let value = present(&entry.value);
+            let word = value.items().first().and_then(|first| present(first).text());
+            self.add(&entry.key, word.unwrap_or_default(), value.text().is_none());
+        }
+    }
+
+    fn of_statement(&self) -> usize {
+        [self.effect, self.action, self.resource].iter().filter(|&&sign| sign).count()
+    }
+
+    /// The version's date is IAM's alone. `Statement` is enough if nothing speaks against it.
+    fn are_enough(&self) -> bool {
+        self.version
+            || self.of_statement() + usize::from(self.statement) >= 2
+            || (self.statement && !self.has_other_keys)
+    }
+}
+
+fn is_like(word: &str, meant: &str) -> bool {
+    word.len().abs_diff(meant.len()) <= 1
+        && words::slips(&word.to_ascii_lowercase(), &meant.to_ascii_lowercase(), 1).is_some()
+}
+
+fn is_action(word: &str) -> bool {
+    word.split_once(':').is_some_and(|(service, name)| {
+        !service.is_empty() && name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '*')
+    })
+}
+
+fn present(node: &Node) -> &Node {
+    match &node.value {
+        Value::Maybe(_, inner) => present(inner),
+        _ => node,
+    }
+}
+
+/// Whether text, which need not parse, is meant as a policy or holds one. Comments do not count.
+pub fn is_meant_as_policy(text: &str) -> bool {
+    if !has_policy_word(text) {
+        return false;
+    }
+    let (mut signs, mut start) = (Signs::default(), 0);
+    for line in text.split_inclusive('\n') {
+        if !line.trim_start().starts_with('#') {
+            for (colon, _) in line.match_indices(':') {
+                let (key, rest) = (key_before(&line[..colon]), &text[start + colon + 1..]);
+                let is_nested = rest.trim_start_matches(' ').starts_with(['[', '{', '\r', '\n']);
+                signs.add(key, first_word(rest), is_nested);
+            }
+        }
+        start += line.len();
+    }
+    signs.are_enough()
+}
+
+fn key_before(text: &str) -> &str {
+    let mut words = text.trim_end_matches(QUOTES).rsplit(|c: char| !c.is_alphanumeric());
+    words.next().unwrap_or_default()
+}
+
+fn first_word(text: &str) -> &str {
+    const LONGEST: usize = 128;
+    let text = &text[..text.floor_char_boundary(LONGEST)];
+    let is_gap = |c: char| c.is_whitespace() || QUOTES.contains(&c) || "[],}".contains(c);
+    text.split(is_gap).find(|word| !matches!(*word, "" | "-")).unwrap_or_default()
+}
+
+/// A quick test that passes wherever there are enough signs.
+pub fn has_policy_word(text: &str) -> bool {
+    let words = ["Statement", "Effect", "Action\"", "Action:", "\"statement\""];
+    words.iter().chain(&VERSIONS).any(|word| text.contains(word))
+}
+
+/// The same for a tree.
+pub fn may_hold_policy(node: &Node) -> bool {
+    let mut found = false;
+    node.each_string(&mut |text, _| found = found || text == "Action" || has_policy_word(text));
+    found
+}
+
+/// Whether an object is meant as a policy. `is_document` is set if it is all of a file or a string.
+pub fn is_policy(node: &Node, is_document: bool) -> bool {
+    let mut signs = Signs { ignores_case: is_document, ..Signs::default() };
+    signs.add_entries(node);
+    if signs.version || !signs.statement {
+        return signs.version;
+    }
+    let statements = node.entries().iter().filter(|entry| is_like(&entry.key, "Statement"));
+    // Inside other settings, these are statements that something else puts in a policy.
+    let is_setting = signs.has_other_keys || node.entry("Statements").is_some();
+    if is_setting && !is_document {
+        return false;
+    }
+    for entry in statements {
+        present(&entry.value).items().iter().for_each(|item| signs.add_entries(item));
+    }
+    let is_spelt_right = node.entry("Statement").is_some();
+    signs.are_enough() && (is_spelt_right || signs.of_statement() > 0)
+}
+
+/// Whether an object is meant as one statement.
+pub fn is_statement(node: &Node) -> bool {
+    let mut signs = Signs::default();
+    signs.add_entries(node);
+    let has = |key| present(node).entry(key).is_some();
+    signs.of_statement() >= 2 || (signs.effect && (has("Action") || has("NotAction")))
+}
