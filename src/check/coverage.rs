@@ -18,6 +18,8 @@ pub struct CoverageEntry {
 pub enum Status {
     NotRead(Unread),
     SwitchedOff,
+    /// An IAM resource that holds no policy.
+    PassedOver,
 }
 
 pub fn entries(inventory: &Inventory) -> Vec<CoverageEntry> {
@@ -37,6 +39,14 @@ pub fn entries(inventory: &Inventory) -> Vec<CoverageEntry> {
             status: Status::SwitchedOff,
             reason: off.explanation(),
             span: Some(off.span.clone()),
+        });
+    }
+    for resource in &inventory.passed_over {
+        entries.push(CoverageEntry {
+            what: resource.value.clone(),
+            status: Status::PassedOver,
+            reason: "its type holds no policy".to_owned(),
+            span: Some(resource.span.clone()),
         });
     }
     entries

@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 
 use super::coverage::{self, CoverageEntry};
+use super::rules::policy_too_large;
 use super::{Document, Finding, Group, RunSummary, gaps};
+use crate::iam::policy::Kind;
 use crate::input::inventory::{Inventory, NamedPolicy, Unread};
 use crate::input::switches::SwitchedOff;
 use crate::text::{Severity, Span};
@@ -45,6 +47,9 @@ impl Known {
                 continue;
             }
             let Some(off) = subject_of(&finding, inventory) else { continue };
+            if adds_up_options(&finding, inventory) {
+                continue;
+            }
             finding.note(format!("`{}` is switched off, because {}", off.what, off.explanation()));
             finding.demote(Severity::Warning).is_switched_off = true;
             // No fix could be verified against what is deployed.
@@ -102,6 +107,24 @@ fn subject_of<'a>(finding: &Finding, inventory: &'a Inventory) -> Option<&'a Swi
         })
     };
     in_its_block.or_else(in_its_policy).or_else(of_its_role)
+}
+
+/// Whether a finding is on the sum of things that have separate switches, which nobody may want together.
+fn adds_up_options(finding: &Finding, inventory: &Inventory) -> bool {
+    let mut places: Vec<_> = finding.labels.iter().map(|(span, _)| span).collect();
+    if finding.rule.id == policy_too_large::RULE.id {
+        let is_meant = |named: &NamedPolicy| finding.span() == Some(&named.span);
+        for named in inventory.policies_with_repeats().filter(|named| is_meant(named)) {
+            places.extend(named.policy.statements.iter().map(|statement| &statement.span));
+        }
+        for role in inventory.identities.iter().filter(|role| role.policies.iter().any(is_meant)) {
+            let inline = role.policies.iter().filter(|named| named.kind == Kind::Inline);
+            places.extend(inline.map(|named| &named.span));
+        }
+    }
+    let parts: Vec<_> =
+        places.iter().filter_map(|span| inventory.switched_off_at(None, span)).collect();
+    parts.iter().any(|one| parts.iter().any(|other| !one.goes_with(other)))
 }
 
 /// The modules and policies that are off, and that could not be read even so.

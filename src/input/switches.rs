@@ -75,6 +75,14 @@ impl SwitchedOff {
         format!("{}; it is on if {}", self.reason, words::join(needs, "and"))
     }
 
+    /// Whether one of the two is on whenever the other is.
+    pub fn goes_with(&self, other: &Self) -> bool {
+        let is_among = |some: &Self, all: &Self| {
+            some.switches.iter().all(|switch| all.switches.iter().any(|x| x.span == switch.span))
+        };
+        is_among(self, other) || is_among(other, self)
+    }
+
     /// Whether the role or policy with this address and place is, or is in, this thing.
     pub fn holds(&self, address: Option<&str>, span: &Span) -> bool {
         let rest = address.and_then(|address| address.strip_prefix(&self.what));

@@ -273,3 +273,50 @@ fn a_retired_managed_policy_is_unknown_and_can_be_suppressed() {
         .exits(0)
         .says("not read: 1 unknown AWS managed policy");
 }
+
+#[test]
+fn options_with_separate_switches_are_not_added_up() {
+    let option = |name: &str| {
+        let buckets: Vec<_> =
+            (0..150).map(|number| format!("arn:aws:s3:::{name}-bucket-{number}/*")).collect();
+        format!(
+            "variable \"{name}\" {{ default = false }}
+data \"aws_iam_policy_document\" \"{name}\" {{
+  count = var.{name} ? 1 : 0
+  statement {{
+    actions   = [\"s3:GetObject\"]
+    resources = {buckets:?}
+  }}
+}}
+"
+        )
+    };
+    let sum = r#"
+data "aws_iam_policy_document" "all" {
+  source_policy_documents = concat(data.aws_iam_policy_document.logs[*].json, data.aws_iam_policy_document.data[*].json)
+}
+resource "aws_iam_policy" "all" {
+  count  = var.logs || var.data ? 1 : 0
+  policy = data.aws_iam_policy_document.all.json
+}
+"#;
+    let files = Scratch::with(&[("main.tf", &(option("logs") + &option("data") + sum))]);
+    files.run(&["check"]).exits(0).never_says("policy-too-large");
+    files
+        .run(&["check", "--var", "logs=true", "--var", "data=true"])
+        .exits(1)
+        .says("policy-too-large");
+}
+
+#[test]
+fn iam_resources_without_a_policy_are_listed_only_on_request() {
+    let template =
+        "Resources:\n  Key:\n    Type: AWS::IAM::AccessKey\n    Properties: {UserName: ci}\n";
+    let main = "resource \"aws_iam_access_key\" \"ci\" {\n  user = \"ci\"\n}\n";
+    let files = Scratch::with(&[("main.tf", main), ("stack.yaml", template)]);
+    files.run(&["check", "--fail-on", "unknown"]).exits(0).never_says("not read");
+    files
+        .run(&["check", "--verbose"])
+        .says("2 IAM resources without a policy")
+        .says("`aws_iam_access_key.ci`");
+}

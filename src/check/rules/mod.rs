@@ -32,7 +32,7 @@ mod operator_type_mismatch;
 mod overwritten_policy;
 pub(super) mod partly_analysed;
 mod pass_any_role;
-mod policy_too_large;
+pub(super) mod policy_too_large;
 mod privilege_escalation;
 mod public_resource_policy;
 mod redundant_entry;

@@ -90,6 +90,10 @@ impl Template<'_> {
             _ if RESOURCE_POLICIES.iter().any(|(known, ..)| *known == kind) => {
                 Self::resource_policy
             }
+            _ if kind.starts_with("IAM::") => {
+                let (value, span) = (resource.key.clone(), resource.key_span.clone());
+                return self.inventory.passed_over.push(Located { value, span });
+            }
             _ => return self.unexpanded(resource),
         };
         let condition = resource.value.get("Condition");

@@ -107,6 +107,7 @@ impl Inventory {
         self.cluster.absorb(other.cluster);
         self.unresolved.extend(other.unresolved);
         self.switched_off.extend(other.switched_off);
+        self.passed_over.extend(other.passed_over);
         self.errors.extend(other.errors);
         self.traps.extend(other.traps);
         self.opaque.extend(other.opaque);

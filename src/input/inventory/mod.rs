@@ -53,6 +53,8 @@ pub struct Inventory {
     pub unresolved: Vec<Unresolved>,
     /// What holds IAM, and is not deployed with the values at hand.
     pub switched_off: Vec<SwitchedOff>,
+    /// The addresses of IAM resources that hold no policy, such as access keys.
+    pub passed_over: Vec<Located<String>>,
     /// Files and policies that could not be read.
     pub errors: Vec<Error>,
     /// Mistakes that only a reader can see, each with the id of its rule as its code.

@@ -14,7 +14,7 @@ use super::value::INVALID;
 use super::{missing, search};
 use crate::input::Options;
 use crate::input::inventory::{Inventory, NamedPolicy, Unread, Unresolved};
-use crate::text::Error;
+use crate::text::{Error, Located, Origin};
 
 /// Evaluates the module in `folder` as a root. The result is not linked yet.
 pub fn load_root(folder: &Path, options: &Options) -> Inventory {
@@ -72,12 +72,28 @@ fn load(folder: &Path, options: &Options, unset: Vec<String>) -> Result<Inventor
             gap.clone(),
         ));
     }
+    inventory.passed_over = passed_over(&modules);
     if options.switched_on.is_none() {
         inventory.switched_off = evaluator.switched_off(&modules, |kind| Topic::Iam.covers(kind));
     }
     inventory.files = evaluator.reader.files();
     inventory.files.retain(|file| !loose_files.iter().any(|loose| Arc::ptr_eq(loose, file)));
     Ok(collector.finish())
+}
+
+/// The user's own IAM resources of the types that no reader takes.
+fn passed_over(modules: &[Rc<Module>]) -> Vec<Located<String>> {
+    let (mut seen, mut found) = (HashSet::new(), Vec::new());
+    for module in modules.iter().filter(|module| seen.insert(Rc::as_ptr(&module.config))) {
+        for (key, block) in module.config.blocks("resource") {
+            let kind = block.labels.first().map_or("", String::as_str);
+            let is_own = block.span.file().read_only() != Some(Origin::DownloadedModule);
+            if is_own && kind.starts_with("aws_iam_") && !Topic::Iam.covers(kind) {
+                found.push(Located { value: module.address_of(key), span: block.header.clone() });
+            }
+        }
+    }
+    found
 }
 
 /// Lists the documents that end up in no resource that is read: they are outputs, or go to a module

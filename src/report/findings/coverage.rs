@@ -34,7 +34,7 @@ pub fn lines(report: &Report, verbose: bool) -> Vec<String> {
         if verbose {
             lines.push(line);
             lines.extend(entries.iter().map(entry_line));
-        } else {
+        } else if status != Status::PassedOver {
             let names = distinct(
                 entries.iter().map(|entry| hole::fill(&entry.what, |_| Some("…".to_owned()))),
             );
@@ -52,7 +52,7 @@ pub fn lines(report: &Report, verbose: bool) -> Vec<String> {
 
 fn heading(status: Status) -> &'static str {
     match status {
-        Status::NotRead(_) => "not read",
+        Status::NotRead(_) | Status::PassedOver => "not read",
         Status::SwitchedOff => "switched off, and checked as if on",
     }
 }
@@ -68,6 +68,7 @@ fn counted(status: Status, number: usize) -> String {
         Status::NotRead(Unread::ManagedPolicy) => ("unknown AWS managed policy", ""),
         Status::NotRead(Unread::Value) => ("value", " that the inputs leave open"),
         Status::SwitchedOff => ("resource", ""),
+        Status::PassedOver => ("IAM resource", " without a policy"),
     };
     words::count(number, noun) + rest
 }
@@ -75,7 +76,9 @@ fn counted(status: Status, number: usize) -> String {
 fn entry_line(entry: &CoverageEntry) -> String {
     let place = entry.span.as_ref().map(|span| format!("{span}: ")).unwrap_or_default();
     match entry.status {
-        Status::SwitchedOff => format!("  {place}`{}`: {}", entry.what, entry.reason),
+        Status::SwitchedOff | Status::PassedOver => {
+            format!("  {place}`{}`: {}", entry.what, entry.reason)
+        }
         Status::NotRead(_) => format!("  {place}{}", entry.reason),
     }
 }
@@ -93,7 +96,7 @@ pub fn record(entry: &CoverageEntry) -> Record<'_> {
     Record {
         what: &entry.what,
         status: match entry.status {
-            Status::NotRead(_) => "not-read",
+            Status::NotRead(_) | Status::PassedOver => "not-read",
             Status::SwitchedOff => "switched-off",
         },
         reason: &entry.reason,

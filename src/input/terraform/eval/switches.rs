@@ -107,7 +107,9 @@ impl Trace<'_, '_> {
     /// Notes what makes `expr` on or off, as `wanted`. `name` is what the expression is assigned to.
     fn require(&mut self, expr: &Expr, scope: &LexicalScope, name: &str, wanted: bool) {
         let Some(value) = self.value(expr, scope) else { return };
-        let Some(state) = is_on(&value) else { return };
+        let Some(state) = is_on(&value) else {
+            return self.found.push(Switch::new(name, &expr.span, Setting::Unchanged));
+        };
         if self.evaluator.descend(&expr.span).is_err() {
             return;
         }
