@@ -143,7 +143,8 @@ impl AssumeRole<'_> {
 
     /// China takes both names of EC2.
     fn ec2_principal(&self, trust: &[Arc<Policy>]) -> Option<Caller> {
-        let regional = format!("ec2.{}", catalog::dns_suffix(&self.deployment.place.partition)?);
+        let suffix = catalog::dns_suffix(&self.deployment.place.partition);
+        let regional = format!("ec2.{}", suffix.unwrap_or("amazonaws.com"));
         let is_trusted = trust.iter().any(|policy| binding::trusts_service(policy, &regional));
         Caller::parse(if is_trusted { &regional } else { "ec2.amazonaws.com" })
     }

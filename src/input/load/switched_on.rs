@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::iam::policy::Policy;
 use crate::input::inventory::Inventory;
 use crate::input::switches::SwitchedOff;
-use crate::text::{Gap, Node, Span, Value, hole};
+use crate::text::{Gap, Node, Value, hole};
 
 const ELEMENTS: [&str; 7] =
     ["Action", "NotAction", "Resource", "NotResource", "Principal", "NotPrincipal", "Condition"];
@@ -13,7 +13,6 @@ const ELEMENTS: [&str; 7] =
 /// Enters what the first reading found to be off, and takes back what turning it all on would invent.
 pub fn finish(inventory: &mut Inventory, switched_off: &[SwitchedOff]) {
     inventory.switched_off = switched_off.to_vec();
-    let mut emptied = Vec::new();
     for named in inventory.policies_mut() {
         // Policies that are attached to nothing combine only if one switch turns them on.
         let off = switched_off.iter().find(|off| off.holds(named.address.as_deref(), &named.span));
@@ -25,14 +24,9 @@ pub fn finish(inventory: &mut Inventory, switched_off: &[SwitchedOff]) {
         // Whoever turns a thing on also fills in its empty defaults.
         let mut tree = named.policy.tree.clone();
         if open_document(&mut tree) {
-            if matches!(tree.value, Value::Unknown(_)) {
-                emptied.push(tree.span.clone());
-            }
             named.policy = Arc::new(Policy::parse(tree));
         }
     }
-    let is_in_emptied = |span: &Span| emptied.iter().any(|document| document.contains(span));
-    inventory.traps.retain(|trap| !trap.span.as_ref().is_some_and(is_in_emptied));
 }
 
 /// Each of these says whether it changed anything.

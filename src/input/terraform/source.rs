@@ -14,7 +14,7 @@ use super::value::INVALID;
 use super::{missing, search};
 use crate::input::Options;
 use crate::input::inventory::{Inventory, NamedPolicy, Unread, Unresolved};
-use crate::text::{Error, Located, Origin};
+use crate::text::{Error, Located, Node, Origin};
 
 /// Evaluates the module in `folder` as a root. The result is not linked yet.
 pub fn load_root(folder: &Path, options: &Options) -> Inventory {
@@ -75,6 +75,14 @@ fn load(folder: &Path, options: &Options, unset: Vec<String>) -> Result<Inventor
     inventory.passed_over = passed_over(&modules);
     if options.switched_on.is_none() {
         inventory.switched_off = evaluator.switched_off(&modules, |kind| Topic::Iam.covers(kind));
+    }
+    if !inventory.switched_off.is_empty() {
+        // A spare document is empty while the parts that it gathers are off.
+        let is_spare =
+            |named: &NamedPolicy| named.address.as_ref().is_some_and(|x| x.contains(DOCUMENT));
+        let is_empty =
+            |tree: &Node| tree.get("Version").is_some() && tree.get("Statement").is_none();
+        inventory.policies.retain(|named| !is_spare(named) || !is_empty(&named.policy.tree));
     }
     inventory.files = evaluator.reader.files();
     inventory.files.retain(|file| !loose_files.iter().any(|loose| Arc::ptr_eq(loose, file)));
