@@ -74,7 +74,8 @@ fn unresolved(inventory: &Inventory, unknown: &[(&Document<'_>, &Gap)]) -> Vec<F
         let rule = if *holds_iam { &not_analysed::RULE } else { &partly_analysed::RULE };
         let (mut finding, file) = (Finding::from_gap(rule, gap), gap.span.file());
         finding.unread = Some(*kind);
-        let was_read = !file.text().is_empty() && read.contains(file.name());
+        let was_read =
+            *kind == Unread::Value || (!file.text().is_empty() && read.contains(file.name()));
         if !holds_iam && was_read && !own.contains(&place(&gap.span)) {
             finding.demote(Severity::Note);
         }

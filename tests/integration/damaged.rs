@@ -63,7 +63,7 @@ fn damage(good: &str, rng: &mut TestRng) -> String {
     let line = lines[pick(lines.len())];
     match pick(12) {
         // Any shorter, and nothing is left that is a policy's.
-        0 => good[..at.max(good.find("Statement").unwrap() + 15)].to_owned(),
+        0 => good[..at.max(if good.starts_with('{') { 16 } else { 22 })].to_owned(),
         1 => good[at.min(good.find("Effect").unwrap() - 1)..].to_owned(),
         2 => format!("{stray}{good}"),
         3 => format!("{good}{stray}"),

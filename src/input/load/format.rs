@@ -86,6 +86,7 @@ const MARKS: &[&str] = &[
 
 pub fn may_matter(text: &str) -> bool {
     shape::has_policy_word(text)
+        || shape::is_cut_early(text)
         || MARKS.iter().any(|mark| text.contains(mark))
         || kubernetes::may_matter(text)
 }
@@ -121,7 +122,7 @@ pub fn is_meant_for_iam(text: &str) -> bool {
     ];
     shape::is_meant_as_policy(text)
         || document::is_percent_encoded(start)
-        || (start.starts_with('{')
+        || ((start.starts_with('{') || text.starts_with("#{"))
             && (text.contains("\"2012-10-17") || text.contains("%22Statement")))
         || (has_key("Resources") && in_template.iter().any(|mark| text.contains(mark)))
         || (has_key("terraform_version") && text.contains("aws_iam_"))

@@ -26,10 +26,10 @@ pub fn project(file: &Arc<SourceFile>) -> Option<Unresolved> {
     let (.., tool, remedy) = PROJECTS.iter().find(|(name, word, ..)| {
         path.file_name().is_some_and(|own| own == *name) && file.text().contains(word)
     })?;
-    let folder = parent_of(path).display().to_string();
+    let folder = parent_of(path).display();
     let reason = format!("the source of the {tool} project in `{folder}` is not read");
     let gap = Gap::new(reason, &Span::new(file, 0..0)).with_remedy(*remedy);
-    Some(Unresolved::of(Unread::File, folder, gap))
+    Some(Unresolved::of(Unread::File, file.name(), gap))
 }
 
 /// The templates and policies that a script downloads, and then deploys.

@@ -4,4 +4,6 @@ mod search;
 mod signs;
 
 pub use search::{Search, each_string, policy_of};
-pub use signs::{has_policy_word, is_meant_as_policy, is_policy, is_statement, may_hold_policy};
+pub use signs::{
+    has_policy_word, is_cut_early, is_meant_as_policy, is_policy, is_statement, may_hold_policy,
+};

@@ -114,7 +114,7 @@ impl<'a> Search<'a> {
             }
             _ if has_open_syntax => self.not_read("has parts that are not known", source.whole()),
             Err(error) if is_json => self.fail(error),
-            _ if key.to_lowercase().contains("polic") => {
+            _ if key.to_lowercase().contains("polic") || key.ends_with(".json") => {
                 json::parse_mapped(&filled).err().into_iter().for_each(|error| self.fail(error));
             }
             _ => self.not_read("stands inside other text", source.whole()),

@@ -15,6 +15,8 @@ const QUOTES: [char; 9] = ['"', '\'', '“', '”', '‘', '’', '`', '\\', ' '
 struct Signs {
     /// Other formats spell the same words in lower case, so that counts only in a whole document.
     ignores_case: bool,
+    /// Text that does not parse may be a whole document, so there the version counts in any case.
+    is_text: bool,
     version: bool,
     statement: bool,
     effect: bool,
@@ -28,7 +30,7 @@ impl Signs {
     fn add(&mut self, key: &str, word: &str, is_nested: bool) {
         let counts = self.ignores_case || key.starts_with(|c: char| c.is_ascii_uppercase());
         let is = |element: &str| counts && is_like(key, element);
-        if VERSIONS.contains(&word) && (is("Version") || is("Id")) {
+        if VERSIONS.contains(&word) && (counts || self.is_text) && is_like(key, "Version") {
             self.version = true;
         } else if is("Statement") {
             self.statement |= is_nested;
@@ -83,10 +85,13 @@ fn present(node: &Node) -> &Node {
 
 /// Whether text, which need not parse, is meant as a policy or holds one. Comments do not count.
 pub fn is_meant_as_policy(text: &str) -> bool {
+    if is_cut_early(text) {
+        return true;
+    }
     if !has_policy_word(text) {
         return false;
     }
-    let (mut signs, mut start) = (Signs::default(), 0);
+    let (mut signs, mut start) = (Signs { is_text: true, ..Signs::default() }, 0);
     for line in text.split_inclusive('\n') {
         if !line.trim_start().starts_with('#') {
             for (colon, _) in line.match_indices(':') {
@@ -98,6 +103,14 @@ pub fn is_meant_as_policy(text: &str) -> bool {
         start += line.len();
     }
     signs.are_enough()
+}
+
+/// Whether JSON starts as a policy does, and ends before its first sign is complete.
+pub fn is_cut_early(text: &str) -> bool {
+    const STARTS: [&str; 2] = [r#"{"Version":"2012-10-17""#, r#"{"Statement":["#];
+    const SHORTEST: usize = r#"{"Version""#.len();
+    let start: String = text.chars().filter(|c| !c.is_whitespace()).take(32).collect();
+    start.len() >= SHORTEST && STARTS.iter().any(|usual| usual.starts_with(&start))
 }
 
 fn key_before(text: &str) -> &str {

@@ -18,7 +18,7 @@ const META_ARGUMENTS: [&str; 7] =
     ["count", "for_each", "depends_on", "provider", "lifecycle", "provisioner", "connection"];
 
 /// The arguments in which the readers of IAM's own types look for a policy.
-const READ_ARGUMENTS: [&str; 4] = ["policy", "assume_role_policy", "inline_policy", "content"];
+const READ_ARGUMENTS: [&str; 3] = ["policy", "assume_role_policy", "content"];
 
 /// The value of an argument that may hold a policy.
 pub struct Candidate {
@@ -68,7 +68,7 @@ pub fn search(
         let caller = module.caller_address().and_then(|address| by_address.get(address));
         let holder = if module.missing.is_some() { Holder::MissingModule } else { Holder::Module };
         for (name, source) in module.arguments() {
-            if caller.is_some_and(|caller| is_promising(name, source, &caller.config))
+            if caller.is_some_and(|caller| is_promising(name, &[source], &caller.config))
                 && let Some(value) = evaluator.module_argument(module, name)
             {
                 let (address, name) = (module.address.clone(), name.to_owned());
@@ -148,35 +148,46 @@ fn promising_arguments<'a>(block: &'a Block, config: &Config) -> Vec<&'a str> {
     let is_read = block.labels.first().is_some_and(|kind| Topic::Iam.covers(kind));
     let attributes = block.body.attributes.iter().map(|each| (&*each.name, each.value.span.text()));
     let nested = block.body.blocks.iter().map(|each| (each.produces(), each.span.text()));
+    let for_each = block.body.expr("for_each").map_or("", |expr| expr.span.text());
+    let each = |source: &str| if source.contains("each.value") { for_each } else { "" };
     let mut names = Vec::new();
     for (name, source) in attributes.chain(nested) {
         let is_skipped =
             META_ARGUMENTS.contains(&name) || (is_read && READ_ARGUMENTS.contains(&name));
-        if !is_skipped && !names.contains(&name) && is_promising(name, source, config) {
+        if !is_skipped
+            && !names.contains(&name)
+            && is_promising(name, &[source, each(source)], config)
+        {
             names.push(name);
         }
     }
     names
 }
 
-/// Whether an argument's name or source speaks of a policy, or a local that it uses does.
-fn is_promising(name: &str, source: &str, config: &Config) -> bool {
+/// Whether an argument's name or source speaks of a policy, or a local or variable that it uses does.
+fn is_promising(name: &str, sources: &[&str], config: &Config) -> bool {
     if name.ends_with("_arn") || name.ends_with("_arns") || name == "tags" {
         return false;
     }
     let speaks_of_policy = |text: &str| {
         shape::has_policy_word(text) || text.contains("polic") || text.contains("Polic")
     };
-    let (mut pending, mut seen) = (vec![source], HashSet::new());
+    let (mut pending, mut seen) = (sources.to_vec(), HashSet::new());
     while let Some(source) = pending.pop() {
         if speaks_of_policy(source) || (source.contains("file(") && source.contains(".json")) {
             return true;
         }
-        for rest in source.split("local.").skip(1) {
-            let mut words = rest.split(|c: char| !c.is_alphanumeric() && !matches!(c, '_' | '-'));
-            let local =
-                words.next().filter(|name| seen.insert(*name)).and_then(|x| config.local(x));
-            pending.extend(local.map(|local| local.value.span.text()));
+        for (at, _) in source.match_indices("local.").chain(source.match_indices("var.")) {
+            let mut words = source[at..].split(|c: char| !c.is_alphanumeric() && !"_-".contains(c));
+            let Some((kind, name)) = words.next().zip(words.next()).filter(|x| seen.insert(*x))
+            else {
+                continue;
+            };
+            let definition = match kind {
+                "local" => config.local(name).map(|local| &local.value),
+                _ => config.block(&format!("var.{name}")).and_then(|x| x.body.expr("default")),
+            };
+            pending.extend(definition.map(|expr| expr.span.text()));
         }
     }
     speaks_of_policy(name)
