@@ -13,7 +13,11 @@ const MOST_STEPS: usize = 16;
 pub fn is_service(document: &Node) -> bool {
     let provider = document.get("provider");
     document.get("service").is_some()
-        && provider.and_then(|provider| provider.text_at("name")) == Some("aws")
+        && provider.is_some_and(|provider| {
+            // The framework takes AWS unless another cloud is named.
+            !provider.entries().is_empty()
+                && provider.text_at("name").is_none_or(|name| name == "aws")
+        })
 }
 
 pub fn read(

@@ -56,14 +56,14 @@ const STRAYS: [&str; 24] = [
 
 const KEYS: [&str; 5] = ["Version", "Statement", "Effect", "Action", "Resource"];
 
-fn damage(good: &str, rng: &mut TestRng) -> String {
+/// A cut leaves at least `shortest` bytes, since with fewer nothing is left that is a policy's.
+fn damage(good: &str, shortest: usize, rng: &mut TestRng) -> String {
     let mut pick = |count: usize| rng.next_u32() as usize % count;
     let (at, stray, key) = (pick(good.len()), STRAYS[pick(STRAYS.len())], KEYS[pick(KEYS.len())]);
     let lines: Vec<_> = good.split_inclusive('\n').collect();
     let line = lines[pick(lines.len())];
     match pick(12) {
-        // Any shorter, and nothing is left that is a policy's.
-        0 => good[..at.max(if good.starts_with('{') { 16 } else { 22 })].to_owned(),
+        0 => good[..at.max(shortest)].to_owned(),
         1 => good[at.min(good.find("Effect").unwrap() - 1)..].to_owned(),
         2 => format!("{stray}{good}"),
         3 => format!("{good}{stray}"),
@@ -102,7 +102,8 @@ fn no_damage_lets_a_policy_pass_in_silence() {
     let (scratch, mut files) = (Scratch::with(&[]), Vec::new());
     for number in 0..1200 {
         let (ending, holder, good, spaces) = forms[number % forms.len()];
-        let content = format!("{holder}{}", indented(&damage(good, &mut rng), spaces));
+        let shortest = if holder.is_empty() && good != YAML { 16 } else { 27 };
+        let content = format!("{holder}{}", indented(&damage(good, shortest, &mut rng), spaces));
         let name = format!("d{number}/p.{ending}");
         scratch.write(&name, &content);
         files.push((name, content));
@@ -140,7 +141,7 @@ fn what_only_resembles_a_policy_passes() {
             "Grant: {Action: \"lambda:InvokeFunction\", Principal: s3.amazonaws.com}\n",
         ),
     ]);
-    scratch.run(&["check", "--fail-on", "unknown"]).exits(0).says("no findings");
+    scratch.run(&["check", "--fail-on", "unknown"]).exits(0).says("checked 0 policies");
 }
 
 #[test]
