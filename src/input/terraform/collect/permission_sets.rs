@@ -94,7 +94,8 @@ fn stand_in(set_arn: &str) -> String {
 impl Collector {
     pub(super) fn settle_permission_sets(&mut self) {
         for attachment in &mut self.inventory.attachments {
-            if let Some(role) = self.permission_sets.get(&attachment.identity) {
+            let name = attachment.identity.rsplit('/').next().unwrap_or_default();
+            if let Some(role) = self.permission_sets.get(name) {
                 attachment.identity.clone_from(role);
             }
         }
