@@ -38,11 +38,20 @@ pub struct Finding {
     pub subject: Option<String>,
     /// The statement's Sid or first line, where a comment may also suppress it.
     pub anchor: Option<Span>,
+    /// Set if it was moved to the user's file from a downloaded module.
+    pub in_module: Option<InModule>,
     /// The checks behind a workload's or an expectation's finding.
     pub results: Vec<CheckResult>,
     pub correction: Option<Replacement>,
     /// Together they remove it.
     pub fixes: Vec<Arc<Fix>>,
+}
+
+/// Where a finding lay before it was moved, and its subject there. Older baselines know it by these.
+#[derive(Clone, Debug)]
+pub struct InModule {
+    pub span: Span,
+    pub subject: String,
 }
 
 /// The one obvious correction: the string or key at `span` should be `new`, not `old`.
@@ -75,6 +84,7 @@ impl Finding {
             is_switched_off: false,
             subject: None,
             anchor: None,
+            in_module: None,
             results: Vec::new(),
             correction: None,
             fixes: Vec::new(),

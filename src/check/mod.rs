@@ -10,6 +10,7 @@ mod expectations;
 mod finding;
 mod gaps;
 mod levels;
+mod module_calls;
 mod not_run;
 mod parts;
 mod probe;
@@ -27,7 +28,7 @@ mod workloads;
 
 pub use coverage::{CoverageEntry, Status};
 pub use escalations::can_escalate;
-pub use finding::{Finding, Findings, Replacement};
+pub use finding::{Finding, Findings, InModule, Replacement};
 pub use rule::{Example, Group, LEFT_OUT, Rule};
 pub use run::{Report, bad_inputs, run};
 pub use runs::RunSummary;

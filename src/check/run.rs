@@ -9,7 +9,7 @@ use super::levels::Levels;
 use super::rules::{unreadable_input, workload_unknown};
 use super::runs::RunSummary;
 use super::suppress::{self, Checked};
-use super::{Finding, Group, apply, denies, expectations, gaps, switched_off, workloads};
+use super::{Finding, Group, apply, denies, expectations, gaps, module_calls, switched_off, workloads};
 use crate::input::config::Baseline;
 use crate::workload;
 
@@ -154,7 +154,7 @@ pub fn bad_inputs(findings: &[Finding]) -> Vec<Error> {
     let errors = findings.iter().filter(|it| it.severity == Severity::Error);
     let unread = errors.filter(|finding| finding.rule.id == unreadable_input::RULE.id);
     let error = |it: &Finding| Error {
-        span: it.span().cloned(),
+        span: it.in_module.as_ref().map(|inner| &inner.span).or(it.span()).cloned(),
         help: it.helps.first().cloned(),
         ..Error::new(it.rule.id, &it.message)
     };
@@ -182,6 +182,7 @@ fn judge(environment: &Environment, levels: &Levels) -> Report {
     report.results = runs.into_iter().flat_map(|run| run.simulation.results).collect();
     report.findings.extend(expectations::check(environment));
     report.expectations = configured.as_ref().map_or(0, |configured| configured.expectations.len());
+    module_calls::place(&mut report.findings, inventory);
     for finding in &mut report.findings {
         if configured.is_some() {
             environment.name().clone_into(&mut finding.scope);
@@ -204,7 +205,8 @@ fn order(finding: &Finding) -> impl Ord + '_ {
 fn merge(findings: &mut Vec<Finding>) {
     let mut positions = HashMap::new();
     for finding in std::mem::take(findings) {
-        let place = finding.span().map(|span| (span.file().name().to_owned(), span.range()));
+        let places = finding.span().into_iter().chain(finding.in_module.as_ref().map(|x| &x.span));
+        let place = Vec::from_iter(places.map(|x| (x.file().name().to_owned(), x.range())));
         // What a workload is allowed differs by environment, even under one policy.
         let scope = (finding.rule.group == Group::Workloads).then(|| finding.scope.clone());
         let about = (finding.severity.name(), finding.message.clone(), finding.subject.clone());

@@ -34,17 +34,20 @@ pub fn suppress(
     let mut used_comments = HashSet::new();
     let before = findings.len();
     findings.retain(|finding| {
-        let (file, mut is_kept) = (file_key(finding, &config.root), true);
-        for (ignore, used) in config.ignores.iter().zip(&mut used_ignores) {
-            if ignores(ignore, finding, &file) {
-                (*used, is_kept) = (true, false);
+        let mut is_kept = true;
+        let in_module = finding.in_module.iter().map(|inner| config.root.key(inner.span.file()));
+        for file in in_module.chain([file_key(finding, &config.root)]) {
+            for (ignore, used) in config.ignores.iter().zip(&mut used_ignores) {
+                if ignores(ignore, finding, &file) {
+                    (*used, is_kept) = (true, false);
+                }
             }
-        }
-        for comment in
-            comments.get(file.as_str()).into_iter().flatten().filter(|it| covers(it, finding))
-        {
-            used_comments.insert((file.clone(), comment.span.range().start, finding.rule.id));
-            is_kept = false;
+            for comment in
+                comments.get(file.as_str()).into_iter().flatten().filter(|it| covers(it, finding))
+            {
+                used_comments.insert((file.clone(), comment.span.range().start, finding.rule.id));
+                is_kept = false;
+            }
         }
         is_kept
     });
@@ -54,7 +57,7 @@ pub fn suppress(
     let unread: HashSet<_> = unread.map(|finding| file_key(finding, &config.root)).collect();
     for (&file, all) in &comments {
         // A downloaded module's comments are not the user's to tidy.
-        if unread.contains(file) || file.split('/').any(|folder| folder == ".terraform") {
+        if unread.contains(file) || checked.files[file].is_downloaded() {
             continue;
         }
         for comment in all {
@@ -139,16 +142,26 @@ pub fn baseline_entry(finding: &Finding, root: &Root) -> Option<BaselineEntry> {
     if [unreadable_input::RULE.id, unused_suppression::RULE.id].contains(&finding.rule.id) {
         return None;
     }
-    // What was accepted while it was off is a new finding once it is on.
-    let state = if finding.is_switched_off { "switched off: " } else { "" };
-    let digest = Sha256::digest(format!("{state}{}", subject(finding)));
     Some(BaselineEntry {
         file: file_key(finding, root),
         rule: finding.rule.id.to_owned(),
         sid: finding.sid.as_deref().map(words::printable),
-        fingerprint: digest.iter().take(8).map(|byte| format!("{byte:02x}")).collect(),
+        fingerprint: fingerprint(finding, &subject(finding)),
         message: words::printable(&finding.message),
     })
+}
+
+/// What a baseline holds that was written when findings were still placed inside modules.
+fn entry_in_module(finding: &Finding, root: &Root) -> Option<BaselineEntry> {
+    let inner = finding.in_module.as_ref()?;
+    let (file, fingerprint) = (root.key(inner.span.file()), fingerprint(finding, &inner.subject));
+    Some(BaselineEntry { file, fingerprint, ..baseline_entry(finding, root)? })
+}
+
+fn fingerprint(finding: &Finding, subject: &str) -> String {
+    // What was accepted while it was off is a new finding once it is on.
+    let state = if finding.is_switched_off { "switched off: " } else { "" };
+    Sha256::digest(format!("{state}{subject}")).iter().take(8).map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// Returns how many findings were removed. One that `is_kept` uses up its entry, and stays.
@@ -167,6 +180,12 @@ pub fn apply_baseline(
     }
     let before = findings.len();
     findings.retain(|finding| {
+        // One finding in a module may have become several, one for each of the user's statements.
+        let older = entry_in_module(finding, root).and_then(|entry| left.get_mut(&identity(entry)));
+        if let Some(count) = older {
+            *count = count.saturating_sub(1);
+            return is_kept(finding);
+        }
         let count = baseline_entry(finding, root).and_then(|entry| left.get_mut(&identity(entry)));
         count.filter(|count| **count > 0).map(|count| *count -= 1).is_none() || is_kept(finding)
     });

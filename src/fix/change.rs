@@ -110,6 +110,14 @@ pub fn one_or_many<T>(items: &[Item<T>]) -> Value {
     }
 }
 
+/// The strings of what [`one_or_many`] gave.
+pub fn texts(value: &Value) -> Vec<&str> {
+    match value {
+        Value::Array(items) => items.iter().filter_map(Value::as_str).collect(),
+        one => one.as_str().into_iter().collect(),
+    }
+}
+
 /// An Allow without its principals, which no mend adds to. Its text may hold holes.
 pub fn to_json(statement: &Statement) -> Value {
     fn clause<T>(name: &str, clause: &Option<Clause<T>>) -> Option<(String, Value)> {

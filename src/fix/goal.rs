@@ -30,10 +30,10 @@ impl<'a> Goal<'a> {
                 again(results, &policies(of)?, &policies(project.environment()?)?)
             }
             Self::Findings { use_baseline } => {
-                return Ok(Observed::take_from(&mut check::run(project, use_baseline)?));
+                return Ok(Observed::take_from(project, &mut check::run(project, use_baseline)?));
             }
         };
-        Ok(Observed { results, findings: unmet_expectations(project)? })
+        Ok(Observed::new(project, results, unmet_expectations(project)?))
     }
 
     pub(super) fn replay(

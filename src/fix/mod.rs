@@ -7,6 +7,7 @@ mod change;
 mod disk;
 mod edit;
 mod goal;
+mod modules;
 mod plan;
 mod round;
 mod verify;
@@ -25,6 +26,7 @@ pub use disk::write_all;
 pub use edit::Revision;
 use edit::Workspace;
 pub use goal::Goal;
+use modules::Upgrades;
 use verify::Observed;
 
 /// Each round fixes all that it sees, so more than a few mean that fixes undo one another.
@@ -50,12 +52,15 @@ pub fn repair(project: &Project, goal: Goal<'_>) -> Result<FixRun, Errors> {
     let (options, replay) = (goal.options(project)?, &goal.replay(project));
     let is_for_findings = matches!(goal, Goal::Findings { .. });
     let (mut workspace, mut fixes) = (Workspace::new(options), Vec::new());
-    for _ in 0..MOST_ROUNDS {
+    let upgrades = if project.inputs.fetches() { Upgrades::Fetched } else { Upgrades::Cached };
+    // A round mends one call to a module.
+    for _ in 0..MOST_ROUNDS + observed.calls.len() {
         let wanted = round::denied(&observed, is_for_findings);
         let corrections =
             is_for_findings.then(|| round::of_corrections(&mut observed, &workspace, replay));
         let progress = corrections
             .flatten()
+            .or_else(|| round::of_modules(&observed, &wanted, &workspace, replay, upgrades))
             .or_else(|| round::of_denies(&mut observed, &wanted, &workspace, replay));
         let Some(progress) = progress else { break };
         fixes.extend(progress.fixes);
@@ -82,12 +87,12 @@ pub fn suggest(
     goal: Goal<'_>,
     results: Vec<CheckResult>,
 ) -> Result<Vec<CheckResult>, Errors> {
-    let mut observed = Observed { results, findings: Vec::new() };
+    let mut observed = Observed::new(project, results, Vec::new());
     let wanted = round::denied(&observed, false);
     if !wanted.is_empty() {
         observed.findings = goal::unmet_expectations(project)?;
         let workspace = Workspace::new(goal.options(project)?);
-        round::of_denies(&mut observed, &wanted, &workspace, &goal.replay(project));
+        round::suggest(&mut observed, &wanted, &workspace, &goal.replay(project));
     }
     Ok(observed.results)
 }
@@ -115,7 +120,10 @@ pub fn suggest_for_findings(project: &Project, use_baseline: bool, report: &mut 
     if files.is_empty() {
         return;
     }
-    if report.files <= MOST_FILES_REPLAYED || !config.environments.is_empty() {
+    // A module that is called needs its callers' values, so it cannot be read by itself.
+    let has_calls =
+        report.findings.iter().any(|it| it.in_module.is_some() && !it.results.is_empty());
+    if report.files <= MOST_FILES_REPLAYED || has_calls || !config.environments.is_empty() {
         return suggest_in(project, use_baseline, report);
     }
     let include = files.iter().map(|file| globset::escape(&config.root.key(file))).collect();
@@ -149,13 +157,11 @@ fn files_to_fix(findings: &[Finding]) -> Vec<&Arc<SourceFile>> {
 fn suggest_in(project: &Project, use_baseline: bool, report: &mut Report) {
     let (options, replay) =
         (&project.inputs.options, &Goal::Findings { use_baseline }.replay(project));
-    let mut observed = Observed::take_from(report);
+    let mut observed = Observed::take_from(project, report);
     let (workspace, wanted) = (Workspace::new(options), round::denied(&observed, true));
     round::of_corrections(&mut observed, &workspace, replay);
-    if !wanted.is_empty() {
-        round::of_denies(&mut observed, &wanted, &workspace, replay);
-    }
-    let Observed { results, mut findings } = observed;
+    round::suggest(&mut observed, &wanted, &workspace, replay);
+    let Observed { results, mut findings, .. } = observed;
     let denied: Vec<_> = wanted.iter().filter_map(|&index| results.get(index)).collect();
     findings.iter_mut().for_each(|finding| take_remedies(finding, &denied));
     (report.results, report.findings) = (results, findings);

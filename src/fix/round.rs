@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::sync::Arc;
 
 use super::edit::Workspace;
+use super::modules::{self, Cure, Upgrades};
 use super::plan::{self, CheckFixes, EditGroup, Plan};
 use super::verify::{Comparison, Observed, Replay, Trial, sift};
 use super::write::Writers;
@@ -25,6 +26,35 @@ impl From<Trial<'_>> for Progress {
     fn from(Trial { proposals, workspace, observed }: Trial<'_>) -> Self {
         let fixes = proposals.iter().flat_map(|it| &it.fixes).cloned().collect();
         Self { fixes, workspace, observed }
+    }
+}
+
+/// Makes the first fix that is found at a call to a downloaded module.
+pub fn of_modules(
+    before: &Observed,
+    wanted: &[usize],
+    workspace: &Workspace,
+    replay: Replay<'_>,
+    upgrades: Upgrades,
+) -> Option<Progress> {
+    let Cure { fix, workspace, observed, .. } =
+        modules::cures(before, wanted, workspace, replay, upgrades).next()?;
+    Some(Progress { fixes: vec![Arc::new(fix)], workspace, observed })
+}
+
+/// Gives each of the `wanted` results its verified fixes or its advice, and makes none of them.
+pub fn suggest(before: &mut Observed, wanted: &[usize], workspace: &Workspace, replay: Replay<'_>) {
+    let cures = modules::cures(before, wanted, workspace, replay, Upgrades::None);
+    let cures: Vec<_> = cures.map(|cure| (Arc::new(cure.fix), cure.cured)).collect();
+    let mut rest = Vec::new();
+    for &index in wanted {
+        match cures.iter().find(|(_, cured)| cured.contains(&index)) {
+            Some((fix, _)) => before.results[index].remedy.fixes = vec![Arc::clone(fix)],
+            None => rest.push(index),
+        }
+    }
+    if !rest.is_empty() {
+        of_denies(before, &rest, workspace, replay);
     }
 }
 

@@ -9,7 +9,8 @@ use crate::check::rules::unmet_expectation;
 use crate::check::{Finding, Group, Report};
 use crate::iam::eval::{Decision, Layers};
 use crate::iam::policy::Effect;
-use crate::input;
+use crate::input::{self, inventory::ModuleCall};
+use crate::project::Project;
 use crate::simulate::{CheckResult, Fix};
 use crate::text::{Errors, Severity};
 
@@ -22,14 +23,22 @@ pub struct Observed {
     /// Every check, allowed ones too.
     pub results: Vec<CheckResult>,
     pub findings: Vec<Finding>,
+    pub calls: Vec<Arc<ModuleCall>>,
 }
 
 impl Observed {
-    pub fn take_from(report: &mut Report) -> Self {
-        Self {
-            results: std::mem::take(&mut report.results),
-            findings: std::mem::take(&mut report.findings),
-        }
+    pub fn new(project: &Project, results: Vec<CheckResult>, findings: Vec<Finding>) -> Self {
+        let calls =
+            project.environments.iter().flat_map(|environment| &environment.inventory.calls);
+        Self { results, findings, calls: calls.cloned().collect() }
+    }
+
+    pub fn take_from(project: &Project, report: &mut Report) -> Self {
+        Self::new(
+            project,
+            std::mem::take(&mut report.results),
+            std::mem::take(&mut report.findings),
+        )
     }
 }
 
@@ -83,7 +92,10 @@ impl<'a> Comparison<'a> {
     pub fn new(before: &'a Observed, after: &'a Observed) -> Self {
         // A version that is guessed from the policy may change with it, so it is not in the key.
         let key = |it: &'a CheckResult| {
-            let file = it.layers.identity.first().map(|policy| policy.span().file().name());
+            // Without a role, the file tells subjects apart. A module's has its version in its name.
+            let file = it.layers.identity.first().map(|policy| policy.span().file());
+            let file =
+                file.filter(|file| it.role.is_none() && !file.is_downloaded()).map(|x| x.name());
             (&it.scope, &it.role, &it.name, file, it.workload.as_ref().map(|check| &check.variant))
         };
         let mut later = HashMap::<_, Vec<_>>::new();

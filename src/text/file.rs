@@ -98,6 +98,11 @@ impl SourceFile {
         self.read_only.get().copied().or(not_on_disk)
     }
 
+    /// Whether it belongs to a Terraform module that `terraform init` or `fetch` brought.
+    pub fn is_downloaded(&self) -> bool {
+        self.read_only() == Some(Origin::DownloadedModule)
+    }
+
     /// Records that the text may hold secrets (plans, state), so that it is never quoted.
     pub fn mark_confidential(&self) {
         self.confidential.store(true, Ordering::Relaxed);

@@ -52,10 +52,11 @@ impl Planner<'_> {
             let mut homes = first.into_iter().chain(&case.result.layers.identity);
             let home =
                 homes.find_map(|policy| Some((Arc::clone(policy), self.appender(case, policy)?)));
-            let (home, writer) = home.unzip();
+            let (home, writer) = home.filter(|_| self.elsewhere.is_none()).unzip();
             let kept =
                 closest.map(|found| limits_to_keep(case, found.statement())).unwrap_or_default();
-            let Some(wanted) = Wanted::new(case, &kept, Naming(writer.as_ref())) else {
+            let Some(wanted) = Wanted::new(case, &kept, Naming(self.elsewhere.or(writer.as_ref())))
+            else {
                 self.advice.push((
                     case.index,
                     "name the exact resource, with `--set` or `--resource`, to get a fix for it"

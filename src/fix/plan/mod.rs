@@ -17,6 +17,8 @@ mod scope;
 
 use std::sync::Arc;
 
+use serde_json::Value;
+
 use super::change;
 use super::write::{Writer, Writers};
 use crate::iam::causes::{self, Cause, Fault, NoBackground};
@@ -25,7 +27,7 @@ use crate::iam::policy::{Effect, Policy, Statement, Truth};
 use crate::input;
 use crate::simulate::CheckResult;
 use crate::text::Origin;
-use crate::text::{Span, distinct};
+use crate::text::{Span, distinct, words};
 use additions::Addition;
 use case::Case;
 use draft::{Draft, Drafts};
@@ -42,6 +44,8 @@ struct Planner<'a> {
     writers: Writers<'a>,
     /// Statements and policies whose edits were tried, and did not do what was meant.
     frozen: &'a [Span],
+    /// Set if new statements go in none of the policies, but where this writes.
+    elsewhere: Option<&'a Writer>,
     drafts: Drafts,
     additions: Vec<Addition>,
     /// What must stay denied, each with the result whose policies it is tried under.
@@ -58,10 +62,71 @@ pub fn plan(
     frozen: &[Span],
     options: &input::Options,
 ) -> Plan {
+    let (mut planner, cases) = prepare(run, wanted, frozen, options);
+    for step in [Planner::mend_closest, Planner::add_action] {
+        for case in &cases {
+            if planner.is_denied(case) {
+                step(&mut planner, case);
+            }
+            if !planner.is_denied(case) {
+                planner.passing.push(case.index);
+            }
+        }
+    }
+    let rest: Vec<_> = cases.iter().filter(|case| planner.is_denied(case)).collect();
+    planner.add_statements(&rest);
+    planner.propose(&cases)
+}
+
+/// Statements for a place outside the role's present policies.
+pub struct NewStatements {
+    /// The positions of the checks for which a policy may be changed at all.
+    pub checks: Vec<usize>,
+    pub statements: Vec<Value>,
+    pub notes: Vec<String>,
+    /// What must stay denied, under the policies of the check at that position.
+    pub probes: Vec<(usize, Request)>,
+}
+
+/// What would allow the `wanted` checks, as tight as `writer` can say it.
+pub fn new_statements<'a>(
+    run: &'a [CheckResult],
+    wanted: &[usize],
+    options: &'a input::Options,
+    writer: Option<&'a Writer>,
+) -> NewStatements {
+    let (mut planner, cases) = prepare(run, wanted, &[], options);
+    planner.elsewhere = writer;
+    planner.add_statements(&cases.iter().collect::<Vec<_>>());
+    NewStatements {
+        checks: cases.iter().map(|case| case.index).collect(),
+        notes: distinct(planner.additions.iter().flat_map(|added| added.notes.clone())),
+        statements: distinct(planner.additions.into_iter().map(|added| added.json)),
+        probes: planner.probes,
+    }
+}
+
+impl NewStatements {
+    /// Their actions, for a sentence.
+    pub fn actions(&self) -> String {
+        let actions =
+            self.statements.iter().flat_map(|statement| change::texts(&statement["Action"]));
+        words::quoted_some(distinct(actions), 6, "and")
+    }
+}
+
+/// Sets aside the checks that get advice, and finds what must stay denied around the others.
+fn prepare<'a>(
+    run: &'a [CheckResult],
+    wanted: &[usize],
+    frozen: &'a [Span],
+    options: &'a input::Options,
+) -> (Planner<'a>, Vec<Case<'a>>) {
     let mut planner = Planner {
         run,
         writers: Writers::new(options, wanted.iter().filter_map(|&it| run.get(it))),
         frozen,
+        elsewhere: None,
         drafts: Drafts::default(),
         additions: Vec::new(),
         probes: Vec::new(),
@@ -83,19 +148,7 @@ pub fn plan(
     let forbidden =
         run.iter().enumerate().filter(|(_, it)| it.remedy.is_expected && it.decision.is_deny());
     planner.probes.extend(forbidden.map(|(index, result)| (index, result.request.clone())));
-    for step in [Planner::mend_closest, Planner::add_action] {
-        for case in &cases {
-            if planner.is_denied(case) {
-                step(&mut planner, case);
-            }
-            if !planner.is_denied(case) {
-                planner.passing.push(case.index);
-            }
-        }
-    }
-    let rest: Vec<_> = cases.iter().filter(|case| planner.is_denied(case)).collect();
-    planner.add_statements(&rest);
-    planner.propose(&cases)
+    (planner, cases)
 }
 
 fn causes_under(layers: &Layers, request: &Request) -> Vec<Cause> {

@@ -12,7 +12,7 @@ use crate::text::Span;
 
 impl Writer {
     /// What stands directly inside a block, or inside the `content` of a dynamic one.
-    fn members(&self, block: &Span) -> Option<Container> {
+    pub(super) fn members(&self, block: &Span) -> Option<Container> {
         let start = block.range().start + block.text().find('{')?;
         let members = Container::bracketed(&block.at(start..block.range().end), &self.dialect)?;
         let content = members.elements().find(|member| member.text().starts_with("content"));
@@ -106,6 +106,6 @@ pub fn after(last: &Span, blocks: &[String]) -> Edit {
     insertion(last, layout::line_end(text, last.range().end), lines)
 }
 
-fn as_list(value: &Value) -> Value {
+pub fn as_list(value: &Value) -> Value {
     if value.is_array() { value.clone() } else { Value::Array(vec![value.clone()]) }
 }

@@ -4,6 +4,7 @@
 //! trusted.
 
 mod blocks;
+mod call;
 mod conditions;
 mod container;
 mod dialect;
@@ -22,6 +23,7 @@ use super::change::{Part, StatementEdit};
 use super::edit::{Edit, insertion};
 use crate::iam::policy::{Policy, Statement};
 use crate::text::{Node, Span, hole};
+pub use call::CallWriter;
 use container::{Container, is_minified};
 use dialect::{Dialect, Syntax};
 use template::Host;

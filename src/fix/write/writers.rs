@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::call::CallWriter;
 use super::dialect::is_terraform;
 use super::new_policy::SecondPolicy;
 use super::template::Template;
@@ -14,7 +15,7 @@ use super::{Writer, module, small_correction};
 use crate::check::Replacement;
 use crate::fix::edit::Edit;
 use crate::iam::policy::{Policy, Statement};
-use crate::input;
+use crate::input::{self, inventory::ModuleCall};
 use crate::simulate::CheckResult;
 use crate::text::Span;
 
@@ -65,6 +66,14 @@ impl<'a> Writers<'a> {
     pub fn beside(&self, policy: &Policy, statement: &Statement) -> Option<Writer> {
         statement.span.file().read_only().is_none().then_some(())?;
         Writer::new(policy, statement, &self.surroundings(&statement.span))
+    }
+
+    /// `None` if the block is not written in HCL's own syntax.
+    pub fn in_call<'c>(&self, call: &'c ModuleCall) -> Option<CallWriter<'c>> {
+        if !is_terraform(call.block.file().name()) {
+            return None;
+        }
+        CallWriter::new(call, &self.surroundings(&call.block).terms)
     }
 
     pub fn second_policy(

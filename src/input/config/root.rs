@@ -57,6 +57,9 @@ impl Root {
 
     /// How a file is stored: relative to the root, with forward slashes.
     pub fn key(&self, file: &SourceFile) -> String {
+        if file.path().is_none() && file.is_downloaded() {
+            return file.name().to_owned();
+        }
         let path = self.relative(file.path().unwrap_or(Path::new(file.name())));
         path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
     }

@@ -9,6 +9,7 @@ mod directory;
 mod holes;
 mod join;
 mod link;
+mod module_call;
 mod overwritten;
 
 use std::collections::HashSet;
@@ -26,6 +27,7 @@ pub use coverage::{Unread, Unresolved};
 pub use directory::{Reference, nearest};
 pub use join::{Scope, connected};
 pub use link::link;
+pub use module_call::{ModuleCall, ModuleRelease, ModuleRole, ModuleVariable, VariableValue};
 
 /// One scope, or several that were joined. Readers fill it; linking then resolves `attachments`.
 #[derive(Clone, Debug, Default)]
@@ -49,6 +51,8 @@ pub struct Inventory {
     /// Each instance profile's ARN, and the name of its role.
     pub instance_profiles: Vec<(Located<String>, String)>,
     pub cluster: Cluster,
+    /// The calls to downloaded Terraform modules.
+    pub calls: Vec<Arc<ModuleCall>>,
     /// What could hold IAM but was not read or not understood.
     pub unresolved: Vec<Unresolved>,
     /// What holds IAM, and is not deployed with the values at hand.

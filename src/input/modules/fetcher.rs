@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::source::{Package, Refusal, Revision};
-use super::store;
 use super::unavailable::Unavailable;
+use super::{store, version};
 use crate::input::files::cache::Tree;
 use crate::input::files::remote::{self, Failure, Remote};
 use crate::text::limits;
@@ -82,6 +82,28 @@ impl Fetcher {
         };
         let missing = missing.into_iter().map(|(name, why)| Outcome::Missing(name, why));
         copies.into_iter().map(present).chain(missing).collect()
+    }
+
+    /// A package's releases with their tags, oldest first. Offline, only those that are in the cache.
+    pub fn releases(&self, package: &Package, may_fetch: bool) -> Vec<(semver::Version, String)> {
+        let remote = Remote { url: &package.url, may_prompt: false };
+        let listed = if may_fetch { store::list_tags(package, &remote).ok() } else { None };
+        let mut releases = BTreeMap::new();
+        for tag in listed.clone().unwrap_or_else(|| store::known_tags(package)) {
+            let Some(version) = version::of_tag(&tag).filter(|x| x.pre.is_empty()) else {
+                continue;
+            };
+            let release = match package.revision {
+                Revision::Constraint(_) => package.at(&version),
+                Revision::Ref(_) => {
+                    Package { revision: Revision::Ref(tag.clone()), ..package.clone() }
+                }
+            };
+            if listed.is_some() || store::cached(&release).is_some() {
+                releases.insert(version, tag);
+            }
+        }
+        releases.into_iter().collect()
     }
 
     pub(super) fn ask(&self, package: &Package, found: Option<&Tree>) -> Status {

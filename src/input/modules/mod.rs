@@ -7,12 +7,12 @@ mod fetcher;
 mod source;
 mod store;
 mod unavailable;
-mod version;
+pub mod version;
 
 use std::path::PathBuf;
 
 pub use fetcher::{Fetcher, Outcome, Progress};
-pub use source::{Source, without_credentials};
+pub use source::{Package, Revision, Source, without_credentials};
 pub use unavailable::Unavailable;
 
 use super::files::Files;

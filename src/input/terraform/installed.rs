@@ -88,14 +88,22 @@ impl Installed {
         })
     }
 
+    pub fn version(&self, key: &str) -> Option<&str> {
+        self.record(key)?.text_at("Version")
+    }
+
+    fn record(&self, key: &str) -> Option<&Node> {
+        let mut records = self.0.iter().flat_map(|manifest| manifest.items_at("Modules"));
+        records.find(|record| record.text_at("Key") == Some(key))
+    }
+
     /// Where `init` put the module, or what is wrong with that copy. `None` if it has no record.
     fn folder(
         &self,
         request: &Request<'_>,
         reader: &Reader<'_>,
     ) -> Option<Result<PathBuf, String>> {
-        let mut records = self.0.iter().flat_map(|manifest| manifest.items_at("Modules"));
-        let record = records.find(|record| record.text_at("Key") == Some(request.key))?;
+        let record = self.record(request.key)?;
         let folder = normalize(Path::new(record.text_at("Dir")?));
         if !same_source(record.text_at("Source").unwrap_or_default(), request.source) {
             return Some(Err("is installed from another source".to_owned()));

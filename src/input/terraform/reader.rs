@@ -136,6 +136,16 @@ impl<'a> Reader<'a> {
         Ok(Rc::clone(self.configs.entry(canonical).or_insert(Rc::new(config))))
     }
 
+    /// Those read so far of the module in a canonical folder: its sources, and the data below it.
+    pub fn files_of(&self, folder: &Path) -> Vec<Arc<SourceFile>> {
+        let belongs = |path: &Path| match super::is_source(path) {
+            true => path.parent() == Some(folder),
+            false => path.starts_with(folder),
+        };
+        let files = self.files.iter().filter(|(path, _)| belongs(path));
+        files.map(|(_, file)| Arc::clone(file)).collect()
+    }
+
     pub fn files(&self) -> Vec<Arc<SourceFile>> {
         self.files.values().cloned().collect()
     }

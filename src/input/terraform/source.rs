@@ -50,6 +50,7 @@ fn load(folder: &Path, options: &Options, unset: Vec<String>) -> Result<Inventor
     if is_first_try && !unset.is_empty() {
         return load(folder, options, unset);
     }
+    collector.inventory.calls = evaluator.module_calls(&collector.inventory);
     let loose_files = search::search(&modules, &mut evaluator, &mut collector);
     let inventory = &mut collector.inventory;
     if options.for_diff {

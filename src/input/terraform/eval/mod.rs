@@ -1,6 +1,7 @@
 //! A lazy evaluator: nothing is computed until something to do with IAM asks for it.
 
 mod calls;
+mod downloaded;
 mod expression;
 mod instances;
 mod modules;

@@ -23,7 +23,7 @@ pub struct Module {
     /// Empty for the root.
     pub address: String,
     /// The names of the calls that lead to it, as `init` records them.
-    key: String,
+    pub(super) key: String,
     /// Relative to the root, unless it is in the cache.
     pub(super) path: PathBuf,
     /// Empty if the module is missing.
