@@ -11,6 +11,9 @@ inputs:
   config:
     description: The configuration file. The default is the nearest iamcheck.toml.
     default: ""
+  fetch:
+    description: Download the Terraform modules that are not installed, with git.
+    default: "false"
   fail-on:
     description: The least severe finding that fails the job (error, warning, unknown or never).
     default: error
@@ -52,6 +55,7 @@ runs:
         ACTION_REPOSITORY: ${{ github.action_repository }}
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_CONFIG: ${{ inputs.config }}
+        INPUT_FETCH: ${{ inputs.fetch }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_FAIL_ON_NEW_ACCESS: ${{ inputs.fail-on-new-access }}
         INPUT_ONLY_NEW: ${{ inputs.only-new }}

@@ -39,7 +39,8 @@ def paths() -> list[str]:
 
 
 def run(binary: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
-    command = [str(binary), *arguments, "--", *paths()]
+    fetch = ["--fetch"] if switch_input("fetch") else []
+    command = [str(binary), *arguments, *fetch, "--", *paths()]
     result = subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
     runner.log_untrusted(result.stderr)
     return result

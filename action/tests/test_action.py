@@ -139,6 +139,17 @@ class ActionTest(unittest.TestCase):
         self.assertEqual(job.outputs["failed"], "true")
         self.assertIn("every finding counts as new", job.log)
 
+    def test_modules_are_fetched_on_request(self) -> None:
+        call = 'module "iam" {\n  source = "git::https://git.example/iam"\n}\n'
+        (self.workspace / "main.tf").write_text(call)
+        self.environment = {
+            "GIT_ALLOW_PROTOCOL": "file",
+            "IAMCHECK_CACHE_DIR": str(self.folder / "cache"),
+        }
+        self.assertIn("is not installed", self.run_job(on_pull_request=False).log)
+        job = self.run_job(on_pull_request=False, fetch="true")
+        self.assertIn("transport 'https' not allowed", job.log)
+
     def test_the_gate_holds_in_a_merge_queue(self) -> None:
         self.commit(policy("ec2:DescribeImages", "s3:ListAllMyBuckets"))
         self.event = {"merge_group": {"base_sha": self.base}}

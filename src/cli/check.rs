@@ -30,9 +30,6 @@ pub struct Args {
     /// Check only the files that match; repeatable
     #[arg(long, value_name = "GLOB")]
     include: Vec<String>,
-    /// Leave out the files that match, even if they are named; repeatable
-    #[arg(long, value_name = "GLOB")]
-    exclude: Vec<String>,
     /// Fail only on findings that are new since this git revision
     #[arg(long, value_name = "REV", conflicts_with = "write_baseline")]
     base: Option<String>,
@@ -129,11 +126,13 @@ pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
 }
 
 fn check(args: &Args, console: &Console) -> Result<Report, Errors> {
-    let options = args.inputs.options();
+    let mut options = args.inputs.options();
     let mut config = match args.no_config {
         true => Config::default(),
         false => Config::find(args.config.as_deref(), &options.files)?,
     };
+    // The base is fetched for too, whatever its own configuration says.
+    options.fetch |= config.fetch;
     config.baseline = args.baseline.clone().or(config.baseline);
     let mut inputs = Inputs {
         paths: args.paths.clone(),
@@ -142,7 +141,6 @@ fn check(args: &Args, console: &Console) -> Result<Report, Errors> {
         config,
         environment: args.environment.clone(),
         include: args.include.clone(),
-        exclude: args.exclude.clone(),
         base: args.base.clone(),
         switch_on: true,
         ..Inputs::default()

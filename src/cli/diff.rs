@@ -34,7 +34,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
-    let options = Options { for_diff: true, ..args.inputs.options() };
+    let options = args.inputs.options_with_configured_fetch(args.config.as_deref());
+    let options = Options { for_diff: true, ..options };
     let mut comparison = match (&args.base, args.paths.as_slice()) {
         (Some(revision), paths) => {
             diff::against_base(revision, paths, args.config.as_deref(), &options)?

@@ -1,10 +1,10 @@
 //! The flags that say how to read the inputs, which most commands share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::console::{self, Console};
 use crate::iam::policy::arn::is_account_id;
-use crate::input::{self, modules::Fetcher};
+use crate::input::{self, config::Config, modules::Fetcher};
 use crate::text::words;
 
 #[derive(clap::Args, Clone, Default, PartialEq)]
@@ -32,8 +32,11 @@ pub struct InputArgs {
     #[arg(long)]
     pub allow_outside: bool,
     /// Download the Terraform modules that are not installed, with git
-    #[arg(long)]
+    #[arg(long, help_heading = "What to read")]
     pub fetch: bool,
+    /// Leave out the files that match, even if they are named; repeatable
+    #[arg(long, value_name = "GLOB", help_heading = "What to read")]
+    pub exclude: Vec<String>,
     #[arg(skip)]
     asked: input::VarLookups,
 }
@@ -49,6 +52,7 @@ impl InputArgs {
             var_files,
             allow_outside,
             fetch,
+            exclude,
             asked,
         } = self.clone();
         input::Options {
@@ -61,9 +65,17 @@ impl InputArgs {
             partition,
             allow_outside,
             fetch,
+            exclude,
             fetcher: Fetcher::reporting_to(console::show_progress),
             ..Default::default()
         }
+    }
+
+    /// For a command that takes nothing else from the configuration, and so does not fail on it.
+    pub fn options_with_configured_fetch(&self, config: Option<&Path>) -> input::Options {
+        let mut options = self.options();
+        options.fetch |= Config::find(config, &options.files).is_ok_and(|config| config.fetch);
+        options
     }
 
     /// A mistyped `--var` leaves a default in force, which would otherwise pass unseen.

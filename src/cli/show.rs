@@ -29,7 +29,7 @@ pub struct Args {
 pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
     let project = Project::load(Inputs {
         paths: args.paths,
-        options: args.inputs.options(),
+        options: args.inputs.options_with_configured_fetch(None),
         ..Inputs::default()
     })?;
     let mut inventory =

@@ -18,9 +18,11 @@ mod unknowns;
 mod view;
 
 use std::path::Path;
+use std::sync::Arc;
 
 use crate::iam::sets::{Direction, ProofGap};
 use crate::input::Options;
+use crate::input::inventory::ModuleCall;
 use crate::text::{Assumption, Error, Errors, Span, hole, push_once, words};
 pub use base::against_base;
 pub use change::Change;
@@ -45,6 +47,8 @@ pub struct Comparison {
     pub roster: Vec<[Option<Name>; 2]>,
     pub settings: Vec<SettingChange>,
     pub assumptions: Vec<Assumption>,
+    /// The new side's calls to downloaded modules.
+    pub calls: Vec<Arc<ModuleCall>>,
     /// How many roles and policies were compared.
     pub subjects: usize,
     /// Every name of every identity, with its label.
@@ -150,6 +154,9 @@ impl Comparison {
         comparison.impact.add_configured(old, new);
         unknowns::report_unlinked(old, new, &mut comparison);
         unknowns::report_unread(old, new, &mut comparison);
+        for environment in &new.environments {
+            comparison.calls.extend(environment.inventory.calls.iter().cloned());
+        }
         opaque::report(old, new, &mut comparison);
         for error in new.unreadable() {
             comparison.assume(format!("unchanged, and not compared: {error}"));

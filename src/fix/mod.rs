@@ -19,9 +19,10 @@ use crate::check::{self, Finding, Report};
 use crate::iam::causes::Fault;
 use crate::iam::eval::{Decision, Layers};
 use crate::iam::policy::Policy;
+use crate::input::inventory::Inventory;
 use crate::project::{Inputs, Project};
 use crate::simulate::{self, CheckResult, Fix};
-use crate::text::{Errors, Severity, SourceFile};
+use crate::text::{Errors, Severity, SourceFile, distinct};
 pub use disk::write_all;
 pub use edit::Revision;
 use edit::Workspace;
@@ -120,13 +121,18 @@ pub fn suggest_for_findings(project: &Project, use_baseline: bool, report: &mut 
     if files.is_empty() {
         return;
     }
-    // A module that is called needs its callers' values, so it cannot be read by itself.
-    let has_calls =
-        report.findings.iter().any(|it| it.in_module.is_some() && !it.results.is_empty());
-    if report.files <= MOST_FILES_REPLAYED || has_calls || !config.environments.is_empty() {
+    if report.files <= MOST_FILES_REPLAYED || !config.environments.is_empty() {
         return suggest_in(project, use_baseline, report);
     }
-    let include = files.iter().map(|file| globset::escape(&config.root.key(file))).collect();
+    // A downloaded module is reached only through all that leads to its call.
+    let is_in_module = |inventory: &&Inventory| {
+        let mut held = inventory.calls.iter().flat_map(|call| &call.files);
+        held.any(|file| files.iter().any(|other| other.name() == file.name()))
+    };
+    let inventories = project.environments.iter().map(|environment| &environment.inventory);
+    let callers = inventories.filter(is_in_module).flat_map(|inventory| &inventory.files);
+    let own = files.iter().copied().chain(callers).filter(|file| !file.is_downloaded());
+    let include = distinct(own.map(|file| globset::escape(&config.root.key(file))));
     let Ok(project) = Project::load(Inputs { include, ..project.inputs.clone() }) else { return };
     let Ok(mut part) = check::run(&project, use_baseline) else { return };
     suggest_in(&project, use_baseline, &mut part);

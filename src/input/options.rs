@@ -26,6 +26,8 @@ pub struct Options {
     pub region: Option<String>,
     pub account: Option<String>,
     pub partition: Option<String>,
+    /// Globs of files to leave out, besides those that the configuration does.
+    pub exclude: Vec<String>,
     /// Lets inputs read files outside the repository.
     pub allow_outside: bool,
     /// Values for holes, by the hole's name. `--cluster` lands here once its hole has been found.

@@ -16,9 +16,8 @@ pub struct Inputs {
     pub config: Config,
     /// The only environment of the configuration to read.
     pub environment: Option<String>,
-    /// Globs that replace the configuration's `include`, and globs that add to its `exclude`.
+    /// Globs that replace the configuration's `include`.
     pub include: Vec<String>,
-    pub exclude: Vec<String>,
     /// The git revision whose findings are not new.
     pub base: Option<String>,
     pub layers: LayerFiles,

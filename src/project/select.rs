@@ -60,7 +60,10 @@ pub fn together(inputs: &Inputs) -> Result<Environment, Errors> {
         options.partition.clone_from(&inputs.request_place.partition);
     }
     options.layer_files = inputs.layers.over(configured).guardrails();
-    let inventory = read_at(&inputs.request_place, paths, &options, &mut assumptions);
+    // The configuration's globs say what to check, and these paths were asked about by name.
+    let exclude = globs(options.exclude.iter())?;
+    let filter = Filter { root: &inputs.config.root, include: GlobSet::empty(), exclude };
+    let inventory = read_at(&inputs.request_place, paths, &filter, &options, &mut assumptions);
     Ok(Environment::new(inputs, configured, options, inventory, assumptions))
 }
 
@@ -68,13 +71,15 @@ pub fn together(inputs: &Inputs) -> Result<Environment, Errors> {
 fn read_at(
     place: &RequestPlace,
     paths: &[PathBuf],
+    filter: &Filter<'_>,
     options: &input::Options,
     assumptions: &mut Vec<Assumption>,
 ) -> Inventory {
     if paths.is_empty() {
         return Inventory::default();
     }
-    let selection = load::Selection { link: join::by_workload, ..load::Selection::ALL };
+    let keep = |path: &Path| filter.keeps(path);
+    let selection = load::Selection { keep: &keep, skip_unrelated: false, link: join::by_workload };
     let read = |options| load::environment(paths, options, &selection);
     let inventory = read(options);
     if place.region.is_none() && place.account.is_none() {
@@ -113,7 +118,7 @@ pub fn by_scope(inputs: &Inputs) -> Result<(Vec<Environment>, bool), Errors> {
     let is_whole = paths.iter().any(|path| project.starts_with(root.absolute(path)))
         && inputs.environment.is_none()
         && inputs.include.is_empty()
-        && inputs.exclude.is_empty();
+        && inputs.options.exclude.is_empty();
     let configured = match &inputs.environment {
         Some(name) => std::slice::from_ref(config.environment(name)?),
         None => &config.environments,
@@ -259,7 +264,7 @@ impl<'a> Filter<'a> {
         Ok(Self {
             root: &inputs.config.root,
             include: globs(include.iter())?,
-            exclude: globs(inputs.config.exclude.iter().chain(&inputs.exclude))?,
+            exclude: globs(inputs.config.exclude.iter().chain(&inputs.options.exclude))?,
         })
     }
 

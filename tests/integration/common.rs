@@ -80,8 +80,19 @@ pub fn iamcheck(arguments: &[&str]) -> Run {
 }
 
 pub fn run_in(folder: &Path, arguments: &[&str], input: &str) -> Run {
+    finish(command_in(folder, arguments), input)
+}
+
+/// It sees none of the developer's own modules, and cannot reach the network.
+pub fn command_in(folder: &Path, arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_iamcheck"));
     command.args(arguments).current_dir(folder).env_remove("CLICOLOR_FORCE").env("NO_COLOR", "1");
+    command.env("IAMCHECK_CACHE_DIR", concat!(env!("CARGO_TARGET_TMPDIR"), "/no-modules"));
+    command.env("GIT_ALLOW_PROTOCOL", "file");
+    command
+}
+
+pub fn finish(mut command: Command, input: &str) -> Run {
     let mut child = command
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())

@@ -163,7 +163,9 @@ fn needed_variables(
     let names = collector.cluster_names.iter().filter(|name| name.setting().is_none());
     let failures = faults.iter().filter_map(|fault| fault.span.as_ref());
     let places = names.map(|name| &name.span).chain(&collector.empty_policies).chain(failures);
-    places.filter_map(|span| evaluator.empty_variable_at(span)).collect()
+    let needed =
+        |span| evaluator.empty_variable_at(span).or_else(|| evaluator.null_cluster_name_at(span));
+    places.filter_map(needed).collect()
 }
 
 /// Notes the faults that have not been noted already as what leaves a policy unknown.

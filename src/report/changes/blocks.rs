@@ -21,12 +21,21 @@ pub fn all(comparison: &Comparison) -> Vec<Block> {
         let list = if changes[0].direction == Direction::Gained { &mut gains } else { &mut losses };
         list.push(of_changes(&changes, &subjects, comparison));
     }
-    workloads::blocks(&comparison.impact)
-        .into_iter()
-        .chain(gains)
-        .chain(comparison.undecided.iter().map(of_undecided))
-        .chain(losses)
-        .collect()
+    let undecided = comparison.undecided.iter().map(of_undecided);
+    let all = workloads::blocks(&comparison.impact).into_iter().chain(gains).chain(undecided);
+    all.chain(losses).map(|block| at_call(block, None, comparison)).collect()
+}
+
+/// Starts a block that lies in a downloaded module at the user's call: that of `role`, if known.
+fn at_call(mut block: Block, role: Option<&str>, comparison: &Comparison) -> Block {
+    let Some(span) = block.new.first().map(|(span, _)| span).or(block.home.as_ref()) else {
+        return block;
+    };
+    let calls = comparison.calls.iter().filter(|call| call.holds(span));
+    if let Some(call) = calls.min_by_key(|call| role.and_then(|role| call.role(role)).is_none()) {
+        block.new.insert(0, (call.header.clone(), "in this module".to_owned()));
+    }
+    block
 }
 
 /// The changes that each statement causes, with all the subjects in which it causes just those.
@@ -91,7 +100,7 @@ fn of_changes(changes: &[&Change], subjects: &[&Name], comparison: &Comparison) 
     block.home = (is_gain || !is_alone).then(|| first.subject.span.clone());
     block.sid = first.grant.as_ref().and_then(|grant| grant.sid.clone());
     block.notes.extend(caveats(changes));
-    block
+    at_call(block, Some(&first.subject.label), comparison)
 }
 
 fn caveats(changes: &[&Change]) -> Vec<String> {

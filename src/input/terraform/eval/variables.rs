@@ -93,6 +93,13 @@ impl Evaluator<'_> {
         let default =
             block.body.expr("default").map(|expr| self.evaluate(expr, &LexicalScope::EMPTY));
         match default.transpose()? {
+            Some(_) if self.unset.contains(&called_variable(module, name)) => {
+                self.assume(Flag::Cluster.overrides(format!(
+                    "`{}` needs `var.{name}` and is not given it, so the cluster's name is left open",
+                    module.address
+                )));
+                Ok(self.unset_value(name, &of, &block.header))
+            }
             Some(default) if !(is_root && self.is_placeholder(module, name, &default)) => {
                 of.convert(&default)
             }
@@ -127,6 +134,21 @@ impl Evaluator<'_> {
                 && self.known.get(key).is_some_and(|value| is_empty(value) && value.depth() == 0)
         })?;
         block.labels.first().cloned()
+    }
+
+    /// The cluster's name that a called module uses at `span`, although its caller left it null.
+    pub fn null_cluster_name_at(&self, span: &Span) -> Option<String> {
+        let key = span.text();
+        let name = key.strip_prefix("var.").filter(|name| naming::is_cluster_name(name))?;
+        let module = self.modules.iter().skip(1).find(|module| {
+            self.known.get(&module.address_of(key)).is_some_and(Value::is_null)
+                && self
+                    .reader
+                    .files_of(&module.config.folder)
+                    .iter()
+                    .any(|x| Arc::ptr_eq(x, span.file()))
+        })?;
+        Some(called_variable(module, name))
     }
 
     fn unset_value(&mut self, name: &str, of: &Type, span: &Span) -> Value {
@@ -196,6 +218,11 @@ impl Evaluator<'_> {
         };
         Ok(Field { name: name.keyword().unwrap_or_default(), of: self.constraint(of)?, default })
     }
+}
+
+/// How `unset` names a variable of a called module.
+fn called_variable(module: &Module, name: &str) -> String {
+    format!("{}/{name}", module.config.folder.display())
 }
 
 /// A wrong value that the user gave is theirs to mend, so it stops the run.
