@@ -60,6 +60,9 @@ fn on_document(document: &Document<'_>, rules: &[&'static Rule]) -> Vec<Finding>
             finding.in_statement(statement);
         }
     }
+    for finding in &mut list {
+        finding.address.clone_from(&document.named.address);
+    }
     list
 }
 

@@ -38,6 +38,8 @@ pub struct Finding {
     pub subject: Option<String>,
     /// The statement's Sid or first line, where a comment may also suppress it.
     pub anchor: Option<Span>,
+    /// The logical id or Terraform address of the policy that it was found in.
+    pub address: Option<String>,
     /// Set if it was moved to the user's file from a downloaded module.
     pub in_module: Option<InModule>,
     /// The checks behind a workload's or an expectation's finding.
@@ -84,6 +86,7 @@ impl Finding {
             is_switched_off: false,
             subject: None,
             anchor: None,
+            address: None,
             in_module: None,
             results: Vec::new(),
             correction: None,

@@ -46,7 +46,10 @@ fn calls_of<'a>(
             || named.policy.span().contains(span)
             || named.policy.statements.iter().any(|other| other.span.contains(statement))
     };
-    let addresses: Vec<_> = policies.iter().filter(is_here).flat_map(|x| &x.address).collect();
+    let addresses: Vec<_> = match &finding.address {
+        Some(address) => vec![address],
+        None => policies.iter().filter(is_here).flat_map(|named| &named.address).collect(),
+    };
     let has_holder = |call: &ModuleCall| finding.holders.iter().any(|x| call.role(x).is_some());
     let has_policy = |call: &ModuleCall| addresses.iter().any(|address| call.declares(address));
     for fits in [&has_holder as &dyn Fn(&ModuleCall) -> bool, &has_policy] {

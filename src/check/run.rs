@@ -9,7 +9,9 @@ use super::levels::Levels;
 use super::rules::{unreadable_input, workload_unknown};
 use super::runs::RunSummary;
 use super::suppress::{self, Checked};
-use super::{Finding, Group, apply, denies, expectations, gaps, module_calls, switched_off, workloads};
+use super::{
+    Finding, Group, apply, denies, expectations, gaps, module_calls, switched_off, workloads,
+};
 use crate::input::config::Baseline;
 use crate::workload;
 

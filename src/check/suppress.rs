@@ -161,7 +161,11 @@ fn entry_in_module(finding: &Finding, root: &Root) -> Option<BaselineEntry> {
 fn fingerprint(finding: &Finding, subject: &str) -> String {
     // What was accepted while it was off is a new finding once it is on.
     let state = if finding.is_switched_off { "switched off: " } else { "" };
-    Sha256::digest(format!("{state}{subject}")).iter().take(8).map(|byte| format!("{byte:02x}")).collect()
+    Sha256::digest(format!("{state}{subject}"))
+        .iter()
+        .take(8)
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
 }
 
 /// Returns how many findings were removed. One that `is_kept` uses up its entry, and stays.

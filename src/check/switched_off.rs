@@ -12,16 +12,15 @@ use crate::text::{Severity, Span};
 
 /// What has been reported so far.
 pub struct Known {
-    findings: HashSet<(&'static str, Span)>,
+    findings: HashSet<(&'static str, Span, Option<Span>)>,
     /// Each run's workload, and its role and scope.
     runs: Vec<(String, Option<String>, String)>,
 }
 
 impl Known {
     pub fn new(findings: &[Finding], runs: &[RunSummary]) -> Self {
-        let key = |finding: &Finding| Some((finding.rule.id, finding.span()?.clone()));
         Self {
-            findings: findings.iter().filter_map(key).collect(),
+            findings: findings.iter().filter_map(finding_key).collect(),
             runs: runs.iter().map(run_key).collect(),
         }
     }
@@ -40,10 +39,10 @@ impl Known {
         let mut kept = Vec::new();
         for mut finding in found {
             // What is undecided here is so because of the values that were left open.
-            let is_known = |span: &Span| self.findings.contains(&(finding.rule.id, span.clone()));
+            let is_known = finding_key(&finding).is_none_or(|key| self.findings.contains(&key));
             let is_note_on_workload =
                 finding.rule.group == Group::Workloads && finding.severity == Severity::Note;
-            if finding.undecided || is_note_on_workload || finding.span().is_none_or(is_known) {
+            if finding.undecided || is_note_on_workload || is_known {
                 continue;
             }
             let Some(off) = subject_of(&finding, inventory) else { continue };
@@ -62,6 +61,12 @@ impl Known {
         self.findings.extend(Self::new(&kept, &[]).findings);
         kept
     }
+}
+
+/// Many findings in a downloaded module share the place of its call.
+fn finding_key(finding: &Finding) -> Option<(&'static str, Span, Option<Span>)> {
+    let in_module = finding.in_module.as_ref().map(|inner| inner.span.clone());
+    Some((finding.rule.id, finding.span()?.clone(), in_module))
 }
 
 fn run_key(run: &RunSummary) -> (String, Option<String>, String) {

@@ -25,7 +25,7 @@ pub fn against_base(
     let paths = portable_paths(&snapshot, paths, revision)?;
 
     let old_config = config.map(|path| snapshot.counterpart(path));
-    let old_options = options.at(&mut snapshot);
+    let old_options = snapshot.options(options);
     let mut new_config = Config::find(config, &options.files)?;
     let old_config = Config::find(old_config.as_deref(), &old_options.files);
     let mut problems = old_config.as_ref().err().map_or(Vec::new(), |errors| errors.0.clone());

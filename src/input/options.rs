@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::files::Files;
-use super::files::snapshot::Snapshot;
 use super::modules::Fetcher;
 use super::switches::SwitchedOn;
 use super::{VarLookups, naming};
@@ -43,12 +42,6 @@ pub struct Options {
 }
 
 impl Options {
-    /// The same values over the files of a revision.
-    pub fn at(&self, snapshot: &mut Snapshot) -> Self {
-        let var_files = self.var_files.iter().map(|path| snapshot.counterpart(path)).collect();
-        Self { files: snapshot.files.clone(), var_files, ..self.clone() }
-    }
-
     /// Every reader makes its holes here, so that they can be filled.
     pub fn hole(&self, kind: hole::Kind, name: &str) -> String {
         let filled = self.filled.iter().rfind(|(hole, _)| hole == name);

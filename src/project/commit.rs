@@ -39,7 +39,7 @@ impl Inputs {
     pub fn at(&self, mut snapshot: Snapshot) -> Self {
         // A file that cannot be brought is missing there, and its findings are new.
         snapshot.bring(self.paths.iter().map(PathBuf::as_path)).ok();
-        let options = self.options.at(&mut snapshot);
+        let options = snapshot.options(&self.options);
         let existed =
             |path: &Path| snapshot.portable(path).filter(|path| options.files.exists(path));
         let file = self.config.file.as_ref().and_then(|file| existed(file.path()?));

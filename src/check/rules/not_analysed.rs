@@ -9,8 +9,8 @@ pub static RULE: Rule = Rule {
     explanation: "\
         A module that is known to hold IAM, or that a configured role needs, is not installed; \
         or a policy is in a template language that is not expanded. A pass would mean little, \
-        and pre-commit shows nothing of a hook that passes, so this is an error. Run `terraform \
-        init -backend=false`, or exclude the file.",
+        and pre-commit shows nothing of a hook that passes, so this is an error. Pass `--fetch`, \
+        run `terraform init -backend=false`, or exclude the file.",
     aws_codes: &[],
     example: Example::File {
         name: "main.tf",

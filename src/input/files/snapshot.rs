@@ -7,7 +7,7 @@ use std::{fs, io};
 
 use super::git::{Entry, EntryKind, Repository, link};
 use super::{Files, installed, normalize};
-use crate::input::terraform;
+use crate::input::{Options, terraform};
 use crate::text::{Assumption, Error, limits};
 
 /// Terraform can read any file beside its modules, but a policy is never this large.
@@ -193,6 +193,12 @@ impl Snapshot {
         let real = if path.is_absolute() { path.canonicalize().ok() } else { None };
         let inside = self.checkout.inside(real.as_deref().unwrap_or(path))?;
         Some(normalize(&pathdiff::diff_paths(inside, &self.checkout.prefix)?))
+    }
+
+    /// The same values over the files of the revision.
+    pub fn options(&mut self, present: &Options) -> Options {
+        let var_files = present.var_files.iter().map(|path| self.counterpart(path)).collect();
+        Options { files: self.files.clone(), var_files, ..present.clone() }
     }
 
     /// Where `files` reads a file that a flag names: its old version, or else the present one.
