@@ -79,7 +79,8 @@ fn read_at(
         return Inventory::default();
     }
     let keep = |path: &Path| filter.keeps(path);
-    let selection = load::Selection { keep: &keep, skip_unrelated: false, link: join::by_workload };
+    let selection =
+        load::Selection { keep: &keep, link: join::by_workload, ..load::Selection::ALL };
     let read = |options| load::environment(paths, options, &selection);
     let inventory = read(options);
     if place.region.is_none() && place.account.is_none() {

@@ -101,7 +101,7 @@ fn nested_modules_come_too_and_a_failure_stops_no_other() {
 fn the_configuration_turns_fetching_on_for_every_command() {
     for command in ["check -v", "show", "simulate . --action ec2:DescribeImages", "diff . ."] {
         let ((registry, _), project) = (versions(), project("acme/iam/aws", "1.0.0"));
-        project.write("iamcheck.toml", "fetch = true\n");
+        project.write("iamcheck.toml", "version = 1\nfetch = true\n");
         registry.run(&project, command).exits(0).never_says("not installed");
     }
 }
