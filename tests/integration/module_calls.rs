@@ -183,6 +183,21 @@ fn a_cluster_name_that_the_caller_leaves_null_is_open() {
     project.run(&["check", "-v"]).says("is not given it").never_says("null cannot");
 }
 
+#[test]
+fn a_for_expression_may_break_its_lines_anywhere() {
+    let statements = r#"[for kind in ["Images", "Vpcs"] : kind == "Images" ? # the first
+      { Effect = "Allow", Action = "ec2:DescribeImages", Resource = "*" } :
+      { Effect = "Allow", Action = "ec2:Describe${kind}", Resource = "*" }
+      if kind != ""
+        && kind != "Tags"
+    ]"#;
+    for line_end in ["\n", "\r\n"] {
+        let text = module(statements, &[]).replace('\n', line_end);
+        let run = Scratch::with(&[("main.tf", &text)]).run(&["show", "-v"]);
+        run.exits(0).says("ec2:DescribeImages").says("ec2:DescribeVpcs");
+    }
+}
+
 const OLD_BASELINE: &str = r#"version = 1
 
 [[finding]]

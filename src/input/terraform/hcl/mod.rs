@@ -1,5 +1,6 @@
 //! One syntax tree for both of HCL's syntaxes, native and JSON.
 
+mod for_lines;
 pub mod json;
 mod literal;
 pub mod native;

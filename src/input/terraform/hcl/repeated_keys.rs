@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use hcl_edit::parser::{self, Error};
 
+use super::for_lines;
 use crate::text::limits;
 
 /// Parses `text`, and gives the ranges of the keys that had to be swapped.
@@ -15,11 +16,20 @@ pub fn parse<T>(
 ) -> Result<(T, Vec<Range<usize>>), Error> {
     let mut text = Cow::Borrowed(text);
     let mut swapped = Vec::new();
+    let mut joined = 0;
     loop {
         let error = match parser(&text) {
             Ok(parsed) => return Ok((parsed, swapped)),
             Err(error) => error,
         };
+        if !is_repeat(&error)
+            && joined < most(&text)
+            && let Some(line_break) = for_lines::break_at(&text, error.location().offset())
+        {
+            text.to_mut().replace_range(line_break.clone(), &" ".repeat(line_break.len()));
+            joined += 1;
+            continue;
+        }
         let repeated = is_repeat(&error) && swapped.len() < most(&text);
         let Some(key) = key_at(&text, error.location().offset()).filter(|_| repeated) else {
             return Err(error);
