@@ -4,7 +4,7 @@
   entry: iamcheck check --hook
   args: ["--"]
   language: rust
-  files: &files '(?i)\.(jsonc?|ya?ml|template|cfn|policy|iam|txt|tf|tofu|tfvars|tftpl|tpl|tmpl|j2|jinja|envsubst|in|dist|sh|bash|zsh)$|(^|/)[^./]+$|(^|/)iamcheck\.toml$'
+  files: &files '(?i)\.(jsonc?|ya?ml|template|cfn|policy|iam|txt|tf|tofu|tfvars|hcl|tftpl|tpl|tmpl|j2|jinja|envsubst|in|dist|sh|bash|zsh)$|(^|/)[^./]+$|(^|/)iamcheck\.toml$'
   # Files of one module must reach one process.
   require_serial: true
   # A commit that only deletes a file passes no names.

@@ -20,10 +20,17 @@ pub fn apply(
     let documents = Document::all_in(inventory, partition(inventory, options));
     let mut list = gaps::findings(inventory, &documents);
     list.extend(inventory.traps.iter().map(problem));
-    let on_documents = || parallel::map(&documents, MANY, |it| on_document(it, &enabled));
+    let on_documents = || {
+        parallel::map(&documents, MANY, |document| {
+            in_scope(on_document(document, &enabled), Some(&document.named.scope), inventory)
+        })
+    };
     let on_the_rest = || {
-        let mut found =
-            parallel::map(&Holder::all_in(inventory), MANY, |it| on_holder(it, &enabled));
+        let mut found = parallel::map(&Holder::all_in(inventory), MANY, |holder| {
+            let of_policy = holder.policies.first().map(|named| &named.scope);
+            let scope = holder.identity.map(|identity| &identity.scope).or(of_policy);
+            in_scope(on_holder(holder, &enabled), scope, inventory)
+        });
         found.push(on_scope(inventory, &enabled));
         found
     };
@@ -32,6 +39,18 @@ pub fn apply(
     let read = documents.iter().filter(|document| gaps::unknown_text(document.policy).is_none());
     super::editable::mark(&mut list, &documents, inventory);
     (list, read.count())
+}
+
+/// Among scopes that were joined, a finding still belongs to its own unit or environment.
+fn in_scope(
+    mut findings: Vec<Finding>,
+    scope: Option<&String>,
+    inventory: &Inventory,
+) -> Vec<Finding> {
+    if let Some(origin) = inventory.origins.iter().find(|origin| Some(&origin.scope) == scope) {
+        findings.iter_mut().for_each(|finding| finding.scope.clone_from(&origin.scope));
+    }
+    findings
 }
 
 /// The partition, if a flag or a literal region settles it.

@@ -1,16 +1,16 @@
 //! One run of `check`, from paths to the findings that are left to show.
 
-use std::collections::HashMap;
-use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use super::coverage::{self, CoverageEntry};
 use super::levels::Levels;
+use super::merge::{Origins, merge};
 use super::rules::{unreadable_input, workload_unknown};
 use super::runs::RunSummary;
 use super::suppress::{self, Checked};
 use super::{
-    Finding, Group, apply, denies, expectations, gaps, module_calls, switched_off, workloads,
+    Finding, Group, apply, denies, expectations, gaps, module_calls, older_baseline, switched_off,
+    workloads,
 };
 use crate::input::config::Baseline;
 use crate::workload;
@@ -82,12 +82,20 @@ pub fn run(project: &Project, use_baseline: bool) -> Result<Report, Errors> {
     report.assumptions = distinct(report.assumptions);
     let findings = &mut report.findings;
     levels.adjust(findings);
-    merge(findings);
+    let origins = environments.iter().flat_map(|environment| &environment.inventory.origins);
+    let origins: Origins<'_> = origins.map(|origin| (origin.scope.as_str(), origin)).collect();
+    merge(findings, &origins);
     report.suppressed = suppress::suppress(findings, &checked, config, &levels);
     let (path, files) = (config.baseline_path(), &inputs.options.files);
     if use_baseline && (config.baseline.is_some() || files.exists(&path)) {
         let file = files.read(&path)?;
-        let baseline = Baseline::parse(&file)?;
+        let mut baseline = Baseline::parse(&file)?;
+        if !origins.is_empty() && older_baseline::may_apply(findings, &baseline, &config.root) {
+            let mut inputs = inputs.clone();
+            inputs.options.defaults_only = true;
+            let earlier = run(&Project::load(inputs)?, false)?.findings;
+            older_baseline::translate(&mut baseline, &earlier, findings, &config.root);
+        }
         // The baseline cannot tell whether what is not read has changed, and a base can.
         let is_kept = |finding: &Finding| inputs.base.is_some() && gaps::is_unread(finding);
         report.in_baseline =
@@ -201,32 +209,4 @@ fn judge(environment: &Environment, levels: &Levels) -> Report {
 fn order(finding: &Finding) -> impl Ord + '_ {
     let place = finding.span().map(|span| (span.file().name(), span.range().start));
     (place, finding.rule.id, &finding.scope, &finding.message)
-}
-
-/// A policy that many roles hold, or a module that is called many times, is reported once.
-fn merge(findings: &mut Vec<Finding>) {
-    let mut positions = HashMap::new();
-    for finding in std::mem::take(findings) {
-        let places = finding.span().into_iter().chain(finding.in_module.as_ref().map(|x| &x.span));
-        let place = Vec::from_iter(places.map(|x| (x.file().name().to_owned(), x.range())));
-        // What a workload is allowed differs by environment, even under one policy.
-        let scope = (finding.rule.group == Group::Workloads).then(|| finding.scope.clone());
-        let about = (finding.severity.name(), finding.message.clone(), finding.subject.clone());
-        let key = (finding.rule.id, place, scope, about);
-        match positions.entry(key) {
-            Entry::Occupied(first) => {
-                let first: &mut Finding = &mut findings[*first.get()];
-                first.holders.extend(finding.holders);
-                first.results.extend(finding.results);
-            }
-            Entry::Vacant(vacant) => {
-                vacant.insert(findings.len());
-                findings.push(finding);
-            }
-        }
-    }
-    for finding in findings {
-        finding.holders.sort_unstable();
-        finding.holders.dedup();
-    }
 }

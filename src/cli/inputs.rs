@@ -1,11 +1,12 @@
 //! The flags that say how to read the inputs, which most commands share.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::console::{self, Console};
 use crate::iam::policy::arn::is_account_id;
 use crate::input::{self, config::Config, modules::Fetcher};
-use crate::text::words;
+use crate::text::{hole, words};
 
 #[derive(clap::Args, Clone, Default, PartialEq)]
 #[command(next_help_heading = "Values that the inputs leave open")]
@@ -59,6 +60,7 @@ impl InputArgs {
             vars,
             asked,
             var_files,
+            tf_vars: tf_vars(),
             cluster,
             region,
             account,
@@ -86,6 +88,14 @@ impl InputArgs {
             console.tell(&format!("warning: {}\n", words::one_line(&warning)));
         }
     }
+}
+
+fn tf_vars() -> Vec<(String, String)> {
+    let read = |(name, value): (OsString, OsString)| {
+        let name = name.to_str()?.strip_prefix("TF_VAR_")?.to_owned();
+        Some((name, hole::scrub(value.to_string_lossy())))
+    };
+    std::env::vars_os().filter_map(read).collect()
 }
 
 /// Reads `K=V`.

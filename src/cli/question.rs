@@ -34,7 +34,8 @@ impl QuestionArgs {
 
     /// The project that the question is asked of.
     pub fn project(&self, setup: &SetupArgs, paths: &[PathBuf]) -> Result<Project, Errors> {
-        let inputs = setup.inputs(paths)?;
+        let mut inputs = setup.inputs(paths)?;
+        inputs.options.each_environment = self.workload.is_some();
         Project::load(Inputs {
             request_place: RequestPlace::of(&inputs.given, self.resource.as_deref()),
             ..inputs

@@ -64,6 +64,7 @@ pub fn changed<'a>(
         let pair = [0, 1].map(|side| {
             let ((_, role), holding) = roles[side].zip(holdings[side])?;
             let name = Name {
+                is_one_of_several: false,
                 noun,
                 label: label.clone(),
                 scope: role.identity?.scope.clone(),

@@ -45,13 +45,16 @@ pub struct Name {
     pub noun: &'static str,
     pub label: String,
     pub scope: String,
+    /// The scope is a Terragrunt unit or an environment, which its place does not show.
+    pub is_one_of_several: bool,
     pub span: Span,
 }
 
 impl Name {
     /// "role `ci`".
     pub fn phrase(&self) -> String {
-        format!("{} `{}`", self.noun, self.label)
+        let scope = self.is_one_of_several.then(|| format!(" in `{}`", self.scope));
+        format!("{} `{}`{}", self.noun, self.label, scope.unwrap_or_default())
     }
 }
 
@@ -143,9 +146,17 @@ impl<'a> Compared<'a> {
             (_, _, 1) => "policy",
             _ => "policy set",
         };
+        let origins = &self.environment.inventory.origins;
+        let has_origin = |scope: &str| origins.iter().any(|origin| origin.scope == scope);
         if let Some(identity) = self.identity {
             let (label, scope) = (identity.label().to_owned(), identity.scope.clone());
-            return Some(Name { noun, label, scope, span: identity.span.clone() });
+            return Some(Name {
+                noun,
+                label,
+                is_one_of_several: has_origin(&scope),
+                scope,
+                span: identity.span.clone(),
+            });
         }
         let first = self.policies.first()?;
         let label = match (self.resource, self.policies.len()) {
@@ -159,6 +170,7 @@ impl<'a> Compared<'a> {
             noun,
             label: label.to_owned(),
             scope: first.scope.clone(),
+            is_one_of_several: has_origin(&first.scope),
             span: first.span.clone(),
         })
     }

@@ -23,6 +23,7 @@ mod shape;
 mod shell;
 pub mod switches;
 pub mod terraform;
+mod var_file;
 mod var_lookups;
 
 pub use options::Options;

@@ -21,6 +21,12 @@ pub struct Options {
     pub vars: Vec<(String, String)>,
     pub asked: VarLookups,
     pub var_files: Vec<PathBuf>,
+    /// The `TF_VAR_` variables of the process, without that prefix. Nothing else of it is read.
+    pub tf_vars: Vec<(String, String)>,
+    /// Reads a root or template once for each variable file that is found for it.
+    pub each_environment: bool,
+    /// Reads every module and template by itself, as when the first baselines were written.
+    pub defaults_only: bool,
     pub cluster: Option<String>,
     pub region: Option<String>,
     pub account: Option<String>,
@@ -70,6 +76,15 @@ impl Options {
             self.asked.add(name);
         }
         self.vars.iter().rfind(|(key, _)| key == name).map(|(_, value)| value.as_str())
+    }
+
+    /// A variable file that is given picks the environment.
+    pub fn finds_environments(&self) -> bool {
+        self.each_environment && self.var_files.is_empty() && !self.defaults_only
+    }
+
+    pub fn tf_var(&self, name: &str) -> Option<&str> {
+        self.tf_vars.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
     }
 
     pub fn region(&self) -> String {

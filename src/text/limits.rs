@@ -80,3 +80,6 @@ pub const FETCH_DEPTH: usize = 12;
 
 /// Packages fetched in one run.
 pub const FETCH_PACKAGES: usize = 1_000;
+
+/// Units and stacks that one Terragrunt stack generates.
+pub const TERRAGRUNT_STACK_UNITS: usize = 2_000;

@@ -114,7 +114,7 @@ fn only_input_files_touches_the_disk_and_only_the_front_ends_read_the_clock() {
         r"read_dir|read_link|metadata|symlink_metadata)(\(\)|\))",
     );
     let rules: [(&str, &[&str]); 3] = [
-        (disk, &["input/files", "cli/usage.rs", "cli/console.rs", "fuzzing.rs"]),
+        (disk, &["input/files", "cli/usage.rs", "cli/inputs.rs", "cli/console.rs", "fuzzing.rs"]),
         (r"\b(Timestamp|Zoned|SystemTime|Instant)::now\b", &["cli", "api"]),
         ("set_current_dir", &[]),
     ];

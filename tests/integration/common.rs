@@ -83,6 +83,13 @@ pub fn run_in(folder: &Path, arguments: &[&str], input: &str) -> Run {
     finish(command_in(folder, arguments), input)
 }
 
+/// The same with some environment variables.
+pub fn run_with(folder: &Path, arguments: &[&str], input: &str, variables: &[(&str, &str)]) -> Run {
+    let mut command = command_in(folder, arguments);
+    command.envs(variables.iter().copied());
+    finish(command, input)
+}
+
 /// It sees none of the developer's own modules, and cannot reach the network.
 pub fn command_in(folder: &Path, arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_iamcheck"));

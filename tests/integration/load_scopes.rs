@@ -186,14 +186,6 @@ fn links_do_not_lead_out_of_the_repository() -> std::io::Result<()> {
 }
 
 #[test]
-fn terragrunt_is_reported_as_not_read() {
-    Scratch::with(&[("live/terragrunt.hcl", "inputs = {}")])
-        .run(&["show"])
-        .exits(0)
-        .says("Terragrunt files are not read");
-}
-
-#[test]
 fn a_staged_file_checks_the_terraform_root_that_uses_it() {
     let template = r#"{"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": "${action}", "Resource": "*"}]}"#;
     let module = "variable \"action\" {}\nresource \"aws_iam_policy\" \"p\" {\n  policy = templatefile(\"${path.module}/../../policies/p.json\", { action = var.action })\n}\n";

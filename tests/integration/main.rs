@@ -40,6 +40,8 @@ mod simulate;
 mod terminal;
 mod terraform_export;
 mod terraform_source;
+mod terragrunt;
+mod variable_files;
 mod wiring;
 mod workloads;
 mod workloads_corpus;

@@ -64,7 +64,7 @@ impl Dialect {
 }
 
 pub fn is_terraform(file_name: &str) -> bool {
-    file_name.ends_with(".tf") || file_name.ends_with(".tofu")
+    [".tf", ".tofu", ".hcl"].iter().any(|ending| file_name.ends_with(ending))
 }
 
 fn starts_as_json(member: &str) -> bool {

@@ -13,6 +13,8 @@ pub struct Crossings {
     pub exports: Vec<(String, String)>,
     /// Other files were read as its nested stacks.
     pub has_local_stacks: bool,
+    /// The names of its parameters, and whether each has a default.
+    pub parameters: Vec<(String, bool)>,
 }
 
 impl Template<'_> {
@@ -29,9 +31,18 @@ impl Template<'_> {
     pub fn crossings(&mut self) -> Crossings {
         let imports = std::mem::take(&mut self.imports);
         let outputs = self.root.get("Outputs").map(Node::entries).unwrap_or_default();
+        let declared = self.root.get("Parameters").map(Node::entries).unwrap_or_default().iter();
+        let parameters = declared
+            .map(|entry| (entry.key.clone(), entry.value.get("Default").is_some()))
+            .collect();
         let export = |output: &Entry| self.quietly(|template| template.export(&output.value));
         let exports = outputs.iter().filter_map(export).collect();
-        Crossings { imports, exports, has_local_stacks: !self.inventory.files.is_empty() }
+        Crossings {
+            imports,
+            exports,
+            parameters,
+            has_local_stacks: !self.inventory.files.is_empty(),
+        }
     }
 
     fn export(&mut self, output: &Node) -> Option<(String, String)> {

@@ -132,6 +132,7 @@ impl Environment {
         let mut options = flags.clone();
         options.vars.splice(..0, self.vars.iter().cloned());
         options.var_files.splice(..0, self.var_files.iter().cloned());
+        options.each_environment = false;
         options.cluster = options.cluster.or_else(|| self.cluster.clone());
         options.region = options.region.or_else(|| self.region.clone());
         options.account = options.account.or_else(|| self.account.clone());

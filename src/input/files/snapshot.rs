@@ -107,7 +107,9 @@ impl Snapshot {
         links: &mut Vec<(PathBuf, PathBuf)>,
     ) -> Result<BTreeSet<PathBuf>, Error> {
         let entries = repository.entries(commit)?;
-        let sources = entries.iter().filter(|entry| terraform::is_source(&entry.path));
+        let sources = entries.iter().filter(|entry| {
+            terraform::is_source(&entry.path) || terraform::terragrunt::is_entry(&entry.path)
+        });
         let folders: HashSet<_> = sources.filter_map(|entry| entry.path.parent()).collect();
         let mut modules: BTreeSet<_> = folders.iter().map(|folder| at.join(folder)).collect();
         let wanted: Vec<_> = entries.iter().filter(|entry| is_wanted(entry, &folders)).collect();
@@ -212,8 +214,7 @@ impl Snapshot {
 }
 
 fn is_wanted(entry: &Entry, terraform_folders: &HashSet<&Path>) -> bool {
-    let is_settings =
-        entry.path.extension().is_some_and(|ending| ending == "toml" || ending == "tfvars");
+    let is_settings = entry.path.extension().is_some_and(|ending| ending == "toml");
     let beside_terraform =
         || entry.path.ancestors().any(|folder| terraform_folders.contains(folder));
     match entry.kind {

@@ -17,10 +17,11 @@ const ENDINGS: [&str; 21] = [
 ];
 
 /// Folders that tools fill with copies and with other people's files.
-const TOOL_FOLDERS: [&str; 10] = [
+const TOOL_FOLDERS: [&str; 11] = [
     ".git",
     ".terraform",
     ".terragrunt-cache",
+    ".terragrunt-stack",
     ".aws-sam",
     ".serverless",
     ".cache",
@@ -133,11 +134,9 @@ fn is_tool_folder(name: &OsStr) -> bool {
 pub fn may_matter(path: &Path) -> bool {
     let has_ending =
         |ending: &OsStr| ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known));
-    path.extension().is_none_or(has_ending) || terraform::is_source(path) || is_terragrunt(path)
-}
-
-pub fn is_terragrunt(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name == "terragrunt.hcl")
+    path.extension().is_none_or(|ending| has_ending(ending) || ending == "tfvars")
+        || terraform::is_source(path)
+        || terraform::terragrunt::is_config(path)
 }
 
 /// `path` without `./` in front or `/` behind.

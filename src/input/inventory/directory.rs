@@ -144,6 +144,14 @@ impl Directory {
             hole::whole(reference.name()).is_some_and(|hole| hole.kind == hole::Kind::Generated);
         if found.is_empty() && (reference.crosses_scopes() || is_imported) {
             found = nearest(self.scope(from), all, path, fits);
+            // One root's `prod.tfvars` goes with another's.
+            let name = Path::new(self.scope(from)).file_name();
+            let is_namesake = |entry: &&(Index, String)| Path::new(path(entry)).file_name() == name;
+            if name.is_some_and(|name| name.to_string_lossy().contains(".tfvars"))
+                && found.iter().any(is_namesake)
+            {
+                found.retain(is_namesake);
+            }
         }
         found.into_iter().map(|(place, _)| *place).collect()
     }

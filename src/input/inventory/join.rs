@@ -19,7 +19,21 @@ pub struct Scope {
     pub uses: Vec<String>,
 }
 
+/// A Terragrunt unit, or one environment of a root or template.
+#[derive(Clone, Debug)]
+pub struct ScopeOrigin {
+    pub scope: String,
+    /// The module or template that it deploys.
+    pub code: String,
+    /// Units of one module may be deployed together. Environments of one root never are.
+    pub is_unit: bool,
+}
+
 impl Scope {
+    fn environment_of(&self) -> Option<&str> {
+        self.inventory.origins.first().filter(|origin| !origin.is_unit).map(|origin| &*origin.code)
+    }
+
     pub fn new(inventory: Inventory, named: bool) -> Self {
         Self { inventory: Arc::new(inventory), named, uses: Vec::new() }
     }
@@ -53,6 +67,7 @@ impl Scope {
             let names =
                 self.inventory.cluster.name.as_ref().zip(other.inventory.cluster.name.as_ref());
             names.is_some_and(|(ours, theirs)| same_text(&ours.value, &theirs.value) == Truth::No)
+                || self.environment_of().is_some_and(|code| other.environment_of() == Some(code))
                 || other.inventory.definitions().any(|(_, theirs)| defined.contains(&theirs.key()))
         }
     }
@@ -109,6 +124,7 @@ impl Inventory {
         self.unresolved.extend(other.unresolved);
         self.switched_off.extend(other.switched_off);
         self.passed_over.extend(other.passed_over);
+        self.origins.extend(other.origins);
         self.errors.extend(other.errors);
         self.traps.extend(other.traps);
         self.opaque.extend(other.opaque);

@@ -25,7 +25,7 @@ pub use cluster::{
 };
 pub use coverage::{Unread, Unresolved};
 pub use directory::{Reference, nearest};
-pub use join::{Scope, connected};
+pub use join::{Scope, ScopeOrigin, connected};
 pub use link::link;
 pub use module_call::{ModuleCall, ModuleRelease, ModuleRole, ModuleVariable, VariableValue};
 
@@ -69,6 +69,8 @@ pub struct Inventory {
     pub opaque: Vec<Opaque>,
     /// The old and the new address in each `moved` block.
     pub moves: Vec<(String, String)>,
+    /// Those of its scopes that deploy code which others may deploy with other values.
+    pub origins: Vec<ScopeOrigin>,
     /// The scopes that were joined, if there are several. See [`Inventory::seen_from`].
     pub parts: Vec<Scope>,
 }
@@ -246,6 +248,10 @@ impl NamedPolicy {
 }
 
 impl Inventory {
+    pub fn of_error(error: Error) -> Self {
+        Self { errors: vec![error], ..Self::default() }
+    }
+
     pub fn roles(&self) -> impl Iterator<Item = &Identity> {
         self.identities.iter().filter(|identity| identity.kind == IdentityKind::Role)
     }

@@ -1,22 +1,20 @@
 //! Reads what was discovered, sorts it into scopes, and links them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::discover::{self, Discovery, Input, Selection, Source};
+use super::discover::{self, Discovery, Selection};
 use super::loaded::{self, Reread, Unit};
-use super::{Contents, file};
-use super::{imports, switched_on, unify, var_file};
+use super::source::{Input, Source};
+use super::{file, gather, imports, nearby, parameter_files, read, switched_on, unify};
 use crate::iam::policy::Kind;
 use crate::input::files::confine::{self, parent_of};
 use crate::input::inventory::{self, Inventory, NamedPolicy, Scope};
 use crate::input::switches::SwitchedOn;
-use crate::input::{Options, aws_cli, operators, policy_file, terraform};
+use crate::input::terraform::terragrunt;
+use crate::input::{Options, var_file};
 use crate::text::{Error, Errors, parallel, words};
-
-/// The group of the policies that are named one by one.
-const COMMAND_LINE: &str = "the command line";
 
 const MANY_INPUTS: usize = 4;
 
@@ -53,6 +51,7 @@ pub fn scopes(
     selection: &Selection<'_>,
 ) -> (Vec<Inventory>, Vec<Inventory>) {
     let mut run = Run::new(paths, options, selection);
+    run.options.each_environment = true;
     let units = run.units();
     let mut switched_on = run.switched_on(&units).map(Inventory::join_users).unwrap_or_default();
     switched_on.retain(|inventory| inventory.switched_off.iter().any(|off| off.has_content));
@@ -155,7 +154,8 @@ impl<'a> Run<'a> {
     }
 
     fn linked_scopes(&self, units: Vec<Unit>) -> Vec<Scope> {
-        let mut scopes = self.gather(units);
+        let options = Options { vars: self.values.clone(), ..self.options.clone() };
+        let mut scopes = gather::gather(units, &options, self.together);
         inventory::link(&mut scopes);
         (self.selection.link)(&mut scopes);
         scopes
@@ -183,21 +183,71 @@ impl<'a> Run<'a> {
     fn read_all(&self, found: Discovery) -> Vec<Unit> {
         let read = |input: &Input| self.read(input, &self.options);
         let mut units = parallel::map(&found.roots, MANY_INPUTS, read);
-        let named = found.files.iter().filter(|input| input.named);
-        let named = discover::canonical(named.map(|input| input.source.path()), &self.options);
+        let named =
+            discover::canonical(found.named_files.iter().map(PathBuf::as_path), &self.options);
         let readers = parallel::map(&found.possible_readers, MANY_INPUTS, read).into_iter();
         units.extend(readers.filter(|unit| !unit.files(&self.options).is_disjoint(&named)));
-        units.extend(parallel::map(&self.still_to_read(found.files, &units), MANY_INPUTS, read));
-        units.extend(found.refused.into_iter().map(|(path, error)| {
+        self.add_dependencies(&mut units);
+        let files = self.still_to_read(found.files, &units);
+        units.extend(parallel::map(&files, MANY_INPUTS, read));
+        units.retain(|unit| !unit.contents.inventory.scope.is_empty());
+        loaded::drop_nested_stacks(&mut units, &self.options);
+        let mut refused = found.refused;
+        if self.options.finds_environments() {
+            let nearby = || {
+                let paths = found.named_files.iter().filter(|_| self.selection.skip_unrelated);
+                let keep = |path: &Path| {
+                    parameter_files::may_hold_parameters(path) && (self.selection.keep)(path)
+                };
+                nearby::files(&Vec::from_iter(paths.map(PathBuf::as_path)), &self.options, &keep)
+            };
+            let read = |inputs: &[Input]| {
+                parallel::map(inputs, MANY_INPUTS, |input| self.read(input, &self.options))
+            };
+            refused.extend(parameter_files::add_environments(
+                &mut units,
+                &files,
+                &nearby,
+                &read,
+                &self.options,
+            ));
+        }
+        units.extend(refused.into_iter().map(|(path, error)| {
             let contents = file::not_read(&path, error.message, error.help).into();
             Unit::new(Input { source: Source::File(path), named: false }, contents)
         }));
-        units.retain(|unit| !unit.contents.inventory.scope.is_empty());
-        loaded::drop_nested_stacks(&mut units, &self.options);
         if !self.together {
             units.sort_by(|left, right| left.input.source.path().cmp(right.input.source.path()));
         }
         units
+    }
+
+    /// Reads the Terragrunt units that those which were asked for cannot be judged without.
+    fn add_dependencies(&self, units: &mut Vec<Unit>) {
+        let absolute = |path: &Path| self.options.files.absolute(path);
+        let is_unit = |unit: &&Unit| matches!(unit.input.source, Source::Terragrunt(_));
+        let mut seen: HashSet<_> =
+            units.iter().filter(is_unit).map(|unit| absolute(unit.input.source.path())).collect();
+        let mut done = 0;
+        while done < units.len() {
+            let mut inputs = Vec::new();
+            for Unit { contents, .. } in &units[done..] {
+                for unit in contents
+                    .reads
+                    .iter()
+                    .chain(&contents.needs)
+                    .map(|folder| terragrunt::Unit::at(folder))
+                {
+                    if (self.selection.keep)(&unit.entry) && seen.insert(absolute(&unit.folder)) {
+                        inputs.push(Input { source: Source::Terragrunt(unit), named: false });
+                    }
+                }
+            }
+            done = units.len();
+            units.extend(parallel::map(&inputs, MANY_INPUTS, |input| {
+                self.read(input, &self.options)
+            }));
+        }
     }
 
     /// Each file once, without those that `roots` have read or that are given for another layer.
@@ -229,80 +279,14 @@ impl<'a> Run<'a> {
     }
 
     fn read(&self, input: &Input, options: &Options) -> Unit {
-        let contents = match &input.source {
-            Source::Root(folder, var_file) => {
-                let mut options = options.clone();
-                options.var_files.splice(0..0, var_file.clone());
-                let variant = var_file.as_ref().map(|file| format!(" with {}", file.display()));
-                let scope = format!("{}{}", folder.display(), variant.unwrap_or_default());
-                Inventory { scope, ..terraform::load_root(folder, &options) }.into()
-            }
-            Source::File(path) => {
-                let must_be_known = input.named && !self.selection.skip_unrelated;
-                let options =
-                    Options { vars: self.values.clone(), trees: Vec::new(), ..options.clone() };
-                let mut contents = file::read(path, &options, input.named, must_be_known);
-                let is_the_subject = must_be_known && self.paths.len() == 1;
-                if !is_the_subject {
-                    policy_file::set_aside_organization_policies(
-                        path,
-                        &mut contents.inventory,
-                        must_be_known,
-                    );
-                }
-                contents
-            }
+        let must_be_known = input.named && !self.selection.skip_unrelated;
+        let is_the_subject = must_be_known && self.paths.len() == 1;
+        let request = read::Request {
+            paths: self.paths,
+            values: &self.values,
+            must_be_known,
+            is_the_subject,
         };
-        Unit::new(input.clone(), contents)
-    }
-
-    /// Puts the loose files of each folder into one scope.
-    fn gather(&self, units: Vec<Unit>) -> Vec<Scope> {
-        let is_root = |unit: &&Unit| matches!(unit.input.source, Source::Root(..));
-        let roots: HashSet<_> = units
-            .iter()
-            .filter(is_root)
-            .map(|unit| unit.contents.inventory.scope.clone())
-            .collect();
-        let mut positions = HashMap::new();
-        let mut scopes: Vec<Unit> = Vec::new();
-        for mut unit in units {
-            unit.contents.inventory.assumptions.append(&mut unit.assumptions);
-            if matches!(unit.input.source, Source::File(_)) {
-                if roots.contains(&unit.contents.inventory.scope) {
-                    unit.contents.inventory.scope.push_str("/*");
-                }
-                if unit.input.named && self.together {
-                    let of_file = unit
-                        .contents
-                        .inventory
-                        .policies
-                        .iter_mut()
-                        .filter(|named| named.group == named.span.file().name());
-                    of_file.for_each(|named| COMMAND_LINE.clone_into(&mut named.group));
-                }
-            }
-            let position =
-                *positions.entry(unit.contents.inventory.scope.clone()).or_insert(scopes.len());
-            match scopes.get_mut(position) {
-                Some(scope) => {
-                    scope.contents.inventory.absorb(unit.contents.inventory);
-                    scope.contents.fragments.extend(unit.contents.fragments);
-                    scope.contents.objects.extend(unit.contents.objects);
-                    scope.input.named |= unit.input.named;
-                }
-                None => scopes.push(unit),
-            }
-        }
-        let options = Options { vars: self.values.clone(), ..self.options.clone() };
-        let finish =
-            |Unit {
-                 input, contents: Contents { mut inventory, fragments, objects, .. }, ..
-             }| {
-                aws_cli::assemble(fragments, &mut inventory);
-                operators::read(&objects, &options, &mut inventory);
-                Scope::new(inventory, input.named)
-            };
-        scopes.into_iter().map(finish).collect()
+        Unit::new(input.clone(), request.read(input, options))
     }
 }

@@ -12,11 +12,6 @@ use crate::input::inventory::{Inventory, Unread, Unresolved};
 use crate::text::{Error, Gap, SourceFile, Span, hole};
 
 pub fn read(path: &Path, options: &Options, named: bool, must_be_known: bool) -> Contents {
-    if walk::is_terragrunt(path) && options.files.is_file(path) {
-        let remedy = "give the output of `terragrunt show -json`, or the module that it calls";
-        return not_read(path, "Terragrunt files are not read".to_owned(), Some(remedy.to_owned()))
-            .into();
-    }
     let failed = |error| {
         Contents::from(Inventory {
             scope: path.display().to_string(),

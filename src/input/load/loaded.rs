@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use super::Contents;
-use super::discover::{self, Input};
+use super::discover;
+use super::source::Input;
 use crate::input::Options;
 use crate::text::Assumption;
 

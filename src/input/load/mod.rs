@@ -2,16 +2,23 @@
 
 mod discover;
 mod driver;
+mod environments;
 mod file;
 mod format;
+mod gather;
 mod imports;
 mod loaded;
+mod nearby;
+mod parameter_files;
 mod parse;
+mod read;
+mod source;
 mod switched_on;
 mod text;
 mod unify;
 mod unread;
-mod var_file;
+
+use std::path::PathBuf;
 
 pub use discover::Selection;
 pub use driver::{environment, environment_twice, joined, policy_file, scopes};
@@ -30,6 +37,10 @@ pub struct Contents {
     /// ACK's and Crossplane's objects, which refer to those of the other files.
     pub objects: Vec<Node>,
     pub crossings: Crossings,
+    /// The folders of the Terragrunt units that it takes values from.
+    pub reads: Vec<PathBuf>,
+    /// Those of the units that a workload which it installs may have its role or cluster in.
+    pub needs: Vec<PathBuf>,
 }
 
 impl From<Inventory> for Contents {

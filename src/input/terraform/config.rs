@@ -21,9 +21,9 @@ pub struct Config {
     locals: IndexMap<String, Rc<Attribute>>,
     /// The two places of whatever is defined twice.
     repeats: IndexMap<String, [Span; 2]>,
-    has_backend: bool,
     /// `from` and `to` of each `moved` block.
     pub moves: Vec<(String, String)>,
+    pub has_backend: bool,
     /// Set if a file could not be read, so that anything may be missing.
     pub incomplete: bool,
 }

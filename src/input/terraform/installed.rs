@@ -44,6 +44,7 @@ pub fn is_eks_module(source: &str) -> bool {
 }
 
 /// What `terraform init` recorded.
+#[derive(Default)]
 pub struct Installed(Option<Node>);
 
 impl Installed {

@@ -18,11 +18,12 @@ mod reader;
 mod roots;
 mod search;
 mod source;
+pub mod terragrunt;
 mod value;
+mod variables;
 
 use std::path::Path;
 
-use super::inventory::Inventory;
 use crate::text::{Error, limits};
 pub use aws::eks::cluster_of_issuer;
 pub use calls::remote_calls;
@@ -30,6 +31,7 @@ pub use export::{is_export, load_export};
 pub use installed::INIT;
 pub use roots::roots;
 pub use source::load_root;
+pub use variables::{declared_variables, variables_set_by};
 
 /// Enough for [`limits::TERRAFORM_RECURSION`] in a build that is not optimised.
 const STACK_BYTES: usize = limits::TERRAFORM_RECURSION * 64 * 1024;
@@ -42,13 +44,12 @@ pub fn is_source(path: &Path) -> bool {
 }
 
 /// References are followed by recursion, further than an ordinary thread's stack allows.
-fn with_deep_stack(load: impl FnOnce() -> Result<Inventory, Error> + Send) -> Inventory {
-    let loaded = std::thread::scope(|threads| {
+fn with_deep_stack<T: Send>(load: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
+    std::thread::scope(|threads| {
         let thread =
             std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(threads, load);
         let thread =
             thread.map_err(|error| Error::usage(format!("cannot start a thread: {error}")))?;
         thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    });
-    loaded.unwrap_or_else(|error| Inventory { errors: vec![error], ..Inventory::default() })
+    })
 }

@@ -10,8 +10,8 @@ use indexmap::IndexMap;
 use super::config::Config;
 use super::hcl::{self, Body, Expr};
 use crate::input::Options;
-use crate::input::files::confine::Confinement;
-use crate::input::files::{Files, normalize};
+use crate::input::files::confine::{Confinement, parent_of};
+use crate::input::files::{Files, cache, normalize};
 use crate::text::Origin;
 use crate::text::{Error, MappedText, SourceFile, Span, json};
 
@@ -19,10 +19,17 @@ pub struct Reader<'a> {
     options: &'a Options,
     root: PathBuf,
     confinement: Confinement<'a>,
-    /// All three are by canonical path.
+    /// Set for Terragrunt: the folder that the user's paths led to.
+    home: Option<PathBuf>,
+    /// The unit's folder, whose files Terragrunt copies over the root's.
+    overlay: Option<PathBuf>,
+    /// The files that Terragrunt would write, by their path from the root.
+    generated: HashMap<PathBuf, MappedText>,
+    /// All four are by canonical path.
     files: IndexMap<PathBuf, Arc<SourceFile>>,
     configs: HashMap<PathBuf, Rc<Config>>,
     templates: HashMap<PathBuf, Rc<Expr>>,
+    bodies: HashMap<PathBuf, (Rc<Body>, Span)>,
     /// The files of modules that could not be read.
     pub errors: Vec<Error>,
 }
@@ -34,19 +41,63 @@ impl<'a> Reader<'a> {
             options,
             root: root.to_owned(),
             confinement: Confinement::new(root, options),
+            home: None,
+            overlay: None,
+            generated: HashMap::new(),
             files: IndexMap::new(),
+            bodies: HashMap::new(),
             configs: HashMap::new(),
             templates: HashMap::new(),
             errors: Vec::new(),
         }
     }
 
+    /// For a Terragrunt unit, whose folder a stack may be yet to generate.
+    pub fn for_unit(folder: &Path, options: &'a Options) -> Self {
+        let home = folder.ancestors().find(|above| options.files.is_dir(above));
+        let home = home.unwrap_or(Path::new("."));
+        Self { home: Some(home.to_owned()), ..Self::new(home, options) }
+    }
+
+    /// One that has read nothing, and may read what this one may.
+    pub fn fresh(&self) -> Self {
+        Self::for_unit(self.home.as_ref().unwrap_or(&self.root), self.options)
+    }
+
+    /// Makes `module` the root, with the files of `unit` laid over it.
+    pub fn enter(&mut self, module: &Path, unit: &Path) {
+        (self.root, self.overlay) = (self.locate(module), Some(self.locate(unit)));
+        self.overlay.take_if(|overlay| *overlay == self.root);
+    }
+
+    pub fn generate(&mut self, path: PathBuf, text: MappedText) {
+        self.generated.insert(path, text);
+    }
+
+    pub fn root_name(&self) -> String {
+        let in_cache = cache::Tree::holding(&self.root).map(|tree| tree.name_of(&self.root));
+        in_cache.unwrap_or_else(|| self.root.display().to_string())
+    }
+
     /// Where a path that is relative to the root leads, as the user would write it.
     pub fn locate(&self, path: &Path) -> PathBuf {
-        let joined = self.root.join(path);
-        let (tidy, disk) = (normalize(&joined), self.disk());
+        let (joined, disk) = (self.root.join(path), self.disk());
+        let tidy = normalize(&joined);
         // After a symbolic link, `..` does not lead back.
         let climbs = path.components().any(|part| part == Component::ParentDir);
+        if path.is_absolute() && self.home.as_ref().is_some_and(|home| home.is_relative()) {
+            let near = pathdiff::diff_paths(&tidy, disk.absolute(Path::new(".")));
+            return match near {
+                Some(near) if !cache::holds(&tidy) => normalize(&near),
+                _ => tidy,
+            };
+        }
+        if let (Some(overlay), false) = (&self.overlay, climbs) {
+            let copied = normalize(&overlay.join(path));
+            if disk.is_file(&copied) || (disk.is_dir(&copied) && !disk.exists(&tidy)) {
+                return copied;
+            }
+        }
         if climbs && disk.canonical(&joined) != disk.canonical(&tidy) { joined } else { tidy }
     }
 
@@ -55,7 +106,7 @@ impl<'a> Reader<'a> {
     }
 
     pub fn exists(&self, path: &Path) -> bool {
-        self.disk().exists(&self.locate(path))
+        self.generated.contains_key(&normalize(path)) || self.disk().exists(&self.locate(path))
     }
 
     pub fn is_dir(&self, path: &Path) -> bool {
@@ -80,6 +131,37 @@ impl<'a> Reader<'a> {
         Ok(file)
     }
 
+    /// The text of a file, which may be a generated one.
+    pub fn text(&mut self, path: &Path) -> Result<MappedText, Error> {
+        match self.generated.get(&normalize(path)) {
+            Some(text) => Ok(text.clone()),
+            None => Ok(whole_text(&self.file(path)?)),
+        }
+    }
+
+    /// A Terragrunt file, and the place of its start.
+    pub fn terragrunt(&mut self, path: &Path) -> Result<(Rc<Body>, Span), Error> {
+        let canonical = self.permit(path)?;
+        if let Some(parsed) = self.bodies.get(&canonical) {
+            return Ok(parsed.clone());
+        }
+        let file = self.file(path)?;
+        let body = if file.name().ends_with(".json") {
+            hcl::json::terragrunt_body(&json::parse(&file)?)?
+        } else {
+            hcl::native::body(&whole_text(&file))?
+        };
+        let parsed = (Rc::new(body), Span::new(&file, 0..0));
+        Ok(self.bodies.entry(canonical).or_insert(parsed).clone())
+    }
+
+    /// Counts what `other` has read as read for this root.
+    pub fn take_files_of(&mut self, other: &mut Self) {
+        for (path, file) in other.files.drain(..) {
+            self.files.entry(path).or_insert(file);
+        }
+    }
+
     /// Reads a file that the user named, which may be anywhere.
     pub fn argument(&mut self, path: &Path) -> Result<Arc<SourceFile>, Error> {
         let file = self.options.files.read_argument(path)?;
@@ -88,6 +170,9 @@ impl<'a> Reader<'a> {
     }
 
     pub fn template(&mut self, path: &Path) -> Result<Rc<Expr>, Error> {
+        if let Some(text) = self.generated.get(&normalize(path)) {
+            return hcl::native::template(text).map(Rc::new);
+        }
         let canonical = self.permit(path)?;
         if let Some(template) = self.templates.get(&canonical) {
             return Ok(Rc::clone(template));
@@ -100,7 +185,16 @@ impl<'a> Reader<'a> {
     /// The names in a folder, sorted.
     pub fn names(&self, folder: &Path) -> Result<Vec<String>, Error> {
         let names = self.disk().names(&self.permit(folder)?);
-        names.map_err(|error| self.disk().unreadable(&self.locate(folder), &error))
+        let mut names =
+            names.map_err(|error| self.disk().unreadable(&self.locate(folder), &error))?;
+        if self.home.is_some() && normalize(folder) == Path::new(".") {
+            names.extend(self.overlay.iter().flat_map(|unit| self.disk().names(unit)).flatten());
+            let generated = self.generated.keys().filter(|path| parent_of(path) == Path::new("."));
+            names.extend(generated.map(|path| path.to_string_lossy().into_owned()));
+            names.sort();
+            names.dedup();
+        }
+        Ok(names)
     }
 
     /// The files of the module in `folder`, in the order in which they take effect.
@@ -123,9 +217,15 @@ impl<'a> Reader<'a> {
         if let Some(config) = self.configs.get(&canonical) {
             return Ok(Rc::clone(config));
         }
-        let mut config = Config::new(canonical.clone());
+        let config = Rc::new(self.read_config(folder)?);
+        Ok(Rc::clone(self.configs.entry(canonical).or_insert(config)))
+    }
+
+    /// The same, read anew.
+    pub fn read_config(&mut self, folder: &Path) -> Result<Config, Error> {
+        let mut config = Config::new(self.permit(folder)?);
         for path in self.sources(folder)? {
-            match self.file(&path).and_then(|file| parse(&file)) {
+            match self.text(&path).and_then(|text| parse_text(&path, &text)) {
                 Ok(body) => config.add(&body, is_override(&path)),
                 Err(error) => {
                     config.incomplete = true;
@@ -133,7 +233,7 @@ impl<'a> Reader<'a> {
                 }
             }
         }
-        Ok(Rc::clone(self.configs.entry(canonical).or_insert(Rc::new(config))))
+        Ok(config)
     }
 
     /// Those read so far of the module in a canonical folder: its sources, and the data below it.
@@ -153,10 +253,14 @@ impl<'a> Reader<'a> {
 
 /// Parses a file of a module, in either syntax.
 pub fn parse(file: &Arc<SourceFile>) -> Result<Body, Error> {
-    if file.name().ends_with(".json") {
-        return hcl::json::body(&json::parse(file)?);
+    parse_text(Path::new(file.name()), &whole_text(file))
+}
+
+pub fn parse_text(path: &Path, text: &MappedText) -> Result<Body, Error> {
+    if path.extension().is_some_and(|ending| ending == "json") {
+        return hcl::json::body(&json::parse_mapped(text)?);
     }
-    hcl::native::body(&whole_text(file))
+    hcl::native::body(text)
 }
 
 pub fn whole_text(file: &Arc<SourceFile>) -> MappedText {

@@ -17,25 +17,28 @@ use crate::input::inventory::{Inventory, NamedPolicy, Unread, Unresolved};
 use crate::text::{Error, Located, Node, Origin};
 
 /// Evaluates the module in `folder` as a root. The result is not linked yet.
-pub fn load_root(folder: &Path, options: &Options) -> Inventory {
-    super::with_deep_stack(|| load(folder, options, Vec::new()))
+pub fn load_root(folder: &Path, scope: &str, options: &Options) -> Inventory {
+    let load = |unset| Ok(collect(&mut Evaluator::new(folder, options, unset)?, scope));
+    let loaded = super::with_deep_stack(|| match load(Vec::new())? {
+        (inventory, unset) if unset.is_empty() => Ok(inventory),
+        (_, unset) => load(unset).map(|(inventory, _)| inventory),
+    });
+    loaded.unwrap_or_else(Inventory::of_error)
 }
 
-/// `unset` names variables whose empty defaults turned out to mean that the caller gives them.
-fn load(folder: &Path, options: &Options, unset: Vec<String>) -> Result<Inventory, Error> {
-    let is_first_try = unset.is_empty();
-    let mut evaluator = Evaluator::new(folder, options, unset)?;
+/// Also gives the variables whose empty defaults turned out to mean that the caller gives them.
+pub fn collect(evaluator: &mut Evaluator<'_>, scope: &str) -> (Inventory, Vec<String>) {
     let mut collector = Collector::default();
-    collector.inventory.scope = folder.display().to_string();
+    scope.clone_into(&mut collector.inventory.scope);
     let modules = evaluator.all_modules();
     evaluator.each_resource(
         &modules,
         |kind| Topic::Iam.covers(kind),
         |x| collector.read(Topic::Iam, x),
     );
-    unused_documents(&modules, &mut evaluator, &mut collector);
-    if options.switched_on.is_some() {
-        lost_documents(&modules, &mut evaluator, &mut collector);
+    unused_documents(&modules, evaluator, &mut collector);
+    if evaluator.options.switched_on.is_some() {
+        lost_documents(&modules, evaluator, &mut collector);
     }
     let iam_faults = std::mem::take(&mut evaluator.faults);
     evaluator.each_resource(
@@ -44,17 +47,14 @@ fn load(folder: &Path, options: &Options, unset: Vec<String>) -> Result<Inventor
         |x| collector.read(Topic::Cluster, x),
     );
     let other_faults = std::mem::take(&mut evaluator.faults);
-    missing::report(&modules, &mut evaluator, &mut collector);
+    missing::report(&modules, evaluator, &mut collector);
 
-    let unset = needed_variables(&evaluator, &collector, &iam_faults);
-    if is_first_try && !unset.is_empty() {
-        return load(folder, options, unset);
-    }
+    let unset = needed_variables(evaluator, &collector, &iam_faults);
     collector.inventory.calls = evaluator.module_calls(&collector.inventory);
-    let loose_files = search::search(&modules, &mut evaluator, &mut collector);
+    let loose_files = search::search(&modules, evaluator, &mut collector);
     let inventory = &mut collector.inventory;
-    if options.for_diff {
-        super::opaque::record(&modules, &mut evaluator, inventory);
+    if evaluator.options.for_diff {
+        super::opaque::record(&modules, evaluator, inventory);
     }
     // An expression may fail only because a variable is not set as it will be, so that leaves its
     // value unknown, as does a file that is made later, or a name that two files define. Anything
@@ -74,7 +74,7 @@ fn load(folder: &Path, options: &Options, unset: Vec<String>) -> Result<Inventor
         ));
     }
     inventory.passed_over = passed_over(&modules);
-    if options.switched_on.is_none() {
+    if evaluator.options.switched_on.is_none() {
         inventory.switched_off = evaluator.switched_off(&modules, |kind| Topic::Iam.covers(kind));
     }
     if !inventory.switched_off.is_empty() {
@@ -87,7 +87,7 @@ fn load(folder: &Path, options: &Options, unset: Vec<String>) -> Result<Inventor
     }
     inventory.files = evaluator.reader.files();
     inventory.files.retain(|file| !loose_files.iter().any(|loose| Arc::ptr_eq(loose, file)));
-    Ok(collector.finish())
+    (collector.finish(), unset)
 }
 
 /// The user's own IAM resources of the types that no reader takes.

@@ -13,6 +13,7 @@ use crate::text::{Span, distinct, words};
 /// How many services a block gives a line, and how many actions a line names.
 const MOST_SERVICES: usize = 6;
 const MOST_ACTIONS: usize = 4;
+const MOST_SCOPES: usize = 8;
 
 /// What happens to workloads, then gains, then what is undecided, then losses.
 pub fn all(comparison: &Comparison) -> Vec<Block> {
@@ -99,6 +100,11 @@ fn of_changes(changes: &[&Change], subjects: &[&Name], comparison: &Comparison) 
         if is_gain { (granted.collect(), refused) } else { (refused, granted.collect()) };
     block.home = (is_gain || !is_alone).then(|| first.subject.span.clone());
     block.sid = first.grant.as_ref().and_then(|grant| grant.sid.clone());
+    let scopes = subjects.iter().filter(|name| name.is_one_of_several).map(|name| &name.scope);
+    let scopes = distinct(scopes);
+    if !scopes.is_empty() {
+        block.notes.push(format!("in {}", words::quoted_some(scopes, MOST_SCOPES, "and")));
+    }
     block.notes.extend(caveats(changes));
     at_call(block, Some(&first.subject.label), comparison)
 }

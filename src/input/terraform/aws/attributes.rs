@@ -127,7 +127,7 @@ fn generated(resource: &mut dyn Resource, part: &str) -> String {
     let header = resource.header();
     // What a data source finds exists already, so someone may have written it down.
     let kind = if header.kind.starts_with("data.") { Kind::Name } else { Kind::Generated };
-    resource.options().hole(kind, &format!("{}.{part}", header.address))
+    resource.options().hole(kind, &resource.hole_name(part))
 }
 
 fn path(resource: &mut dyn Resource) -> String {

@@ -55,6 +55,11 @@ pub trait Resource {
 
     fn assume(&mut self, assumption: Assumption);
 
+    /// What an attribute is called while it is not known.
+    fn hole_name(&self, attribute: &str) -> String {
+        format!("{}.{attribute}", self.header().address)
+    }
+
     /// A string argument, unless it is not set.
     fn setting(&mut self, name: &str) -> Option<String> {
         self.argument(name).setting()
@@ -86,7 +91,7 @@ pub fn predict(resource: &mut dyn Resource, name: &str) -> Evaluated<Option<Valu
 /// An attribute that only AWS or the provider knows.
 pub fn computed(resource: &dyn Resource, name: &str) -> Value {
     let header = resource.header();
-    let address = format!("{}.{name}", header.address);
+    let address = resource.hole_name(name);
     let hole = |kind| Value::text(&resource.options().hole(kind, &address), &header.span);
     match (header.kind.as_str(), name) {
         (_, "arn") => hole(hole::Kind::Arn),

@@ -43,10 +43,16 @@ impl Evaluator<'_> {
                 Err(stop) => return named(Err(stop), name, &[values, vec![last]].concat(), span),
             }
         }
-        self.apply(name, values, span)
+        match &scope.functions {
+            Some(functions) => {
+                let outcome = functions.call(self, name, values.clone(), span);
+                named(outcome, name, &values, span)
+            }
+            None => self.apply(name, values, span),
+        }
     }
 
-    pub(super) fn apply(&mut self, name: &str, arguments: Vec<Value>, span: &Span) -> Evaluated {
+    pub fn apply(&mut self, name: &str, arguments: Vec<Value>, span: &Span) -> Evaluated {
         if let ("lookup", [object @ Value { data: Data::Object(_), .. }, key, default @ ..]) =
             (name, arguments.as_slice())
         {

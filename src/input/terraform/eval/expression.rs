@@ -20,7 +20,7 @@ pub struct Turn {
 
 impl Evaluator<'_> {
     /// Fails only with an error: what is unknown comes back as a value.
-    pub(super) fn evaluate(&mut self, expr: &Expr, scope: &LexicalScope) -> Evaluated {
+    pub fn evaluate(&mut self, expr: &Expr, scope: &LexicalScope) -> Evaluated {
         self.spend(1, &expr.span)?;
         self.descend(&expr.span)?;
         let outcome = self.compute(expr, scope);

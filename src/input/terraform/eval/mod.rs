@@ -4,11 +4,13 @@ mod calls;
 mod downloaded;
 mod expression;
 mod instances;
+mod lazy;
 mod modules;
 mod operators;
 mod providers;
 mod references;
 mod resources;
+mod root_inputs;
 mod switched_off;
 mod switches;
 mod template;
@@ -20,21 +22,32 @@ use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use indexmap::IndexMap;
+
 use super::functions::Patterns;
 use super::installed::Installed;
 use super::reader::Reader;
 use super::value::{Evaluated, LIMIT, Stop, Value, check_steps, over_limit};
 use crate::input::Options;
 use crate::text::{Assumption, Error, Gap, MaybeGap, Span, limits, words};
+pub use lazy::{Functions, Lazy};
 pub use modules::{Missing, Module};
 pub use references::UNDECLARED;
 pub use resources::Instance;
+pub use root_inputs::Wrapper;
 
 pub struct Evaluator<'a> {
-    options: &'a Options,
+    pub options: &'a Options,
     pub reader: Reader<'a>,
     installed: Installed,
-    inputs: variables::Inputs,
+    /// What variable files give the root's variables.
+    inputs: HashMap<String, Value>,
+    wrapper: Option<Wrapper>,
+    /// Starts the names of this root's unknowns, where they may meet those of another.
+    prefix: String,
+    others: lazy::Others<'a>,
+    /// By address. Values refer to these by position.
+    lazies: IndexMap<String, Rc<dyn Lazy>>,
     /// Variables of the root whose empty default is taken as not set.
     unset: Vec<String>,
     /// The variable files that are encrypted, and so may set any variable.
@@ -66,6 +79,7 @@ pub struct LexicalScope {
     /// `None` in a template file, which sees only its own variables.
     module: Option<Rc<Module>>,
     bindings: Option<Rc<Binding>>,
+    functions: Option<Rc<dyn Functions>>,
 }
 
 struct Binding {
@@ -75,15 +89,19 @@ struct Binding {
 }
 
 impl LexicalScope {
-    const EMPTY: Self = Self { module: None, bindings: None };
+    const EMPTY: Self = Self { module: None, bindings: None, functions: None };
 
-    fn of(module: &Rc<Module>) -> Self {
-        Self { module: Some(Rc::clone(module)), bindings: None }
+    pub fn with_functions(functions: Rc<dyn Functions>) -> Self {
+        Self { functions: Some(functions), ..Self::EMPTY }
     }
 
-    fn with(&self, name: &str, value: Value) -> Self {
+    fn of(module: &Rc<Module>) -> Self {
+        Self { module: Some(Rc::clone(module)), ..Self::EMPTY }
+    }
+
+    pub fn with(&self, name: &str, value: Value) -> Self {
         let binding = Binding { name: name.to_owned(), value, outer: self.bindings.clone() };
-        Self { module: self.module.clone(), bindings: Some(Rc::new(binding)) }
+        Self { bindings: Some(Rc::new(binding)), ..self.clone() }
     }
 
     fn bound(&self, name: &str) -> Option<&Value> {
@@ -95,17 +113,30 @@ impl LexicalScope {
 impl<'a> Evaluator<'a> {
     /// `unset` names variables whose defaults are to be ignored.
     pub fn new(folder: &Path, options: &'a Options, unset: Vec<String>) -> Result<Self, Error> {
-        let mut reader = Reader::new(folder, options);
-        let root = Module::root(reader.config(Path::new("."))?);
-        let mut evaluator = Self {
+        let mut evaluator = Self { unset, ..Self::reading(Reader::new(folder, options), options) };
+        evaluator.open_root(None)?;
+        Ok(evaluator)
+    }
+
+    /// For a Terragrunt unit, whose files have to be evaluated to learn what the root is.
+    pub fn without_root(folder: &Path, options: &'a Options) -> Self {
+        Self::reading(Reader::for_unit(folder, options), options)
+    }
+
+    fn reading(reader: Reader<'a>, options: &'a Options) -> Self {
+        Self {
             options,
-            installed: Installed::read(&mut reader),
+            installed: Installed::default(),
             reader,
-            inputs: variables::Inputs::new(),
-            unset,
+            inputs: HashMap::new(),
+            wrapper: None,
+            prefix: String::new(),
+            others: HashMap::new(),
+            lazies: IndexMap::new(),
+            unset: Vec::new(),
+            modules: Vec::new(),
             encrypted: Vec::new(),
             looked_into: None,
-            modules: vec![Rc::new(root)],
             resources: Vec::new(),
             known: HashMap::new(),
             pending: Vec::new(),
@@ -116,14 +147,33 @@ impl<'a> Evaluator<'a> {
             depth: 0,
             faults: Vec::new(),
             assumptions: Vec::new(),
-        };
-        evaluator.read_inputs();
-        Ok(evaluator)
+        }
+    }
+
+    /// Reads the module in the reader's root, and its variable files.
+    pub fn open_root(&mut self, wrapper: Option<Wrapper>) -> Result<(), Error> {
+        let mut config = self.reader.read_config(Path::new("."))?;
+        config.has_backend |= wrapper.is_some();
+        config.incomplete |= wrapper.as_ref().is_some_and(|wrapper| wrapper.is_incomplete);
+        self.modules = vec![Rc::new(Module::root(Rc::new(config)))];
+        (self.installed, self.wrapper) = (Installed::read(&mut self.reader), wrapper);
+        self.read_inputs();
+        Ok(())
+    }
+
+    /// Keeps this root's unknowns apart from those at the same address in another.
+    pub fn name_root(&mut self, name: &str) {
+        self.prefix = if name == "." { String::new() } else { format!("{name}:") };
+    }
+
+    /// What the unknown at `address` is called.
+    pub fn own_name(&self, address: &str) -> String {
+        format!("{}{address}", self.prefix)
     }
 
     /// Computes the value at `address` once. If that fails, the value is unknown: Terraform would
     /// stop, but one mistake should not hide what the rest of the configuration says.
-    fn remember(
+    pub fn remember(
         &mut self,
         address: String,
         span: &Span,
@@ -160,10 +210,10 @@ impl<'a> Evaluator<'a> {
                 Arc::new(gap)
             }
         };
-        Value::unknown(name, &gap, span)
+        Value::unknown(self.own_name(&name), &gap, span)
     }
 
-    fn spend(&mut self, steps: usize, span: &Span) -> Result<(), Error> {
+    pub fn spend(&mut self, steps: usize, span: &Span) -> Result<(), Error> {
         self.steps = self.steps.saturating_add(steps);
         check_steps(self.steps, span)
     }
@@ -178,7 +228,7 @@ impl<'a> Evaluator<'a> {
         Ok(())
     }
 
-    fn assume(&mut self, assumption: Assumption) {
+    pub fn assume(&mut self, assumption: Assumption) {
         if !self.assumptions.contains(&assumption) {
             self.assumptions.push(assumption);
         }

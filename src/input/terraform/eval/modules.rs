@@ -57,6 +57,11 @@ impl Module {
         dotted(&self.address, key)
     }
 
+    pub(super) fn lacks_output(&self, name: &str) -> bool {
+        let is_whole = self.missing.is_none() && !self.config.incomplete;
+        is_whole && self.config.block(&format!("output.{name}")).is_none()
+    }
+
     pub fn caller_address(&self) -> Option<&str> {
         Some(&self.caller.as_ref()?.module.address)
     }
@@ -183,7 +188,7 @@ impl Evaluator<'_> {
                 return Ok(known);
             }
             self.risk = Some(Arc::clone(&missing.gap));
-            return Ok(Value::unknown(address, &missing.gap, span));
+            return Ok(Value::unknown(self.own_name(&address), &missing.gap, span));
         }
         let key = format!("output.{name}");
         module.config.check_unique(&key)?;
@@ -217,17 +222,19 @@ impl Evaluator<'_> {
     }
 
     /// Turns an instance into a value that can be looked through.
-    pub(super) fn expanded(&mut self, value: Value) -> Value {
+    pub fn expanded(&mut self, value: Value) -> Value {
         let (Data::Object(object), span) = (&value.data, &value.span) else { return value };
         let module = match object.target {
             Target::Module(index) => self.modules.get(index).cloned().map(|found| (index, found)),
             Target::Resource(_) => None,
+            Target::Lazy(index) => return self.lazy_whole(index, &object.address, span),
         };
         let Some((index, module)) =
             module.filter(|(_, x)| x.missing.is_none() && !x.config.incomplete)
         else {
-            let gap = text::gap(&hole::new(hole::Kind::Text, &object.address), span);
-            return Value::unknown(object.address.clone(), &gap, span);
+            let name = self.own_name(&object.address);
+            let gap = text::gap(&hole::new(hole::Kind::Text, &name), span);
+            return Value::unknown(name, &gap, span);
         };
         let mut outputs = Map::default();
         for name in module.config.blocks("output").filter_map(|(_, block)| block.labels.first()) {

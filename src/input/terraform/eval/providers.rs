@@ -83,7 +83,10 @@ impl Evaluator<'_> {
 
     pub(super) fn provider_account(&mut self, provider: Option<&Provider>) -> String {
         let provider = provider.filter(|x| !x.is_default() || self.options.account.is_none());
-        let Some(provider) = provider else { return self.options.account() };
+        let Some(provider) = provider else {
+            let assumed = self.assumed_account().map(|account| account.value);
+            return self.options.account.clone().or(assumed).unwrap_or_else(hole::account);
+        };
         if let Some(account) = self.stated_account(provider) {
             return account.value;
         }
@@ -98,6 +101,10 @@ impl Evaluator<'_> {
                 .hole(hole::Kind::Account, &format!("{}.account", provider.address));
         }
         self.provider_account(default.as_ref().filter(|_| !provider.is_default()))
+    }
+
+    fn assumed_account(&self) -> Option<Located<String>> {
+        self.wrapper.as_ref()?.account.clone()
     }
 
     fn stated_account(&mut self, provider: &Provider) -> Option<Located<String>> {
@@ -117,8 +124,9 @@ impl Evaluator<'_> {
     /// The region and the account that the root's own provider states.
     pub fn stated_place(&mut self) -> [Option<Located<String>>; 2] {
         let Some(provider) = self.modules.first().and_then(|root| root.provider("aws")) else {
-            return [None, None];
+            return [None, self.assumed_account()];
         };
-        [self.provider_argument(&provider, "region").located(), self.stated_account(&provider)]
+        let account = self.stated_account(&provider).or_else(|| self.assumed_account());
+        [self.provider_argument(&provider, "region").located(), account]
     }
 }

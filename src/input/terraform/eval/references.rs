@@ -51,6 +51,12 @@ impl Evaluator<'_> {
             };
             return Ok(self.remember(address, span, compute));
         }
+        let is_unit = module.caller.is_none() && self.wrapper.is_some();
+        if let (Some(name), true, None) =
+            (key.strip_prefix("var."), is_unit, module.config.block(key))
+        {
+            return Ok(self.remember(address, span, |this| this.added_variable(name, span)));
+        }
         let block = module.config.block(key).ok_or_else(|| undeclared(module, key, span))?;
         Ok(self.remember(address, &block.header, |this| {
             module.config.check_unique(key)?;

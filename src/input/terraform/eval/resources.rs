@@ -255,6 +255,10 @@ impl Resource for Instance<'_, '_> {
         Some(self.evaluator.provider_setting(&provider, "default_tags", "tags"))
     }
 
+    fn hole_name(&self, attribute: &str) -> String {
+        self.evaluator.own_name(&format!("{}.{attribute}", self.declared.header.address))
+    }
+
     fn assume(&mut self, assumption: Assumption) {
         self.evaluator.assume(assumption);
     }

@@ -80,6 +80,7 @@ impl Evaluator<'_> {
             Data::Object(object) if !hole::any_in(name) => match object.target {
                 Target::Resource(index) => Ok(self.resource_attribute(index, name, span)),
                 Target::Module(index) => self.output(index, name, span),
+                Target::Lazy(_) => self.lazy_member(value, name, span),
             },
             Data::Unknown(unknown) => {
                 self.risk = value.gap();

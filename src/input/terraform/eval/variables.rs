@@ -1,91 +1,28 @@
 //! Input variables: where their values come from, and their types.
 
-use std::collections::HashMap;
-use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use super::{Evaluator, LexicalScope, Module};
 use crate::input::naming;
-use crate::input::terraform::hcl::{Block, Expr, Form, native};
-use crate::input::terraform::reader::whole_text;
+use crate::input::terraform::hcl::{Block, Expr, Form};
 use crate::input::terraform::value::{Evaluated, Field, Shape, Stop, Type, Value, invalid, text};
-use crate::text::{Error, Flag, Gap, SourceFile, Span, hole, json};
-
-/// What variable files give the root's variables.
-pub type Inputs = HashMap<String, Value>;
+use crate::text::{Assumption, Error, Flag, Span, hole};
 
 impl Evaluator<'_> {
-    /// Reads the variable files in Terraform's order, in which a later one wins.
-    pub(super) fn read_inputs(&mut self) {
-        let names = self.reader.names(Path::new(".")).unwrap_or_default();
-        let stem = |name: &&String| name.strip_suffix(".json").unwrap_or(name).to_owned();
-        let standard = names.iter().filter(|name| stem(name) == "terraform.tfvars");
-        let automatic = names.iter().filter(|name| stem(name).ends_with(".auto.tfvars"));
-        let mut files = Vec::new();
-        for path in standard.chain(automatic).map(Path::new) {
-            if self.reader.permit(path).is_err() || !self.is_encrypted(&self.reader.locate(path)) {
-                files.push(self.reader.file(path));
-            }
-        }
-        for path in &self.options.var_files {
-            if !self.is_encrypted(path) {
-                files.push(self.reader.argument(path));
-            }
-        }
-        for file in files {
-            if let Err(error) = file.and_then(|file| self.read_input_file(&file)) {
-                self.reader.errors.push(error);
-            }
-        }
-    }
-
-    /// Notes the file if it is.
-    fn is_encrypted(&mut self, path: &Path) -> bool {
-        let Some(file) = self.options.files.encrypted(path) else { return false };
-        let reason = format!(
-            "`{}` is encrypted, so the variables that it may set are not known",
-            file.name()
-        );
-        let gap = Gap::new(reason, &Span::whole(&file));
-        self.encrypted.push(gap.with_remedy("decrypt it, or pass the values with `--var`"));
-        true
-    }
-
-    fn read_input_file(&mut self, file: &Arc<SourceFile>) -> Result<(), Error> {
-        // A YAML file or a JSON list holds CloudFormation parameters.
-        if file.name().ends_with(".yaml") || file.name().ends_with(".yml") {
-            return Ok(());
-        }
-        if file.text().trim_start().starts_with(['{', '[']) {
-            for entry in json::parse(file)?.entries() {
-                self.inputs.insert(entry.key.clone(), Value::from_node(&entry.value));
-            }
-            return Ok(());
-        }
-        for attribute in native::body(&whole_text(file))?.attributes {
-            match self.evaluate(&attribute.value, &LexicalScope::EMPTY) {
-                Ok(value) => _ = self.inputs.insert(attribute.name.clone(), value),
-                Err(Stop::Error(error)) => return Err(error),
-                Err(Stop::Unknown(_)) => {}
-            }
-        }
-        Ok(())
-    }
-
     pub(super) fn variable(&mut self, module: &Rc<Module>, block: &Block) -> Evaluated {
         let name = block.labels.first().map_or("", String::as_str);
         let declared = block.body.expr("type").map(|expr| self.constraint(expr)).transpose()?;
         let is_root = module.caller.is_none();
-        let given = match self.options.var(name).filter(|_| is_root) {
-            Some(text) => Some(self.flag_value(name, text, declared.as_ref())),
-            None if is_root => self.inputs.get(name).cloned(),
-            None => self.module_argument(module, name),
+        let (given, is_users) = if is_root {
+            self.root_input(name, declared.as_ref(), &block.header)?.unzip()
+        } else {
+            (self.module_argument(module, name), None)
         };
         let nullable = block.body.expr("nullable").is_none_or(|x| x.span.text() != "false");
         let of = declared.unwrap_or(Type::Any);
         if let Some(given) = given.filter(|value| nullable || !value.is_null()) {
-            return of.convert(&given).map_err(|stop| misfit(stop, name, is_root));
+            return of.convert(&given).map_err(|stop| misfit(stop, name, is_users == Some(true)));
         }
         if is_root && !self.encrypted.is_empty() {
             return Ok(self.unset_value(name, &of, &block.header));
@@ -109,6 +46,16 @@ impl Evaluator<'_> {
             }
             _ => Ok(self.unset_value(name, &of, &block.header)),
         }
+    }
+
+    /// A variable that the module of a Terragrunt unit uses and does not declare. Such a module is
+    /// written for a file that Terragrunt adds.
+    pub(super) fn added_variable(&mut self, name: &str, span: &Span) -> Evaluated {
+        self.assume(Assumption::from(format!(
+            "`var.{name}` is declared in a file that Terragrunt adds"
+        )));
+        let given = self.root_input(name, Some(&Type::Any), span)?;
+        Ok(given.map_or_else(|| self.unset_value(name, &Type::Any, span), |(value, _)| value))
     }
 
     /// In a module that is read alone, an empty cluster name or OIDC provider is for the caller to give.
@@ -170,15 +117,6 @@ impl Evaluator<'_> {
             return Value::text(&self.options.hole(kind, &address), span);
         }
         Value::unknown(address, &Arc::new(text::unset_variable(name, span)), span)
-    }
-
-    /// `--var` is a string, unless the variable's type asks for a collection.
-    fn flag_value(&mut self, name: &str, text: &str, declared: Option<&Type>) -> Value {
-        let source = whole_text(&SourceFile::in_memory(format!("--var {name}"), text));
-        let is_literal = matches!(declared, None | Some(Type::String | Type::Number | Type::Bool));
-        let expr = (!is_literal).then(|| native::expression(&source).ok()).flatten();
-        let value = expr.and_then(|expr| self.evaluate(&expr, &LexicalScope::EMPTY).ok());
-        value.unwrap_or_else(|| Value::mapped(source.clone(), source.whole()))
     }
 
     fn constraint(&mut self, expr: &Expr) -> Evaluated<Type> {

@@ -31,7 +31,7 @@ pub fn is_export(document: &Node) -> bool {
 
 /// Reads a plan or a state. The result is not linked yet.
 pub fn load_export(document: &Node, options: &Options) -> Inventory {
-    super::with_deep_stack(|| load(document, options))
+    super::with_deep_stack(|| load(document, options)).unwrap_or_else(Inventory::of_error)
 }
 
 fn load(document: &Node, options: &Options) -> Result<Inventory, Error> {

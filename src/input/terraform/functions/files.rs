@@ -6,7 +6,7 @@ use globset::GlobBuilder;
 
 use super::Call;
 use crate::input::files::normalize;
-use crate::input::terraform::reader::{Reader, whole_text};
+use crate::input::terraform::reader::Reader;
 use crate::input::terraform::value::{Evaluated, Shape, Stop, Value, over_limit};
 use crate::text::{Encoding, Error, Span, hole, limits};
 
@@ -54,9 +54,9 @@ pub fn refusal(error: Error, path: &str, reader: &Reader<'_>, span: &Span) -> St
 
 fn contents(call: &Call<'_>, reader: &mut Reader<'_>) -> Evaluated {
     let path = call.exact(0)?;
-    let file = reader.file(Path::new(&*path));
-    let file = file.map_err(|error| refusal(error, &path, reader, call.span))?;
-    Ok(Value::mapped(whole_text(&file), call.span))
+    let text = reader.text(Path::new(&*path));
+    let text = text.map_err(|error| refusal(error, &path, reader, call.span))?;
+    Ok(Value::mapped(text, call.span))
 }
 
 fn of_contents(name: &str, call: &Call<'_>, reader: &mut Reader<'_>) -> Evaluated {

@@ -7,13 +7,14 @@ use crate::input::terraform::value::Value;
 use crate::text::{self, Entry, Error, MappedText, Node, Span};
 
 /// JSON does not tell blocks from objects. These are the nested blocks that are ever read.
-const NESTED_BLOCKS: [&str; 16] = [
+const NESTED_BLOCKS: [&str; 17] = [
     "assume_role",
     "backend",
     "condition",
     "content",
     "default_tags",
     "dynamic",
+    "extra_arguments",
     "inline_policy",
     "lifecycle",
     "metadata",
@@ -34,6 +35,26 @@ pub fn body(document: &Node) -> Result<Body, Error> {
             "variable" | "output" | "module" | "provider" => 1,
             "locals" | "terraform" => 0,
             _ => continue,
+        };
+        add_blocks(&mut body, &entry.key, &[], labels, entry)?;
+    }
+    Ok(body)
+}
+
+/// The same for `terragrunt.hcl.json`, which also has attributes at the top.
+pub fn terragrunt_body(document: &Node) -> Result<Body, Error> {
+    let mut body = Body::default();
+    for entry in entries(document)? {
+        let labels = match entry.key.as_str() {
+            "include" => usize::from(entry.value.text_at("path").is_none()),
+            "dependency" | "feature" | "generate" => 1,
+            "locals" | "terraform" | "dependencies" => 0,
+            _ => {
+                let (name, name_span) = (entry.key.clone(), entry.key_span.clone());
+                let value = expression(&entry.value)?;
+                body.attributes.push(Rc::new(Attribute { name, name_span, value }));
+                continue;
+            }
         };
         add_blocks(&mut body, &entry.key, &[], labels, entry)?;
     }
@@ -80,7 +101,13 @@ fn block_body(kind: &str, node: &Node) -> Result<Body, Error> {
     for entry in entries(node)? {
         let objects = entry.value.items().iter().all(|x| matches!(x.value, text::Value::Map(_)));
         if nests && objects && NESTED_BLOCKS.contains(&entry.key.as_str()) {
-            add_blocks(&mut body, &entry.key, &[], usize::from(entry.key == "dynamic"), entry)?;
+            add_blocks(
+                &mut body,
+                &entry.key,
+                &[],
+                usize::from(matches!(&*entry.key, "dynamic" | "extra_arguments")),
+                entry,
+            )?;
             continue;
         }
         let value = match (kind, entry.key.as_str(), entry.value.text()) {

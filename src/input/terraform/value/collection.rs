@@ -276,6 +276,7 @@ impl Value {
         match &self.data {
             Data::Object(object) => match object.target {
                 Target::Resource(index) | Target::Module(index) => vec![index],
+                Target::Lazy(_) => Vec::new(),
             },
             Data::List(list) => list.items.iter().flat_map(Self::instances).collect(),
             Data::Map(map) => map.iter().flat_map(|(_, entry)| entry.value.instances()).collect(),

@@ -56,6 +56,7 @@ pub struct Object {
 pub enum Target {
     Resource(usize),
     Module(usize),
+    Lazy(usize),
 }
 
 /// Why a computation gave no value.

@@ -75,6 +75,11 @@ impl Value {
 /// Says which hole of `text` leaves something open, and how to fill it.
 pub fn gap(text: &str, span: &Span) -> Arc<Gap> {
     let name = hole::all_in(text).next().map(|hole| hole.name()).unwrap_or_default();
+    // Without the unit that it is in, the reason is the same for all units of a module.
+    let name = match name.split_once(':') {
+        Some((unit, address)) if !unit.contains(['[', '(', '"', ' ']) => address.to_owned(),
+        _ => name,
+    };
     Arc::new(match (name.as_str(), root_variable(&name)) {
         (_, Some(variable)) => unset_variable(variable, span),
         ("account" | "region", _) => Gap::new(format!("the {name} is not known"), span)
