@@ -6,7 +6,7 @@ use crate::text::{Span, distinct};
 
 /// The place in the module stays, as the second label.
 pub fn place(findings: &mut Vec<Finding>, inventory: &Inventory) {
-    if inventory.calls.is_empty() {
+    if inventory.calls.is_empty() && inventory.origins.is_empty() {
         return;
     }
     let policies: Vec<_> = inventory.all_policies().collect();
@@ -21,6 +21,12 @@ pub fn place(findings: &mut Vec<Finding>, inventory: &Inventory) {
         if places.is_empty() {
             let calls = calls_of(&finding, span, inventory, &policies).into_iter();
             places = distinct(calls.map(|call| (&call.header, "in this module")));
+        }
+        if places.is_empty() {
+            // A Terragrunt unit deploys the module itself, with no call.
+            let origins = &inventory.origins;
+            let own = origins.iter().filter(|x| origins.len() == 1 || x.scope == finding.scope);
+            places.extend(own.flat_map(|x| &x.source).map(|source| (source, "in this module")));
         }
         if places.is_empty() {
             findings.push(finding);

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::Inventory;
 use super::directory::nearest;
 use crate::iam::policy::{Truth, same_text};
+use crate::text::Span;
 
 /// One Terraform root, template or folder of loose files.
 #[derive(Clone, Debug)]
@@ -27,6 +28,8 @@ pub struct ScopeOrigin {
     pub code: String,
     /// Units of one module may be deployed together. Environments of one root never are.
     pub is_unit: bool,
+    /// Where a unit names its module.
+    pub source: Option<Span>,
 }
 
 impl Scope {

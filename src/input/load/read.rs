@@ -35,7 +35,12 @@ impl Request<'_> {
                 let claim = format!("each variable file of `{code}` is an environment");
                 inventory.assumptions.push(Flag::VarFile.overrides(claim));
             }
-            inventory.origins.push(ScopeOrigin { scope: scope.clone(), code, is_unit: false });
+            inventory.origins.push(ScopeOrigin {
+                scope: scope.clone(),
+                code,
+                is_unit: false,
+                source: None,
+            });
         }
         contents
     }
@@ -100,9 +105,14 @@ impl Request<'_> {
 }
 
 fn of_unit(unit: &terragrunt::Unit, options: &Options) -> Contents {
-    let terragrunt::Loaded { mut inventory, used, dependencies, code } =
+    let terragrunt::Loaded { mut inventory, used, dependencies, code, source } =
         terragrunt::load_unit(unit, options);
-    inventory.origins.push(ScopeOrigin { scope: inventory.scope.clone(), code, is_unit: true });
+    inventory.origins.push(ScopeOrigin {
+        scope: inventory.scope.clone(),
+        code,
+        is_unit: true,
+        source,
+    });
     let needs = if runs_workloads(&inventory.cluster) { dependencies } else { Vec::new() };
     Contents { reads: used, needs, ..inventory.into() }
 }

@@ -11,7 +11,7 @@ use crate::input::files::confine::parent_of;
 use crate::input::inventory::{Inventory, Opaque, OpaqueKind, Unread, Unresolved};
 use crate::input::terraform::eval::Evaluator;
 use crate::input::terraform::{installed, source, with_deep_stack};
-use crate::text::{Error, Gap, parallel};
+use crate::text::{Error, Gap, Span, parallel};
 
 /// A unit, or a stack that could not be read in full. Its paths are as the user would write them.
 #[derive(Clone, Debug)]
@@ -36,6 +36,8 @@ pub struct Loaded {
     pub dependencies: Vec<PathBuf>,
     /// Its module's `source`, or folder.
     pub code: String,
+    /// Where that is written.
+    pub source: Option<Span>,
 }
 
 pub struct Opened {
@@ -161,12 +163,13 @@ fn load(unit: &Unit, options: &Options) -> Result<Loaded, Error> {
     let (shared, folder) = (Shared::new(options), options.files.absolute(&unit.folder));
     let mut evaluator = Evaluator::without_root(&unit.folder, options);
     let Opened { config, unread, missing } = shared.open_unit(&mut evaluator, &folder)?;
+    let source = config.source(&mut evaluator).ok().flatten();
     let mut opaque = None;
     if let Some(missing) = &missing {
         // Whether such a unit has changed can be told only from its inputs and the files that they come from.
         let inputs = config.own_file().inputs(&mut evaluator, config.merged());
         let inputs = evaluator.expanded(inputs).spelling();
-        let source = config.source(&mut evaluator).ok().flatten().map(|source| source.value);
+        let source = source.as_ref().map(|source| source.value.as_str());
         evaluator.faults.clear();
         opaque = options.for_diff.then(|| Opaque {
             kind: OpaqueKind::Module,
@@ -194,6 +197,7 @@ fn load(unit: &Unit, options: &Options) -> Result<Loaded, Error> {
         used,
         dependencies: spelt(&mut dependencies.iter()),
         code: evaluator.reader.root_name(),
+        source: source.map(|source| source.span),
     })
 }
 
