@@ -7,6 +7,7 @@ pub mod document;
 mod eksctl;
 pub mod errors;
 pub mod files;
+mod gitops;
 mod helm_command;
 mod heredoc;
 pub mod inventory;

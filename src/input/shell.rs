@@ -5,16 +5,13 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::{Options, naming, placeholder};
-use crate::text::{Located, SourceFile, Span, hole};
+use crate::text::{Located, SourceFile, Span, hole, limits};
 
 /// Words that may stand before a command or an assignment.
 const PREFIXES: [&str; 15] = [
     "if", "elif", "then", "else", "while", "until", "do", "!", "{", "sudo", "exec", "export",
     "local", "readonly", "declare",
 ];
-
-/// No name or ARN is longer, and variables that double each other stay small.
-const LONGEST_VALUE: usize = 4096;
 
 pub type Command = Vec<Word>;
 
@@ -92,7 +89,7 @@ pub fn with_variables<'a>(commands: &[Command], options: &'a Options) -> Cow<'a,
         // An open value is best known by the variable's name, which other files use for it too.
         let is_open =
             hole::whole(value).is_some() || (hole::any_in(value) && naming::is_cluster_name(name));
-        if !value.is_empty() && !is_open && value.len() <= LONGEST_VALUE {
+        if !value.is_empty() && !is_open && value.len() <= limits::SUBSTITUTED_BYTES {
             options.to_mut().vars.push((name.to_owned(), value.to_owned()));
         }
     }

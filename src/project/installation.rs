@@ -8,7 +8,7 @@ use super::place::unify_account;
 use super::version::Versions;
 use super::{Session, Setup, Subject, choose_all};
 use crate::input::inventory::{Identity, Inventory, Release, WorkloadFacts};
-use crate::text::{Error, Errors, Remarks};
+use crate::text::{Error, Errors, Remarks, Span};
 use crate::workload::{Selection, Workload};
 
 pub struct Installation<'a> {
@@ -29,6 +29,7 @@ pub struct Installation<'a> {
 impl<'a> Installation<'a> {
     pub fn new(mut subject: Subject<'a>, setup: Setup, selection: &Selection) -> Self {
         let workload = Arc::clone(&selection.workload);
+        leave_out_other_scripts(&mut subject, &workload);
         leave_out_other_releases(&mut subject, &workload);
         unify_account(&mut subject, &setup, &workload);
         let versions = Versions::of(&subject, selection);
@@ -72,6 +73,22 @@ impl<'a> Installation<'a> {
         let link = ServiceAccountLink { binding: None, ..self.link.clone() };
         let on_node = |role| Session::new(&self.workload, role, &self.setup, &link, true);
         self.fallbacks.iter().map(on_node).collect()
+    }
+}
+
+/// A script that writes a policy and installs the workload has written it for that release.
+fn leave_out_other_scripts(subject: &mut Subject<'_>, workload: &Workload) {
+    let ([policy], None) = (subject.policies.as_slice(), &subject.identity) else { return };
+    let place = policy.span.clone();
+    let is_release =
+        |facts: &WorkloadFacts| facts.workload == workload.name && facts.release.is_some();
+    let is_others = |facts: &WorkloadFacts| is_release(facts) && !facts.span.same_file(&place);
+    let has_own = subject.facts(workload).any(|facts| is_release(facts) && !is_others(facts));
+    if has_own && subject.facts(workload).any(is_others) {
+        let cluster = &mut subject.inventory.to_mut().cluster;
+        let others: Vec<_> = cluster.workloads.extract_if(.., |facts| is_others(facts)).collect();
+        let is_theirs = |span: &Span| others.iter().any(|facts| facts.span.same_file(span));
+        cluster.service_accounts.retain(|account| !is_theirs(&account.span));
     }
 }
 

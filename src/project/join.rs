@@ -1,5 +1,6 @@
 //! Joins what installs or configures a workload to the scope that has its role, where no name links them.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use super::recognised;
@@ -9,7 +10,7 @@ use crate::text::distinct;
 use crate::workload;
 
 /// Makes each scope that describes a workload without its role use the one nearest scope that has one.
-/// Scopes of different clusters stay apart, as do those with several equally near.
+/// Scopes of different clusters stay apart, as do those with several equally near and alike.
 pub fn by_workload(scopes: &mut [Scope]) {
     let facts = scopes.iter().flat_map(|scope| &scope.inventory.cluster.workloads);
     let names = distinct(facts.map(|facts| facts.workload.clone()));
@@ -46,14 +47,29 @@ pub fn by_workload(scopes: &mut [Scope]) {
                 let fits = |&owner: &usize| {
                     inventories().all(|ours| may_share_a_cluster(ours, &scopes[owner].inventory))
                 };
-                if let [&owner] =
-                    nearest(&own.scope, &owners, |&owner| &scopes[owner].inventory.scope, fits)[..]
-                {
-                    links.push((member, scopes[owner].inventory.scope.clone()));
-                }
+                let near =
+                    nearest(&own.scope, &owners, |&owner| &scopes[owner].inventory.scope, fits);
+                let near: Vec<_> =
+                    near.iter().map(|&&owner| &*scopes[owner].inventory.scope).collect();
+                links.extend(most_alike(&own.scope, &near).map(|owner| (member, owner.to_owned())));
             }
         }
         links.into_iter().for_each(|(member, owner)| scopes[member].uses.push(owner));
+    }
+}
+
+/// The one scope whose path shares the most words with `own`: `terraform/prod` for `clusters/prod`.
+fn most_alike<'a>(own: &str, scopes: &[&'a str]) -> Option<&'a str> {
+    let words = |path: &str| -> HashSet<String> {
+        path.split(|letter: char| !letter.is_alphanumeric()).map(str::to_lowercase).collect()
+    };
+    let own = words(own);
+    let likeness =
+        |scope: &str| words(scope).intersection(&own).filter(|word| !word.is_empty()).count();
+    let most = scopes.iter().map(|scope| likeness(scope)).max()?;
+    match scopes.iter().filter(|scope| likeness(scope) == most).collect::<Vec<_>>()[..] {
+        [only] => Some(only),
+        _ => None,
     }
 }
 

@@ -66,21 +66,11 @@ fn installations<'a>(all: &[&'a WorkloadFacts]) -> Vec<Facts<'a>> {
 }
 
 /// Classes of one name are rivals, such as those of two environments, and none may hide another.
-/// Patches are laid over the whole definitions, one folder of them at a time.
 fn definitions<'a>(classes: &[&'a WorkloadFacts]) -> Vec<Facts<'a>> {
-    let (patches, whole): (Facts<'_>, Facts<'_>) =
-        classes.iter().partition(|facts| facts.is_partial);
     if classes.is_empty() {
         return vec![Vec::new()];
-    } else if patches.is_empty() || whole.is_empty() {
-        return classes.iter().map(|class| vec![*class]).collect();
     }
-    let mut definitions = Vec::new();
-    for place in distinct(patches.iter().map(|patch| folder(patch))) {
-        let overlay = || patches.iter().copied().filter(|patch| folder(patch) == place);
-        definitions.extend(whole.iter().map(|base| [*base].into_iter().chain(overlay()).collect()));
-    }
-    definitions
+    classes.iter().map(|class| vec![*class]).collect()
 }
 
 /// A pool that lies beside one definition of its class is not another's.

@@ -35,6 +35,12 @@ pub const TEMPLATE_BYTES: usize = 64 * 1024 * 1024;
 
 /// Values, functions, conditions and references inside one another, in a template.
 pub const TEMPLATE_DEPTH: usize = 160;
+/// Kustomizations inside one another.
+pub const OVERLAY_DEPTH: usize = 32;
+/// The files and objects that one Kustomize, Flux or Argo CD build reads.
+pub const OVERLAY_STEPS: usize = 20_000;
+/// A value that a script, Flux or Kustomize puts into another, so that doubling it soon ends.
+pub const SUBSTITUTED_BYTES: usize = 4096;
 
 /// Instances of modules and of resources that are looked at, in one Terraform root.
 pub const TERRAFORM_INSTANCES: usize = 50_000;

@@ -58,7 +58,9 @@ fn a_node_class_does_not_hide_another_of_its_name() {
 fn a_patch_is_laid_over_the_whole_node_class() {
     let scratch = repository(&[
         ("k8s/z-base/class.yaml", &whole_class("REPLACED", "tags: {team: a}")),
+        ("k8s/z-base/kustomization.yaml", "resources: [class.yaml]"),
         ("k8s/prod/patch.yaml", &class("role: KarpenterNodeRole-prod")),
+        ("k8s/prod/kustomization.yaml", "resources: [../z-base]\npatches: [{path: patch.yaml}]"),
     ]);
     karpenter(&scratch, &["policy.json", "k8s", "--format", "json"])
         .exits(0)
@@ -107,7 +109,10 @@ fn every_installed_version_and_queue_is_tried() {
 #[test]
 fn values_that_are_not_followed_are_disclosed() {
     let scratch = repository(&[("app.yaml", &argo("1.8.1", "valueFiles: [values.yaml]"))]);
-    karpenter(&scratch, &["."]).exits(0).says("`valueFiles` at app.yaml:4").says("is not followed");
+    karpenter(&scratch, &["."])
+        .exits(0)
+        .says("`valueFiles` at app.yaml:4")
+        .says("is not in the inputs");
 }
 
 #[test]

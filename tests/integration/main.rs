@@ -26,6 +26,7 @@ mod fetch;
 mod fix;
 mod fix_restores;
 mod generate;
+mod gitops;
 mod library;
 mod limits;
 mod load_formats;

@@ -119,3 +119,30 @@ fn a_policy_on_a_partly_named_role_may_apply() {
     read("prod-app").exits(3);
     read("prod-other").exits(1);
 }
+
+#[test]
+fn a_script_policy_is_tried_with_the_release_of_that_script() {
+    let scratch = Scratch::with(&[]);
+    for version in ["1.6.0", "1.8.0"] {
+        let workload = format!("karpenter@{version}");
+        let policy = scratch
+            .run(&[
+                "generate",
+                "--workload",
+                &workload,
+                "--cluster",
+                "a",
+                "--region",
+                "eu-west-1",
+                "--account",
+                "111122223333",
+            ])
+            .stdout;
+        let install = format!("helm install karpenter x/karpenter --version {version}");
+        scratch.write(&format!("{version}.sh"), format!("cat <<END\n{policy}\nEND\n{install}\n"));
+    }
+    scratch
+        .run(&["check"])
+        .says("Karpenter 1.6.0 as 1.6.0.sh: ok")
+        .says("Karpenter 1.8.0 as 1.8.0.sh: ok");
+}

@@ -1,7 +1,7 @@
 //! What the inputs say about the EKS cluster and what runs on it.
 
 use super::NamedPolicy;
-use crate::text::{Located, Span};
+use crate::text::{Located, Node, Span};
 
 #[derive(Clone, Debug, Default)]
 pub struct Cluster {
@@ -24,6 +24,8 @@ pub struct Cluster {
     pub access: Vec<AccessMapping>,
     pub fargate: Vec<FargateSelector>,
     pub hop_limits: Vec<HopLimit>,
+    /// Those that Terraform creates, from which Flux may take variables and values.
+    pub config_maps: Vec<Node>,
 }
 
 #[derive(Clone, Debug)]
@@ -141,8 +143,6 @@ pub struct WorkloadFacts {
     pub settings: Settings,
     /// Further settings, of which each group is tried in turn: a class's volumes, a pool's instance types.
     pub alternatives: Vec<Settings>,
-    /// A node class that lacks required fields, as a Kustomize patch does.
-    pub is_partial: bool,
     /// The user's extra tags on what the workload creates.
     pub tags: Vec<(String, String)>,
     /// Tags that selectors show existing resources to have, by ARN resource type (`subnet`).
@@ -160,7 +160,6 @@ impl WorkloadFacts {
             bounds: Vec::new(),
             settings: Vec::new(),
             alternatives: Vec::new(),
-            is_partial: false,
             tags: Vec::new(),
             selected_tags: Vec::new(),
             span: span.clone(),

@@ -4,7 +4,7 @@ use super::helm::{HelmRelease, is_known_chart};
 use super::text_at;
 use super::values::{self, set_value};
 use crate::input::inventory::{Inventory, Unresolved};
-use crate::text::{Flag, Gap, Node, Value};
+use crate::text::{Flag, Gap, Node, Value, hole};
 
 pub fn application_set(object: &Node, inventory: &mut Inventory) {
     if let Some(template) = object.dig(&["spec", "template"]) {
@@ -21,16 +21,13 @@ pub fn application(object: &Node, inventory: &mut Inventory) {
             continue;
         }
         let helm = source.get("helm").unwrap_or(source);
-        let mut has_all_values = !disclose_unfollowed(helm, "valueFiles", inventory);
-        let inline = helm.get("valuesObject").or(helm.get("values"));
-        let mut values = inline.map_or_else(|| values::empty(&source.span), values::embedded);
-        if let Value::Unknown(gap) = &values.value {
-            inventory.unresolved.push(Unresolved::new(Gap::clone(gap)));
-        }
-        has_all_values &= !values::is_open(&values);
-        for parameter in helm.items_at("parameters") {
-            if let Some((name, value)) = parameter.text_at("name").zip(parameter.get("value")) {
-                set_value(&mut values, name, value.clone());
+        let has_all_values = !disclose_unfollowed(helm, "valueFiles", inventory);
+        let values = values(helm, values::empty(&source.span));
+        for entry in values.entries() {
+            if let Value::Unknown(gap) = &entry.value.value
+                && hole::any_in(&entry.key)
+            {
+                inventory.unresolved.push(Unresolved::new(Gap::clone(gap)));
             }
         }
         let name = helm.text_at("releaseName").or(text_at(object, &["metadata", "name"]));
@@ -47,13 +44,24 @@ pub fn application(object: &Node, inventory: &mut Inventory) {
     }
 }
 
+/// `merged`, under the inline values and the parameters of a source's `helm`.
+pub fn values(helm: &Node, mut merged: Node) -> Node {
+    if let Some(inline) = helm.get("valuesObject").or(helm.get("values")) {
+        values::merge(&mut merged, &values::embedded(inline));
+    }
+    for parameter in helm.items_at("parameters") {
+        if let Some((name, value)) = parameter.text_at("name").zip(parameter.get("value")) {
+            set_value(&mut merged, name, value.clone());
+        }
+    }
+    merged
+}
+
 pub fn disclose_unfollowed(holder: &Node, field: &str, inventory: &mut Inventory) -> bool {
-    let Some(entry) = holder.entry(field).filter(|entry| !entry.value.items().is_empty()) else {
-        return false;
-    };
+    let Some(first) = holder.items_at(field).first() else { return false };
     inventory.assumptions.push(Flag::Settings.overrides(format!(
-        "`{field}` at {} is not followed, so the release has only the values that the inputs show",
-        entry.key_span
+        "the entry of `{field}` at {} is not in the inputs, so the release has only the values that they show",
+        first.span
     )));
     true
 }

@@ -6,7 +6,7 @@ use super::{text_at, values, versions};
 use crate::input::inventory::{Inventory, WorkloadFacts};
 use crate::text::Node;
 
-/// Where Flux keeps the version of a chart that a release names by `chartRef`.
+/// A chart's version, where the release that names it by `chartRef` was not found.
 pub fn oci_repository(object: &Node, inventory: &mut Inventory) {
     let Some(workload) = text_at(object, &["spec", "url"]).and_then(installed_by) else { return };
     let version =
@@ -31,7 +31,9 @@ pub fn release(object: &Node, inventory: &mut Inventory) {
         namespace: target.or(text_at(object, &["metadata", "namespace"])).map(str::to_owned),
         name: Some(spec.text_at("releaseName").map_or(usual, str::to_owned)),
         values: spec.get("values").cloned().unwrap_or_else(|| values::empty(&spec.span)),
-        has_all_values: !disclose_unfollowed(spec, "valuesFrom", inventory),
+        has_all_values: !disclose_unfollowed(spec, "valuesFrom", inventory)
+            && spec.items_at("postRenderers").is_empty()
+            && spec.dig(&["chart", "spec", "valuesFiles"]).is_none(),
         span: spec.get("values").unwrap_or(spec).span.clone(),
     };
     release.add_to(inventory);

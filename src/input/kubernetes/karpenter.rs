@@ -48,8 +48,6 @@ pub fn node_class(object: &Node, inventory: &mut Inventory) {
     copy(&mut facts, "node-class", Some(name));
     launch_settings(spec, &mut facts);
     facts.bounds.extend(bound(object));
-    facts.is_partial =
-        ["subnetSelectorTerms", "subnetSelector"].iter().all(|it| spec.get(it).is_none());
     inventory.cluster.hop_limits.extend(hop_limit(object, spec, &name.span));
     inventory.cluster.workloads.push(facts);
 }

@@ -9,17 +9,18 @@ mod karpenter;
 mod pods;
 mod settings;
 mod storage;
-mod values;
+pub mod values;
 mod versions;
 
 use super::inventory::{Inventory, ServiceAccount};
 use crate::text::{Located, Node, Value, hole};
 use crate::workload;
 pub use addon::Addon;
+pub use argo::values as argo_values;
 pub use aws_auth::{AWS_AUTH, map_role, map_roles};
 pub use helm::{HelmRelease, is_known_chart};
 pub use values::set_value;
-pub use versions::exact_version;
+pub use versions::{exact_version, name_and_tag};
 
 const POD_IDENTITY_AGENT: &str = "eks-pod-identity-agent";
 const ROLE_ANNOTATION: &str = "eks.amazonaws.com/role-arn";
@@ -68,6 +69,8 @@ fn reader(object: &Node) -> Option<Read> {
         }
         ("apps", "Deployment" | "DaemonSet") if pods::is_known(object) => pods::read,
         ("storage.k8s.io", "StorageClass") if storage::driver(object).is_some() => storage::class,
+        // These are followed when all the files are known.
+        ("kustomize.config.k8s.io" | "kustomize.toolkit.fluxcd.io", _) => |_, _| {},
         ("argoproj.io", "Application") => argo::application,
         ("argoproj.io", "ApplicationSet") => argo::application_set,
         ("helm.toolkit.fluxcd.io", "HelmRelease") => flux::release,

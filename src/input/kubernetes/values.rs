@@ -52,7 +52,7 @@ pub fn child<'a>(node: &'a mut Node, key: &str, span: &Span) -> &'a mut Node {
     if !matches!(node.value, Value::Map(_)) {
         // What was not known stays so, under a key that is not known either.
         let rest = is_open(node).then(|| Entry {
-            key: hole::new(hole::Kind::Text, "other values"),
+            key: other_keys(),
             key_span: node.span.clone(),
             value: node.clone(),
         });
@@ -85,14 +85,38 @@ fn item<'a>(node: &'a mut Node, index: usize, span: &Span) -> &'a mut Node {
     }
 }
 
-/// The YAML or JSON in a string, which is unknown if it cannot be read. Any other value is itself.
-pub fn embedded(node: &Node) -> Node {
-    let Value::String(text) = &node.value else { return node.clone() };
-    match yaml::parse_mapped(&MappedText::align(text, &node.span)) {
-        Ok(mut documents) => documents.pop().unwrap_or_else(|| Node::new(Value::Null, &node.span)),
-        Err(error) => {
-            let reason = format!("the YAML in this string cannot be read: {}", error.message);
-            Node::unknown(Gap::new(reason, &node.span))
+/// Helm merges maps at every depth, and replaces anything else. An empty file changes nothing.
+pub fn merge(base: &mut Node, top: &Node) {
+    match &top.value {
+        Value::Null => {}
+        Value::Map(entries) => {
+            for entry in entries {
+                let own = child(base, &entry.key, &entry.key_span);
+                match (&own.value, &entry.value.value) {
+                    (Value::Map(_), Value::Map(_)) => merge(own, &entry.value),
+                    _ => own.clone_from(&entry.value),
+                }
+            }
         }
+        // What is not known may add to the values, and is not taken to replace them.
+        _ => *child(base, &other_keys(), &top.span) = top.clone(),
     }
+}
+
+fn other_keys() -> String {
+    hole::new(hole::Kind::Text, "other values")
+}
+
+/// The YAML or JSON in a string, which is unknown if it cannot be read. Any other value is itself.
+pub fn documents(node: &Node) -> Vec<Node> {
+    let Value::String(text) = &node.value else { return vec![node.clone()] };
+    yaml::parse_mapped(&MappedText::align(text, &node.span)).unwrap_or_else(|error| {
+        let reason = format!("the YAML in this string cannot be read: {}", error.message);
+        vec![Node::unknown(Gap::new(reason, &node.span))]
+    })
+}
+
+/// The last of its [`documents`].
+pub fn embedded(node: &Node) -> Node {
+    documents(node).pop().unwrap_or_else(|| Node::new(Value::Null, &node.span))
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::discover::{self, Discovery, Selection};
 use super::loaded::{self, Reread, Unit};
 use super::source::{Input, Source};
-use super::{file, gather, imports, nearby, parameter_files, read, switched_on, unify};
+use super::{file, gather, imports, nearby, overlays, parameter_files, read, switched_on, unify};
 use crate::iam::policy::Kind;
 use crate::input::files::confine::{self, parent_of};
 use crate::input::inventory::{self, Inventory, NamedPolicy, Scope};
@@ -109,6 +109,8 @@ struct Run<'a> {
     values: Vec<(String, String)>,
     /// The paths are one environment, unless they contradict that.
     together: bool,
+    /// The canonical paths of the manifests that count only as part of a build.
+    built_from: HashSet<PathBuf>,
     errors: Vec<Error>,
 }
 
@@ -118,7 +120,15 @@ impl<'a> Run<'a> {
         let values = var_file::values(options, &mut errors);
         let mut options = options.clone();
         options.trees = paths.iter().filter(|path| options.files.is_dir(path)).cloned().collect();
-        Self { paths, selection, options, values, together: false, errors }
+        Self {
+            paths,
+            selection,
+            options,
+            values,
+            together: false,
+            built_from: HashSet::new(),
+            errors,
+        }
     }
 
     fn units(&mut self) -> Vec<Unit> {
@@ -180,7 +190,7 @@ impl<'a> Run<'a> {
     }
 
     /// Terraform comes first, since the files that it reads are not loose files.
-    fn read_all(&self, found: Discovery) -> Vec<Unit> {
+    fn read_all(&mut self, found: Discovery) -> Vec<Unit> {
         let read = |input: &Input| self.read(input, &self.options);
         let mut units = parallel::map(&found.roots, MANY_INPUTS, read);
         let named =
@@ -189,7 +199,14 @@ impl<'a> Run<'a> {
         units.extend(readers.filter(|unit| !unit.files(&self.options).is_disjoint(&named)));
         self.add_dependencies(&mut units);
         let files = self.still_to_read(found.files, &units);
-        units.extend(parallel::map(&files, MANY_INPUTS, read));
+        let (builds, built_from) =
+            overlays::find(&files, &units, &self.options, self.selection.skip_unrelated);
+        self.built_from = built_from;
+        for inputs in [&files, &builds] {
+            units.extend(parallel::map(inputs, MANY_INPUTS, |input| {
+                self.read(input, &self.options)
+            }));
+        }
         units.retain(|unit| !unit.contents.inventory.scope.is_empty());
         loaded::drop_nested_stacks(&mut units, &self.options);
         let mut refused = found.refused;
@@ -284,6 +301,7 @@ impl<'a> Run<'a> {
         let request = read::Request {
             paths: self.paths,
             values: &self.values,
+            built_from: &self.built_from,
             must_be_known,
             is_the_subject,
         };

@@ -13,14 +13,14 @@ const COMMAND_LINE: &str = "the command line";
 
 /// Puts the loose files of each folder into one scope.
 pub fn gather(units: Vec<Unit>, options: &Options, together: bool) -> Vec<Scope> {
-    let is_root = |unit: &&Unit| !matches!(unit.input.source, Source::File(_));
+    let is_root = |unit: &&Unit| !matches!(unit.input.source, Source::File(_) | Source::Build(_));
     let roots: HashSet<_> =
         units.iter().filter(is_root).map(|unit| unit.contents.inventory.scope.clone()).collect();
     let mut positions = HashMap::new();
     let mut scopes: Vec<Unit> = Vec::new();
     for mut unit in units {
         unit.contents.inventory.assumptions.append(&mut unit.assumptions);
-        if matches!(unit.input.source, Source::File(_)) {
+        if matches!(unit.input.source, Source::File(_) | Source::Build(_)) {
             if roots.contains(&unit.contents.inventory.scope) {
                 unit.contents.inventory.scope.push_str("/*");
             }

@@ -9,6 +9,7 @@ mod gather;
 mod imports;
 mod loaded;
 mod nearby;
+mod overlays;
 mod parameter_files;
 mod parse;
 mod read;

@@ -1,9 +1,10 @@
 //! Hands one input to the reader of its kind.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::source::{Input, Source, Variant};
-use super::{Contents, file};
+use super::{Contents, file, overlays};
 use crate::input::inventory::{Cluster, Inventory, ScopeOrigin, Unread, Unresolved};
 use crate::input::terraform::terragrunt;
 use crate::input::{Options, policy_file, terraform, var_file};
@@ -14,6 +15,8 @@ pub struct Request<'a> {
     pub paths: &'a [PathBuf],
     /// `--var` after the values of `--var-file`, for the readers that do not read those files.
     pub values: &'a [(String, String)],
+    /// The canonical paths of the manifests that count only as part of a build.
+    pub built_from: &'a HashSet<PathBuf>,
     /// It is an error if the input is of no known format.
     pub must_be_known: bool,
     /// The input is all that the user named.
@@ -27,6 +30,10 @@ impl Request<'_> {
             Source::Terragrunt(unit) => of_unit(unit, options),
             Source::Template(path, variant) => self.template(path, variant, options),
             Source::File(path) => self.file(path, input.named, Vec::new(), options),
+            Source::Build(build) => {
+                let options = Options { vars: self.values.to_vec(), ..options.clone() };
+                overlays::read(build, &options).into()
+            }
         };
         if let Some(Variant { scope, .. }) = input.source.variant() {
             let code = input.source.path().display().to_string();
@@ -93,6 +100,7 @@ impl Request<'_> {
         vars.extend_from_slice(self.values);
         let options = Options { vars, trees: Vec::new(), ..options.clone() };
         let mut contents = file::read(path, &options, named, self.must_be_known);
+        overlays::withdraw(path, self.built_from, &options, &mut contents.inventory);
         if !self.is_the_subject {
             policy_file::set_aside_organization_policies(
                 path,

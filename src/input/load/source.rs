@@ -1,7 +1,9 @@
-//! What is read as one: a Terraform root, a Terragrunt unit or a file.
+//! What is read as one: a Terraform root, a Terragrunt unit, a file or an overlay.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use crate::input::gitops::Build;
 use crate::input::terraform::terragrunt;
 
 #[derive(Clone, Debug)]
@@ -12,6 +14,8 @@ pub enum Source {
     /// One environment of a CloudFormation template.
     Template(PathBuf, Variant),
     File(PathBuf),
+    /// Manifests as Kustomize, Flux or Argo CD puts them together.
+    Build(Arc<Build>),
 }
 
 /// One environment of a root or template.
@@ -27,6 +31,7 @@ impl Source {
         match self {
             Self::Root(path, _) | Self::Template(path, _) | Self::File(path) => path,
             Self::Terragrunt(unit) => &unit.folder,
+            Self::Build(build) => &build.start,
         }
     }
 
@@ -34,7 +39,7 @@ impl Source {
         match self {
             Self::Root(_, variant) => variant.as_ref(),
             Self::Template(_, variant) => Some(variant),
-            Self::Terragrunt(_) | Self::File(_) => None,
+            Self::Terragrunt(_) | Self::File(_) | Self::Build(_) => None,
         }
     }
 }

@@ -18,15 +18,12 @@ pub fn reader(kind: &str) -> Option<Read> {
         "aws_eks_pod_identity_association" => pod_identity,
         "aws_eks_addon" => addon,
         "kubernetes_service_account" | "kubernetes_service_account_v1" => service_account,
-        "kubernetes_manifest" => |collector, resource| {
-            kubernetes::manifest(
-                &resource.argument("manifest").to_node(),
-                &mut collector.inventory,
-            );
-        },
+        "kubernetes_manifest" => {
+            |collector, resource| collector.manifest(&resource.argument("manifest"))
+        }
         "kubectl_manifest" => |collector, resource| {
             for document in collector.yaml(&resource.argument("yaml_body"), resource) {
-                kubernetes::manifest(&document.to_node(), &mut collector.inventory);
+                collector.manifest(&document);
             }
         },
         "helm_release" => helm::release,
@@ -52,9 +49,11 @@ fn cluster(collector: &mut Collector, cluster: &mut dyn Resource) {
 }
 
 fn config_map(collector: &mut Collector, resource: &mut dyn Resource) {
-    let is_aws_auth =
-        |metadata: &Value| metadata.field("name").as_str() == Some(kubernetes::AWS_AUTH);
-    if !resource.argument("metadata").listed().iter().any(is_aws_auth) {
+    let Some(metadata) = resource.argument("metadata").listed().pop() else { return };
+    if metadata.field("namespace").as_str() == Some("flux-system") {
+        collector.object("ConfigMap", &metadata, resource.argument("data"));
+    }
+    if metadata.field("name").as_str() != Some(kubernetes::AWS_AUTH) {
         return;
     }
     let Some(text) = resource.argument("data").field("mapRoles").non_null() else { return };
@@ -101,20 +100,31 @@ fn addon(collector: &mut Collector, addon: &mut dyn Resource) {
 
 fn service_account(collector: &mut Collector, resource: &mut dyn Resource) {
     for metadata in resource.argument("metadata").listed() {
-        let text = |text| Value::text(text, &metadata.span);
-        let fields = [
-            ("apiVersion", text("v1")),
-            ("kind", text("ServiceAccount")),
-            ("metadata", metadata.present()),
-        ];
-        kubernetes::manifest(
-            &Value::record(fields, &metadata.span).to_node(),
-            &mut collector.inventory,
-        );
+        collector.object("ServiceAccount", &metadata, Value::null(&metadata.span));
     }
 }
 
 impl Collector {
+    /// An object that a resource of the Kubernetes provider describes.
+    fn object(&mut self, kind: &str, metadata: &Value, data: Value) {
+        let text = |text| Value::text(text, &metadata.span);
+        let fields = [
+            ("apiVersion", text("v1")),
+            ("kind", text(kind)),
+            ("metadata", metadata.present()),
+            ("data", data),
+        ];
+        self.manifest(&Value::record(fields, &metadata.span));
+    }
+
+    fn manifest(&mut self, object: &Value) {
+        let object = object.to_node();
+        kubernetes::manifest(&object, &mut self.inventory);
+        if object.text_at("kind") == Some("ConfigMap") {
+            self.inventory.cluster.config_maps.push(object);
+        }
+    }
+
     /// `argument` gives those of an `aws_eks_addon`.
     pub fn addon(&mut self, name: &str, argument: &mut dyn FnMut(&str) -> Value, span: &Span) {
         let configuration = argument("configuration_values");
