@@ -15,6 +15,7 @@ use super::{
 use crate::input::config::Baseline;
 use crate::workload;
 
+use crate::input::files::write;
 use crate::project::{Environment, Inputs, Project, unlinked};
 use crate::simulate::{self, CheckResult};
 use crate::text::{Assumption, Error, Errors, Severity, distinct, parallel};
@@ -126,6 +127,7 @@ impl Report {
     /// Moves the findings into the baseline, which keeps its entries for files that were not checked.
     pub fn write_baseline(&mut self, Inputs { config, options, .. }: &Inputs) -> Result<(), Error> {
         let path = config.baseline_path();
+        let _lock = write::lock(&path);
         let old = options.files.exists(&path).then(|| Baseline::parse(&options.files.read(&path)?));
         let old = old.transpose()?;
         let mut entries = Vec::new();

@@ -4,6 +4,7 @@ mod base;
 mod callers;
 mod change;
 mod finder;
+mod gains;
 mod holders;
 mod holes;
 mod identity;
@@ -14,6 +15,7 @@ mod pairing;
 mod settings;
 mod side;
 mod subject;
+mod switched_off;
 mod unknowns;
 mod view;
 
@@ -26,6 +28,7 @@ use crate::input::inventory::ModuleCall;
 use crate::text::{Assumption, Error, Errors, Span, hole, push_once, words};
 pub use base::against_base;
 pub use change::Change;
+pub use gains::{Gain, gains};
 pub use impact::Impact;
 use pairing::Pair;
 use rayon::prelude::*;
@@ -158,6 +161,7 @@ impl Comparison {
             comparison.calls.extend(environment.inventory.calls.iter().cloned());
         }
         opaque::report(old, new, &mut comparison);
+        switched_off::report(old, new, &mut comparison);
         for error in new.unreadable() {
             comparison.assume(format!("unchanged, and not compared: {error}"));
         }

@@ -13,6 +13,7 @@ pub fn report(old: &Side, new: &Side, comparison: &mut Comparison) {
     for (key, now) in &after {
         match before.remove(key) {
             Some(then) if old.unlabelled(&then.arguments) == new.unlabelled(&now.arguments) => {}
+            Some(_) if now.kind == OpaqueKind::Secret => changed.push((*now, "has another value")),
             Some(_) => changed.push((*now, "has other arguments")),
             // A look-up that comes or goes changes the policy that uses it, and a module is reported as unread.
             None if now.kind == OpaqueKind::Grant => changed.push((*now, "is new")),
@@ -32,13 +33,14 @@ pub fn report(old: &Side, new: &Side, comparison: &mut Comparison) {
         }
         let why = match kind {
             OpaqueKind::Lookup => "so what it finds may differ",
+            OpaqueKind::Secret => "which is secret",
             OpaqueKind::Module => "and was not read",
             OpaqueKind::Grant => "and what it gives or takes away is not compared",
         };
-        comparison.leave_undecided(Undecided::whole(
-            None,
-            ProofGap::new(format!("`{address}` {how}, {why}")).at(span),
-        ));
+        // The place of a secret would show its default.
+        let gap = ProofGap::new(format!("`{address}` {how}, {why}"));
+        let gap = if *kind == OpaqueKind::Secret { gap } else { gap.at(span) };
+        comparison.leave_undecided(Undecided::whole(None, gap));
     }
 }
 

@@ -13,6 +13,8 @@ use crate::text::{Error, Errors, SourceFile};
 #[derive(Default)]
 pub struct Side {
     pub environments: Vec<Environment>,
+    /// Those that have IAM switched off, as if it were on.
+    pub switched_off: Vec<Environment>,
     /// The checks of the workloads that the configuration names, by the name of their environment.
     pub configured: Vec<(String, Vec<CheckResult>)>,
     pub config: Config,
@@ -33,8 +35,11 @@ impl Side {
             ..Inputs::default()
         };
         let tidy: PathBuf = path.strip_prefix(".").unwrap_or(path).components().collect();
+        let Project { environments, switched_off, .. } =
+            Project::load(Inputs { switch_on: true, ..inputs.clone() })?;
         let mut side = Self {
-            environments: Project::load(inputs.clone())?.environments,
+            environments,
+            switched_off,
             prefix: tidy.display().to_string(),
             is_one_file: !files.is_dir(path),
             ..Self::default()
@@ -71,10 +76,11 @@ impl Side {
                 grouping,
                 options: options.clone(),
                 config,
+                switch_on: true,
                 ..Inputs::default()
             })?;
             side.configured = run_configured(&project);
-            side.environments = project.environments;
+            (side.environments, side.switched_off) = (project.environments, project.switched_off);
         }
         side.read_baseline(&side.config.baseline_path(), options)?;
         Ok(side)

@@ -2,10 +2,11 @@
 
 use super::Revision;
 use crate::input::files::Files;
-use crate::input::files::write::Draft;
+use crate::input::files::write::{self, Draft};
 use crate::text::{Error, SAVE_AS_UTF8};
 
 pub fn write_all(revisions: &[Revision]) -> Result<(), Error> {
+    let _lock = revisions.first().and_then(|first| write::lock(first.original.path()?));
     let drafts = revisions.iter().map(|revision| Ok((revision, draft(revision)?)));
     let mut drafts = drafts.collect::<Result<Vec<_>, Error>>()?;
     // New files go first, because one may have appeared meanwhile.

@@ -3,6 +3,7 @@
 //! `plan` works on the policy model, `write` turns its changes into edits of the source, and
 //! `verify` loads the edited text again and replays the run.
 
+mod bystanders;
 mod change;
 mod disk;
 mod edit;
@@ -23,6 +24,7 @@ use crate::input::inventory::Inventory;
 use crate::project::{Inputs, Project};
 use crate::simulate::{self, CheckResult, Fix};
 use crate::text::{Errors, Severity, SourceFile, distinct};
+use bystanders::{Bystanders, Reach};
 pub use disk::write_all;
 pub use edit::Revision;
 use edit::Workspace;
@@ -54,6 +56,7 @@ pub fn repair(project: &Project, goal: Goal<'_>) -> Result<FixRun, Errors> {
     let is_for_findings = matches!(goal, Goal::Findings { .. });
     let (mut workspace, mut fixes) = (Workspace::new(options), Vec::new());
     let upgrades = if project.inputs.fetches() { Upgrades::Fetched } else { Upgrades::Cached };
+    let others = Bystanders { project, reach: Reach::Repository };
     // A round mends one call to a module.
     for _ in 0..MOST_ROUNDS + observed.calls.len() {
         let wanted = round::denied(&observed, is_for_findings);
@@ -62,7 +65,7 @@ pub fn repair(project: &Project, goal: Goal<'_>) -> Result<FixRun, Errors> {
         let progress = corrections
             .flatten()
             .or_else(|| round::of_modules(&observed, &wanted, &workspace, replay, upgrades))
-            .or_else(|| round::of_denies(&mut observed, &wanted, &workspace, replay));
+            .or_else(|| round::of_denies(&mut observed, &wanted, &workspace, replay, others));
         let Some(progress) = progress else { break };
         fixes.extend(progress.fixes);
         (workspace, observed) = (progress.workspace, progress.observed);
@@ -93,7 +96,7 @@ pub fn suggest(
     if !wanted.is_empty() {
         observed.findings = goal::unmet_expectations(project)?;
         let workspace = Workspace::new(goal.options(project)?);
-        round::suggest(&mut observed, &wanted, &workspace, &goal.replay(project));
+        round::suggest(&mut observed, &wanted, &workspace, &goal.replay(project), project);
     }
     Ok(observed.results)
 }
@@ -166,7 +169,7 @@ fn suggest_in(project: &Project, use_baseline: bool, report: &mut Report) {
     let mut observed = Observed::take_from(project, report);
     let (workspace, wanted) = (Workspace::new(options), round::denied(&observed, true));
     round::of_corrections(&mut observed, &workspace, replay);
-    round::suggest(&mut observed, &wanted, &workspace, replay);
+    round::suggest(&mut observed, &wanted, &workspace, replay, project);
     let Observed { results, mut findings, .. } = observed;
     let denied: Vec<_> = wanted.iter().filter_map(|&index| results.get(index)).collect();
     findings.iter_mut().for_each(|finding| take_remedies(finding, &denied));

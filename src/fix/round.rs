@@ -1,8 +1,9 @@
 //! One round of finding fixes and proving them.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
+use super::bystanders::{Bystanders, Reach};
 use super::edit::Workspace;
 use super::modules::{self, Cure, Upgrades};
 use super::plan::{self, CheckFixes, EditGroup, Plan};
@@ -10,7 +11,9 @@ use super::verify::{Comparison, Observed, Replay, Trial, sift};
 use super::write::Writers;
 use crate::check::Finding;
 use crate::iam::eval::Decision;
+use crate::project::Project;
 use crate::simulate::{CheckResult, Fix};
+use crate::text::words;
 
 /// How often other fixes are looked for, in place of some that failed.
 const MOST_ATTEMPTS: usize = 3;
@@ -43,7 +46,13 @@ pub fn of_modules(
 }
 
 /// Gives each of the `wanted` results its verified fixes or its advice, and makes none of them.
-pub fn suggest(before: &mut Observed, wanted: &[usize], workspace: &Workspace, replay: Replay<'_>) {
+pub fn suggest(
+    before: &mut Observed,
+    wanted: &[usize],
+    workspace: &Workspace,
+    replay: Replay<'_>,
+    project: &Project,
+) {
     let cures = modules::cures(before, wanted, workspace, replay, Upgrades::None);
     let cures: Vec<_> = cures.map(|cure| (Arc::new(cure.fix), cure.cured)).collect();
     let mut rest = Vec::new();
@@ -54,7 +63,7 @@ pub fn suggest(before: &mut Observed, wanted: &[usize], workspace: &Workspace, r
         }
     }
     if !rest.is_empty() {
-        of_denies(before, &rest, workspace, replay);
+        of_denies(before, &rest, workspace, replay, Bystanders { project, reach: Reach::Inputs });
     }
 }
 
@@ -64,14 +73,22 @@ pub fn of_denies(
     wanted: &[usize],
     workspace: &Workspace,
     replay: Replay<'_>,
+    others: Bystanders<'_>,
 ) -> Option<Progress> {
     let (mut frozen, is_unwelcome) = (Vec::new(), Cell::new(false));
+    let gainers = RefCell::new(Vec::new());
     for attempts_left in (0..MOST_ATTEMPTS).rev() {
         let plan = plan::plan(&before.results, wanted, &frozen, &workspace.options);
+        let asked: Vec<_> = wanted.iter().filter_map(|&it| before.results.get(it)).collect();
+        let spares_others = |trial: &Trial<'_>| {
+            let found = others.who_gain(&asked, workspace, &trial.workspace);
+            gainers.borrow_mut().extend(found.iter().flatten().cloned());
+            found.is_ok_and(|found| found.is_empty())
+        };
         let trial = sift(&plan.proposals, workspace, replay, &|trial| {
             let comparison = Comparison::new(before, &trial.observed);
             is_unwelcome.set(is_unwelcome.get() || comparison.breaks_an_expectation());
-            comparison.did_no_harm() && comparison.bears_out(&plan, trial)
+            comparison.did_no_harm() && comparison.bears_out(&plan, trial) && spares_others(trial)
         });
         let is_kept = |it: &EditGroup| {
             trial.iter().flat_map(|it| &it.proposals).any(|kept| std::ptr::eq(*kept, it))
@@ -79,11 +96,30 @@ pub fn of_denies(
         let failed: Vec<_> = plan.proposals.iter().filter(|it| !is_kept(it)).collect();
         if failed.is_empty() || attempts_left == 0 {
             record(before, &plan, trial.as_ref(), is_unwelcome.get());
+            name_gainers(before, wanted, gainers.take());
             return trial.map(Progress::from);
         }
         frozen.extend(failed.iter().map(|proposal| proposal.target.clone()));
     }
     None
+}
+
+/// Says why the checks that got no edit got none, where others would have gained by one.
+fn name_gainers(before: &mut Observed, wanted: &[usize], gainers: Vec<String>) {
+    if gainers.is_empty() {
+        return;
+    }
+    let advice = format!(
+        "the policy's text is shared, so editing it would also give access to {}; change the \
+         value that this role's caller passes, or give the role a policy of its own",
+        words::join(crate::text::distinct(gainers), "and")
+    );
+    for &index in wanted {
+        let Some(CheckResult { remedy, .. }) = before.results.get_mut(index) else { continue };
+        if remedy.fixes.iter().all(|fix| fix.edits.is_empty()) {
+            remedy.advice.push(advice.clone());
+        }
+    }
 }
 
 /// `is_unwelcome` says that some edit broke an expectation, as the same change by hand would.

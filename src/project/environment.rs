@@ -12,6 +12,7 @@ use crate::text::{Assumption, Error, Errors};
 use crate::workload::{self, Selection, Workload};
 
 /// An `[[environment]]` of the configuration, or scopes that link to each other.
+#[derive(Clone)]
 pub struct Environment {
     pub configured: Option<config::Environment>,
     pub options: input::Options,

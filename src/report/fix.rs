@@ -75,7 +75,10 @@ fn diff(Revision { original, text, is_new }: &Revision) -> String {
     let end = if name.contains(' ') { "\t" } else { "" };
     let diff = TextDiff::configure().newline_terminated(true).diff_slices(&old, &new);
     let before = if *is_new { "/dev/null".to_owned() } else { format!("a/{name}{end}") };
-    diff.unified_diff().header(&before, &format!("b/{name}{end}")).to_string()
+    diff.unified_diff()
+        .context_radius(if original.may_hold_secrets() { 0 } else { 3 })
+        .header(&before, &format!("b/{name}{end}"))
+        .to_string()
 }
 
 /// From the working directory where that is possible, and through any symbolic link.

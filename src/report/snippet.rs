@@ -83,7 +83,7 @@ impl Drawing {
         let file = first.file();
         let name = words::one_line(file.name());
         let labels = || self.labels.iter().filter(|(span, _)| span.same_file(first));
-        if file.is_confidential() || file.text().is_empty() {
+        if file.may_hold_secrets() || file.text().is_empty() {
             let start = first.start();
             group = group.element(Origin::path(name).line(start.line).char_column(start.column));
             let labels = labels().filter(|(_, label)| !label.is_empty());

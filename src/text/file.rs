@@ -108,6 +108,11 @@ impl SourceFile {
         self.confidential.store(true, Ordering::Relaxed);
     }
 
+    /// Whether the text around a place may be a secret, as any other value of a tfvars file may.
+    pub fn may_hold_secrets(&self) -> bool {
+        self.is_confidential() || self.name.trim_end_matches(".json").ends_with(".tfvars")
+    }
+
     pub fn is_confidential(&self) -> bool {
         self.confidential.load(Ordering::Relaxed)
     }

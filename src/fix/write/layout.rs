@@ -26,7 +26,9 @@ pub fn column_of(text: &str, offset: usize) -> String {
 /// Where the line of `offset` ends, before its line break.
 pub fn line_end(text: &str, offset: usize) -> usize {
     let rest = text.get(offset..).unwrap_or_default();
-    offset + rest.find(['\r', '\n']).unwrap_or(rest.len())
+    let end = offset + rest.find(['\r', '\n']).unwrap_or(rest.len());
+    // A block scalar's span can end between the two halves of a line break.
+    end - usize::from(text.get(..end).is_some_and(|before| before.ends_with('\r')))
 }
 
 /// One level of indentation, as the lines of `span` have it. `None` if it is all on one line.

@@ -1,6 +1,7 @@
 //! `Ref`: parameters and pseudo parameters.
 
 use super::template::Template;
+use crate::input::inventory::{Opaque, OpaqueKind};
 use crate::input::naming;
 use crate::input::switches::Setting;
 use crate::text::hole::Kind;
@@ -69,6 +70,22 @@ impl Template<'_> {
             Some(_) => return None,
             None => {}
         }
+        if parameter.text_at("NoEcho").is_some_and(|text| text.eq_ignore_ascii_case("true")) {
+            let arguments = self
+                .options
+                .var(name)
+                .or(parameter.text_at("Default"))
+                .unwrap_or_default()
+                .to_owned();
+            let (address, span) = (name.to_owned(), parameter.span.clone());
+            self.inventory.opaque.push(Opaque {
+                kind: OpaqueKind::Secret,
+                address,
+                arguments,
+                span,
+            });
+            return None;
+        }
         let is_cluster = naming::is_cluster_name(name);
         if let Some(given) =
             self.options.var(name).or(self.options.cluster.as_deref().filter(|_| is_cluster))
@@ -80,14 +97,12 @@ impl Template<'_> {
             return only.text().map(str::to_owned);
         };
         // The default of a Parameter Store type only says where the value is kept.
-        let is_secret =
-            parameter.text_at("NoEcho").is_some_and(|text| text.eq_ignore_ascii_case("true"));
         if kind.starts_with("AWS::SSM::Parameter::Value")
             || ((is_cluster || self.opens_blanks) && default.is_empty())
         {
             return None;
         }
-        self.defaults.insert(name.to_owned(), if is_secret { "…" } else { default }.to_owned());
+        self.defaults.insert(name.to_owned(), default.to_owned());
         Some(default.to_owned())
     }
 

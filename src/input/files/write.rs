@@ -4,14 +4,15 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use tempfile::TempPath;
 
 use super::confine::parent_of;
 use crate::text::Error;
 
 /// New content, in a file beside the one that it is for.
 pub struct Draft {
-    temporary: NamedTempFile,
+    /// Closed, so that any number can wait.
+    temporary: TempPath,
     path: PathBuf,
 }
 
@@ -19,12 +20,15 @@ impl Draft {
     /// A file that is there keeps its mode and owner, and a link keeps pointing to it.
     pub fn new(path: &Path, bytes: &[u8]) -> io::Result<Self> {
         let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        // No walk reads this ending, should a killed run leave the file behind.
+        let mut builder = tempfile::Builder::new();
+        builder.suffix(".iamcheck-draft");
         let mut temporary = match path.metadata() {
             Ok(old) if old.permissions().readonly() => {
                 return Err(io::Error::other("it is read-only"));
             }
             Ok(old) => {
-                let temporary = NamedTempFile::new_in(parent_of(&path))?;
+                let temporary = builder.tempfile_in(parent_of(&path))?;
                 // Only root may give a file away, and for anyone else the file is theirs already.
                 #[cfg(unix)]
                 {
@@ -34,13 +38,11 @@ impl Draft {
                 temporary.as_file().set_permissions(old.permissions())?;
                 temporary
             }
-            Err(_) => {
-                tempfile::Builder::new().make_in(parent_of(&path), |path| File::create_new(path))?
-            }
+            Err(_) => builder.make_in(parent_of(&path), |path| File::create_new(path))?,
         };
         temporary.write_all(bytes)?;
         temporary.as_file().sync_all()?;
-        Ok(Self { temporary, path })
+        Ok(Self { temporary: temporary.into_temp_path(), path })
     }
 
     pub fn save(self, may_replace: bool) -> io::Result<()> {
@@ -51,6 +53,18 @@ impl Draft {
         }
         Ok(())
     }
+}
+
+/// Makes other runs that write in the repository or folder of `path` wait until the result is dropped.
+/// `None` where folders cannot be locked.
+pub fn lock(path: &Path) -> Option<File> {
+    let real = path
+        .canonicalize()
+        .or_else(|_| parent_of(path).canonicalize().map(|folder| folder.join("new")))
+        .ok()?;
+    let repository = real.ancestors().find(|folder| folder.join(".git").exists());
+    let folder = File::open(repository.or(real.parent())?).ok()?;
+    folder.lock().ok().map(|()| folder)
 }
 
 /// Writes a file that the user named. A pipe, a device or a link to one, such as `/dev/stdout`,

@@ -91,6 +91,8 @@ pub enum OpaqueKind {
     Lookup,
     /// A module that was not read.
     Module,
+    /// A sensitive variable or a `NoEcho` parameter, whose value is kept out of every output.
+    Secret,
     /// A resource that gives or limits access outside the model.
     Grant,
 }

@@ -77,6 +77,7 @@ pub fn record(modules: &[Rc<Module>], evaluator: &mut Evaluator<'_>, inventory: 
     }
     // What cannot be evaluated is compared as the unknown that stands for it.
     evaluator.faults.clear();
+    opaque.append(&mut evaluator.secrets);
 }
 
 fn of(kind: OpaqueKind, instance: &mut Instance<'_, '_>) -> Opaque {

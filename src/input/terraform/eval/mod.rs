@@ -29,6 +29,7 @@ use super::installed::Installed;
 use super::reader::Reader;
 use super::value::{Evaluated, LIMIT, Stop, Value, check_steps, over_limit};
 use crate::input::Options;
+use crate::input::inventory::Opaque;
 use crate::text::{Assumption, Error, Gap, MaybeGap, Span, limits, words};
 pub use lazy::{Functions, Lazy};
 pub use modules::{Missing, Module};
@@ -52,6 +53,8 @@ pub struct Evaluator<'a> {
     unset: Vec<String>,
     /// The variable files that are encrypted, and so may set any variable.
     pub encrypted: Vec<Gap>,
+    /// The sensitive variables whose values were set aside.
+    pub secrets: Vec<Opaque>,
     /// The call that is given an instance although it is off, to see what it holds.
     looked_into: Option<Span>,
     /// Values refer to these two by position. The root module is first.
@@ -136,6 +139,7 @@ impl<'a> Evaluator<'a> {
             unset: Vec::new(),
             modules: Vec::new(),
             encrypted: Vec::new(),
+            secrets: Vec::new(),
             looked_into: None,
             resources: Vec::new(),
             known: HashMap::new(),

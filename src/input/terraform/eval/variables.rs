@@ -4,6 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::{Evaluator, LexicalScope, Module};
+use crate::input::inventory::{Opaque, OpaqueKind};
 use crate::input::naming;
 use crate::input::terraform::hcl::{Block, Expr, Form};
 use crate::input::terraform::value::{Evaluated, Field, Shape, Stop, Type, Value, invalid, text};
@@ -22,6 +23,19 @@ impl Evaluator<'_> {
         let nullable = block.body.expr("nullable").is_none_or(|x| x.span.text() != "false");
         let of = declared.unwrap_or(Type::Any);
         if let Some(given) = given.filter(|value| nullable || !value.is_null()) {
+            if is_root
+                && block.body.expr("sensitive").is_some_and(|flag| flag.span.text() == "true")
+            {
+                let (address, span) = (format!("var.{name}"), block.header.clone());
+                self.assume(format!("`{address}` is sensitive, so its value is left open").into());
+                self.secrets.push(Opaque {
+                    kind: OpaqueKind::Secret,
+                    address,
+                    arguments: given.spelling(),
+                    span,
+                });
+                return Ok(self.unset_value(name, &of, &block.header));
+            }
             return of.convert(&given).map_err(|stop| misfit(stop, name, is_users == Some(true)));
         }
         if is_root && !self.encrypted.is_empty() {
