@@ -32,7 +32,7 @@ pub fn tests(policy: &Policy, keys: &[String]) -> bool {
     policy.tree.each_string(&mut |text, _| {
         is_variable |= keys.iter().any(|key| text.to_lowercase().contains(&format!("${{{key}")))
     });
-    is_variable || conditions.any(|condition| keys.iter().any(|key| *key == condition.lookup))
+    is_variable || conditions.any(|condition| keys.contains(&condition.lookup))
 }
 
 /// The policy as it is for this identity: with each test of `keys` settled, where it can be.
@@ -54,10 +54,8 @@ pub fn settled(policy: &Arc<Policy>, identity: &Identity, keys: &[String]) -> Ar
     let evaluation = Evaluation::new(&layers, &request);
     let mut tree = policy.tree.clone();
     for statement in &policy.statements {
-        for condition in statement
-            .conditions
-            .iter()
-            .filter(|condition| keys.iter().any(|key| *key == condition.lookup))
+        for condition in
+            statement.conditions.iter().filter(|condition| keys.contains(&condition.lookup))
         {
             match evaluation.holds(condition) {
                 Truth::Yes => remove(&mut tree, &|entry, _| entry == Some(&condition.key_span)),

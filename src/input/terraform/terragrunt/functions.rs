@@ -61,7 +61,7 @@ impl File {
     ) -> Evaluated {
         let text = |text: &str| Ok(Value::text(text, span));
         let needs_more = || invalid(format!("`{name}` needs an argument"), span);
-        let first = || Ok::<_, Stop>(arguments.first().ok_or_else(needs_more)?.exact_text()?);
+        let first = || arguments.first().ok_or_else(needs_more)?.exact_text();
         if let Some(path) = self.path_function(evaluator, name, &arguments, span)? {
             return text(&slashed(&path));
         }
