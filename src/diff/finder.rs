@@ -39,6 +39,15 @@ pub fn between(pair: Pair<'_, '_>, sides: [&Side; 2]) -> Changes {
     finder.finish()
 }
 
+/// Whether both sides have the same text, but for order and Sids.
+pub fn are_alike(policies: [Vec<&NamedPolicy>; 2], is_shared: &dyn Fn(&Gap) -> bool) -> bool {
+    let [old, new] = policies.map(|policies| {
+        let texts = policies.iter().map(|named| sets::fingerprint(&named.policy, is_shared));
+        texts.collect::<BTreeSet<_>>()
+    });
+    old == new
+}
+
 struct Finder<'s, 'a> {
     pair: Pair<'s, 'a>,
     sides: [&'s Side; 2],
@@ -48,14 +57,8 @@ struct Finder<'s, 'a> {
 }
 
 impl<'a> Finder<'_, 'a> {
-    /// Whether both sides have the same text, but for order and Sids.
     fn are_alike(&self, policies: [Vec<&NamedPolicy>; 2]) -> bool {
-        let [old, new] = policies.map(|policies| {
-            let texts =
-                policies.iter().map(|named| sets::fingerprint(&named.policy, self.is_shared));
-            texts.collect::<BTreeSet<_>>()
-        });
-        old == new
+        are_alike(policies, self.is_shared)
     }
 
     fn permissions(&mut self) {

@@ -4,7 +4,6 @@ mod base;
 mod callers;
 mod change;
 mod finder;
-mod gains;
 mod holders;
 mod holes;
 mod identity;
@@ -16,6 +15,7 @@ mod settings;
 mod side;
 mod subject;
 mod switched_off;
+mod touched;
 mod unknowns;
 mod view;
 
@@ -28,7 +28,6 @@ use crate::input::inventory::ModuleCall;
 use crate::text::{Assumption, Error, Errors, Span, hole, push_once, words};
 pub use base::against_base;
 pub use change::Change;
-pub use gains::{Gain, gains};
 pub use impact::Impact;
 use pairing::Pair;
 use rayon::prelude::*;
@@ -36,6 +35,7 @@ pub use settings::SettingChange;
 use side::Side;
 use subject::Compared;
 pub use subject::Name;
+pub use touched::{Touched, touched};
 
 /// Starting threads costs more than comparing this many subjects.
 const FEW_SUBJECTS: usize = 8;

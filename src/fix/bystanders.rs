@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::edit::Workspace;
-use crate::diff::{self, Gain};
+use crate::diff::{self, Touched};
 use crate::input::inventory::Identity;
 use crate::project::{Environment, Grouping, Inputs, Project};
 use crate::simulate::CheckResult;
@@ -24,7 +24,7 @@ pub struct Bystanders<'a> {
 }
 
 impl Bystanders<'_> {
-    /// Those who gain from `before` to `after` and made none of the `asked` checks, as phrases.
+    /// Those whose policies change from `before` to `after` and made none of the `asked` checks, as phrases.
     pub fn who_gain(
         self,
         asked: &[&CheckResult],
@@ -52,12 +52,12 @@ impl Bystanders<'_> {
             inputs.options.files = workspace.options.files.clone();
             Project::load(inputs)
         };
-        let gains = diff::gains([read(before)?, read(after)?], &is_asker);
+        let touched = diff::touched([read(before)?, read(after)?], &is_asker);
         // Another role's trust is what a fix is for, unless the asker's own definition makes it too.
-        let counts = |gain: &&Gain| {
-            !gain.is_in_trust || askers.iter().any(|(_, it)| is_one_text(it, &gain.identity))
+        let counts = |other: &&Touched| {
+            !other.is_in_trust || askers.iter().any(|(_, it)| is_one_text(it, &other.identity))
         };
-        Ok(distinct(gains.iter().filter(counts).map(|gain| self.phrase(&gain.identity))))
+        Ok(distinct(touched.iter().filter(counts).map(|other| self.phrase(&other.identity))))
     }
 
     fn askers(&self, asked: &[&CheckResult]) -> Vec<(&Environment, &Identity)> {

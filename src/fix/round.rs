@@ -13,10 +13,12 @@ use crate::check::Finding;
 use crate::iam::eval::Decision;
 use crate::project::Project;
 use crate::simulate::{CheckResult, Fix};
-use crate::text::words;
+use crate::text::{distinct, words};
 
 /// How often other fixes are looked for, in place of some that failed.
 const MOST_ATTEMPTS: usize = 3;
+
+const MOST_NAMED: usize = 3;
 
 /// The inputs with a round's fixes made, and what a run then finds.
 pub struct Progress {
@@ -109,10 +111,15 @@ fn name_gainers(before: &mut Observed, wanted: &[usize], gainers: Vec<String>) {
     if gainers.is_empty() {
         return;
     }
+    let mut named = distinct(gainers);
+    if named.len() > MOST_NAMED + 1 {
+        let others = named.split_off(MOST_NAMED).len();
+        named.push(format!("{others} others"));
+    }
     let advice = format!(
         "the policy's text is shared, so editing it would also give access to {}; change the \
          value that this role's caller passes, or give the role a policy of its own",
-        words::join(crate::text::distinct(gainers), "and")
+        words::join(named, "and")
     );
     for &index in wanted {
         let Some(CheckResult { remedy, .. }) = before.results.get_mut(index) else { continue };

@@ -80,6 +80,7 @@ pub fn roles<'a>(inventory: &'a Inventory, workload: &Workload) -> Vec<&'a Ident
     let (mut found, others): (Vec<_>, Vec<_>) = inventory
         .roles()
         .partition(|role| looks_like(role, workload) && !is_control_plane(inventory, role));
+    found.retain(|role| is_trusting(role) || !is_for_other_pods(role, workload));
     // A service account has one role, so beside the workload's own, another that trusts it is another program's.
     let taken: HashSet<_> =
         found.iter().filter(|role| is_trusting(role)).map(|role| &role.scope).collect();
@@ -96,6 +97,17 @@ fn looks_like(role: &Identity, workload: &Workload) -> bool {
         || (binding::trusts_pods(role)
             && workload.is_named_in(&names)
             && workload.has_core_action_by_wildcard(&policies))
+}
+
+/// Any program's role may have one of AWS's policies, so that alone does not outweigh a trust policy
+/// that names other service accounts.
+fn is_for_other_pods(role: &Identity, workload: &Workload) -> bool {
+    let own = role.policies.iter().filter(|named| !named.aws_managed);
+    let own: Vec<_> = own.map(|named| named.policy.clone()).collect();
+    let names = binding::names(role);
+    role.trust.iter().any(|trust| binding::trusted_accounts(&trust.policy).next().is_some())
+        && !workload.is_named_in(&names)
+        && workload.recognises(&names, &own).is_none()
 }
 
 fn is_control_plane(inventory: &Inventory, role: &Identity) -> bool {
