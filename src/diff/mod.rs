@@ -156,11 +156,11 @@ impl Comparison {
         comparison.changes.sort_by_cached_key(|change| (change.direction, change.rank()));
         comparison.impact.add_configured(old, new);
         unknowns::report_unlinked(old, new, &mut comparison);
+        opaque::report(old, new, &mut comparison);
         unknowns::report_unread(old, new, &mut comparison);
         for environment in &new.environments {
             comparison.calls.extend(environment.inventory.calls.iter().cloned());
         }
-        opaque::report(old, new, &mut comparison);
         switched_off::report(old, new, &mut comparison);
         for error in new.unreadable() {
             comparison.assume(format!("unchanged, and not compared: {error}"));
@@ -214,6 +214,10 @@ impl Comparison {
         same.actions
             .sort_by_cached_key(|action| (crate::iam::sets::weight(action), action.clone()));
         same.actions.dedup();
+    }
+
+    fn has_undecided_at(&self, span: &Span) -> bool {
+        self.undecided.iter().any(|part| part.doubt.span.as_ref() == Some(span))
     }
 
     fn assume(&mut self, assumption: impl Into<Assumption>) {

@@ -28,13 +28,13 @@ pub fn report(old: &Side, new: &Side, comparison: &mut Comparison) {
     );
     changed.sort_by_key(|(opaque, _)| (opaque.span.file().name(), &opaque.address));
     for (Opaque { kind, address, span, .. }, how) in changed {
-        if comparison.undecided.iter().any(|part| part.doubt.span.as_ref() == Some(span)) {
+        if comparison.has_undecided_at(span) {
             continue;
         }
         let why = match kind {
             OpaqueKind::Lookup => "so what it finds may differ",
             OpaqueKind::Secret => "which is secret",
-            OpaqueKind::Module => "and was not read",
+            OpaqueKind::Module => "and was not read; `--fetch` reads public and git modules",
             OpaqueKind::Grant => "and what it gives or takes away is not compared",
         };
         // The place of a secret would show its default.

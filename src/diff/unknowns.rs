@@ -122,13 +122,10 @@ pub fn report_unread(old: &Side, new: &Side, comparison: &mut Comparison) {
                 if is_in_a_policy(unread, inventory) {
                     comparison
                         .assume(format!("{}, and is taken not to have changed", unread.gap.reason));
+                } else if comparison.has_undecided_at(&unread.gap.span) {
+                    continue;
                 } else if !is_unchanged(unread, inventory, other) {
-                    let is_told =
-                        |part: &Undecided| part.doubt.span.as_ref() == Some(&unread.gap.span);
-                    if !comparison.undecided.iter().any(is_told) {
-                        comparison
-                            .leave_undecided(Undecided::whole(None, ProofGap::from(&unread.gap)));
-                    }
+                    comparison.leave_undecided(Undecided::whole(None, ProofGap::from(&unread.gap)));
                 } else if std::ptr::eq(side, new) {
                     comparison
                         .assume(format!("unchanged, and not compared: {}", unread.gap.reason));

@@ -253,10 +253,10 @@ fn every_command_that_walks_a_folder_can_leave_files_out() {
         ("broken/main.tf", "resource {"),
     ]);
     let registry = Registry::new();
-    for command in
-        ["check", "show", "fetch", "fix", "diff . .", "simulate . --action ec2:DescribeImages"]
-    {
+    for command in ["check", "show", "fetch", "fix", "simulate . --action ec2:DescribeImages"] {
         registry.run(&project, command).exits(2);
         registry.run(&project, &format!("{command} --exclude broken")).exits(0);
     }
+    registry.run(&project, "diff . .").exits(0).says("not compared: broken/main.tf");
+    registry.run(&project, "diff . . --exclude broken").exits(0).never_says("broken");
 }

@@ -45,7 +45,8 @@ pub fn record(modules: &[Rc<Module>], evaluator: &mut Evaluator<'_>, inventory: 
                 .map(|value| value.spelling())
                 .unwrap_or_default()
         });
-        let (address, arguments) = (module.address.clone(), format!("{}\n{spelt}", missing.source));
+        let (address, version) = (module.address.clone(), missing.version.as_deref());
+        let arguments = format!("{} {}\n{spelt}", missing.source, version.unwrap_or_default());
         opaque.push(Opaque {
             kind: OpaqueKind::Module,
             address,

@@ -37,6 +37,7 @@ pub struct Module {
 #[derive(Clone)]
 pub struct Missing {
     pub source: String,
+    pub version: Option<String>,
     pub gap: Arc<Gap>,
 }
 
@@ -127,7 +128,8 @@ impl Evaluator<'_> {
         let ((path, config), missing) = match self.find_module(caller, &request) {
             Ok(found) => (found, None),
             Err(gap) => {
-                (Default::default(), Some(Missing { source: source.clone(), gap: gap.into() }))
+                let (source, version) = (source.clone(), version.clone());
+                (Default::default(), Some(Missing { source, version, gap: gap.into() }))
             }
         };
         self.repeat(caller, block, |this, repeat| {
