@@ -80,7 +80,9 @@ pub fn roles<'a>(inventory: &'a Inventory, workload: &Workload) -> Vec<&'a Ident
     let (mut found, others): (Vec<_>, Vec<_>) = inventory
         .roles()
         .partition(|role| looks_like(role, workload) && !is_control_plane(inventory, role));
-    found.retain(|role| is_trusting(role) || !is_for_other_pods(role, workload));
+    found.retain(|role| {
+        is_trusting(role) || !(is_for_other_pods(role, workload) || is_for_fargate(role))
+    });
     // A service account has one role, so beside the workload's own, another that trusts it is another program's.
     let taken: HashSet<_> =
         found.iter().filter(|role| is_trusting(role)).map(|role| &role.scope).collect();
@@ -117,9 +119,7 @@ fn is_control_plane(inventory: &Inventory, role: &Identity) -> bool {
         .iter()
         .flat_map(|cluster| &cluster.role_arn)
         .any(|arn| role.is_at(arn));
-    let trusts =
-        |service| role.trust.iter().any(|trust| binding::trusts_service(&trust.policy, service));
-    is_given || (trusts("eks.") && !trusts("ec2.") && !binding::trusts_pods(role))
+    is_given || (trusts(role, "eks.") && !trusts(role, "ec2.") && !binding::trusts_pods(role))
 }
 
 /// The roles that node groups, node classes and access entries name, those that a launcher of nodes may
@@ -129,7 +129,11 @@ pub fn node_roles(inventory: &Inventory) -> Vec<&Identity> {
     let mapped = cluster
         .access
         .iter()
-        .filter(|mapping| matches!(mapping.kind, AccessKind::AwsAuth { is_node: true }));
+        .filter(|mapping| matches!(mapping.kind, AccessKind::AwsAuth { is_node: true }))
+        // `aws-auth` puts a Fargate profile's role among the nodes too.
+        .filter(|mapping| {
+            !inventory.roles_at(&mapping.role_arn.value).into_iter().any(is_for_fargate)
+        });
     let linked = cluster.roles_of_nodes().chain(mapped.map(|mapping| &mapping.role_arn));
     let passed = passed_by_launchers(inventory);
     let mut given: HashMap<_, Vec<_>> = HashMap::new();
@@ -149,6 +153,14 @@ pub fn node_roles(inventory: &Inventory) -> Vec<&Identity> {
             })
     };
     inventory.roles().filter(|role| is_given(role) || is_recognised(role)).collect()
+}
+
+fn trusts(role: &Identity, service: &str) -> bool {
+    role.trust.iter().any(|trust| binding::trusts_service(&trust.policy, service))
+}
+
+fn is_for_fargate(role: &Identity) -> bool {
+    trusts(role, "eks-fargate-pods.") && !trusts(role, "ec2.")
 }
 
 fn passed_by_launchers(inventory: &Inventory) -> Vec<String> {
