@@ -77,7 +77,9 @@ pub fn action_belongs_in(
         && entries.all(|entry| match resource_type(&entry.text) {
             "*" if catalog::resource_type_of(&entry.text).is_none() => takes_none,
             _ if known.is_some_and(|it| it.resource_for(&entry.text).is_none()) => true,
+            // Where the action is allowed already, it may be under conditions that this would lift.
             _ => checks_of(run, &check.action)
+                .filter(|it| it.decision.is_deny())
                 .any(|it| it.check().pattern_matches(&entry.pattern) == Truth::Yes),
         })
 }
