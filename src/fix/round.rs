@@ -111,11 +111,7 @@ fn name_gainers(before: &mut Observed, wanted: &[usize], gainers: Vec<String>) {
     if gainers.is_empty() {
         return;
     }
-    let mut named = distinct(gainers);
-    if named.len() > MOST_NAMED + 1 {
-        let others = named.split_off(MOST_NAMED).len();
-        named.push(format!("{others} others"));
-    }
+    let named = words::at_most(distinct(gainers), MOST_NAMED, "others");
     let advice = format!(
         "the policy's text is shared, so editing it would also give access to {}; change the \
          value that this role's caller passes, or give the role a policy of its own",

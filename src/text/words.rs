@@ -89,13 +89,18 @@ pub fn quoted_some(
     most: usize,
     conjunction: &str,
 ) -> String {
-    let mut items: Vec<_> = items.into_iter().map(|item| format!("`{}`", item.as_ref())).collect();
+    let items = items.into_iter().map(|item| format!("`{}`", item.as_ref())).collect();
+    join(at_most(items, most, "more"), conjunction)
+}
+
+/// With the items past `most` only counted, as in "3 more", unless there is just one of them.
+pub fn at_most(mut items: Vec<String>, most: usize, rest: &str) -> Vec<String> {
     if items.len() > most + 1 {
         let left_out = items.len() - most;
         items.truncate(most);
-        items.push(format!("{left_out} more"));
+        items.push(format!("{left_out} {rest}"));
     }
-    join(items, conjunction)
+    items
 }
 
 /// "1 policy", "2 policies".
