@@ -4,7 +4,8 @@ use std::cell::OnceCell;
 
 use super::parts::{entries, named_actions};
 use crate::iam::catalog::{self, Action, ResourceType};
-use crate::iam::policy::{Arn, ArnPattern, Field, Glob, Item, Statement};
+use crate::iam::policy::{Arn, ArnPattern, Field, Glob, Item, Kind, Statement};
+use crate::text::hole;
 
 /// Services whose resources and keys the catalogue lists without the gaps that others show when
 /// AWS's own policies are held against it.
@@ -91,6 +92,22 @@ impl<'a> WrittenArn<'a> {
         let listed = std::iter::once_with(|| listed.types()).flatten().copied();
         let foreign = listed.filter(|it| it.service != self.arn.service);
         self.service_types().iter().chain(foreign).flat_map(|it| self.formats_in(it))
+    }
+
+    /// IAM refuses an ARN of its own that is not `*` or `root` and does not start with a type and a slash.
+    pub fn is_refused_by_iam(&self, kind: Kind) -> bool {
+        let Arn { service, resource, .. } = self.arn;
+        let is_checked =
+            matches!(kind, Kind::Managed | Kind::Inline | Kind::Identity | Kind::Session);
+        if !is_checked || service != "iam" || matches!(resource.trim_matches(':'), "*" | "root") {
+            return false;
+        }
+        let start = resource.split('/').next().unwrap_or_default();
+        // IAM's refusal lists `report/` too, which the catalogue lacks.
+        let is_type =
+            start == "report" || self.service_types().iter().any(|known| known.name == start);
+        let is_open = hole::any_in(start) || start.contains("${");
+        !(is_open || (is_type && resource.contains('/')))
     }
 
     /// The entry with one of its six fields replaced.

@@ -18,6 +18,50 @@ pub fn parse_mapped(mapped: &MappedText) -> Result<Vec<Node>, Error> {
     Builder::new(mapped.text(), &|range| mapped.span(range)).documents()
 }
 
+/// Gives bare scalars and keys the meaning that another reader of YAML has for them, where it has one.
+pub fn retype(node: &mut Node, meaning: &dyn Fn(&str) -> Option<Value>) {
+    let of_bare = |text: &str, span: &Span| {
+        let before = span.file().text().get(..span.range().start).unwrap_or_default();
+        let is_bare = text == span.text() && !before.trim_end().ends_with("!!str");
+        if is_bare { meaning(text) } else { None }
+    };
+    match &mut node.value {
+        Value::String(text) => {
+            if let Some(value) = of_bare(text, &node.span) {
+                node.value = value;
+            }
+        }
+        Value::List(items) => items.iter_mut().for_each(|item| retype(item, meaning)),
+        Value::Map(entries) => {
+            for entry in entries {
+                let key = of_bare(&entry.key, &entry.key_span);
+                if let Some(text) =
+                    key.map(|key| Node::new(key, &entry.key_span)).as_ref().and_then(Node::text)
+                {
+                    text.clone_into(&mut entry.key);
+                }
+                retype(&mut entry.value, meaning);
+            }
+        }
+        // A scalar with a tag of its own is text.
+        Value::Tagged(_, inner) if inner.text().is_none() => retype(inner, meaning),
+        _ => {}
+    }
+}
+
+/// The words that YAML 1.1 takes for booleans, but for `y` and `n`, on which its readers differ.
+pub fn old_boolean(text: &str) -> Option<Value> {
+    match text {
+        "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => {
+            Some(Value::Bool(true))
+        }
+        "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => {
+            Some(Value::Bool(false))
+        }
+        _ => None,
+    }
+}
+
 /// What copying a value costs.
 #[derive(Clone, Copy, Default)]
 struct Size {

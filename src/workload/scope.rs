@@ -72,7 +72,7 @@ pub(super) fn parts(mut template: &str) -> impl Iterator<Item = Part<'_>> {
     })
 }
 
-/// Settings may use the place, conditions may use settings, and values may use all three.
+/// Settings may use the place and earlier settings, conditions may use settings, and values may use all three.
 #[derive(Clone)]
 pub(super) struct Variables<'a> {
     workload: &'a Workload,

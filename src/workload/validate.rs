@@ -42,11 +42,12 @@ impl Validator<'_> {
         let workload = self.workload;
         self.releases()?;
         let mut names = Names { tested: PLACE_NAMES.to_vec(), inserted: PLACE_NAMES.to_vec() };
-        workload.settings.iter().try_for_each(|setting| self.setting(setting, &names))?;
+        for setting in &workload.settings {
+            self.setting(setting, &names)?;
+            names.tested.push(setting.name());
+        }
         let with = workload.operations.iter().flat_map(|operation| operation.with.keys());
-        names
-            .tested
-            .extend(workload.settings.iter().map(Setting::name).chain(with.map(String::as_str)));
+        names.tested.extend(with.map(String::as_str));
         names.inserted.clone_from(&names.tested);
         self.distinct_names(&names)?;
         workload.conditions.values().try_for_each(|when| self.when(when, &names))?;

@@ -154,7 +154,8 @@ fn what_eksctl_generates_is_unknown_only_for_its_own_services() {
             "*",
         ])
     };
-    simulate("route53:ListHostedZones").exits(3);
+    simulate("route53:ListHostedZones").exits(0);
+    simulate("elasticloadbalancing:DescribeTags").exits(3);
     simulate("s3:ListAllMyBuckets").exits(1);
 }
 

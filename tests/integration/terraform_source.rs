@@ -52,9 +52,11 @@ fn fixture(name: &str) -> (Value, Value) {
 
 #[test]
 fn expressions_give_what_terraform_gives() {
-    let (shown, expected) = fixture("functions");
-    for (case, value) in expected.as_object().unwrap() {
-        assert_eq!(&shown["policies"][0]["document"]["Id"][case], value, "{case}");
+    for name in ["functions", "types"] {
+        let (shown, expected) = fixture(name);
+        for (case, value) in expected.as_object().unwrap() {
+            assert_eq!(&shown["policies"][0]["document"]["Id"][case], value, "{name}: {case}");
+        }
     }
 }
 

@@ -1,3 +1,4 @@
+use super::unknown_resource_type::correction;
 use crate::check::arn_formats::WrittenArn;
 use crate::check::parts::entries;
 use crate::check::{Document, Example, Finding, Findings, Group, Rule, RunsOn, regions};
@@ -13,7 +14,8 @@ pub static RULE: Rule = Rule {
     summary: "a resource is not a well-formed ARN",
     explanation: "\
         A resource is `*` or `arn:partition:service:region:account:resource`, with a real \
-        partition, the service in lower case, and an account of 12 digits. A region that is not \
+        partition, the service in lower case, and an account of 12 digits. An ARN of IAM's \
+        own ends in `*` or `root`, or spells out its type, as in `role/*`. A region that is not \
         known, and an ARN that stops short and is padded with `*`, are warnings.",
     aws_codes: &[
         "INVALID_ARN_PREFIX",
@@ -36,7 +38,12 @@ pub static RULE: Rule = Rule {
 fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
     for entry in entries(&statement.resources) {
         match WrittenArn::new(entry) {
-            Some(written) => fields(&written, findings),
+            Some(written) => {
+                fields(&written, findings);
+                if written.is_refused_by_iam(document.kind) {
+                    iam_type(&written, statement, findings);
+                }
+            }
             None if hole::any_in(&entry.text) || entry.text.contains("${") => {}
             None if entry.text == "*" => {}
             // API Gateway expands this shorthand itself.
@@ -96,6 +103,16 @@ fn fields(written: &WrittenArn<'_>, findings: &mut Findings<'_>) {
             finding.demote(Severity::Note);
         }
     }
+}
+
+fn iam_type(written: &WrittenArn<'_>, statement: &Statement, findings: &mut Findings<'_>) {
+    let Item { text, span, .. } = written.item;
+    let message = format!("IAM refuses `{text}`, which does not spell out a type of resource");
+    let finding = findings.add(span, message);
+    match correction(written, statement) {
+        Some(corrected) => finding.correct(text, corrected),
+        None => finding.help("end the ARN in `*` alone, or start its last field with `role/`, `user/`, `policy/` or the like"),
+    };
 }
 
 fn is_owner(account: &str) -> bool {

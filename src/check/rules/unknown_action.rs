@@ -69,7 +69,7 @@ fn is_unknown(entry: &Item<Glob>) -> bool {
     {
         return false;
     }
-    !entry.pattern.has_wildcards() || catalog::actions_matching(&entry.pattern).next().is_none()
+    !entry.pattern.has_wildcards() || !catalog::knows_action_matching(&entry.pattern)
 }
 
 fn suggestion(entry: &Item<Glob>) -> Option<String> {

@@ -25,9 +25,10 @@ pub static RULE: Rule = Rule {
     check: RunsOn::Statement(check),
 };
 
-fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
+fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
     let listed = ListedTypes::of(statement);
-    for written in arns(statement).filter(|written| is_unknown(written, &listed)) {
+    let accepted = arns(statement).filter(|written| !written.is_refused_by_iam(document.kind));
+    for written in accepted.filter(|written| is_unknown(written, &listed)) {
         let item = written.item;
         let finding = findings
             .add(&item.span, format!("`{}` is not the ARN of any known resource", item.text));
@@ -46,7 +47,7 @@ pub(super) fn is_unknown(written: &WrittenArn<'_>, listed: &ListedTypes<'_>) -> 
         && (is_well_described(service) || correction(written, listed.statement).is_some())
 }
 
-fn correction(written: &WrittenArn<'_>, statement: &Statement) -> Option<String> {
+pub(super) fn correction(written: &WrittenArn<'_>, statement: &Statement) -> Option<String> {
     let service = written.arn.service;
     if service.contains(['*', '?']) || hole::any_in(service) {
         return None;

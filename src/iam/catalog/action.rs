@@ -11,6 +11,15 @@ use crate::text::words;
 
 static TABLE: Table = Table(include_str!("../../../data/actions.tsv"));
 
+/// Actions that AWS's reference leaves out, but that its error messages or its own policies name.
+const UNLISTED: [&str; 5] = [
+    "apigateway:TagResource",
+    "apigateway:UntagResource",
+    "cloud9:ValidateEnvironmentName",
+    "memorydb:ReplicateMultiRegionClusterData",
+    "route53-recovery-control-config:DescribeRoutingControlByName",
+];
+
 /// The action with each name after the colon; `None` if several services have it.
 static BY_VERB: LazyLock<ByName<Option<&str>>> = LazyLock::new(|| {
     let mut by_verb = ByName::default();
@@ -153,7 +162,13 @@ fn position(service: &Service, name: &str) -> usize {
 }
 
 pub fn knows_action(name: &str) -> bool {
-    action(name).is_some()
+    action(name).is_some() || UNLISTED.iter().any(|known| known.eq_ignore_ascii_case(name))
+}
+
+/// Whether a pattern in lower case matches an action that is known, though it may not be listed.
+pub fn knows_action_matching(pattern: &Glob) -> bool {
+    actions_matching(pattern).next().is_some()
+        || UNLISTED.iter().any(|known| pattern.matches(&known.to_ascii_lowercase()) == Truth::Yes)
 }
 
 /// Every action, by service.

@@ -17,8 +17,8 @@ mod table;
 use std::sync::{LazyLock, OnceLock};
 
 pub use action::{
-    Access, Action, ActionResource, action, actions, actions_matching, knows_action, may_send,
-    suggest_action,
+    Access, Action, ActionResource, action, actions, actions_matching, knows_action,
+    knows_action_matching, may_send, suggest_action,
 };
 pub use key::{Key, KeyType, is_multivalued, key, key_type, knows_key, suggest_key};
 pub use managed::{ManagedPolicy, managed_policy, suggest_managed_policy};

@@ -164,6 +164,9 @@ fn fixed_rule(rule: FixedRule) -> Cause {
         FixedRule::GetCallerIdentity => {
             (Layer::Identity, "`sts:GetCallerIdentity` needs no permission")
         }
+        FixedRule::GetSessionToken => {
+            (Layer::Identity, "a user needs no permission for `sts:GetSessionToken`")
+        }
         FixedRule::RoleCannotGetToken => (
             Layer::Identity,
             "a role's session cannot call `GetSessionToken` or `GetFederationToken`, whatever its policies say",

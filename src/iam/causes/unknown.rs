@@ -147,6 +147,16 @@ impl Inquiry<'_> {
                 (check.pattern_matches(pattern), Some(pattern.whole()))
             }));
         }
+        if let Some(entry) =
+            check.disputed_entry(statement, statement.effect.unwrap_or(Effect::Deny))
+        {
+            let reason = format!(
+                "`{}` matches `{}` only if a `*` reaches past a colon, and AWS's pages disagree on that",
+                entry.text, check.request.resource
+            );
+            let remedy = "write each of the ARN's six fields, and the resource from its start";
+            doubts.push(ClauseGap::of_gap(&Gap::new(reason, &entry.span).with_remedy(remedy)));
+        }
         if let Some(principals) = &statement.principals {
             let grant =
                 check.principal_matches(principals, statement.effect.unwrap_or(Effect::Deny));

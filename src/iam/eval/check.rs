@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use super::{CallerKind, Grant, Layer, Layers, Request};
 use crate::iam::catalog;
-use crate::iam::policy::{Arn, ArnPattern, Condition, Effect, Policy, Statement, Truth, same_text};
+use crate::iam::policy::{
+    Arn, ArnPattern, Condition, Effect, Item, Policy, Statement, Truth, same_text,
+};
 
 /// The actions that a role's trust policy governs, besides `sts:AssumeRole*`.
 pub(super) const SESSION_ACTIONS: [&str; 3] =
@@ -180,7 +182,11 @@ impl<'a> Evaluation<'a> {
         let sure = if statement.gap.is_some() { Truth::Unknown } else { Truth::Yes };
         let conditions =
             || Truth::all(statement.conditions.iter().map(|condition| self.holds(condition)));
-        let rest = sure.and_then(|| self.resource_matches(statement, layer)).and_then(conditions);
+        let resource = || match self.disputed_entry(statement, effect) {
+            Some(_) => Truth::Unknown,
+            None => self.resource_matches(statement, layer),
+        };
+        let rest = sure.and_then(resource).and_then(conditions);
         match &statement.principals {
             _ if rest == Truth::No => Grant::NONE,
             Some(principals) => self.principal_matches(principals, effect).only_if(rest),
@@ -196,6 +202,28 @@ impl<'a> Evaluation<'a> {
             None if statement.gap.is_some() => Truth::Unknown,
             None => Truth::No,
         }
+    }
+
+    /// The entry that stops the request only if its `*` reaches past a colon. AWS's pages disagree on that.
+    pub fn disputed_entry<'s>(
+        &self,
+        statement: &'s Statement,
+        effect: Effect,
+    ) -> Option<&'s Item<ArnPattern>> {
+        let resources = statement.resources.as_ref()?;
+        // With no colon in its last field, an ARN leaves a six-field pattern only one way to match.
+        let may_shift = |pattern: &ArnPattern| {
+            pattern.is_padded() || self.arn.is_some_and(|arn| arn.resource.contains(':'))
+        };
+        if resources.negated == (effect == Effect::Deny) {
+            return None;
+        }
+        let variable = |key: &str| self.variable(key);
+        let entry = resources.items.iter().find(|Item { pattern, .. }| {
+            may_shift(pattern) && pattern.matches_across_fields(&self.request.resource, &variable)
+        })?;
+        let mut others = resources.items.iter();
+        others.all(|item| self.pattern_matches(&item.pattern) == Truth::No).then_some(entry)
     }
 
     pub fn pattern_matches(&self, pattern: &ArnPattern) -> Truth {

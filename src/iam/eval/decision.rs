@@ -51,6 +51,7 @@ pub enum Situation {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FixedRule {
     GetCallerIdentity,
+    GetSessionToken,
     RoleCannotGetToken,
     FederatedUserCannotCall,
     KmsActionStaysInAccount,
@@ -99,7 +100,9 @@ pub struct Assessment {
 impl Assessment {
     pub fn decision(&self) -> Decision {
         match (self.fixed, self.denied, self.allowed()) {
-            (Some(FixedRule::GetCallerIdentity), ..) => Decision::Allow,
+            (Some(FixedRule::GetCallerIdentity | FixedRule::GetSessionToken), ..) => {
+                Decision::Allow
+            }
             (_, Truth::Yes, _) => Decision::ExplicitDeny,
             (Some(_), ..) | (_, _, Truth::No) => Decision::ImplicitDeny,
             (None, Truth::No, Truth::Yes) => Decision::Allow,
@@ -191,6 +194,9 @@ impl Evaluation<'_> {
         match (self.action.as_str(), self.caller_kind()) {
             ("sts:getcalleridentity", kind) if kind != Some(CallerKind::Anonymous) => {
                 Some(FixedRule::GetCallerIdentity)
+            }
+            ("sts:getsessiontoken", Some(CallerKind::User | CallerKind::Root)) => {
+                Some(FixedRule::GetSessionToken)
             }
             ("sts:getfederationtoken" | "sts:getsessiontoken", Some(CallerKind::Role)) => {
                 Some(FixedRule::RoleCannotGetToken)

@@ -143,6 +143,17 @@ impl ArnPattern {
         }
     }
 
+    /// Whether it matches `text` once a `*` that ends a field may reach past the colon.
+    pub fn matches_across_fields(
+        &self,
+        text: &str,
+        variable: &dyn Fn(&str) -> Option<String>,
+    ) -> bool {
+        let ends_field = |pair: &[Token]| matches!(pair, [Token::Any, Token::Text(rest)] if rest.starts_with(':'));
+        self.whole.tokens().windows(2).any(ends_field)
+            && self.whole.resolve(variable).is_some_and(|glob| glob.matches(text) == Truth::Yes)
+    }
+
     fn may_be_padded(&self) -> bool {
         matches!(self.whole.tokens().first(), Some(Token::Text(start)) if start.starts_with("arn:"))
     }

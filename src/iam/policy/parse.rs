@@ -149,8 +149,11 @@ impl Parser {
         match node.text() {
             Some(text) if VERSIONS.contains(&text) || hole::any_in(text) => {}
             Some(text) => {
-                let help =
-                    "use `2012-10-17`: it is the version of the language, not of your policy";
+                let help = if VERSIONS.contains(&node.span.text()) {
+                    "put it in quotes: `yamldecode` makes a timestamp of a bare date"
+                } else {
+                    "use `2012-10-17`: it is the version of the language, not of your policy"
+                };
                 let message = format!("`{text}` is not a policy version");
                 self.problem("invalid-version", message, &node.span, Some(help.to_owned()));
             }

@@ -18,7 +18,7 @@ mod template;
 
 use super::Options;
 use super::inventory::Inventory;
-use crate::text::Node;
+use crate::text::{Node, yaml};
 pub use exports::Crossings;
 use template::Template;
 
@@ -29,6 +29,11 @@ pub fn is_template(document: &Node) -> bool {
         || for_each::has_loops(document)
         || spelling::misspelt_resources(document).is_some()
         || resources.iter().any(|entry| is_resource(&entry.value))
+}
+
+/// CloudFormation reads YAML 1.1, in which a bare `yes` is true.
+pub fn retype(document: &mut Node) {
+    yaml::retype(document, &yaml::old_boolean);
 }
 
 const PROCESSED: &str =

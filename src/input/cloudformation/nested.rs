@@ -36,7 +36,8 @@ impl Template<'_> {
             return;
         }
         self.stacks.insert(resource.key.clone(), HashMap::new());
-        let Some(root) = self.stack_template(resource) else { return };
+        let Some(mut root) = self.stack_template(resource) else { return };
+        super::retype(&mut root);
         let options = self.stack_options(resource);
         let (prefix, spent) = (format!("{}/", self.address(&resource.key)), self.spent);
         let attachments = self.inventory.attachments.len();

@@ -12,6 +12,10 @@ use crate::text::{Gap, Located, Node, Span, Value};
 use crate::workload;
 
 const CNI: &str = "vpc-cni";
+const EFS: &str = "aws-efs-csi-driver";
+
+/// Under IRSA, eksctl has a policy of its own for these alone. Under Pod Identity it asks EKS.
+const KNOWN_TO_IRSA: [&str; 3] = [CNI, "aws-ebs-csi-driver", EFS];
 
 const NAMESPACE: &str = "kube-system";
 
@@ -90,14 +94,16 @@ impl Config<'_> {
             self.inventory.cluster.associate(association, None);
             return None;
         }
-        if !self.with_oidc || !(has_own || policy.is_some()) {
+        if !self.with_oidc || !(has_own || KNOWN_TO_IRSA.contains(&name)) {
             return None;
         }
         Some(existing.unwrap_or_else(|| {
             // eksctl knows the service account of no add-on but the CNI, so it trusts them all.
             let trust = Trust::ServiceAccount((name == CNI).then_some((NAMESPACE, "aws-node")));
             let mut role = self.role_of(entry, &address, &trust, span);
-            if !has_own && let Some(policy) = policy {
+            if !has_own && name == EFS {
+                self.add_well_known(&mut role, "efsCSIController", span);
+            } else if !has_own && let Some(policy) = policy {
                 self.recommend(&mut role, name, policy);
             }
             self.add(role)

@@ -12,21 +12,28 @@ use crate::text::{Gap, MappedText, Node, SourceFile, Span, Value, hole, json};
 /// What a switch of `wellKnownPolicies` or `withAddonPolicies` adds.
 pub enum Addition {
     Managed(&'static str),
-    /// These actions, on every resource.
-    Actions(&'static str),
+    Statements(Vec<Json>),
     /// Statements that are not modelled, and that allow only actions of these services.
     Unknown(&'static str),
 }
 
-pub fn addition(switch: &str) -> Addition {
+pub fn addition(switch: &str, partition: &str) -> Addition {
+    let in_route53 = |action, kind| allow(action, &format!("arn:{partition}:route53:::{kind}/*"));
+    let change_records = || in_route53("route53:ChangeResourceRecordSets", "hostedzone");
     match switch {
         "imageBuilder" => Addition::Managed("AmazonEC2ContainerRegistryPowerUser"),
         "cloudWatch" => Addition::Managed("CloudWatchAgentServerPolicy"),
         "ebs" | "ebsCSIController" => Addition::Managed(EBS_POLICY),
-        "autoScaler" => Addition::Actions(AUTOSCALER),
-        "externalDNS" | "certManager" => Addition::Unknown("route53"),
+        "autoScaler" => Addition::Statements(vec![allow(AUTOSCALER, "*")]),
+        "externalDNS" => Addition::Statements(vec![change_records(), allow(EXTERNAL_DNS, "*")]),
+        "certManager" => Addition::Statements(vec![
+            change_records(),
+            in_route53("route53:GetChange", "change"),
+            allow("route53:ListHostedZonesByName route53:ListResourceRecordSets", "*"),
+        ]),
+        "efsCSIController" => Addition::Statements(efs_controller()),
         "xRay" => Addition::Unknown("xray"),
-        "efs" | "efsCSIController" => Addition::Unknown("elasticfilesystem ec2"),
+        "efs" => Addition::Unknown("elasticfilesystem ec2"),
         "fsx" => Addition::Unknown("fsx iam"),
         "awsLoadBalancerController" | "albIngress" => Addition::Unknown(
             "elasticloadbalancing ec2 iam acm cognito-idp shield waf-regional wafv2",
@@ -34,6 +41,24 @@ pub fn addition(switch: &str) -> Addition {
         _ => Addition::Unknown(""),
     }
 }
+
+fn efs_controller() -> Vec<Json> {
+    let if_tagged = |action, family| {
+        let mut statement = allow(action, "*");
+        let key = format!("aws:{family}/efs.csi.aws.com/cluster");
+        statement["Condition"] = json!({"StringLike": {key: "true"}});
+        statement
+    };
+    vec![
+        allow("elasticfilesystem:DescribeAccessPoints elasticfilesystem:DescribeFileSystems", "*"),
+        if_tagged("elasticfilesystem:CreateAccessPoint", "RequestTag"),
+        if_tagged("elasticfilesystem:TagResource", "RequestTag"),
+        if_tagged("elasticfilesystem:DeleteAccessPoint", "ResourceTag"),
+    ]
+}
+
+const EXTERNAL_DNS: &str =
+    "route53:ListHostedZones route53:ListResourceRecordSets route53:ListTagsForResource";
 
 pub const EBS_POLICY: &str = "service-role/AmazonEBSCSIDriverPolicy";
 

@@ -89,14 +89,13 @@ impl Config<'_> {
         role
     }
 
-    fn add_well_known(&mut self, role: &mut Identity, switch: &str, span: &Span) {
-        match generated::addition(switch) {
+    pub fn add_well_known(&mut self, role: &mut Identity, switch: &str, span: &Span) {
+        let partition = self.options.partition(&self.options.region()).to_owned();
+        match generated::addition(switch, &partition) {
             Addition::Managed(name) => self.attach_aws(role, name, span),
-            Addition::Actions(actions) => role.policies.push(self.current_policy(
-                switch,
-                &[generated::allow(actions, "*")],
-                span,
-            )),
+            Addition::Statements(statements) => {
+                role.policies.push(self.current_policy(switch, &statements, span))
+            }
             Addition::Unknown(services) => {
                 role.policies.push(self.unknown_policy(switch, services, span))
             }

@@ -4,13 +4,19 @@ use super::{text_at, text_or_hole};
 use crate::input::inventory::{HopLimit, Inventory, Settings, WorkloadFacts};
 use crate::text::{Located, Node, Span, Value, hole};
 
-const SPEC_SETTINGS: [(&[&str], &str); 5] = [
+const SPEC_SETTINGS: [(&[&str], &str); 8] = [
     (&["role"], "node-role"),
     (&["instanceProfile"], "instance-profile"),
     (&["amiFamily"], "ami-family"),
+    (&["launchTemplate"], "launch-template"),
+    (&["associatePublicIPAddress"], "public-ip"),
+    (&["metadataOptions", "httpEndpoint"], "http-endpoint"),
     (&["metadataOptions", "httpTokens"], "http-tokens"),
     (&["metadataOptions", "httpPutResponseHopLimit"], "hop-limit"),
 ];
+
+const ALIAS_FAMILIES: [&str; 6] =
+    ["al2", "al2023", "bottlerocket", "windows2019", "windows2022", "windows2025"];
 
 /// Each one is a run of its own, so a longer list leaves the type open.
 const MOST_INSTANCE_TYPES: usize = 12;
@@ -36,6 +42,19 @@ fn set(facts: &mut WorkloadFacts, name: &str, value: impl Into<String>, span: &S
 
 fn copy(facts: &mut WorkloadFacts, name: &str, node: Option<&Node>) {
     facts.settings.extend(node.map(|node| (name.to_owned(), text_or_hole(node, name))));
+}
+
+/// Adds alternatives beside those that there are. The two show in different checks, so each needs one turn.
+fn vary(facts: &mut WorkloadFacts, others: Vec<Settings>) {
+    let earlier = std::mem::take(&mut facts.alternatives);
+    for turn in 0..earlier.len().max(others.len()) {
+        let taken = [&earlier, &others].map(|all| all.get(turn).or(all.first()));
+        facts.alternatives.push(taken.into_iter().flatten().flatten().cloned().collect());
+    }
+}
+
+fn only(name: &str, node: &Node) -> Settings {
+    vec![(name.to_owned(), text_or_hole(node, name))]
 }
 
 /// An `EC2NodeClass` or an `AWSNodeTemplate`.
@@ -98,8 +117,15 @@ fn launch_settings(spec: &Node, facts: &mut WorkloadFacts) {
         .filter_map(|(field, kind)| Some(((*kind).to_owned(), selected_tags(spec, field)?)))
         .collect();
     images(spec, facts);
+    // Whatever its pools ask for, a Windows class is validated with this type.
+    let family = facts.settings.iter().find(|(name, _)| name == "ami-family");
+    if let Some((_, Located { value, span })) = family.cloned()
+        && value.to_lowercase().starts_with("windows")
+    {
+        set(facts, "dry-run-type", "m5.large", &span);
+    }
     let volumes = spec.items_at("blockDeviceMappings").iter().filter_map(|it| it.get("ebs"));
-    facts.alternatives.extend(volumes.map(volume));
+    vary(facts, volumes.map(volume).collect());
 }
 
 fn tags(map: &Node) -> Vec<(String, String)> {
@@ -127,26 +153,27 @@ fn selected_tags(spec: &Node, field: &str) -> Option<Vec<(String, String)>> {
 
 fn images(spec: &Node, facts: &mut WorkloadFacts) {
     let terms = spec.items_at("amiSelectorTerms");
-    let field = |name| terms.iter().find_map(|term| term.get(name));
-    if let Some(alias) = field("alias") {
-        let family = match alias.text().and_then(|alias| alias.split('@').next()) {
-            Some("al2") => "AL2",
-            Some("al2023") => "AL2023",
-            Some("bottlerocket") => "Bottlerocket",
-            Some("windows2019") => "Windows2019",
-            Some("windows2022") => "Windows2022",
-            Some("windows2025") => "Windows2025",
-            _ => return,
-        };
-        if spec.get("amiFamily").is_none() {
-            set(facts, "ami-family", family, &alias.span);
-        }
-    } else if let Some(parameter) = field("ssmParameter") {
-        copy(facts, "ami-parameter", Some(parameter));
+    let field = |name| terms.iter().filter_map(move |term| term.get(name));
+    if let Some(alias) = field("alias").next() {
+        read_alias(alias, spec.get("amiFamily"), facts);
+    } else if field("ssmParameter").next().is_some() {
+        vary(facts, field("ssmParameter").map(|name| only("ami-parameter", name)).collect());
     } else if let Some(chosen) = terms.first().or(spec.get("amiSelector"))
         && terms.iter().chain([chosen]).all(|term| matches!(term.value, Value::Map(_)))
     {
         set(facts, "ami-parameter", "none", &chosen.span);
+    }
+}
+
+/// An alias is resolved through SSM even if the family is Custom.
+fn read_alias(alias: &Node, stated_family: Option<&Node>, facts: &mut WorkloadFacts) {
+    let family = alias.text().and_then(|alias| alias.split('@').next());
+    let family = family.filter(|family| ALIAS_FAMILIES.contains(family));
+    if let (Some(family), None) = (family, stated_family) {
+        set(facts, "ami-family", family, &alias.span);
+    }
+    if family.is_some() || stated_family.and_then(Node::text) == Some("Custom") {
+        copy(facts, "ami-alias", Some(alias));
     }
 }
 
@@ -161,11 +188,15 @@ fn volume(ebs: &Node) -> Settings {
     if ebs.get("encrypted").is_none() && ebs.get("kmsKeyID").is_none() {
         settings.push(setting("volume-encrypted", "false".to_owned(), ebs));
     }
-    if let Some(node) = ebs.get("volumeSize") {
-        let open = || hole::new(hole::Kind::Name, "volume-size");
-        let size = node.text().and_then(gibibytes).map_or_else(open, |size| size.to_string());
-        settings.push(setting("volume-size", size, node));
+    // The family's defaults do not fill in a mapping. The AMI or EC2 does.
+    let open = |name| hole::new(hole::Kind::Name, name);
+    if ebs.get("volumeType").is_none() {
+        settings.push(setting("volume-type", open("volume-type"), ebs));
     }
+    let stated = ebs.get("volumeSize");
+    let size = stated.and_then(Node::text).and_then(gibibytes);
+    let size = size.map_or_else(|| open("volume-size"), |size| size.to_string());
+    settings.push(setting("volume-size", size, stated.unwrap_or(ebs)));
     settings
 }
 
@@ -221,17 +252,10 @@ fn requirements(spec: &Node, pool: &Span, facts: &mut WorkloadFacts) {
         capacity.peek().is_none() && facts.settings.iter().any(|(name, _)| name == "api");
     let mut types = if only_on_demand { vec!["on-demand"] } else { vec!["on-demand", "spot"] };
     for requirement in capacity.filter(|requirement| is_known(requirement)) {
-        let lists = |name: &str| {
-            requirement.items_at("values").iter().any(|value| value.text() == Some(name))
-        };
-        match requirement.text_at("operator") {
-            // Reserved capacity is launched as on-demand.
-            Some("In") => {
-                types.retain(|name| lists(name) || (*name == "on-demand" && lists("reserved")))
-            }
-            Some("NotIn") => types.retain(|name| !lists(name)),
-            _ => {}
-        }
+        // Reserved capacity is launched as on-demand.
+        let is_reserved =
+            requirement.text_at("operator") == Some("In") && admits(requirement, "reserved");
+        types.retain(|name| admits(requirement, name) || (*name == "on-demand" && is_reserved));
     }
     if !types.is_empty() {
         set(facts, "capacity-types", types.join(","), span);
@@ -240,8 +264,27 @@ fn requirements(spec: &Node, pool: &Span, facts: &mut WorkloadFacts) {
         .find(|requirement| requirement.text_at("operator") == Some("In"));
     let types = chosen.filter(|it| is_known(it)).map_or(&[][..], |it| it.items_at("values"));
     if types.len() <= MOST_INSTANCE_TYPES {
-        let setting =
-            |node| vec![("instance-type".to_owned(), text_or_hole(node, "instance-type"))];
-        facts.alternatives.extend(types.iter().map(setting));
+        vary(facts, types.iter().map(|name| only("instance-type", name)).collect());
+    }
+    let mut tenancies = vec!["default", "dedicated"];
+    for requirement in about("karpenter.k8s.aws/instance-tenancy") {
+        if is_known(requirement) {
+            tenancies.retain(|name| admits(requirement, name));
+        }
+    }
+    // A pool that admits both launches shared instances, but its dry run is dedicated.
+    if let Some(Node { span, .. }) = about("karpenter.k8s.aws/instance-tenancy").next() {
+        let located = |name: &str| Located { value: name.to_owned(), span: span.clone() };
+        let setting = |name| vec![("tenancy".to_owned(), located(name))];
+        vary(facts, tenancies.into_iter().map(setting).collect());
+    }
+}
+
+fn admits(requirement: &Node, name: &str) -> bool {
+    let is_listed = requirement.items_at("values").iter().any(|value| value.text() == Some(name));
+    match requirement.text_at("operator") {
+        Some("In") => is_listed,
+        Some("NotIn") => !is_listed,
+        _ => true,
     }
 }

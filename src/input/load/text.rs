@@ -172,6 +172,7 @@ impl Reader<'_> {
         match format {
             Format::Policy => policy_file::read(document, name, inventory),
             Format::CloudFormation => {
+                cloudformation::retype(&mut document);
                 self.contents.crossings = cloudformation::read(&document, options, inventory)
             }
             Format::TerraformExport => inventory.absorb(terraform::load_export(&document, options)),

@@ -1,4 +1,4 @@
-//! A second evaluator: two-valued, slow, on raw text, and sharing no logic with the first.
+//! A second evaluator: slow, on raw text, and sharing no logic with the first.
 
 use super::model::{Case, Clause, Condition, Statement};
 use crate::iam::eval::Decision;
@@ -19,6 +19,15 @@ enum Symbol {
 }
 
 pub fn decide(case: &Case) -> Decision {
+    match decide_reading(case, false) {
+        Decision::Allow if decide_reading(case, true) != Decision::Allow => Decision::Unknown,
+        decision => decision,
+    }
+}
+
+/// With `past_colons`, a `*` that ends a field reaches further wherever that stops the request.
+fn decide_reading(case: &Case, past_colons: bool) -> Decision {
+    let applies = |case, statement: &Statement| applies(case, statement, past_colons);
     let account = case.caller.split(':').nth(4);
     let is_root = case.caller.ends_with(":root");
     let has_policies = account.is_some() && !is_root;
@@ -93,14 +102,18 @@ fn entry_strength(case: &Case, entry: &str) -> Option<Strength> {
     (is_role && entry.ends_with(&format!("/{role}"))).then_some(Strength::Issuer)
 }
 
-fn applies(case: &Case, statement: &Statement) -> bool {
+fn applies(case: &Case, statement: &Statement, past_colons: bool) -> bool {
     let Statement { actions, resources, conditions, .. } = statement;
     let action = |entry: &String| {
         let pattern = symbols(case, &entry.to_lowercase(), true);
         pattern.is_some_and(|pattern| like(&pattern, &case.action.to_lowercase()))
     };
     let resource = |entry: &String| {
-        entry == "*" || symbols(case, entry, true).is_some_and(|p| arn_like(&p, &case.resource))
+        let reaches = past_colons && resources.negated == statement.allow && entry.contains("*:");
+        let matches = |pattern: Vec<Symbol>| {
+            arn_like(&pattern, &case.resource) || (reaches && like(&pattern, &case.resource))
+        };
+        entry == "*" || symbols(case, entry, true).is_some_and(matches)
     };
     actions.entries.iter().any(action) != actions.negated
         && resources.entries.iter().any(resource) != resources.negated

@@ -8,7 +8,8 @@ use super::{Evaluator, LexicalScope};
 use crate::input::terraform::functions::files;
 use crate::input::terraform::hcl::{Comprehension, Expr, Form, Loop};
 use crate::input::terraform::value::{
-    Data, Evaluated, INVALID, MALFORMED, Map, Shape, Stop, Value, check_weight, invalid, over_limit,
+    Data, Evaluated, INVALID, LIMIT, MALFORMED, Map, Shape, Stop, Value, check_weight, invalid,
+    over_limit,
 };
 use crate::text::{Error, MappedText, MaybeGap, Span, hole, limits};
 
@@ -90,15 +91,19 @@ impl Evaluator<'_> {
     ) -> Evaluated {
         let choice = self.evaluate(condition, scope)?;
         let gap = match choice.to_bool() {
-            Ok(true) => return Ok(unified(self.evaluate(then, scope)?, otherwise)),
-            Ok(false) => return Ok(unified(self.evaluate(otherwise, scope)?, then)),
+            Ok(true) => return self.branch(then, otherwise, scope),
+            Ok(false) => return self.branch(otherwise, then, scope),
             Err(Stop::Unknown(gap)) => gap,
             Err(error) => return Err(error),
         };
         match (self.attempt(then, scope)?, self.attempt(otherwise, scope)?) {
             (Ok(left), Ok(right)) => {
                 self.spend((left.weight() + right.weight()) / WEIGHT_PER_STEP, &condition.span)?;
-                Ok(Value::either(&gap, &choice.spelling(), &left, &right))
+                let mut both = [left, right];
+                if both.iter().any(Value::may_be_converted) {
+                    both = Value::unify(&both).try_into().unwrap_or(both);
+                }
+                Ok(Value::either(&gap, &choice.spelling(), &both[0], &both[1]))
             }
             // If Terraform gets past here, it took the other branch.
             (Ok(only), Err(_)) | (Err(_), Ok(only)) => {
@@ -106,6 +111,26 @@ impl Evaluator<'_> {
                 Ok(only)
             }
             (Err(error), Err(_)) => Err(error.into()),
+        }
+    }
+
+    /// The branch that is taken, in the type that it shares with the other.
+    fn branch(&mut self, taken: &Expr, other: &Expr, scope: &LexicalScope) -> Evaluated {
+        let value = self.evaluate(taken, scope)?;
+        if !value.may_be_converted() {
+            return Ok(unified_by_form(value, other));
+        }
+        // Only its type counts, so the other branch can neither fail nor put the result at risk.
+        let risk = self.risk.take();
+        let rival = self.evaluate(other, scope);
+        self.risk = risk;
+        match rival {
+            Err(Stop::Error(error)) if error.code == LIMIT => Err(error.into()),
+            Ok(rival) if rival.shows_type() => {
+                self.spend((value.weight() + rival.weight()) / WEIGHT_PER_STEP, &taken.span)?;
+                Ok(Value::unify(&[rival, value.clone()]).pop().unwrap_or(value))
+            }
+            _ => Ok(unified_by_form(value, other)),
         }
     }
 
@@ -199,8 +224,8 @@ fn keyed(entries: impl Iterator<Item = (Value, Value)>, grouped: bool, span: &Sp
     Ok(Value::map(map, span))
 }
 
-/// Gives a conditional's result the type that it shares with the branch that was not taken.
-fn unified(value: Value, other: &Expr) -> Value {
+/// Gives a conditional's result the type that follows from how the other branch is written.
+fn unified_by_form(value: Value, other: &Expr) -> Value {
     let span = &value.span;
     match (&value.data, &other.form) {
         (Data::Bool(_) | Data::Number(_), form) if is_string(form) => {

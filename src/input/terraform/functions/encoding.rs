@@ -6,7 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use sha2::Digest;
 
-use super::{Call, Function};
+use super::{Call, Function, yaml_scalars};
 use crate::input::terraform::value::{Data, Evaluated, Map, Value, check_count, check_weight};
 use crate::text::{self, MappedText, Node, hole, yaml};
 
@@ -47,8 +47,12 @@ fn digest<D: Digest>(call: &Call<'_>) -> Evaluated {
     Ok(call.string(&if in_base64 { BASE64_STANDARD.encode(&bytes) } else { hex() }))
 }
 
-/// The documents in a string of YAML.
+/// The documents in a string of YAML, as Helm and Kubernetes read them.
 pub fn yaml_documents(text: &Value) -> Evaluated<Vec<Value>> {
+    read_yaml(text, &yaml_scalars::boolean)
+}
+
+fn read_yaml(text: &Value, meaning: &dyn Fn(&str) -> Option<text::Value>) -> Evaluated<Vec<Value>> {
     if let Some(tree) = text.tree() {
         return Ok(vec![tree.as_decoded()]);
     }
@@ -59,32 +63,14 @@ pub fn yaml_documents(text: &Value) -> Evaluated<Vec<Value>> {
     let documents =
         yaml::parse_mapped(&mapped).map_err(|error| text.catchable(text.unparsed(error)))?;
     let read = |mut document: Node| {
-        read_as_terraform(&mut document);
+        yaml::retype(&mut document, meaning);
         Value::from_node(&document)
     };
     Ok(documents.into_iter().map(read).collect())
 }
 
-/// Terraform reads YAML 1.1, in which more bare words are booleans.
-fn read_as_terraform(node: &mut Node) {
-    match &mut node.value {
-        text::Value::String(text) if text == node.span.text() => {
-            node.value = match text.to_ascii_lowercase().as_str() {
-                "y" | "yes" | "on" => text::Value::Bool(true),
-                "n" | "no" | "off" => text::Value::Bool(false),
-                _ => return,
-            };
-        }
-        text::Value::List(items) => items.iter_mut().for_each(read_as_terraform),
-        text::Value::Map(entries) => {
-            entries.iter_mut().for_each(|entry| read_as_terraform(&mut entry.value));
-        }
-        _ => {}
-    }
-}
-
 fn yaml_decode(call: &Call<'_>) -> Evaluated {
-    let mut documents = yaml_documents(call.argument(0)?)?;
+    let mut documents = read_yaml(call.argument(0)?, &yaml_scalars::decoded)?;
     if documents.len() > 1 {
         return Err(call.error("takes only one document"));
     }

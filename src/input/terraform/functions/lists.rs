@@ -49,6 +49,10 @@ fn concat(call: &Call<'_>) -> Evaluated {
     for list in call.arguments {
         items.extend(list.items()?.into_iter().map(|item| item.doubted(&list.doubt)));
     }
+    let is_list = |value: &Value| value.as_list().is_some_and(|list| list.shape == Shape::List);
+    if call.arguments.iter().all(is_list) {
+        items = Value::unify(&items);
+    }
     Ok(like(call, items))
 }
 
@@ -104,7 +108,7 @@ fn one(call: &Call<'_>) -> Evaluated {
 }
 
 fn chunks(call: &Call<'_>) -> Evaluated {
-    let items = call.exact_items(0)?;
+    let items = Value::unify(call.exact_items(0)?);
     let size = Some(call.size(1)?).filter(|&size| size > 0).unwrap_or(usize::MAX);
     Ok(call.list(items.chunks(size).map(|chunk| call.list(chunk.to_vec())).collect()))
 }
@@ -115,8 +119,10 @@ fn match_keys(call: &Call<'_>) -> Evaluated {
         return Err(call.error("takes as many keys as values"));
     }
     check_weight(keys.len().saturating_mul(wanted.len()), call.span)?;
+    let mut keys = Value::unify(&[keys, wanted].concat());
+    let wanted = &keys.split_off(values.len());
     let mut matched = Vec::new();
-    for (value, key) in values.iter().zip(keys) {
+    for (value, key) in Value::unify(values).iter().zip(keys) {
         if key.is_among(wanted)? {
             matched.push(value.clone());
         }

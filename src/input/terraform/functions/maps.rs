@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Call, Function};
-use crate::input::terraform::value::{Evaluated, Map, Shape, Stop, Value};
+use crate::input::terraform::value::{Data, Evaluated, Map, Shape, Stop, Type, Value};
 
 pub fn find(name: &str) -> Option<Function> {
     Some(match name {
@@ -33,13 +33,26 @@ fn merge(call: &Call<'_>) -> Evaluated {
 
 fn lookup(call: &Call<'_>) -> Evaluated {
     let (map, key) = (call.argument(0)?.to_map()?, call.text(1)?);
-    match (map.find(&key, call.span)?, call.arguments.get(2)) {
+    let default = call.arguments.get(2).map(|default| as_element(default, &map));
+    match (map.find(&key, call.span)?, default.as_ref()) {
         (Some(found @ Value { doubt: Some(gap), .. }), Some(default)) => {
             Ok(Value::either(gap, "lookup", &found.present(), default))
         }
         (Some(value), _) | (None, Some(value)) => Ok(value.clone()),
         (None, None) => Err(call.error(&format!("does not find `{key}`"))),
     }
+}
+
+/// A default takes the type of a map's elements. An object's attributes have no one type.
+fn as_element(default: &Value, map: &Map) -> Value {
+    let mut elements = map.iter().map(|(_, entry)| &entry.value);
+    let element = if map.typed { elements.find(|value| value.shows_type()) } else { None };
+    let converted = element.and_then(|element| match element.data {
+        Data::Number(_) => Type::Number.convert(default).ok(),
+        Data::Bool(_) => Type::Bool.convert(default).ok(),
+        _ => Value::unify(&[element.clone(), default.clone()]).pop(),
+    });
+    converted.unwrap_or_else(|| default.clone())
 }
 
 fn column(call: &Call<'_>, pick: fn((Value, Value)) -> Value) -> Evaluated {

@@ -11,6 +11,7 @@ mod numbers;
 mod patterns;
 mod sets;
 mod strings;
+mod yaml_scalars;
 
 use std::borrow::Cow;
 use std::cell::Cell;

@@ -23,9 +23,12 @@ pub fn find(name: &str) -> Option<Function> {
 
 /// The items of the first argument that are, or are not, in every other.
 fn sift(call: &Call<'_>, wanted: bool) -> Evaluated {
-    let mut items = call.argument(0)?.items()?;
-    for other in call.arguments.iter().skip(1) {
-        let others = other.items()?;
+    let first = call.argument(0)?.items()?.len();
+    let sets = call.arguments.iter().map(Value::items).collect::<Evaluated<Vec<_>>>()?;
+    let mut unified = Value::unify(&sets.concat()).into_iter();
+    let mut items: Vec<_> = unified.by_ref().take(first).collect();
+    for other in sets.iter().skip(1) {
+        let others: Vec<_> = unified.by_ref().take(other.len()).collect();
         let (plain, open): (Vec<_>, Vec<_>) = others.iter().cloned().partition(is_plain);
         let plain: HashSet<_> = plain.iter().map(Value::spelling).collect();
         let comparisons = items.iter().map(|x| if is_plain(x) { open.len() } else { others.len() });
@@ -57,7 +60,7 @@ fn product(call: &Call<'_>) -> Evaluated {
     call.argument(1)?;
     let mut rows: Vec<Vec<Value>> = vec![Vec::new()];
     for factor in call.arguments {
-        let items = factor.items()?;
+        let items = Value::unify(&factor.items()?);
         check_count(
             rows.len().saturating_mul(items.len()).saturating_mul(call.arguments.len()),
             call.span,

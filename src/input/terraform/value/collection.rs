@@ -101,6 +101,13 @@ impl Map {
         self.insert(key, key_span, value);
     }
 
+    /// Puts the same value in another type in an entry's place.
+    pub(super) fn convert_entry(&mut self, key: &str, value: Value) {
+        if let Some(entry) = self.entries.get_mut(key) {
+            entry.value = value;
+        }
+    }
+
     pub fn keep_traps_of(&mut self, other: &Self) {
         for trap in &other.traps {
             if !self.traps.iter().any(|kept| kept.span == trap.span) {

@@ -9,6 +9,7 @@ mod encode;
 mod node;
 pub mod text;
 mod types;
+mod unify;
 mod unknown;
 
 use std::rc::Rc;

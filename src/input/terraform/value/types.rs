@@ -73,12 +73,10 @@ impl Type {
 
     /// Converts the items of one collection, which must end up with one type.
     pub fn convert_all(&self, items: &[Value]) -> Evaluated<Vec<Value>> {
-        let primitive = |item: &Value| !matches!(item.data, Data::List(_) | Data::Map(_));
-        let strings = matches!(self, Self::Any)
-            && items.iter().any(|item| item.as_str().is_some())
-            && items.iter().all(primitive);
-        let of = if strings { &Self::String } else { self };
-        items.iter().map(|item| of.convert(item)).collect()
+        match self {
+            Self::Any => Ok(Value::unify(items)),
+            _ => items.iter().map(|item| self.convert(item)).collect(),
+        }
     }
 }
 
