@@ -21,14 +21,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-IMPORT = re.compile(r'^\s*(?:import\s+)?(?:(\w+)\s+)?"[^"]*aws-sdk-go(?:-v2)?/service/(\w+)"', re.M)
+IMPORT = re.compile(
+    r'^\s*(?:import\s+)?(?:(\w+)\s+)?"[^"]*aws-sdk-go(?:-v2)?/service/(\w+)"', re.MULTILINE
+)
 # A pointer to an input, as in the signature of a wrapper, builds none.
 INPUT = re.compile(r"(?<![*\w])(\w+)\.([A-Z]\w*)Input\b")
 NOT_THE_PROGRAM = re.compile(
     r"_test\.go$|(^|/|_)(mocks?|fakes?)(/|_|\.go$)"
-    r"|(^|/)(vendor|tests?|testdata|testutils|e2e|hack|tools|examples|aws-sdk-go(-v2)?)/"
+    r"|(^|/)(vendor|tests?|testdata|testutils|e2e|hack|scripts|tools|examples|aws-sdk-go(-v2)?)/"
 )
-LEFT_OUT = re.compile(r"^# Left out:(.*)", re.M)
+LEFT_OUT = re.compile(r"^# Left out:(.*)", re.MULTILINE)
 ACTION = re.compile(r"[a-z0-9-]+:[A-Z]\w*")
 RELEASE = re.compile(r"(\d+)\.(\d+)\.(\d+)$")
 
@@ -172,7 +174,9 @@ def main() -> int:
         return 2
     places = {action: place for found in calls.values() for action, place in found.items()}
     if not places:
-        print(f"error: found no call of the AWS SDK for Go in {arguments.checkout}", file=sys.stderr)
+        print(
+            f"error: found no call of the AWS SDK for Go in {arguments.checkout}", file=sys.stderr
+        )
         return 2
     modelled = {*actions_in([workload.get("operation"), workload.get("group")])}
     left_out = {*ACTION.findall(" ".join(LEFT_OUT.findall(text)))}
