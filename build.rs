@@ -1,8 +1,9 @@
 //! Lists and packs the built-in workloads, because parsing their TOML would be a quarter of a run.
 
+use std::collections::BTreeSet;
 use std::error::Error;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::{env, fs, slice};
 
 use toml::Value;
 
@@ -38,18 +39,29 @@ fn pack(path: &Path, out: &Path) -> Result<(i64, String), Box<dyn Error>> {
 
     let core_actions: Vec<_> =
         list("recognise.core-actions").into_iter().map(str::to_lowercase).collect();
+    let objects = || at("object").and_then(Value::as_array).into_iter().flatten();
+    let of_objects = |key| {
+        let values = objects().filter_map(|object| object.get(key));
+        let items =
+            values.flat_map(|value| value.as_array().map_or(slice::from_ref(value), |all| all));
+        Vec::from_iter(BTreeSet::from_iter(items.filter_map(Value::as_str)))
+    };
+    let charts: Vec<_> = text("chart.name").into_iter().chain(list("chart.other-names")).collect();
     let entry = format!(
         "BuiltIn {{ name: {name:?}, core_actions: &{core_actions:?}, launch_action: {:?}, \
-         chart: {:?}, values_marks: &{:?}, images: &{:?}, provisioner: {:?}, \
-         addon: {:?}, is_node: {}, \
+         charts: &{charts:?}, values_marks: &{:?}, images: &{:?}, kinds: &{:?}, object_marks: &{:?}, \
+         addon: {:?}, is_node: {}, is_cluster: {}, needs_name: {}, names: &{:?}, \
          packed: include_bytes!({packed:?}) }}",
         text("launch-action").map(str::to_lowercase),
-        text("chart.name"),
         list("chart.values-marks"),
         list("chart.images"),
-        text("chart.provisioner"),
+        of_objects("kind"),
+        of_objects("mark"),
         text("addon.name"),
         text("runs-as") == Some("node"),
+        text("runs-as") == Some("cluster"),
+        at("recognise.needs-name").and_then(Value::as_bool) == Some(true),
+        list("recognise.names"),
     );
     Ok((at("order").and_then(Value::as_integer).unwrap_or(i64::MAX), entry))
 }

@@ -74,6 +74,11 @@ impl AssumeRole<'_> {
         let mut actions = vec!["sts:AssumeRole"];
         let caller = match mechanism {
             Mechanism::Node => self.ec2_principal(trust),
+            Mechanism::Cluster => {
+                context.set_one("aws:SourceArn", self.cluster_arn());
+                context.set_one("aws:SourceAccount", &place.account);
+                Caller::parse("eks.amazonaws.com")
+            }
             Mechanism::PodIdentity => {
                 context.set_one("aws:SourceArn", self.cluster_arn());
                 context.set_one("aws:SourceAccount", &place.account);

@@ -16,6 +16,8 @@ pub enum Mechanism {
     PodIdentity,
     Irsa,
     Node,
+    /// EKS assumes the cluster's role.
+    Cluster,
 }
 
 /// In the order in which EKS tries them.
@@ -103,8 +105,14 @@ pub fn stated_service_account<'a>(
     if let Some((_, given)) = setup.settings.iter().rfind(|(name, _)| name == SERVICE_ACCOUNT) {
         return Some(given);
     }
-    let name = &workload?.name;
-    let facts = inventory.cluster.workloads.iter().filter(|facts| facts.workload == *name);
+    stated_service_account_in(inventory, workload?)
+}
+
+pub fn stated_service_account_in<'a>(
+    inventory: &'a Inventory,
+    workload: &Workload,
+) -> Option<&'a str> {
+    let facts = inventory.cluster.workloads.iter().filter(|facts| facts.workload == workload.name);
     let installed =
         facts.flat_map(|facts| &facts.settings).rfind(|(name, _)| name == SERVICE_ACCOUNT);
     installed.map(|(_, value)| value.value.as_str())
@@ -160,6 +168,10 @@ pub fn trusted(trust: &Policy) -> impl Iterator<Item = &PrincipalPattern> {
 
 pub fn trusts_service(trust: &Policy, prefix: &str) -> bool {
     trusted(trust).any(|principal| matches!(principal, PrincipalPattern::Service(name) if name.starts_with(prefix)))
+}
+
+pub fn role_trusts(role: &Identity, service: &str) -> bool {
+    role.trust.iter().any(|trust| trusts_service(&trust.policy, service))
 }
 
 /// Whether a pod could assume it, by Pod Identity or by IRSA.

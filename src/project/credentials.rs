@@ -9,7 +9,7 @@ use crate::iam::eval::{self, Context, Decision, KeyValue, Layers, Request, Unsta
 use crate::iam::policy::{Glob, Policy, Truth, same_text};
 use crate::text::hole::{self, Kind};
 use crate::text::{Flag, Remarks};
-use crate::workload::{Deployment, RunsAs, Workload};
+use crate::workload::{Actor, Deployment, RunsAs, Workload};
 
 /// Only the credentials that an instance gets from its metadata service carry these.
 const INSTANCE_KEYS: [&str; 4] = [
@@ -148,7 +148,14 @@ impl CredentialChain<'_> {
     fn mechanisms(&self, trust: &[Arc<Policy>], account_is_known: bool) -> Vec<Mechanism> {
         let trusts = |prefix| trust.iter().any(|policy| binding::trusts_service(policy, prefix));
         let mut found = Vec::new();
+        match self.deployment.actor {
+            // The request to assume it is one of the workload's own checks.
+            Some(Actor::AssumeRole) => return found,
+            Some(Actor::NodeRole) => return vec![Mechanism::Node],
+            None => {}
+        }
         match (self.workload.runs_as, self.binding) {
+            (RunsAs::Cluster, _) => return vec![Mechanism::Cluster],
             (RunsAs::Node, _) | (_, Some(Binding::None(_))) => return vec![Mechanism::Node],
             (_, Some(Binding::PodIdentity(_))) => return vec![Mechanism::PodIdentity],
             (_, Some(Binding::Irsa(_))) => return vec![Mechanism::Irsa],
@@ -232,6 +239,17 @@ impl CredentialChain<'_> {
 }
 
 impl Credentials {
+    /// Makes the requests to assume the role ask for session tags.
+    pub fn tag_session(&mut self, tags: &[(String, String)]) {
+        if tags.is_empty() {
+            return;
+        }
+        self.checks.iter_mut().for_each(|(request, _)| request.context.set_request_tags(tags));
+        if let Some((request, layers)) = self.checks.first().cloned() {
+            self.checks.push((Request { action: "sts:TagSession".to_owned(), ..request }, layers));
+        }
+    }
+
     /// Adds the session's keys to a request that does not state them.
     pub fn stamp(&self, request: &mut Request) {
         for (key, value) in self.keys.iter() {

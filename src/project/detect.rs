@@ -3,13 +3,10 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::{Installation, Setup, Subject, binding, recognised};
+use super::{Installation, Setup, Subject, binding, cluster_role, recognised};
 use crate::iam::policy::PrincipalPattern;
 use crate::input::inventory::Inventory;
 use crate::workload::{self, RunsAs, Selection, Workload};
-
-/// EKS Auto Mode's nodes have only this, since AWS does the rest for them.
-const AUTO_MODE_POLICY: &str = "AmazonEKSWorkerNodeMinimalPolicy";
 
 /// The built-in workloads that may have a role or policy in the inventory.
 pub fn likely(inventory: &Inventory) -> impl Iterator<Item = Arc<Workload>> {
@@ -23,9 +20,35 @@ pub fn likely(inventory: &Inventory) -> impl Iterator<Item = Arc<Workload>> {
         inventory.policies_with_repeats().any(|named| named.policy.spells_out(action))
     };
     let launches = workload::launch_actions().any(|action| is_named(&action));
+    let has_cluster_role =
+        inventory.roles().any(|role| cluster_role::is_control_plane(inventory, role));
+    let names = all_names(inventory);
     workload::built_ins_where(move |entry| {
+        if entry.is_cluster {
+            return has_cluster_role;
+        }
+        if entry.needs_name {
+            return entry.names.iter().any(|name| names.contains(name))
+                || cluster.workloads.iter().any(|facts| facts.workload == entry.name);
+        }
         gives_roles || launches || entry.core_actions.iter().any(is_named)
     })
+}
+
+/// What the roles, policies and service accounts are called, so that most workloads need not be unpacked.
+fn all_names(inventory: &Inventory) -> String {
+    let cluster = &inventory.cluster;
+    let trusts = inventory.roles().flat_map(|role| &role.trust);
+    let trusted = trusts.flat_map(|trust| binding::trusted_accounts(&trust.policy));
+    let of_roles = inventory.roles().flat_map(|role| role.addresses.iter().chain([&role.name]));
+    let of_policies =
+        inventory.policies.iter().flat_map(|named| named.address.iter().chain([&named.name]));
+    let associated = cluster.pod_identities.iter().map(|link| &link.service_account);
+    let accounts = cluster.service_accounts.iter().map(|account| &account.name);
+    let names = of_roles.chain(of_policies).chain(associated).chain(accounts);
+    let names: Vec<_> =
+        names.map(String::as_str).chain(trusted).map(workload::plain_name).collect();
+    names.join(" ")
 }
 
 /// The workload's roles and policies, but for those of the installations that are `known`.
@@ -64,9 +87,11 @@ pub fn installation<'a>(
 }
 
 /// A node's permissions come from several policies, so only a whole role tells anything.
+/// Auto Mode's nodes are part of its own run.
 fn is_whole_node_role(subject: &Subject<'_>) -> bool {
-    subject.identity.as_ref().is_some_and(|role| role.defined)
-        && subject.policies.iter().all(|named| named.name != AUTO_MODE_POLICY)
+    subject.identity.as_ref().is_some_and(|role| {
+        role.defined && !cluster_role::is_for_auto_mode_nodes(&subject.inventory, role)
+    })
 }
 
 /// What the policies show to be set, unless the inputs say.
@@ -89,7 +114,7 @@ fn judges_trust(subject: &Subject<'_>, workload: &Workload) -> bool {
         .flat_map(|clause| &clause.items)
         .collect();
     let is_host = |principal: &PrincipalPattern| matches!(principal, PrincipalPattern::Service(name) if !name.starts_with("pods.eks."));
-    let is_lent = workload.runs_as != RunsAs::Node
+    let is_lent = matches!(workload.runs_as, RunsAs::Pod | RunsAs::HostPod)
         && !workload::launches_nodes(&workload.name)
         && !trusted.is_empty()
         && trusted.iter().all(|entry| is_host(&entry.pattern));

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use super::binding::{ServiceAccountLink, gives};
 use super::node_fallback::fallback_roles;
+use super::other_roles::{self, OtherRole};
 use super::place::unify_account;
 use super::version::Versions;
-use super::{Session, Setup, Subject, choose_all};
+use super::{Session, Setup, Subject, choose_all, objects};
 use crate::input::inventory::{Identity, Inventory, Release, WorkloadFacts};
 use crate::text::{Error, Errors, Remarks, Span};
 use crate::workload::{Selection, Workload};
@@ -20,6 +21,7 @@ pub struct Installation<'a> {
     pub link: ServiceAccountLink,
     /// The node roles that it gets instead, because nothing gives it its own.
     fallbacks: Vec<Subject<'a>>,
+    other_roles: Vec<OtherRole<'a>>,
     /// What it takes to get that role.
     pub remarks: Remarks,
     /// The role's trust policy is meant for this workload.
@@ -31,13 +33,25 @@ impl<'a> Installation<'a> {
         let workload = Arc::clone(&selection.workload);
         leave_out_other_scripts(&mut subject, &workload);
         leave_out_other_releases(&mut subject, &workload);
+        let mut remarks = Remarks::default();
+        objects::keep_own(&mut subject, &workload, &mut remarks);
         unify_account(&mut subject, &setup, &workload);
         let versions = Versions::of(&subject, selection);
         let link = ServiceAccountLink::of(&subject, &setup, Some(&workload));
-        let mut remarks = Remarks::default();
         let fallbacks = fallback_roles(&subject, &setup, &workload, &link, &mut remarks);
         let fallbacks = fallbacks.into_iter().map(|role| subject.as_role(role)).collect();
-        Self { workload, subject, setup, versions, link, fallbacks, remarks, judges_trust: true }
+        let other_roles = other_roles::all(&subject, &setup, &workload, &mut remarks);
+        Self {
+            workload,
+            subject,
+            setup,
+            versions,
+            link,
+            fallbacks,
+            other_roles,
+            remarks,
+            judges_trust: true,
+        }
     }
 
     /// One for each role that the workload has in the inputs.
@@ -62,17 +76,34 @@ impl<'a> Installation<'a> {
 
     /// The workload as the role that is meant for it.
     pub fn own_session(&self) -> Result<Session<'_>, Errors> {
-        Session::new(&self.workload, &self.subject, &self.setup, &self.link, false)
+        match self.subject_as_other_role() {
+            Some(role) => Session::of_other_role(&self.workload, role),
+            None => Session::new(&self.workload, &self.subject, &self.setup, &self.link, false),
+        }
+    }
+
+    /// The user, or an error, may name the role that is assumed rather than the one that assumes it.
+    fn subject_as_other_role(&self) -> Option<&OtherRole<'a>> {
+        let own = self.subject.identity.as_ref()?;
+        if self.link.binding.as_ref().is_some_and(|binding| gives(binding, &self.subject)) {
+            return None;
+        }
+        self.other_roles.iter().find(|role| own.is_at(&role.given))
     }
 
     /// The workload as each role that it really gets.
     pub fn sessions(&self) -> Result<Vec<Session<'_>>, Errors> {
-        if self.fallbacks.is_empty() {
+        if self.subject_as_other_role().is_some() {
             return Ok(vec![self.own_session()?]);
+        }
+        let others = self.other_roles.iter();
+        let others = others.map(|role| Session::of_other_role(&self.workload, role));
+        if self.fallbacks.is_empty() {
+            return std::iter::once(self.own_session()).chain(others).collect();
         }
         let link = ServiceAccountLink { binding: None, ..self.link.clone() };
         let on_node = |role| Session::new(&self.workload, role, &self.setup, &link, true);
-        self.fallbacks.iter().map(on_node).collect()
+        self.fallbacks.iter().map(on_node).chain(others).collect()
     }
 }
 

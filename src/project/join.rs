@@ -41,7 +41,9 @@ pub fn by_workload(scopes: &mut [Scope]) {
                 let mut facts =
                     own.cluster.workloads.iter().filter(|facts| facts.workload == workload.name);
                 // A node class whose role no input defines is more likely another cluster's, or an example.
-                if !facts.any(|facts| is_linked || facts.variant.is_none()) {
+                if !facts
+                    .any(|facts| is_linked || facts.variant.is_none() || facts.object.is_some())
+                {
                     continue;
                 }
                 let fits = |&owner: &usize| {

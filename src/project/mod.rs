@@ -4,6 +4,7 @@
 
 pub mod assume_role;
 pub mod binding;
+mod cluster_role;
 mod commit;
 pub mod credentials;
 pub mod detect;
@@ -14,6 +15,8 @@ mod join;
 pub mod large_account;
 mod node_classes;
 mod node_fallback;
+mod objects;
+mod other_roles;
 pub mod place;
 pub mod recognise;
 mod role;

@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
+use super::objects;
 use crate::input::inventory::{Settings, WorkloadFacts};
 use crate::text::{Located, distinct};
+use crate::workload::Workload;
 
 /// One way in which the workload is run.
 pub struct FactSet<'a> {
@@ -11,6 +13,8 @@ pub struct FactSet<'a> {
     pub name: Option<&'a str>,
     /// The more specific last.
     pub facts: Facts<'a>,
+    /// The ids of the operations that it runs, if not all.
+    pub operations: Option<Vec<String>>,
     /// Which of each fact's alternatives is taken.
     turn: usize,
 }
@@ -28,8 +32,11 @@ impl<'a> FactSet<'a> {
     }
 }
 
-/// Each definition of each node class with each of its pools, or one set if there is no node class.
-pub fn fact_sets<'a>(all: &[&'a WorkloadFacts]) -> Vec<FactSet<'a>> {
+/// Each definition of each node class with each of its pools, each other object, and one set for
+/// the operations that none of these causes.
+pub fn fact_sets<'a>(all: &[&'a WorkloadFacts], workload: &Workload) -> Vec<FactSet<'a>> {
+    let of_objects = objects::runs(all);
+    let all: Facts<'a> = all.iter().copied().filter(|facts| facts.object.is_none()).collect();
     let of = |name: Option<&'a str>| {
         all.iter().copied().filter(move |facts| facts.variant.as_deref() == name)
     };
@@ -38,18 +45,40 @@ pub fn fact_sets<'a>(all: &[&'a WorkloadFacts]) -> Vec<FactSet<'a>> {
         let (pools, classes): (Facts<'_>, Facts<'_>) = of(Some(name))
             .partition(|facts| facts.settings.iter().any(|(name, _)| name == "node-pool"));
         for class in definitions(&classes) {
-            launches.extend(with_pools(class, &pools, &classes).map(|facts| (Some(name), facts)));
+            launches
+                .extend(with_pools(class, &pools, &classes).map(|facts| (Some(name), facts, None)));
         }
     }
-    launches.extend(launches.is_empty().then(|| (None, Vec::new())));
+    for facts in of_objects {
+        let Some(last) = facts.last() else { continue };
+        let operations = last.object.as_ref().map(|object| object.operations.clone());
+        launches.push((last.variant.as_deref(), facts, operations.filter(|ids| !ids.is_empty())));
+    }
+    let is_run = |id: &String| {
+        launches.iter().any(|(_, _, ids)| ids.as_ref().is_none_or(|ids| ids.contains(id)))
+    };
+    let ids = workload.operations.iter().map(|operation| operation.id().to_owned());
+    let rest: Vec<_> = ids.filter(|id| !is_run(id)).collect();
+    if launches.is_empty() {
+        launches.push((None, Vec::new(), None));
+    } else if !rest.is_empty() {
+        launches.push((None, Vec::new(), Some(rest)));
+    }
     let installations = installations(&of(None).collect::<Vec<_>>());
     let mut sets = Vec::new();
-    for (name, launch) in launches {
+    for (name, launch, operations) in launches {
         for installation in &installations {
             let facts = [&installation[..], &launch[..]].concat();
             // Volumes and instance types show in different checks, so their pairs need not all be tried.
             let turns = facts.iter().map(|facts| facts.alternatives.len()).fold(1, usize::max);
-            sets.extend((0..turns).map(|turn| FactSet { name, facts: facts.clone(), turn }));
+            for turn in 0..turns {
+                sets.push(FactSet {
+                    name,
+                    facts: facts.clone(),
+                    operations: operations.clone(),
+                    turn,
+                });
+            }
         }
     }
     sets

@@ -3,9 +3,11 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use super::assume_role::providers;
 use super::binding::{self, Binding};
+use super::cluster_role::{self, is_control_plane};
 use super::subject::documents;
-use super::{Setup, Subject, unread_modules};
+use super::{Setup, Subject, objects, other_roles, unread_modules};
 use crate::iam::policy::Kind;
 use crate::input::inventory::{AccessKind, Identity, Inventory, NamedPolicy, Reference};
 use crate::text::distinct;
@@ -17,7 +19,9 @@ pub fn recognised<'a>(inventory: &'a Inventory, workload: &Workload) -> Vec<Subj
     found.extend(roles(inventory, workload));
     let mut seen = HashSet::new();
     found.retain(|role| seen.insert(std::ptr::from_ref(*role)));
-    let is_telling = workload.has_core_action();
+    // The cluster's role has several policies, so one on its own tells nothing.
+    let has_core_action = workload.has_core_action();
+    let is_telling = |policy| workload.runs_as != RunsAs::Cluster && has_core_action(policy);
     let telling: HashSet<_> = inventory
         .policies
         .iter()
@@ -54,7 +58,13 @@ pub fn bound_roles<'a>(
     setup: &Setup,
     workload: &Workload,
 ) -> Vec<&'a Identity> {
-    let bindings = bindings(inventory, setup, workload);
+    let mut bindings = bindings(inventory, setup, workload);
+    for account in objects::service_accounts(inventory, workload) {
+        let named = binding::bindings(inventory, Some(account), workload).into_iter();
+        bindings.extend(
+            named.filter(|other| last_part(&other.service_account()) == last_part(account)),
+        );
+    }
     let facts = inventory.cluster.workloads.iter().filter(|facts| facts.workload == workload.name);
     let of_releases = facts.filter_map(|facts| facts.release.as_ref()?.role_arn.as_deref());
     let arns = distinct(bindings.iter().filter_map(Binding::role_arn).chain(of_releases));
@@ -71,7 +81,12 @@ pub fn roles<'a>(inventory: &'a Inventory, workload: &Workload) -> Vec<&'a Ident
     {
         return node_roles(inventory);
     }
-    let usual: Vec<_> = workload.service_accounts(None).into_iter().map(last_part).collect();
+    if workload.runs_as == RunsAs::Cluster {
+        return cluster_role::roles(inventory, workload);
+    }
+    let mut usual = workload.service_accounts(None);
+    usual.extend(objects::service_accounts(inventory, workload));
+    let usual: Vec<_> = usual.into_iter().map(last_part).collect();
     let is_trusting = |role: &Identity| {
         let mut accounts =
             role.trust.iter().flat_map(|trust| binding::trusted_accounts(&trust.policy));
@@ -81,7 +96,10 @@ pub fn roles<'a>(inventory: &'a Inventory, workload: &Workload) -> Vec<&'a Ident
         .roles()
         .partition(|role| looks_like(role, workload) && !is_control_plane(inventory, role));
     found.retain(|role| {
-        is_trusting(role) || !(is_for_other_pods(role, workload) || is_for_fargate(role))
+        is_trusting(role)
+            || !(is_for_other_pods(role, workload)
+                || is_for_fargate(role)
+                || is_only_named_alike(inventory, role, workload))
     });
     // A service account has one role, so beside the workload's own, another that trusts it is another program's.
     let taken: HashSet<_> =
@@ -89,7 +107,45 @@ pub fn roles<'a>(inventory: &'a Inventory, workload: &Workload) -> Vec<&'a Ident
     found.extend(
         others.into_iter().filter(|role| is_trusting(role) && !taken.contains(&role.scope)),
     );
+    if found.is_empty() && workload.needs_name() {
+        return lending_node_roles(inventory, workload);
+    }
     found
+}
+
+/// Where many programs make the same calls, a name counts only on a role that this pod could get.
+fn is_only_named_alike(inventory: &Inventory, role: &Identity, workload: &Workload) -> bool {
+    let Some(trust) = role.trust.as_ref().filter(|_| workload.needs_name()) else { return false };
+    let trust = std::slice::from_ref(&trust.policy);
+    let is_for_pods = binding::trusts_pods(role)
+        || providers(trust).any(|provider| !provider.contains("github"))
+        || trust.iter().all(|policy| binding::trusted(policy).next().is_none());
+    // Such a program's users often make roles in its name, for service accounts of their own.
+    let stated = binding::stated_service_account_in(inventory, workload);
+    let is_for_others = stated.filter(|_| workload.aws_is_optional).is_some_and(|account| {
+        trust.iter().any(|policy| {
+            binding::trusted_accounts(policy).next().is_some()
+                && !objects::trusts_account(policy, account)
+        })
+    });
+    !is_for_pods
+        || is_for_others
+        || other_roles::is_assumed(inventory, workload, |arn| role.is_at(arn))
+}
+
+/// The node roles that have the workload's permissions, where it is in use and is given no role.
+fn lending_node_roles<'a>(inventory: &'a Inventory, workload: &Workload) -> Vec<&'a Identity> {
+    let is_given_one = || {
+        let bindings = bindings(inventory, &Setup::default(), workload);
+        bindings.iter().any(|binding| binding.role_arn().is_some())
+    };
+    if !objects::is_in_use(inventory, workload) || is_given_one() {
+        return Vec::new();
+    }
+    let has_core_action = workload.has_core_action();
+    let mut roles = node_roles(inventory);
+    roles.retain(|role| role.policies.iter().any(|named| has_core_action(&named.policy)));
+    roles
 }
 
 /// A policy of wildcards names nothing to be known by. Among the roles for pods, its name breaks the tie.
@@ -110,16 +166,6 @@ fn is_for_other_pods(role: &Identity, workload: &Workload) -> bool {
     role.trust.iter().any(|trust| binding::trusted_accounts(&trust.policy).next().is_some())
         && !workload.is_named_in(&names)
         && workload.recognises(&names, &own).is_none()
-}
-
-fn is_control_plane(inventory: &Inventory, role: &Identity) -> bool {
-    let is_given = inventory
-        .cluster
-        .eks
-        .iter()
-        .flat_map(|cluster| &cluster.role_arn)
-        .any(|arn| role.is_at(arn));
-    is_given || (trusts(role, "eks.") && !trusts(role, "ec2.") && !binding::trusts_pods(role))
 }
 
 /// The roles that node groups, node classes and access entries name, those that a launcher of nodes may
@@ -155,12 +201,8 @@ pub fn node_roles(inventory: &Inventory) -> Vec<&Identity> {
     inventory.roles().filter(|role| is_given(role) || is_recognised(role)).collect()
 }
 
-fn trusts(role: &Identity, service: &str) -> bool {
-    role.trust.iter().any(|trust| binding::trusts_service(&trust.policy, service))
-}
-
 fn is_for_fargate(role: &Identity) -> bool {
-    trusts(role, "eks-fargate-pods.") && !trusts(role, "ec2.")
+    binding::role_trusts(role, "eks-fargate-pods.") && !binding::role_trusts(role, "ec2.")
 }
 
 fn passed_by_launchers(inventory: &Inventory) -> Vec<String> {

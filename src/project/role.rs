@@ -1,7 +1,7 @@
 //! Chooses the role, or the loose policies, that a command is about.
 
 use super::setup::RoleSyntax;
-use super::{Setup, Subject, recognise, unread_modules};
+use super::{Setup, Subject, cluster_role, recognise, unread_modules};
 use crate::iam::eval::CallerKind;
 use crate::input::inventory::{Identity, IdentityKind, Inventory, NamedPolicy};
 use crate::text::{Error, Flag, Gap, distinct, hole, words};
@@ -86,6 +86,9 @@ fn of_workload<'a>(
     groups: &[Vec<NamedPolicy>],
 ) -> Vec<Subject<'a>> {
     let title = workload.title();
+    if workload.runs_as == RunsAs::Cluster {
+        return of_control_plane(inventory, setup, workload, groups);
+    }
     let bound = recognise::bound_roles(inventory, setup, workload);
     let mut alike = recognise::roles(inventory, workload);
     alike.retain(|role| !bound.iter().any(|other| std::ptr::eq(*role, *other)));
@@ -131,6 +134,35 @@ fn of_workload<'a>(
     }
     let why = format!("is the nodes', which {title} gets when it has no role of its own");
     as_roles(inventory, &recognise::node_roles(inventory), &why)
+}
+
+/// A cluster that does not have the workload yet would run it with the role that it has.
+fn of_control_plane<'a>(
+    inventory: &'a Inventory,
+    setup: &Setup,
+    workload: &Workload,
+    groups: &[Vec<NamedPolicy>],
+) -> Vec<Subject<'a>> {
+    let mut roles = cluster_role::roles(inventory, workload);
+    if roles.is_empty() {
+        roles.extend(
+            inventory.roles().filter(|role| cluster_role::is_control_plane(inventory, role)),
+        );
+    }
+    if !roles.is_empty() {
+        return as_roles(inventory, &roles, "is the cluster's");
+    }
+    let mut clusters = inventory.cluster.eks.iter();
+    let elsewhere =
+        clusters.find_map(|cluster| Some((cluster.role_arn.as_ref()?, &cluster.name.span)));
+    match elsewhere {
+        Some((arn, span)) if groups.is_empty() && setup.layers.identity.is_empty() => {
+            let gap = Gap::new(format!("the cluster's role `{arn}` is not in the inputs"), span)
+                .with_remedy("pass the files that define that role, or choose one with `--role`");
+            vec![Subject::unknown(inventory, gap)]
+        }
+        _ => Vec::from_iter(unread_modules::stand_in(inventory, None)),
+    }
 }
 
 /// Of several subjects, those whose policies name the given cluster, if any do.

@@ -2,11 +2,12 @@
 
 use super::binding::ServiceAccountLink;
 use super::credentials::{CredentialChain, Credentials};
+use super::other_roles::OtherRole;
 use super::settings::{Variant, variants};
 use super::wiring::{Problem, Wiring};
 use super::{Setup, Stack, Subject};
 use crate::text::{Error, Errors, Remarks};
-use crate::workload::{Deployment, Plan, Workload};
+use crate::workload::{Actor, Deployment, Plan, Workload};
 
 pub struct Session<'a> {
     pub workload: &'a Workload,
@@ -41,6 +42,35 @@ impl<'a> Session<'a> {
         Ok(Self { workload, stack, variants, remarks, problems, is_fallback, link })
     }
 
+    /// The calls that are made as another role, in the runs that name it.
+    pub(super) fn of_other_role(
+        workload: &'a Workload,
+        role: &'a OtherRole<'a>,
+    ) -> Result<Self, Errors> {
+        let OtherRole { actor, given, subject, setup, .. } = role;
+        let link = &ServiceAccountLink { stated: None, binding: None };
+        let mut session = Self::new(workload, subject, setup, link, false)?;
+        let names_it = |variant: &Variant| {
+            let mut settings = variant.deployment.settings.iter();
+            let named = settings.rfind(|(name, _)| name == actor.setting()).map(|(_, role)| role);
+            named.map_or(role.is_from_policy, |named| {
+                named == given || subject.identity.as_ref().is_some_and(|role| role.is_at(named))
+            })
+        };
+        session.variants.retain(names_it);
+        for Variant { deployment, .. } in &mut session.variants {
+            deployment.actor = Some(*actor);
+            deployment.settings.push((actor.setting().to_owned(), given.clone()));
+        }
+        session.problems.clear();
+        if let (Actor::NodeRole, Some(variant)) = (actor, session.variants.first()) {
+            let deployment = &variant.deployment;
+            let wiring = Wiring { workload, subject, setup, link, deployment, is_fallback: false };
+            session.problems.extend(wiring.about_joining());
+        }
+        Ok(session)
+    }
+
     /// The checks of one deployment, with the keys that its credentials add to each.
     pub fn plan(
         &self,
@@ -56,7 +86,8 @@ impl<'a> Session<'a> {
             stated: self.link.stated.as_deref(),
             usual: plan.service_account.as_deref(),
         };
-        let credentials = chain.credentials(remarks);
+        let mut credentials = chain.credentials(remarks);
+        credentials.tag_session(&plan.session_tags);
         plan.checks.iter_mut().for_each(|check| credentials.stamp(&mut check.request));
         Ok((plan, credentials))
     }

@@ -1,15 +1,17 @@
 //! How a workload is deployed: each setting from the flags, else the inputs, else the policy itself.
 
+use std::sync::Arc;
+
 use super::binding::{self};
 use super::node_classes::{FactSet, fact_sets};
 use super::place::{FromPolicy, place};
-use super::{Setup, Subject};
-use crate::iam::policy::{Arn, Truth, same_text};
-use crate::input::inventory::{Identity, Inventory, WorkloadFacts};
+use super::{Setup, Subject, cluster_role};
+use crate::iam::policy::{Arn, Policy, Truth, same_text};
+use crate::input::inventory::{Identity, Inventory, NODE_ROLE, WorkloadFacts};
 use crate::text::{Flag, Located, Remarks, Span, distinct, hole, words};
-use crate::workload::{Deployment, Inferred, Workload};
+use crate::workload::{Deployment, Inferred, Place, RunsAs, Workload};
 
-const NODE_ROLE: &str = "node-role";
+const NAMED_BY_ID: &str = "instance-id-name";
 pub const QUEUE: &str = "queue";
 
 /// One node class with one of its pools, or the whole workload if the inputs have no node class.
@@ -25,7 +27,8 @@ pub fn variants(
     workload: &Workload,
     remarks: &mut Remarks,
 ) -> Vec<Variant> {
-    let inferred = workload.infer(&subject.documents());
+    let policies = subject.documents();
+    let inferred = workload.infer(&policies);
     let mut from_policy = FromPolicy::default();
     let named = subject.inventory.cluster.name.as_ref().map(|name| name.value.as_str());
     let cluster =
@@ -38,14 +41,14 @@ pub fn variants(
         context: setup.context.clone(),
         ..Deployment::default()
     };
-    let sources = Sources { subject, setup, workload, inferred: &inferred };
+    let sources = Sources { subject, setup, workload, inferred: &inferred, policies };
     let all: Vec<_> = subject.facts(workload).collect();
     disclose_files(&all, remarks);
     let variant = |set: FactSet<'_>| Variant {
         name: set.name.map(str::to_owned),
         deployment: sources.deployment(base.clone(), &set, &mut from_policy, remarks),
     };
-    let variants = fact_sets(&all).into_iter().map(variant).collect();
+    let variants = fact_sets(&all, workload).into_iter().map(variant).collect();
     from_policy.disclose(remarks);
     variants
 }
@@ -79,11 +82,28 @@ fn note_rival_clusters(inferred: &Inferred, remarks: &mut Remarks) {
     }
 }
 
+/// Where a policy's ARN has a wildcard for the partition, region or account, the run's own is meant.
+fn placed(value: &str, setting: &str, place: &Place) -> String {
+    let Some(mut arn) = Arn::parse(value) else { return value.to_owned() };
+    let wildcard = hole::new(hole::Kind::Name, setting);
+    for (field, own) in [
+        (&mut arn.partition, &place.partition),
+        (&mut arn.region, &place.region),
+        (&mut arn.account, &place.account),
+    ] {
+        if *field == wildcard {
+            *field = own;
+        }
+    }
+    arn.fields().join(":")
+}
+
 struct Sources<'a> {
     subject: &'a Subject<'a>,
     setup: &'a Setup,
     workload: &'a Workload,
     inferred: &'a Inferred,
+    policies: Vec<Arc<Policy>>,
 }
 
 impl Sources<'_> {
@@ -116,11 +136,20 @@ impl Sources<'_> {
             }
         }
         deployment.settings.extend(self.setup.settings.iter().cloned());
-        for name in self.workload.settings.iter().map(|setting| setting.name()) {
+        deployment.operations.clone_from(&set.operations);
+        // Auto Mode names its nodes after their instances.
+        if let (RunsAs::Node, Some(role)) = (self.workload.runs_as, &self.subject.identity)
+            && self.workload.setting(NAMED_BY_ID).is_some()
+            && cluster_role::is_for_auto_mode_nodes(inventory, role)
+        {
+            deployment.settings.insert(0, (NAMED_BY_ID.to_owned(), "true".to_owned()));
+        }
+        for setting in &self.workload.settings {
+            let name = setting.name();
             // What a release leaves out has its default, whatever the policy is ready for.
             let is_defaulted = has_all_values
                 && self.workload.chart.as_ref().is_some_and(|chart| {
-                    chart.values(None).any(|value| value.setting.get_ref() == name)
+                    chart.values(None).any(|value| value.setting.get_ref() == name && !value.filter)
                 });
             if is_defaulted || deployment.settings.iter().any(|(given, _)| given == name) {
                 continue;
@@ -137,9 +166,14 @@ impl Sources<'_> {
                         .overrides(format!("{name} is `{value}`, which the inputs define")),
                 );
                 deployment.settings.push((name.to_owned(), value));
-            } else if let Some(first) = in_policy.first() {
-                from_policy.record(Flag::Setting(name.to_owned()), &first.value);
-                deployment.settings.push((name.to_owned(), first.value.clone()));
+                continue;
+            }
+            let hinted =
+                in_policy.first().map(|first| placed(&first.value, name, &deployment.place));
+            let completed = || self.workload.completion(setting, &deployment, &self.policies);
+            if let Some(value) = hinted.or_else(completed) {
+                from_policy.record(Flag::Setting(name.to_owned()), &value);
+                deployment.settings.push((name.to_owned(), value));
             }
         }
         // A role's name does not show its path.
@@ -171,7 +205,8 @@ impl Sources<'_> {
         let is_named =
             |name: &str| in_policy.iter().any(|found| found.value.rsplit('/').next() == Some(name));
         match name {
-            NODE_ROLE => {
+            // Auto Mode's policy passes any role, and so shows none.
+            NODE_ROLE if self.workload.runs_as != RunsAs::Cluster => {
                 let profile = deployment
                     .settings
                     .iter()

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{Setup, recognise, unread_modules};
+use super::{Setup, objects, recognise, unread_modules};
 use crate::input::inventory::Inventory;
 use crate::text::{Gap, distinct, hole};
-use crate::workload::{self, Workload};
+use crate::workload::{self, RunsAs, Workload};
 
 /// A mistyped role must not make a node class drop out of a run in silence.
 fn node_classes(inventory: &Inventory) -> impl Iterator<Item = Gap> {
@@ -33,17 +33,24 @@ pub fn workloads(inventory: &Inventory, found: &[String]) -> Vec<(Arc<Workload>,
         distinct(described).into_iter().filter(|name| !found.iter().any(|other| other == name));
     let with_reason = |workload: Arc<Workload>| {
         let bindings = recognise::bindings(inventory, &Setup::default(), &workload);
+        let is_given_a_role = bindings.iter().any(|binding| binding.role_arn().is_some());
+        if !is_given_a_role && !objects::is_in_use(inventory, &workload) {
+            return None;
+        }
+        let mut clusters =
+            inventory.cluster.eks.iter().filter(|_| workload.runs_as == RunsAs::Cluster);
+        let of_cluster = clusters.find_map(|cluster| cluster.role_arn.as_deref());
         let reason = match (
             unread_modules::holding(inventory, Some(&workload)),
-            bindings.iter().find_map(|binding| binding.role_arn()),
+            bindings.iter().find_map(|binding| binding.role_arn()).or(of_cluster),
         ) {
             (Some(module), _) => module.gap.reason.clone(),
             (None, Some(arn)) => format!("its role `{arn}` is not in the inputs"),
             (None, None) => "nothing in the inputs links it to a role".to_owned(),
         };
-        (workload, reason)
+        Some((workload, reason))
     };
-    names.flat_map(workload::built_in).map(with_reason).collect()
+    names.flat_map(workload::built_in).filter_map(with_reason).collect()
 }
 
 /// A mistyped cluster name must not make a launcher's release drop out of a run either.

@@ -162,6 +162,8 @@ impl Versions {
                 .iter()
                 .any(|named| named.aws_managed && has_core_action(&named.policy));
         let feature = workload.newest_feature(&documents(&own));
+        // Few of these programs' releases have changed their policies, so most policies show no date.
+        let is_undated = is_undated || (feature.is_none() && workload.needs_name());
         let mut from_feature =
             self.admissible.iter().filter(|version| !is_undated && Some(**version) >= feature);
         let newest = self.admissible.last().copied();

@@ -152,10 +152,9 @@ pub fn subject(checks: &[&WorkloadCheck]) -> String {
         [first, .., last] => format!(" {first} to {last}"),
     };
     let variants = distinct(checks.iter().filter_map(|check| check.variant.as_deref()));
-    match variants.is_empty() {
-        true => format!("{titles}{versions}"),
-        false => {
-            format!("{titles}{versions} (node class {})", words::quoted_some(variants, 2, "and"))
-        }
-    }
+    let Some(first) = checks.iter().find(|check| check.variant.is_some()) else {
+        return format!("{titles}{versions}");
+    };
+    let noun = first.variant_noun.as_ref().map(|noun| format!("{noun} ")).unwrap_or_default();
+    format!("{titles}{versions} ({noun}{})", words::quoted_some(variants, 2, "and"))
 }

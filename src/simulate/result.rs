@@ -37,8 +37,10 @@ pub struct WorkloadCheck {
     /// As a sentence names it: "Karpenter".
     pub title: String,
     pub version: Option<String>,
-    /// The node class, where the inputs have any.
+    /// The node class or other object, where the inputs have any.
     pub variant: Option<String>,
+    /// What `variant` is, unless it says so itself: "node class".
+    pub variant_noun: Option<String>,
     pub operation: String,
     /// Follows "cannot": "launch spot nodes".
     pub phrase: String,

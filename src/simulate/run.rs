@@ -106,6 +106,7 @@ impl Runner<'_> {
             title,
             version: version.map(|version| version.to_string()),
             variant: None,
+            variant_noun: self.0.workload.object_noun().map(str::to_owned),
             operation,
             phrase,
             effect,
@@ -204,6 +205,10 @@ impl Runner<'_> {
             Some(Mechanism::Irsa) => (
                 format!("`{account}` assumes the role through IRSA"),
                 "`Not authorized to perform sts:AssumeRoleWithWebIdentity`",
+            ),
+            Some(Mechanism::Cluster) => (
+                "EKS assumes the cluster's role".to_owned(),
+                "the cluster reports that it cannot assume its role, and nothing is made for it",
             ),
             _ => (
                 "EC2 assumes the role for the instance".to_owned(),

@@ -10,12 +10,18 @@ pub struct BuiltIn {
     pub name: &'static str,
     pub core_actions: &'static [&'static str],
     launch_action: Option<&'static str>,
-    pub chart: Option<&'static str>,
+    pub charts: &'static [&'static str],
     pub values_marks: &'static [&'static str],
     pub images: &'static [&'static str],
-    pub provisioner: Option<&'static str>,
+    /// Those of its objects, as `GROUP/Kind`.
+    pub kinds: &'static [&'static str],
+    object_marks: &'static [&'static str],
     pub addon: Option<&'static str>,
     is_node: bool,
+    pub is_cluster: bool,
+    /// Only a link, or one of `names`, shows a role to be its own.
+    pub needs_name: bool,
+    pub names: &'static [&'static str],
     packed: &'static [u8],
 }
 
@@ -23,12 +29,6 @@ const INDEX: &[BuiltIn] = include!(concat!(env!("OUT_DIR"), "/built_in.rs"));
 
 static UNPACKED: [OnceLock<Result<Arc<Workload>, Error>>; INDEX.len()] =
     [const { OnceLock::new() }; INDEX.len()];
-
-/// Add-ons that get a role but have no workload file: the name, the service account, eksctl's policy.
-const OTHER_ADDONS: [(&str, &str, Option<&str>); 2] = [
-    ("aws-efs-csi-driver", "efs-csi-controller-sa", Some("service-role/AmazonEFSCSIDriverPolicy")),
-    ("aws-mountpoint-s3-csi-driver", "s3-csi-driver-sa", None),
-];
 
 pub fn built_in_names() -> Vec<&'static str> {
     INDEX.iter().map(|entry| entry.name).collect()
@@ -57,10 +57,10 @@ pub fn built_ins_where(
     INDEX.iter().filter(move |entry| is_wanted(entry)).filter_map(|entry| built_in(entry.name).ok())
 }
 
-/// Whether `text` names the chart, the image or the provisioner of a built-in workload.
+/// Whether `text` names a chart, the image or an object of a built-in workload.
 pub fn is_mentioned_in(text: &str) -> bool {
     INDEX.iter().any(|entry| {
-        let mut names = entry.chart.iter().chain(entry.images).chain(&entry.provisioner);
+        let mut names = entry.charts.iter().chain(entry.images).chain(entry.object_marks);
         names.any(|name| text.contains(name))
     })
 }
@@ -86,13 +86,5 @@ pub fn node() -> Option<Arc<Workload>> {
 
 /// The EKS add-on of this name.
 pub fn addon(name: &str) -> Option<Addon> {
-    if let Some(workload) = built_ins_where(|entry| entry.addon == Some(name)).next() {
-        return workload.addon.clone();
-    }
-    let (_, account, policy) = OTHER_ADDONS.into_iter().find(|(other, ..)| *other == name)?;
-    Some(Addon {
-        _name: name.to_owned(),
-        service_account: account.to_owned(),
-        eksctl_policy: policy.map(str::to_owned),
-    })
+    built_ins_where(|entry| entry.addon == Some(name)).next()?.addon.clone()
 }

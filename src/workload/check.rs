@@ -39,6 +39,16 @@ impl Place {
         }
     }
 
+    /// Route 53 is called in one region of each partition.
+    fn region_of(&self, service: &str) -> &str {
+        match (service, self.partition.as_str()) {
+            ("route53", "aws") => "us-east-1",
+            ("route53", "aws-cn") => "cn-northwest-1",
+            ("route53", "aws-us-gov") => "us-gov-west-1",
+            _ => &self.region,
+        }
+    }
+
     /// A request with the keys that follow from its place. No request tag but the stated ones is sent.
     pub(super) fn request(&self, action: &str, resource: String, tags_known: bool) -> Request {
         let mut request = Request::new(action, resource);
@@ -49,7 +59,7 @@ impl Place {
         });
         // IAM has one endpoint for each partition, and the evaluator knows its region.
         if !service_of(action).eq_ignore_ascii_case("iam") {
-            request.context.set_one("aws:RequestedRegion", &self.region);
+            request.context.set_one("aws:RequestedRegion", self.region_of(service_of(action)));
         }
         if let Some(key) = create_action_key(action) {
             request.context.set(key, KeyValue::Absent);

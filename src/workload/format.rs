@@ -21,6 +21,25 @@ pub enum RunsAs {
     HostPod,
     /// The node itself.
     Node,
+    /// EKS itself, with the cluster's role.
+    Cluster,
+}
+
+/// A role other than the workload's own, which the setting of the same name gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Actor {
+    AssumeRole,
+    NodeRole,
+}
+
+impl Actor {
+    pub const fn setting(self) -> &'static str {
+        match self {
+            Self::AssumeRole => "assume-role",
+            Self::NodeRole => "node-role",
+        }
+    }
 }
 
 /// Where a policy shows a value.
@@ -33,8 +52,18 @@ pub(super) enum Hint {
     TagKeyPrefix(String),
     /// In the value wanted for this tag.
     TagValue(String),
-    /// It is `value` if one action is allowed and the other is not.
-    Only { action: String, without: String, value: String },
+    /// It is `value` if one action is allowed and none of the others is.
+    Only { action: String, without: Many<String>, value: String },
+    /// In the whole ARN that one action is allowed on, if none of the others is allowed.
+    ArnOf {
+        action: String,
+        #[serde(default)]
+        without: Many<String>,
+    },
+    /// In the folder of the bucket's objects that this action is allowed on.
+    FolderOf(String),
+    /// In what a resource has after `text`, if that is `like` this pattern.
+    After { text: String, like: String },
 }
 
 /// What shows a policy to be this workload's.
@@ -51,6 +80,8 @@ pub(super) struct Recognition {
     pub actions: Vec<String>,
     /// The policy must name one of these.
     pub core_actions: Vec<String>,
+    /// Many programs make its calls, so they alone do not show a policy to be its own.
+    pub needs_name: bool,
     /// Actions, tag keys, resource types and Sids that date a policy.
     pub features: BTreeMap<Version, Vec<String>>,
 }
@@ -80,6 +111,9 @@ pub struct Operation {
     pub effect: Effect,
     #[serde(default)]
     pub(super) when: When,
+    /// The role that makes its calls, if that setting has a value.
+    #[serde(rename = "as")]
+    pub actor: Option<Actor>,
     /// What a deny looks like.
     pub symptom: Option<String>,
     pub(super) managed_policy: Option<String>,

@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use super::check::{service_of, tag_of};
 use super::format::Hint;
-use super::{Setting, Workload};
+use super::{Deployment, Setting, Workload};
 use crate::iam::policy::arn::is_account_id;
-use crate::iam::policy::{Arn, Condition, Effect, Field, Item, Policy, Statement, Test, Truth};
+use crate::iam::policy::{
+    Arn, Condition, Effect, Field, Glob, Item, Policy, Statement, Test, Truth,
+};
 use crate::text::hole::{self, Kind};
 use crate::text::{Located, Span};
 
@@ -58,13 +60,33 @@ impl Workload {
             for hint in &setting.hints {
                 if let Hint::Only { action, without, value } = hint
                     && names(&action.to_lowercase())
-                    && !names(&without.to_lowercase())
+                    && !without.iter().any(|other| names(&other.to_lowercase()))
                 {
                     found.push((setting.name().to_owned(), value.clone()));
                 }
             }
         }
         found
+    }
+
+    /// A setting that completes another's name, as the policies' resources show it.
+    pub fn completion(
+        &self,
+        setting: &Setting,
+        deployment: &Deployment,
+        policies: &[Arc<Policy>],
+    ) -> Option<String> {
+        setting.hints.iter().find_map(|hint| {
+            let Hint::After { text, like } = hint else { return None };
+            let (start, like) = (self.render(text, deployment)?, Glob::new(like));
+            let resources = allows(policies).flat_map(|statement| listed(&statement.resources));
+            let rests = resources
+                .filter_map(|item| Arn::parse(&item.text)?.resource.strip_prefix(start.as_str()));
+            let mut exact = rests.filter(|rest| !rest.contains(['*', '?']));
+            let fits =
+                |rest: &&str| hole::whole(rest).is_some() || like.matches(rest) == Truth::Yes;
+            exact.find(fits).map(str::to_owned)
+        })
     }
 
     /// The ARNs of the services that the workload uses in its own account and region.
@@ -124,20 +146,59 @@ fn hinted<'a>(hint: &'a Hint, statements: &[&'a Statement]) -> Vec<Found<'a>> {
             tags.flat_map(|(_, condition)| wanted(condition)).collect()
         }
         Hint::Only { action, without, value } => {
-            let (action, without) = (action.to_lowercase(), without.to_lowercase());
-            let has_other = statements.iter().any(|it| it.matches_action(&without) != Truth::No);
-            let naming = statements.iter().filter(|it| !has_other && names_action(it, &action));
+            let naming = naming(statements, action, without).into_iter();
             naming.map(|statement| (value.as_str(), &statement.span)).collect()
         }
-        Hint::ResourceOf(action) => {
-            let lookup = action.to_lowercase();
-            let statements = statements.iter().filter(|it| names_action(it, &lookup));
-            let resources = statements.flat_map(|statement| listed(&statement.resources));
-            resources
-                .filter_map(|it| Some((name_in(&it.text, service_of(action))?, &it.span)))
-                .collect()
-        }
+        Hint::ResourceOf(action) => in_resources(statements, action, &[], name_in),
+        Hint::ArnOf { action, without } => in_resources(statements, action, without, arn_in),
+        Hint::FolderOf(action) => in_resources(statements, action, &[], folder_in),
+        // It depends on the other settings.
+        Hint::After { .. } => Vec::new(),
     }
+}
+
+/// The statements about `action`, unless one of the actions `without` may be allowed too.
+fn naming<'a>(
+    statements: &[&'a Statement],
+    action: &str,
+    without: &[String],
+) -> Vec<&'a Statement> {
+    let may_allow = |other: &String| {
+        let other = other.to_lowercase();
+        statements.iter().any(|statement| statement.matches_action(&other) != Truth::No)
+    };
+    if without.iter().any(may_allow) {
+        return Vec::new();
+    }
+    let action = action.to_lowercase();
+    statements.iter().copied().filter(|statement| names_action(statement, &action)).collect()
+}
+
+/// What `part` finds in each resource of those statements, given the action's service.
+fn in_resources<'a>(
+    statements: &[&'a Statement],
+    action: &str,
+    without: &[String],
+    part: fn(&'a str, &str) -> Option<&'a str>,
+) -> Vec<Found<'a>> {
+    let statements = naming(statements, action, without).into_iter();
+    let resources = statements.flat_map(|statement| listed(&statement.resources));
+    resources.filter_map(|item| Some((part(&item.text, service_of(action))?, &item.span))).collect()
+}
+
+fn arn_in<'a>(resource: &'a str, service: &str) -> Option<&'a str> {
+    let service = if service == "sts" { "iam" } else { service };
+    let is_own = match Arn::parse(resource) {
+        Some(arn) => arn.service == service,
+        None => hole::whole(resource).is_some(),
+    };
+    is_own.then_some(resource)
+}
+
+/// `logs/` for the objects `bucket/logs/*`.
+fn folder_in<'a>(resource: &'a str, service: &str) -> Option<&'a str> {
+    let arn = Arn::parse(resource).filter(|arn| arn.service == service)?;
+    arn.resource.split_once('/')?.1.strip_suffix('*')
 }
 
 /// A resource's name with its path, or all of an entry that is `*` or a hole.
@@ -145,7 +206,11 @@ fn name_in<'a>(resource: &'a str, service: &str) -> Option<&'a str> {
     let Some(arn) = Arn::parse(resource) else {
         return (resource == "*" || hole::whole(resource).is_some()).then_some(resource);
     };
-    let name = arn.resource.split_once('/').map_or(arn.resource, |(_, name)| name);
+    let name = match service {
+        "s3" => arn.resource.split('/').next()?,
+        "logs" => arn.resource.split(':').nth(1)?,
+        _ => arn.resource.split_once('/').map_or(arn.resource, |(_, name)| name),
+    };
     let other_type = service == "iam" && !arn.resource.starts_with(['r', '*']);
     (arn.service == service && !other_type).then_some(name)
 }

@@ -1,5 +1,7 @@
 //! How a workload is installed: by a Helm chart, or as an EKS add-on.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 
 use super::constraint::{Constraint, Syntax};
@@ -9,10 +11,27 @@ use super::version::{Range, Version};
 /// In place of a setting, for the value that names the cluster.
 pub const CLUSTER: &str = "cluster";
 
+/// In place of a setting, for the values that hold the user's own tags.
+pub const TAGS: &str = "tags";
+
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Chart {
-    pub name: String,
+    /// Only `build.rs` reads it.
+    #[serde(rename = "name")]
+    _name: String,
+    /// Other charts of the same program. Only `build.rs` reads it.
+    #[serde(default, rename = "other-names")]
+    _other_names: Vec<String>,
+    /// What follows the release's full name in that of its service account.
+    #[serde(default)]
+    pub account_suffix: String,
+    /// Its calls are made by a DaemonSet, as those of a `host-pod` always are.
+    #[serde(default)]
+    pub daemon_set: bool,
+    /// The arguments with which the image runs as something that makes no call, such as a webhook.
+    #[serde(default)]
+    pub other_commands: Vec<String>,
     /// Where the values describe the service account, if not at `serviceAccount`.
     pub account_path: Option<String>,
     /// The default of the service account's `name`, if the chart has one.
@@ -45,7 +64,7 @@ pub struct Chart {
     pub env_from_paths: Vec<String>,
     /// The versions of the program that take settings from a ConfigMap too.
     pub reads_config_map: Option<Range>,
-    /// The provisioner that its storage classes name. Only `build.rs` reads it.
+    /// Accepted for older files. `[[object]]` describes storage classes.
     #[serde(rename = "provisioner")]
     _provisioner: Option<String>,
     /// Paths that show a lone values file to be this chart's. Only `build.rs` reads them.
@@ -71,8 +90,9 @@ pub struct ChartValue {
     pub env: Option<String>,
     /// Without its dashes.
     pub flag: Option<String>,
-    /// A storage class's parameter.
-    pub parameter: Option<String>,
+    /// Accepted for older files. `[[object]]` describes storage classes.
+    #[serde(rename = "parameter")]
+    _parameter: Option<String>,
     pub setting: Spanned<String>,
     /// The setting's value when this is anything but `false`, if not the same text.
     pub if_set: Option<String>,
@@ -80,6 +100,9 @@ pub struct ChartValue {
     pub if_false: Option<String>,
     /// The setting's value when a release leaves this out, if not the setting's default.
     pub if_unset: Option<String>,
+    /// It only picks among what exists: each value is tried, and without one the policy may show one.
+    #[serde(default)]
+    pub filter: bool,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -87,11 +110,20 @@ pub struct ChartValue {
 pub struct Addon {
     /// Only `build.rs` reads it.
     #[serde(rename = "name")]
-    pub(super) _name: String,
-    /// In `kube-system`.
+    _name: String,
+    namespace: Option<String>,
     pub service_account: String,
     /// The AWS managed policy that eksctl gives it, with its path.
     pub eksctl_policy: Option<String>,
+    /// The settings that it has unless its configuration says otherwise.
+    #[serde(default)]
+    pub set: BTreeMap<String, String>,
+}
+
+impl Addon {
+    pub fn namespace(&self) -> &str {
+        self.namespace.as_deref().unwrap_or("kube-system")
+    }
 }
 
 impl Chart {

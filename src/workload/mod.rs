@@ -8,6 +8,7 @@ mod format;
 mod history;
 mod infer;
 mod install;
+mod object;
 mod plan;
 mod recognise;
 mod scope;
@@ -30,12 +31,14 @@ pub use built_in::{
 pub use call::Call;
 pub use check::{Bounds, Check, Effect, Place, Purpose, Tags};
 pub use constraint::{Constraint, Syntax};
+pub use format::{Actor, Operation, ReleaseNote, RunsAs, Symptom};
 use format::{CheckEntry, Hint, Note, Recognition, TagEntry};
-pub use format::{Operation, ReleaseNote, RunsAs, Symptom};
 pub use history::TagHistory;
 pub use infer::{Inferred, passed_roles};
-pub use install::{Addon, CLUSTER, Chart, ChartValue};
+pub use install::{Addon, CLUSTER, Chart, ChartValue, TAGS};
+pub use object::{Object, ObjectValue};
 pub use plan::Plan;
+pub use recognise::plain_name;
 pub use scope::Deployment;
 pub use select::{Selection, select};
 pub use setting::{Setting, SettingKind};
@@ -70,6 +73,14 @@ pub struct Workload {
     pub tags_go_to: Option<String>,
     pub chart: Option<Chart>,
     addon: Option<Addon>,
+    #[serde(default, rename = "object")]
+    pub objects: Vec<Object>,
+    /// It is often installed for work in which it makes no call to AWS.
+    #[serde(default)]
+    pub aws_is_optional: bool,
+    /// The tags that whoever assumes its role puts on the session.
+    #[serde(default)]
+    session_tags: BTreeMap<String, Spanned<String>>,
     /// Text that shows a log to be this workload's.
     #[serde(default)]
     pub log_marks: Vec<String>,

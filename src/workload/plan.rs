@@ -30,6 +30,8 @@ pub struct Plan {
     pub defaults: Vec<(String, String)>,
     /// `NAMESPACE/NAME`: the one given, or else the version's default.
     pub service_account: Option<String>,
+    /// The tags with which its role is assumed.
+    pub session_tags: Tags,
     pub bounds: Arc<Bounds>,
 }
 
@@ -41,10 +43,24 @@ impl Workload {
         let given = self.given_settings(deployment, &mut notes)?;
         let scope = Variables::new(self, deployment, given.clone());
         let bounds = Arc::new(self.bounds(deployment, &scope));
-        let operations = self.operations.iter().filter(|it| scope.may_hold(&it.when));
+        let operations = self.operations.iter().filter(|operation| {
+            let mut wanted = deployment.operations.iter();
+            scope.may_hold(&operation.when)
+                && operation.actor.filter(|actor| scope.is_on(actor.setting())) == deployment.actor
+                && wanted.all(|ids| ids.iter().any(|id| id == operation.id()))
+        });
         let mut checks: Vec<_> = operations
             .flat_map(|operation| Planner::new(self, deployment, &scope, operation).checks(&bounds))
             .collect();
+        let own_tags = self.session_tags.iter().filter(|_| deployment.actor.is_none());
+        let session_tags: Tags = own_tags
+            .filter_map(|(key, value)| scope.render(key).zip(scope.render(value.get_ref())))
+            .collect();
+        for check in &mut checks {
+            for (key, value) in &session_tags {
+                check.request.context.set_one(format!("aws:PrincipalTag/{key}"), value);
+            }
+        }
         notes.extend(add_context(&mut checks, &deployment.context));
         let own_notes = self.notes.iter().filter(|note| scope.may_hold(&note.when));
         notes.extend(own_notes.map(|note| note.text.clone()));
@@ -58,8 +74,15 @@ impl Workload {
             notes,
             defaults: defaults.map(|(name, value)| ((*name).to_owned(), value.clone())).collect(),
             service_account: given.get(SERVICE_ACCOUNT).cloned().or_else(usual_account),
+            session_tags,
             bounds,
         })
+    }
+
+    /// A template's text in one deployment.
+    pub(super) fn render(&self, template: &str, deployment: &Deployment) -> Option<String> {
+        let given = self.given_settings(deployment, &mut Vec::new()).ok()?;
+        Variables::new(self, deployment, given).render(template)
     }
 
     /// The `NAMESPACE/NAME` that a version usually runs as, or that any does: the newest first.

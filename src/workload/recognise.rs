@@ -29,15 +29,23 @@ impl Workload {
         let conditions = || allows(policies).flat_map(|statement| &statement.conditions);
         let in_a_key = |mark: &String| conditions().any(|condition| condition.key.contains(mark));
         let has_mark = signs.marks.iter().any(|mark| is_named(&mark) || in_a_key(mark));
-        let told = (has_name || has_mark) && usual >= FEW_ACTIONS.min(signs.actions.len());
-        let alike =
-            || !signs.foreign_marks.iter().any(in_a_key) && self.has_a_policy_of_its_own(policies);
+        let is_enough = signs.needs_name || usual >= FEW_ACTIONS.min(signs.actions.len());
+        let told = (has_name || has_mark) && is_enough;
+        let alike = || {
+            !signs.needs_name
+                && !signs.foreign_marks.iter().any(in_a_key)
+                && self.has_a_policy_of_its_own(policies)
+        };
         let score = usual + usize::from(has_name) * NAME_SCORE + usize::from(has_mark) * MARK_SCORE;
         (told || alike()).then_some(score)
     }
 
+    pub fn needs_name(&self) -> bool {
+        self.recognise.needs_name
+    }
+
     pub fn is_named_in(&self, name: &str) -> bool {
-        let name: String = name.to_lowercase().matches(char::is_alphanumeric).collect();
+        let name = plain_name(name);
         self.recognise.names.iter().any(|part| name.contains(part))
     }
 
@@ -103,6 +111,11 @@ impl Workload {
             features.find(|(_, all)| all.iter().any(|it| shown.contains(&it.to_lowercase())));
         newest.map(|(version, _)| *version)
     }
+}
+
+/// In lower case and without punctuation, as a workload's `names` are.
+pub fn plain_name(name: &str) -> String {
+    name.to_lowercase().matches(char::is_alphanumeric).collect()
 }
 
 fn named_actions(policies: &[Arc<Policy>]) -> HashSet<String> {

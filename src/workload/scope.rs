@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use super::when::{Choice, Term, When};
-use super::{Place, SettingKind, Tags, Version, Workload};
+use super::{Actor, Place, SettingKind, Tags, Version, Workload};
 use crate::iam::eval::Context;
 use crate::iam::policy::{Glob, Truth};
 use crate::text::hole::{self, Kind};
@@ -26,6 +26,10 @@ pub struct Deployment {
     pub resource_tags: Tags,
     /// The user's context keys. Each goes on the checks that have it.
     pub context: Context,
+    /// The ids of the operations to run, if not all.
+    pub operations: Option<Vec<String>>,
+    /// Whose calls are wanted, if not those of the workload's own role.
+    pub actor: Option<Actor>,
 }
 
 impl Default for Deployment {
@@ -39,6 +43,8 @@ impl Default for Deployment {
             selected_tags: Vec::new(),
             resource_tags: Tags::new(),
             context: Context::default(),
+            operations: None,
+            actor: None,
         }
     }
 }
@@ -129,9 +135,21 @@ impl<'a> Variables<'a> {
             Term::Versions(range) => {
                 self.deployment.version.is_none_or(|version| range.contains(version)).into()
             }
+            Term::Surely { name, pattern } => self.surely(name, pattern).into(),
             Term::Test { name, pattern, negated: false } => self.test(name, pattern.as_ref()),
             Term::Test { name, pattern, negated: true } => !self.test(name, pattern.as_ref()),
         }
+    }
+
+    fn surely(&self, name: &str, pattern: &Glob) -> bool {
+        let Some(value) = self.plain(name) else { return false };
+        let is_arn = hole::whole(value).is_some_and(|hole| hole.kind == Kind::Arn);
+        pattern.matches(if is_arn { "arn:" } else { value }) == Truth::Yes
+    }
+
+    /// Whether the setting has a value other than `false` or `none`.
+    pub fn is_on(&self, name: &str) -> bool {
+        self.test(name, None) == Truth::Yes
     }
 
     fn test(&self, name: &str, pattern: Option<&Glob>) -> Truth {

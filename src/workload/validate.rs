@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::format::{CheckEntry, TagEntry};
+use super::format::{CheckEntry, Hint, TagEntry};
 use super::scope::{PLACE_NAMES, Part, USER_TAGS, parts};
 use super::spanned::Spanned;
 use super::when::{Choice, Term, When};
-use super::{CLUSTER, Operation, Setting, SettingKind, Workload};
+use super::{CLUSTER, Operation, Setting, SettingKind, TAGS, Workload};
 use crate::iam::policy::Arn;
 use crate::text::{Error, SourceFile, Span, stored, words};
 
@@ -16,6 +16,9 @@ const CODE: &str = "invalid-workload";
 const MOST_MINORS: u32 = 1000;
 /// How many tag sets one set may take in, which also stops a set that includes itself.
 const MOST_INCLUDED: usize = 32;
+
+/// How deeply values may use each other.
+const MOST_LEVELS: usize = 2;
 
 type Validated = Result<(), Error>;
 
@@ -52,11 +55,10 @@ impl Validator<'_> {
         self.distinct_names(&names)?;
         workload.conditions.values().try_for_each(|when| self.when(when, &names))?;
         names.tested.extend(workload.conditions.keys().map(String::as_str));
-        workload.values.values().try_for_each(|choice| self.choice(choice, &names))?;
-        names.inserted.extend(workload.values.keys().map(String::as_str));
+        self.values(&mut names)?;
 
         workload.service_account.iter().try_for_each(|choice| self.choice(choice, &names))?;
-        for (key, value) in &workload.owner_tags {
+        for (key, value) in workload.owner_tags.iter().chain(&workload.session_tags) {
             self.template(key, value.span(), &names)?;
             self.template(value.get_ref(), value.span(), &names)?;
         }
@@ -65,11 +67,47 @@ impl Validator<'_> {
         workload.operations.iter().try_for_each(|operation| self.operation(operation, &names))?;
         workload.notes.iter().try_for_each(|note| self.when(&note.when, &names))?;
         let settings: Vec<_> =
-            workload.settings.iter().map(Setting::name).chain([CLUSTER]).collect();
+            workload.settings.iter().map(Setting::name).chain([CLUSTER, TAGS]).collect();
         for value in workload.chart.iter().flat_map(|chart| &chart.values) {
             self.one_of("setting", value.setting.get_ref(), value.setting.span(), &settings)?;
         }
+        for setting in &workload.settings {
+            for hint in &setting.hints {
+                if let Hint::After { text, .. } = hint {
+                    self.template(text, setting.name.span(), &names)?;
+                }
+            }
+        }
+        self.objects()?;
         self.symptoms()
+    }
+
+    /// A value may use others, but not in a circle. Adds their names.
+    fn values<'a>(&'a self, names: &mut Names<'a>) -> Validated {
+        let mut waiting: Vec<_> = self.workload.values.iter().collect();
+        for _ in 0..MOST_LEVELS {
+            let sound = waiting.extract_if(.., |(_, choice)| self.choice(choice, names).is_ok());
+            let sound: Vec<_> = sound.map(|(name, _)| name.as_str()).collect();
+            names.inserted.extend(sound);
+        }
+        let Some((name, choice)) = waiting.first() else { return Ok(()) };
+        self.choice(choice, names)?;
+        Err(self.error(format!("the value `{name}` rests on too many others"), choice.span()))
+    }
+
+    fn objects(&self) -> Validated {
+        let ids: Vec<_> = self.workload.operations.iter().map(Operation::id).collect();
+        let settings: Vec<_> = self.workload.settings.iter().map(Setting::name).collect();
+        for object in &self.workload.objects {
+            for id in &object.operations {
+                self.one_of("operation", id.get_ref(), id.span(), &ids)?;
+            }
+            let read = object.values.iter().map(|value| (value.setting.get_ref(), &value.setting));
+            for (name, place) in read.chain(&object.set) {
+                self.one_of("setting", name, place.span(), &settings)?;
+            }
+        }
+        Ok(())
     }
 
     fn error(&self, message: impl Into<String>, at: Range<usize>) -> Error {
@@ -139,10 +177,14 @@ impl Validator<'_> {
     fn when(&self, when: &When, names: &Names<'_>) -> Validated {
         let at = when.0.as_ref().map(Spanned::span).unwrap_or_default();
         for term in when.clauses().iter().flat_map(|clause| &clause.0) {
-            let Term::Test { name, pattern, .. } = term else { continue };
+            let (name, pattern) = match term {
+                Term::Versions(_) => continue,
+                Term::Surely { name, pattern } => (name, Some(pattern)),
+                Term::Test { name, pattern, .. } => (name, pattern.as_ref()),
+            };
             self.one_of("setting or condition", name, at.clone(), &names.tested)?;
             let allowed = self.workload.setting(name).map(Setting::allowed).unwrap_or_default();
-            match pattern.as_ref().and_then(|pattern| pattern.as_literal()) {
+            match pattern.and_then(|pattern| pattern.as_literal()) {
                 Some(value) if !allowed.is_empty() => {
                     self.one_of("value", value, at.clone(), &allowed)?
                 }
@@ -194,6 +236,9 @@ impl Validator<'_> {
 
     fn operation(&self, operation: &Operation, names: &Names<'_>) -> Validated {
         self.when(&operation.when, names)?;
+        if let Some(actor) = operation.actor {
+            self.one_of("setting", actor.setting(), operation.id.span(), &names.tested)?;
+        }
         operation.with.values().try_for_each(|it| self.template(it.get_ref(), it.span(), names))?;
         let groups: Vec<_> = self.workload.groups.keys().map(String::as_str).collect();
         operation.checks.iter().try_for_each(|entry| self.check(entry, &groups, names))

@@ -97,6 +97,11 @@ pub struct Clause(pub Vec<Term>);
 #[derive(Clone, Debug)]
 pub enum Term {
     Versions(Range),
+    /// `name==pattern`, which an unknown value does not meet.
+    Surely {
+        name: String,
+        pattern: Glob,
+    },
     /// `name`, `!name`, `name=pattern` or `name!=pattern`.
     Test {
         name: String,
@@ -121,7 +126,7 @@ impl Clause {
     fn since(&self) -> Option<Version> {
         let first = |term: &Term| match term {
             Term::Versions(range) => range.first,
-            Term::Test { .. } => None,
+            Term::Surely { .. } | Term::Test { .. } => None,
         };
         self.0.iter().filter_map(first).max()
     }
@@ -139,6 +144,9 @@ impl Term {
     fn parse(word: &str) -> Result<Self, String> {
         if word.starts_with(|first: char| first.is_ascii_digit() || ".<>".contains(first)) {
             return Range::try_from(word.to_owned()).map(Self::Versions);
+        }
+        if let Some((name, pattern)) = word.split_once("==") {
+            return Ok(Self::Surely { name: name.to_owned(), pattern: Glob::new(pattern) });
         }
         let (name, pattern) =
             word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value)));

@@ -5,8 +5,6 @@ use std::collections::BTreeSet;
 use crate::common::{Run, Scratch, allow, iamcheck, policy, text, when, words};
 use serde_json::{Value, json};
 
-const BUILT_IN: [&str; 6] =
-    ["karpenter", "node", "vpc-cni", "ebs-csi", "load-balancer-controller", "cluster-autoscaler"];
 const DEMO: [&str; 6] = ["--cluster", "demo", "--region", "eu-west-1", "--account", "111122223333"];
 
 /// Simulates an administrator, under an SCP with one Deny if there is one.
@@ -47,6 +45,12 @@ fn effects_of(action: &str, flags: &str) -> BTreeSet<String> {
         .collect()
 }
 
+fn built_in_names() -> Vec<String> {
+    let listed = iamcheck(&["workloads", "--format", "json"]).json();
+    let workloads = listed["workloads"].as_array().unwrap().iter();
+    workloads.map(|workload| text(&workload["name"]).to_owned()).collect()
+}
+
 #[test]
 fn lists_and_describes_workloads() {
     iamcheck(&["workloads"]).snapshot("workloads_list");
@@ -57,7 +61,7 @@ fn lists_and_describes_workloads() {
 
 #[test]
 fn built_in_files_are_valid_as_a_users_own() {
-    for name in BUILT_IN {
+    for name in &built_in_names() {
         let from_file = iamcheck(&["workloads", &format!("workloads/{name}.toml")]);
         assert_eq!(from_file.exits(0).stdout, iamcheck(&["workloads", name]).stdout);
     }
@@ -66,7 +70,7 @@ fn built_in_files_are_valid_as_a_users_own() {
 #[test]
 fn built_in_actions_are_in_the_catalogue() {
     let mut actions = BTreeSet::new();
-    for name in BUILT_IN {
+    for name in &built_in_names() {
         let described = iamcheck(&["workloads", name, "--format", "json"]).json();
         for operation in described["operations"].as_array().unwrap() {
             let lists =
@@ -368,7 +372,7 @@ fn managed_policies_serve_their_workloads() {
 }
 
 /// The built-in workloads that a role with these managed policies is taken to run.
-fn recognised(name: &str, policies: &str) -> Vec<&'static str> {
+fn recognised(name: &str, policies: &str) -> Vec<String> {
     let role = |name: &str, policies: &str| {
         let arn = |policy| format!("arn:aws:iam::aws:policy/{policy}");
         let trust = json!({"Version": "2012-10-17", "Statement": {
@@ -379,8 +383,8 @@ fn recognised(name: &str, policies: &str) -> Vec<&'static str> {
     let roles = json!({"Resources": {"One": role(name, policies), "Two": role("other", "")}});
     let scratch = Scratch::with(&[("roles.json", &roles.to_string())]);
     let run = |workload: &str| scratch.run(&["simulate", "roles.json", "--workload", workload]);
-    let looks_right = |workload: &&str| run(workload).stdout.contains("looks like that of");
-    BUILT_IN.into_iter().filter(looks_right).collect()
+    let looks_right = |workload: &String| run(workload).stdout.contains("looks like that of");
+    built_in_names().into_iter().filter(looks_right).collect()
 }
 
 #[test]
@@ -392,7 +396,8 @@ fn workloads_are_told_from_their_look_alikes() {
     assert_eq!(recognised("a", "AmazonEBSCSIDriverPolicy"), ["ebs-csi"]);
     assert_eq!(recognised("a", "AmazonEKS_CNI_Policy"), ["vpc-cni"]);
     let of_a_node = recognised("KarpenterNodeRole", "AmazonEKSWorkerNodePolicy");
-    assert!(of_a_node.contains(&"node") && !of_a_node.contains(&"karpenter"), "{of_a_node:?}");
+    let has = |name: &str| of_a_node.iter().any(|found| found == name);
+    assert!(has("node") && !has("karpenter"), "{of_a_node:?}");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use super::template::{Template, function, members};
 use crate::iam::policy::Kind;
 use crate::input::inventory::{EksCluster, FargateSelector, HopLimit, PodIdentity};
-use crate::input::kubernetes::Addon;
+use crate::input::kubernetes::{Addon, AutoMode, add_secrets_key};
 use crate::text::{Entry, Located, Node};
 
 impl Template<'_> {
@@ -11,11 +11,29 @@ impl Template<'_> {
         let name = Located { value: self.name(resource), span: resource.key_span.clone() };
         let mode = self.property(resource, "AccessConfig");
         let compute = self.property(resource, "ComputeConfig");
+        let is_on = |config: &Node| {
+            config.get("Enabled").is_some_and(|switch| switch.text() != Some("false"))
+        };
+        let compute = compute.filter(is_on);
+        if let Some(config) = &compute {
+            let auto_mode = AutoMode {
+                node_role: self.field(config, "NodeRoleArn"),
+                has_node_pools: !config.items_at("NodePools").is_empty(),
+                span: config.span.clone(),
+            };
+            auto_mode.add_to(self.inventory);
+        }
+        let encryption = self.property(resource, "EncryptionConfig");
+        for (entry, _) in encryption.iter().flat_map(members) {
+            if let Some(key) = entry.get("Provider").and_then(|by| self.field(by, "KeyArn")) {
+                add_secrets_key(key, self.inventory);
+            }
+        }
         let cluster = EksCluster {
             name: name.clone(),
             role_arn: self.located(resource, "RoleArn").map(|arn| arn.value),
             authentication_mode: mode.and_then(|config| self.field(&config, "AuthenticationMode")),
-            is_auto_mode: compute.is_some_and(|config| config.text_at("Enabled") != Some("false")),
+            is_auto_mode: compute.is_some(),
         };
         self.inventory.cluster.name = Some(name);
         self.inventory.cluster.eks.push(cluster);
@@ -44,9 +62,13 @@ impl Template<'_> {
 
     pub fn access_entry(&mut self, resource: &Entry) {
         let kind = self.located(resource, "Type");
-        if let Some(role) = self.located(resource, "PrincipalArn") {
-            self.inventory.cluster.add_access_entry(role, kind);
+        let Some(role) = self.located(resource, "PrincipalArn") else { return };
+        let policies = self.property(resource, "AccessPolicies");
+        for (entry, _) in policies.iter().flat_map(members) {
+            let given = self.field(entry, "PolicyArn").map(|arn| (role.value.clone(), arn.value));
+            self.inventory.cluster.access_policies.extend(given);
         }
+        self.inventory.cluster.add_access_entry(role, kind);
     }
 
     pub fn fargate_profile(&mut self, resource: &Entry) {

@@ -63,12 +63,13 @@ impl Config<'_> {
     /// The first way of giving it a role wins. Without `withOIDC`, eksctl sets up no IRSA.
     /// Returns the role that it gets by IRSA.
     fn addon_role(&mut self, name: &str, entry: &Node, span: &Span) -> Option<Located<String>> {
+        let known = workload::addon(name);
+        let namespace = known.as_ref().map_or(NAMESPACE, workload::Addon::namespace);
         let associations = entry.items_at("podIdentityAssociations");
         if !associations.is_empty() {
-            associations.iter().for_each(|entry| self.pod_identity(entry, Some(NAMESPACE)));
+            associations.iter().for_each(|entry| self.pod_identity(entry, Some(namespace)));
             return None;
         }
-        let known = workload::addon(name);
         let account = known.as_ref().map(|addon| addon.service_account.as_str());
         let existing = entry.get("serviceAccountRoleARN").and_then(Node::located_text);
         let has_own = existing.is_some() || roles::has_policies(entry);
@@ -84,7 +85,7 @@ impl Config<'_> {
             self.recommend(&mut role, name, policy);
             let association = PodIdentity {
                 cluster: None,
-                namespace: NAMESPACE.to_owned(),
+                namespace: namespace.to_owned(),
                 service_account: account.to_owned(),
                 role_arn: self.add(role).value,
                 target_role_arn: None,

@@ -14,6 +14,7 @@ use crate::text::{Assumption, Entry, Gap, Located, Node, Span, hole};
 /// Who may assume a role.
 pub enum Trust<'a> {
     Nodes,
+    AutoMode,
     PodIdentity,
     /// By IRSA: a namespace and a name, or any service account of the cluster.
     ServiceAccount(Option<(&'a str, &'a str)>),
@@ -167,6 +168,11 @@ impl Config<'_> {
                 let suffix = if self.options.dns_suffix().ends_with(".cn") { ".cn" } else { "" };
                 json!({"Effect": "Allow", "Principal": {"Service": format!("ec2.amazonaws.com{suffix}")}, "Action": "sts:AssumeRole"})
             }
+            Trust::AutoMode => json!({
+                "Effect": "Allow",
+                "Principal": {"Service": "eks.amazonaws.com"},
+                "Action": ["sts:AssumeRole", "sts:TagSession"],
+            }),
             Trust::PodIdentity => json!({
                 "Effect": "Allow",
                 "Principal": {"Service": "pods.eks.amazonaws.com"},

@@ -2,6 +2,10 @@
 
 use super::NamedPolicy;
 use crate::text::{Located, Node, Span};
+use crate::workload::Actor;
+
+pub const AUTO_MODE: &str = "auto-mode";
+pub const NODE_ROLE: &str = Actor::NodeRole.setting();
 
 #[derive(Clone, Debug, Default)]
 pub struct Cluster {
@@ -22,6 +26,8 @@ pub struct Cluster {
     /// The names of the EKS add-ons that the inputs install, and of charts that stand in for one.
     pub addons: Vec<Located<String>>,
     pub access: Vec<AccessMapping>,
+    /// The ARNs of principals, each with that of an access policy that it is given.
+    pub access_policies: Vec<(String, String)>,
     pub fargate: Vec<FargateSelector>,
     pub hop_limits: Vec<HopLimit>,
     /// Those that Terraform creates, from which Flux may take variables and values.
@@ -125,6 +131,31 @@ pub struct ServiceAccount {
     pub span: Span,
 }
 
+/// An object that a workload file describes, such as a storage class.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ClusterObject {
+    pub kind: String,
+    pub name: String,
+    pub namespace: Option<String>,
+    /// The ids of the operations that it causes; all of them, if empty.
+    pub operations: Vec<String>,
+    /// The kind and the name of the object that it is run together with.
+    pub refers_to: Option<(String, String)>,
+    pub credentials: ObjectCredentials,
+    /// It may be another program's.
+    pub is_tentative: bool,
+}
+
+/// Whose credentials the calls for an object are made with.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ObjectCredentials {
+    OfPod,
+    /// `NAMESPACE/NAME`
+    ServiceAccount(String),
+    /// An access key, or anything else that cannot be followed.
+    Own,
+}
+
 /// By the names that `--set` takes.
 pub type Settings = Vec<(String, Located<String>)>;
 
@@ -135,6 +166,7 @@ pub struct WorkloadFacts {
     pub workload: String,
     /// A node class's name. Each variant is simulated on its own, over the facts that have none.
     pub variant: Option<String>,
+    pub object: Option<ClusterObject>,
     /// Set if this installs the workload, rather than only configuring it.
     pub release: Option<Release>,
     pub version: Option<Located<String>>,
@@ -155,6 +187,7 @@ impl WorkloadFacts {
         Self {
             workload: workload.to_owned(),
             variant: None,
+            object: None,
             release: None,
             version: None,
             bounds: Vec::new(),
@@ -163,6 +196,20 @@ impl WorkloadFacts {
             tags: Vec::new(),
             selected_tags: Vec::new(),
             span: span.clone(),
+        }
+    }
+
+    /// Gives a setting its values, of which each is tried in turn.
+    pub fn set_each(&mut self, name: &str, values: Vec<Located<String>>) {
+        let Some(first) = values.first() else { return };
+        self.settings.retain(|(earlier, _)| earlier != name);
+        self.settings.push((name.to_owned(), first.clone()));
+        if values.len() < 2 {
+            return;
+        }
+        self.alternatives.resize(self.alternatives.len().max(values.len()), Settings::new());
+        for (alternative, value) in self.alternatives.iter_mut().zip(values) {
+            alternative.push((name.to_owned(), value));
         }
     }
 }
@@ -177,17 +224,19 @@ impl Cluster {
     /// The names and ARNs of the roles of node groups and node classes.
     pub fn roles_of_nodes(&self) -> impl Iterator<Item = &Located<String>> {
         let settings = self.workloads.iter().flat_map(|facts| &facts.settings);
-        let of_classes = settings.filter(|(name, _)| name == "node-role").map(|(_, role)| role);
+        let of_classes = settings.filter(|(name, _)| name == NODE_ROLE).map(|(_, role)| role);
         self.node_roles.iter().chain(of_classes)
     }
 
-    /// The names and ARNs of the roles that nodes and pods are given.
+    /// The names and ARNs of the roles that nodes and pods are given, or told to assume.
     pub fn roles(&self) -> impl Iterator<Item = &str> {
         let annotated = self.service_accounts.iter().flat_map(|account| &account.role_arn);
         let associated = self.pod_identities.iter().flat_map(|association| {
             std::iter::once(&association.role_arn).chain(&association.target_role_arn)
         });
-        let located = self.roles_of_nodes().chain(annotated);
+        let settings = self.workloads.iter().flat_map(|facts| &facts.settings);
+        let assumed = settings.filter(|(name, _)| name == Actor::AssumeRole.setting());
+        let located = self.roles_of_nodes().chain(annotated).chain(assumed.map(|(_, role)| role));
         located.map(|role| &role.value).chain(associated).map(String::as_str)
     }
 
@@ -227,6 +276,7 @@ impl Cluster {
         self.eks.extend(other.eks);
         self.addons.extend(other.addons);
         self.access.extend(other.access);
+        self.access_policies.extend(other.access_policies);
         self.fargate.extend(other.fargate);
         self.hop_limits.extend(other.hop_limits);
     }

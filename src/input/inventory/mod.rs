@@ -20,8 +20,9 @@ use crate::input::switches::SwitchedOff;
 use crate::text::Origin;
 use crate::text::{Assumption, Error, Gap, Located, SourceFile, Span};
 pub use cluster::{
-    AccessKind, AccessMapping, Cluster, EksCluster, FargateSelector, HopLimit, PodIdentity,
-    Release, ServiceAccount, Settings, WorkloadFacts,
+    AUTO_MODE, AccessKind, AccessMapping, Cluster, ClusterObject, EksCluster, FargateSelector,
+    HopLimit, NODE_ROLE, ObjectCredentials, PodIdentity, Release, ServiceAccount, Settings,
+    WorkloadFacts,
 };
 pub use coverage::{Unread, Unresolved};
 pub use directory::{Reference, nearest};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::settings::Given;
 use super::values::{at, may_hide};
-use super::{POD_IDENTITY_AGENT, role_annotation, text_or_hole, versions};
+use super::{POD_IDENTITY_AGENT, objects, role_annotation, text_or_hole, versions};
 use crate::input::inventory::{Inventory, Release, ServiceAccount, WorkloadFacts};
 use crate::text::{Located, Node, Span, hole};
 use crate::workload::{self, CLUSTER, Chart, Version, Workload};
@@ -38,7 +38,7 @@ fn name_and_version(chart: &str) -> (&str, Option<&str>) {
 /// The built-in workload that a chart installs.
 pub(super) fn installed_by(chart: &str) -> Option<Arc<Workload>> {
     let (name, _) = name_and_version(chart);
-    workload::built_ins_where(|entry| entry.chart == Some(name)).next()
+    workload::built_ins_where(|entry| entry.charts.contains(&name)).next()
 }
 
 /// Whether a release of `chart` says anything about a workload.
@@ -86,6 +86,7 @@ impl HelmRelease {
             inventory.cluster.service_accounts.push(account);
         }
         inventory.cluster.workloads.push(facts);
+        inventory.cluster.workloads.extend(objects::in_values(&workload, &self.values));
     }
 
     /// The account's name, and the role that the chart annotates it with.
@@ -107,7 +108,7 @@ impl HelmRelease {
             Some(create) if hole::any_in(&create.value) && role.is_some() => role = Some(create),
             _ => {}
         }
-        (name.unwrap_or_else(|| self.full_name(chart)), role)
+        (name.unwrap_or_else(|| self.full_name(chart) + &chart.account_suffix), role)
     }
 
     /// Helm's convention for naming a release's objects.
@@ -116,9 +117,10 @@ impl HelmRelease {
             let node = self.values.get(key).filter(|name| name.text() != Some(""))?;
             Some(text_or_hole(node, key).value)
         };
-        let release = self.name.as_ref().unwrap_or(&chart.name);
+        let own = name_and_version(&self.chart).0.to_owned();
+        let release = self.name.as_ref().unwrap_or(&own);
         let base = given("nameOverride");
-        let base = base.as_ref().or(chart.base_name.as_ref()).unwrap_or(&chart.name);
+        let base = base.as_ref().or(chart.base_name.as_ref()).unwrap_or(&own);
         let is_enough =
             if chart.always_adds_base_name { release == base } else { release.contains(base) };
         let name = match given("fullnameOverride").or_else(|| chart.full_name.clone()) {
@@ -152,4 +154,5 @@ pub fn values_file(values: &Node, inventory: &mut Inventory) {
     let mut facts = WorkloadFacts::new(&workload.name, &values.span);
     Given::of_values(chart, None, values).add_settings(&mut facts, inventory);
     inventory.cluster.workloads.push(facts);
+    inventory.cluster.workloads.extend(objects::in_values(&workload, values));
 }

@@ -3,12 +3,15 @@
 mod addon;
 mod argo;
 mod aws_auth;
+mod control_plane;
 mod flux;
 mod helm;
 mod karpenter;
+mod objects;
+mod paths;
 mod pods;
 mod settings;
-mod storage;
+mod tags;
 pub mod values;
 mod versions;
 
@@ -18,6 +21,7 @@ use crate::workload;
 pub use addon::Addon;
 pub use argo::values as argo_values;
 pub use aws_auth::{AWS_AUTH, map_role, map_roles};
+pub use control_plane::{AutoMode, add_secrets_key};
 pub use helm::{HelmRelease, is_known_chart};
 pub use values::set_value;
 pub use versions::{exact_version, name_and_tag};
@@ -68,13 +72,13 @@ fn reader(object: &Node) -> Option<Read> {
             aws_auth::config_map
         }
         ("apps", "Deployment" | "DaemonSet") if pods::is_known(object) => pods::read,
-        ("storage.k8s.io", "StorageClass") if storage::driver(object).is_some() => storage::class,
         // These are followed when all the files are known.
         ("kustomize.config.k8s.io" | "kustomize.toolkit.fluxcd.io", _) => |_, _| {},
         ("argoproj.io", "Application") => argo::application,
         ("argoproj.io", "ApplicationSet") => argo::application_set,
         ("helm.toolkit.fluxcd.io", "HelmRelease") => flux::release,
         ("source.toolkit.fluxcd.io", "OCIRepository") => flux::oci_repository,
+        _ if objects::is_known(object) => objects::read,
         _ => return None,
     })
 }

@@ -30,8 +30,15 @@ fn has_image(container: &Node, ending: &str) -> bool {
 /// A driver's DaemonSet has the image of its controller, but makes none of its calls.
 fn runs(object: &Node, container: &Node) -> Option<Arc<Workload>> {
     let is_on_every_node = object.text_at("kind") == Some("DaemonSet");
+    let command = container.items_at("args").first().and_then(Node::text).unwrap_or_default();
+    let makes_calls = |workload: &Arc<Workload>| {
+        workload.chart.as_ref().is_some_and(|chart| {
+            (chart.daemon_set || workload.runs_as == RunsAs::HostPod) == is_on_every_node
+                && chart.other_commands.iter().all(|other| other != command)
+        })
+    };
     workload::built_ins_where(|entry| entry.images.iter().any(|image| has_image(container, image)))
-        .find(|workload| (workload.runs_as == RunsAs::HostPod) == is_on_every_node)
+        .find(makes_calls)
 }
 
 pub fn read(object: &Node, inventory: &mut Inventory) {

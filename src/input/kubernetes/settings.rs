@@ -1,10 +1,10 @@
 //! A program's settings, from a chart's values and a container's environment and arguments.
 
-use super::text_or_hole;
 use super::values::{at, is_open, may_hide};
+use super::{tags, text_or_hole};
 use crate::input::inventory::{Inventory, WorkloadFacts};
 use crate::text::{Located, Node, Value, hole};
-use crate::workload::{CLUSTER, Chart, ChartValue, Version};
+use crate::workload::{CLUSTER, Chart, ChartValue, TAGS, Tags, Version};
 
 type Named = Vec<(String, Located<String>)>;
 
@@ -82,17 +82,33 @@ impl<'a> Given<'a> {
         }
     }
 
-    fn find(&self, value: &ChartValue) -> Option<Located<String>> {
-        let last = |all: &Named, name: &Option<String>| {
-            let (_, found) = all.iter().rfind(|(other, _)| Some(other) == name.as_ref())?;
-            Some(found.clone())
+    /// Every value that is given in the way that wins.
+    fn find(&self, value: &ChartValue) -> Vec<Located<String>> {
+        let named = |all: &Named, name: &Option<String>| {
+            let own = all.iter().filter(|(other, _)| Some(other) == name.as_ref());
+            Vec::from_iter(own.map(|(_, found)| found.clone()))
         };
-        let in_values = || {
-            let path = value.path.as_ref()?;
-            Some(text_or_hole(at(self.values?, path)?, path))
-        };
-        let found = last(&self.flags, &value.flag).or_else(|| last(&self.env, &value.env));
-        found.or_else(in_values).filter(|found| !found.value.is_empty())
+        let mut in_values = Vec::new();
+        if let Some((path, node)) = value.path.as_ref().zip(self.node(value)) {
+            in_values.extend(node.items().iter().map(|item| text_or_hole(item, path)));
+        }
+        let ways = [named(&self.flags, &value.flag), named(&self.env, &value.env), in_values];
+        let mut found = ways.into_iter().find(|found| !found.is_empty()).unwrap_or_default();
+        if !value.filter {
+            found = Vec::from_iter(found.pop());
+        }
+        found.retain(|found| !found.value.is_empty());
+        found
+    }
+
+    fn node(&self, value: &ChartValue) -> Option<&Node> {
+        at(self.values?, value.path.as_ref()?)
+    }
+
+    fn tags(&self, value: &ChartValue) -> Tags {
+        let flags = self.flags.iter().filter(|(name, _)| Some(name) == value.flag.as_ref());
+        let in_flags = flags.flat_map(|(_, text)| tags::in_text(&text.value));
+        self.node(value).into_iter().flat_map(tags::read).chain(in_flags).collect()
     }
 
     /// Adds the settings that are given, and returns the cluster's name as the program is told it.
@@ -103,13 +119,13 @@ impl<'a> Given<'a> {
     ) -> Option<Located<String>> {
         let mut cluster = None;
         for value in self.chart.values(self.version) {
-            let Some(found) = self.find(value) else { continue };
-            let name = value.setting.get_ref();
-            if name == CLUSTER {
-                cluster = Some(found);
-            } else {
-                facts.settings.retain(|(earlier, _)| earlier != name);
-                facts.settings.push((name.clone(), meaning(value, found)));
+            match value.setting.get_ref().as_str() {
+                CLUSTER => cluster = self.find(value).pop().or(cluster),
+                TAGS => facts.tags.extend(self.tags(value)),
+                name => {
+                    let found = self.find(value).into_iter();
+                    facts.set_each(name, found.map(|found| meaning(value, found)).collect());
+                }
             }
         }
         // A hole that only stands for a value of unknown shape matches no name elsewhere.
@@ -122,7 +138,7 @@ impl<'a> Given<'a> {
 
     /// Adds the settings that follow from what is left out. They are unknown if it may be unread.
     pub fn add_unset(&self, facts: &mut WorkloadFacts) {
-        for value in self.chart.values(self.version).filter(|value| self.find(value).is_none()) {
+        for value in self.chart.values(self.version).filter(|value| self.find(value).is_empty()) {
             let (name, Some(unset)) = (value.setting.get_ref(), &value.if_unset) else { continue };
             let value =
                 if self.is_complete { unset.clone() } else { hole::new(hole::Kind::Text, name) };
@@ -133,11 +149,16 @@ impl<'a> Given<'a> {
 
 fn pairs(map: &Node) -> Named {
     let entries = map.entries().iter().filter(|entry| !matches!(entry.value.value, Value::Null));
-    entries.map(|entry| (entry.key.clone(), text_or_hole(&entry.value, &entry.key))).collect()
+    let mut pairs = Named::new();
+    for entry in entries {
+        let values = entry.value.items().iter();
+        pairs.extend(values.map(|value| (entry.key.clone(), text_or_hole(value, &entry.key))));
+    }
+    pairs
 }
 
 /// The setting's value, for the text that is given.
-pub fn meaning(value: &ChartValue, found: Located<String>) -> Located<String> {
+fn meaning(value: &ChartValue, found: Located<String>) -> Located<String> {
     let meant = if found.value.eq_ignore_ascii_case("false") {
         value.if_false.as_ref()
     } else if value.if_false.is_some() && hole::any_in(&found.value) {

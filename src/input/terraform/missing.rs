@@ -21,7 +21,9 @@ pub fn report(modules: &[Rc<Module>], evaluator: &mut Evaluator<'_>, collector: 
         });
         doubt_roles(module, missing, evaluator, collector);
         if let Some(name) = evaluator.created_cluster(module) {
-            collector.sketch_cluster(name);
+            let mut names = ["compute_config", "cluster_compute_config"].iter();
+            collector
+                .sketch_cluster(name, names.find_map(|x| evaluator.module_argument(module, x)));
             addons(module, evaluator, collector);
         }
     }

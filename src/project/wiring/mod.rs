@@ -60,6 +60,7 @@ impl Wiring<'_> {
     pub fn problems(&self) -> Vec<Problem> {
         let own = match self.workload.runs_as {
             RunsAs::Node => self.about_joining(),
+            RunsAs::Cluster => None,
             RunsAs::Pod | RunsAs::HostPod => self.about_credentials(),
         };
         own.into_iter().chain(self.disagreements()).collect()

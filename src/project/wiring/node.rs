@@ -2,17 +2,26 @@
 
 use super::{JOIN_THE_CLUSTER, Problem, Wiring};
 use crate::iam::policy::{Arn, Truth, same_text};
-use crate::input::inventory::{AccessKind, AccessMapping, Identity};
+use crate::input::inventory::{AccessKind, AccessMapping, Cluster, Identity};
+use crate::project::cluster_role::is_for_auto_mode_nodes;
 use crate::text::{Gap, Located, hole};
 
 const NODE_ENTRY_TYPES: [&str; 4] = ["EC2_LINUX", "EC2_WINDOWS", "EC2", "HYBRID_LINUX"];
 
+const AUTO_MODE_POLICY: &str = "AmazonEKSAutoNodePolicy";
+const AUTO_MODE_ENTRY: &str = "of type `EC2` with the access policy `AmazonEKSAutoNodePolicy`";
+
 impl Wiring<'_> {
-    pub(super) fn about_joining(&self) -> Option<Problem> {
+    pub fn about_joining(&self) -> Option<Problem> {
         let (role, cluster) = (self.subject.identity.as_ref()?, &self.subject.inventory.cluster);
         let mode = cluster.eks.iter().find_map(|cluster| cluster.authentication_mode.as_ref());
         let own = cluster.access.iter().filter(|mapping| names(&mapping.role_arn.value, role));
-        let faults: Option<Vec<_>> = own.map(|mapping| fault(mapping, mode)).collect();
+        let is_auto_mode = is_for_auto_mode_nodes(&self.subject.inventory, role);
+        let own_fault = |mapping| {
+            let of_auto_mode = || auto_mode_fault(mapping, role, cluster).filter(|_| is_auto_mode);
+            of_auto_mode().or_else(|| fault(mapping, mode))
+        };
+        let faults: Option<Vec<_>> = own.map(own_fault).collect();
         if let Some(problem) = faults?.into_iter().next() {
             return Some(problem);
         }
@@ -30,7 +39,10 @@ impl Wiring<'_> {
             "no access entry or `aws-auth` mapping in the inputs lets `{}` into the cluster",
             role.label()
         );
-        let remedy = "add an access entry of type `EC2_LINUX`, or pass the files that do; `aws eks list-access-entries` shows those that exist";
+        let entry = if is_auto_mode { AUTO_MODE_ENTRY } else { "of type `EC2_LINUX`" };
+        let remedy = format!(
+            "add an access entry {entry}, or pass the files that do; `aws eks list-access-entries` shows those that exist"
+        );
         let other = Some((place.clone(), "it is not given access here".to_owned()));
         Some(Problem {
             other,
@@ -47,6 +59,36 @@ fn names(text: &str, role: &Identity) -> bool {
         }
         None => text == role.name || text == role.arn,
     }
+}
+
+/// Why a mapping lets no node of Auto Mode in.
+fn auto_mode_fault(mapping: &AccessMapping, role: &Identity, cluster: &Cluster) -> Option<Problem> {
+    let gap = |reason: String, span| {
+        Gap::new(reason, span).with_remedy(format!("give it an access entry {AUTO_MODE_ENTRY}"))
+    };
+    let kind = match &mapping.kind {
+        AccessKind::Automatic => return None,
+        AccessKind::Entry(kind) => kind,
+        AccessKind::AwsAuth { .. } => {
+            let reason = "Auto Mode's nodes do not join through `aws-auth`".to_owned();
+            return Some(Problem::wrong(JOIN_THE_CLUSTER, gap(reason, &mapping.role_arn.span)));
+        }
+    };
+    if same_text(&kind.value, "EC2") == Truth::No {
+        let reason =
+            format!("the access entry of Auto Mode's node role is of type `{}`", kind.value);
+        return Some(Problem::wrong(JOIN_THE_CLUSTER, gap(reason, &kind.span)));
+    }
+    let may_have_it = cluster.access_policies.iter().any(|(principal, policy)| {
+        (names(principal, role) || hole::whole(principal).is_some())
+            && (policy.ends_with(AUTO_MODE_POLICY) || hole::whole(policy).is_some())
+    });
+    if may_have_it {
+        return None;
+    }
+    let reason =
+        format!("the inputs do not give the node role's access entry `{AUTO_MODE_POLICY}`");
+    Some(Problem::missing(JOIN_THE_CLUSTER, gap(reason, &mapping.role_arn.span)))
 }
 
 /// Why a mapping lets no node in.

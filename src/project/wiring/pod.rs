@@ -5,7 +5,7 @@ use crate::iam::policy::{Arn, Glob, Truth, same_text};
 use crate::input::inventory::{Identity, PodIdentity};
 use crate::input::terraform::cluster_of_issuer;
 use crate::project::assume_role::{issuer_region, providers};
-use crate::project::binding::{self, Binding, POD_IDENTITY, gives};
+use crate::project::binding::{self, Binding, POD_IDENTITY, gives, role_trusts};
 use crate::text::{Gap, Span, hole, words};
 use crate::workload::RunsAs;
 
@@ -34,7 +34,7 @@ impl Wiring<'_> {
         self.subject
             .identity
             .as_ref()
-            .is_some_and(|role| trusts(role, "ec2.") && !binding::trusts_pods(role))
+            .is_some_and(|role| role_trusts(role, "ec2.") && !binding::trusts_pods(role))
     }
 
     fn about_service_account(&self) -> Option<Problem> {
@@ -71,10 +71,10 @@ impl Wiring<'_> {
             Some(binding) => (binding.service_account(), binding.span()),
             None => (self.link.stated.clone()?, &release?.span),
         };
-        if trusts(role, "ec2.") || !role.defined {
+        if role_trusts(role, "ec2.") || !role.defined {
             return None;
         }
-        let (reason, remedy) = if trusts(role, POD_IDENTITY) {
+        let (reason, remedy) = if role_trusts(role, POD_IDENTITY) {
             (
                 format!("no Pod Identity association in the inputs gives `{}` to `{account}`", role.label()),
                 "add one, or pass the files that define it; `aws eks list-pod-identity-associations` shows those that exist".to_owned(),
@@ -237,8 +237,4 @@ impl Wiring<'_> {
             Gap::new(reason, &too_low.limit.span).with_remedy(remedy),
         ))
     }
-}
-
-fn trusts(role: &Identity, service: &str) -> bool {
-    role.trust.iter().any(|trust| binding::trusts_service(&trust.policy, service))
 }

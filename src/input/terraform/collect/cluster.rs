@@ -18,6 +18,13 @@ pub fn reader(kind: &str) -> Option<Read> {
         "aws_eks_pod_identity_association" => pod_identity,
         "aws_eks_addon" => addon,
         "kubernetes_service_account" | "kubernetes_service_account_v1" => service_account,
+        "kubernetes_storage_class" | "kubernetes_storage_class_v1" => storage_class,
+        "kubernetes_persistent_volume" | "kubernetes_persistent_volume_v1" => {
+            |collector, resource| collector.object_with_spec("PersistentVolume", resource)
+        }
+        "kubernetes_service" | "kubernetes_service_v1" => {
+            |collector, resource| collector.object_with_spec("Service", resource)
+        }
         "kubernetes_manifest" => {
             |collector, resource| collector.manifest(&resource.argument("manifest"))
         }
@@ -34,15 +41,18 @@ pub fn reader(kind: &str) -> Option<Read> {
 fn cluster(collector: &mut Collector, cluster: &mut dyn Resource) {
     let name = cluster.argument("name");
     let access = cluster.argument("access_config").listed().pop();
-    let may_be_on = |compute: &Value| {
-        let switch = compute.field("enabled");
-        !switch.is_null() && switch.to_bool().unwrap_or(true)
-    };
+    let is_auto_mode = collector.auto_mode(&cluster.argument("compute_config"));
+    for encryption in cluster.argument("encryption_config").listed() {
+        let providers = encryption.field("provider").listed();
+        for key in providers.iter().filter_map(|provider| provider.field("key_arn").located()) {
+            kubernetes::add_secrets_key(key, &mut collector.inventory);
+        }
+    }
     let created = name.located().map(|name| EksCluster {
         name,
         role_arn: cluster.setting("role_arn"),
         authentication_mode: access.and_then(|block| block.field("authentication_mode").located()),
-        is_auto_mode: cluster.argument("compute_config").listed().iter().any(may_be_on),
+        is_auto_mode,
     });
     collector.inventory.cluster.eks.extend(created);
     collector.cluster_names.push(name);
@@ -51,7 +61,7 @@ fn cluster(collector: &mut Collector, cluster: &mut dyn Resource) {
 fn config_map(collector: &mut Collector, resource: &mut dyn Resource) {
     let Some(metadata) = resource.argument("metadata").listed().pop() else { return };
     if metadata.field("namespace").as_str() == Some("flux-system") {
-        collector.object("ConfigMap", &metadata, resource.argument("data"));
+        collector.object("ConfigMap", &metadata, ("data", resource.argument("data")));
     }
     if metadata.field("name").as_str() != Some(kubernetes::AWS_AUTH) {
         return;
@@ -100,19 +110,53 @@ fn addon(collector: &mut Collector, addon: &mut dyn Resource) {
 
 fn service_account(collector: &mut Collector, resource: &mut dyn Resource) {
     for metadata in resource.argument("metadata").listed() {
-        collector.object("ServiceAccount", &metadata, Value::null(&metadata.span));
+        collector.object("ServiceAccount", &metadata, ("data", Value::null(&metadata.span)));
     }
 }
 
+fn storage_class(collector: &mut Collector, class: &mut dyn Resource) {
+    let Some(metadata) = class.argument("metadata").listed().pop() else { return };
+    let text = |text| Value::text(text, &metadata.span);
+    let fields = [
+        ("apiVersion", text("storage.k8s.io/v1")),
+        ("kind", text("StorageClass")),
+        ("metadata", metadata.present()),
+        ("provisioner", class.argument("storage_provisioner")),
+        ("parameters", class.argument("parameters")),
+    ];
+    collector.manifest(&Value::record(fields, &metadata.span));
+}
+
 impl Collector {
+    /// Adds what a `compute_config` says, and tells whether Auto Mode is or may be on.
+    fn auto_mode(&mut self, config: &Value) -> bool {
+        let may_be_on = |compute: &Value| {
+            let switch = compute.field("enabled");
+            !switch.is_null() && switch.to_bool().unwrap_or(true)
+        };
+        let Some(compute) = config.listed().into_iter().find(may_be_on) else { return false };
+        let auto_mode = kubernetes::AutoMode {
+            node_role: compute.field("node_role_arn").located(),
+            has_node_pools: !compute.field("node_pools").listed().is_empty(),
+            span: compute.field("enabled").span,
+        };
+        auto_mode.add_to(&mut self.inventory);
+        true
+    }
+
+    fn object_with_spec(&mut self, kind: &str, resource: &mut dyn Resource) {
+        let Some(metadata) = resource.argument("metadata").listed().pop() else { return };
+        self.object(kind, &metadata, ("spec", resource.argument("spec")));
+    }
+
     /// An object that a resource of the Kubernetes provider describes.
-    fn object(&mut self, kind: &str, metadata: &Value, data: Value) {
+    fn object(&mut self, kind: &str, metadata: &Value, body: (&str, Value)) {
         let text = |text| Value::text(text, &metadata.span);
         let fields = [
             ("apiVersion", text("v1")),
             ("kind", text(kind)),
             ("metadata", metadata.present()),
-            ("data", data),
+            body,
         ];
         self.manifest(&Value::record(fields, &metadata.span));
     }
@@ -146,12 +190,13 @@ impl Collector {
     }
 
     /// A cluster that a module which was not read is known to create.
-    pub fn sketch_cluster(&mut self, name: Value) {
+    pub fn sketch_cluster(&mut self, name: Value, compute_config: Option<Value>) {
+        let is_auto_mode = compute_config.is_some_and(|config| self.auto_mode(&config));
         self.inventory.cluster.eks.extend(name.located().map(|name| EksCluster {
             name,
             role_arn: None,
             authentication_mode: None,
-            is_auto_mode: false,
+            is_auto_mode,
         }));
         self.cluster_names.push(name);
     }

@@ -20,6 +20,7 @@ pub fn reader(kind: &str) -> Option<Read> {
         "aws_autoscaling_group" => self_managed_group,
         "aws_launch_template" => launch_template,
         "aws_eks_access_entry" => access_entry,
+        "aws_eks_access_policy_association" => access_policy,
         "aws_eks_fargate_profile" => fargate_profile,
         _ => return None,
     })
@@ -64,6 +65,11 @@ fn access_entry(collector: &mut Collector, entry: &mut dyn Resource) {
     if let Some(role) = entry.argument("principal_arn").located() {
         collector.inventory.cluster.add_access_entry(role, entry.argument("type").located());
     }
+}
+
+fn access_policy(collector: &mut Collector, association: &mut dyn Resource) {
+    let given = association.setting("principal_arn").zip(association.setting("policy_arn"));
+    collector.inventory.cluster.access_policies.extend(given);
 }
 
 fn fargate_profile(collector: &mut Collector, profile: &mut dyn Resource) {
