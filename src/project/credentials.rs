@@ -9,7 +9,7 @@ use crate::iam::eval::{self, Context, Decision, KeyValue, Layers, Request, Unsta
 use crate::iam::policy::{Glob, Policy, Truth, same_text};
 use crate::text::hole::{self, Kind};
 use crate::text::{Flag, Remarks};
-use crate::workload::{Actor, Deployment, RunsAs, Workload};
+use crate::workload::{Actor, Check, Deployment, RunsAs, Workload};
 
 /// Only the credentials that an instance gets from its metadata service carry these.
 const INSTANCE_KEYS: [&str; 4] = [
@@ -18,6 +18,8 @@ const INSTANCE_KEYS: [&str; 4] = [
     "aws:Ec2InstanceSourceVpc",
     "aws:Ec2InstanceSourcePrivateIPv4",
 ];
+
+const TAG_SESSION: &str = "sts:TagSession";
 
 const ASSOCIATED_ELSEWHERE: &str =
     "the role trusts Pod Identity, so an association for it is taken to exist outside the inputs";
@@ -32,6 +34,7 @@ pub struct Credentials {
     /// The keys that every later request carries.
     keys: Context,
     principal_tags_complete: bool,
+    has_transitive_tags: bool,
 }
 
 /// What is known of a run when its credentials are worked out.
@@ -89,6 +92,8 @@ impl CredentialChain<'_> {
             service_account,
             checks: checks.unwrap_or_default(),
             keys,
+            has_transitive_tags: mechanism == Some(Mechanism::PodIdentity)
+                && self.assume_role().sends_session_tags(),
             principal_tags_complete: mechanism.is_some()
                 && identity.is_some_and(|identity| identity.tags.is_some()),
         }
@@ -246,8 +251,24 @@ impl Credentials {
         }
         self.checks.iter_mut().for_each(|(request, _)| request.context.set_request_tags(tags));
         if let Some((request, layers)) = self.checks.first().cloned() {
-            self.checks.push((Request { action: "sts:TagSession".to_owned(), ..request }, layers));
+            self.checks.push((Request { action: TAG_SESSION.to_owned(), ..request }, layers));
         }
+    }
+
+    /// Pod Identity's session tags pass on to any role that the pod assumes, which has to admit them.
+    pub fn pass_on_tags(&self, checks: &mut Vec<Check>) {
+        let is_tagged = |check: &Check| check.request.action == TAG_SESSION;
+        if !self.has_transitive_tags || checks.iter().any(is_tagged) {
+            return;
+        }
+        let assuming = checks.iter().filter(|check| check.request.action == "sts:AssumeRole");
+        let tagging = assuming.map(|check| Check {
+            name: check.name.replace(&check.request.action, TAG_SESSION),
+            request: Request { action: TAG_SESSION.to_owned(), ..check.request.clone() },
+            why: Some("Pod Identity's session tags pass on to the assumed role".to_owned()),
+            ..check.clone()
+        });
+        checks.extend(tagging.collect::<Vec<_>>());
     }
 
     /// Adds the session's keys to a request that does not state them.

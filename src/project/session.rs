@@ -88,6 +88,7 @@ impl<'a> Session<'a> {
         };
         let mut credentials = chain.credentials(remarks);
         credentials.tag_session(&plan.session_tags);
+        credentials.pass_on_tags(&mut plan.checks);
         plan.checks.iter_mut().for_each(|check| credentials.stamp(&mut check.request));
         Ok((plan, credentials))
     }

@@ -120,7 +120,14 @@ impl Workload {
         let mut given = BTreeMap::new();
         for (name, value) in &deployment.settings {
             let takes_holes = |kind| matches!(kind, SettingKind::Text | SettingKind::Number);
-            if hole::any_in(value) && self.setting(name).is_some_and(|it| !takes_holes(it.kind)) {
+            let versions = self.setting(name).and_then(|setting| setting.versions);
+            if let Some((versions, version)) = versions.zip(deployment.version)
+                && !versions.contains(version)
+            {
+                notes.push(format!("`{name}` has no effect in {version}"));
+            } else if hole::any_in(value)
+                && self.setting(name).is_some_and(|it| !takes_holes(it.kind))
+            {
                 notes.push(format!(
                     "the inputs leave `{name}` open, so its default is used; pass `--set {name}=VALUE`"
                 ));

@@ -32,6 +32,8 @@ pub struct Setting {
     pub(super) name_only: bool,
     /// The value that a new policy is written for when none is given.
     pub(super) usual: Option<Spanned<String>>,
+    /// The versions that read it, if not all.
+    pub(super) versions: Option<Range>,
     /// A switch that is on during an upgrade from one of these versions.
     pub(super) on_after: Option<Range>,
     #[serde(default)]
