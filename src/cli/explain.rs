@@ -12,12 +12,13 @@ const EXAMPLES: &str = "\
 Examples:
   kubectl logs -n kube-system deploy/karpenter | iamcheck explain ./infra --error -
   iamcheck explain policy.json --scp scp.json --workload karpenter@1.8 --error error.txt
-  iamcheck explain --managed AmazonEKS_CNI_Policy --error events.txt";
+  iamcheck explain --managed AmazonEKS_CNI_Policy --error events.txt
+  iamcheck explain --error ticket.txt";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// Policies, templates, manifests or folders
+    /// Policies, templates, manifests or folders [default: the documents in the paste]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// A pasted error, a log, events or CloudTrail records; `-` is standard input
@@ -38,11 +39,12 @@ pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
     }
     let (project, mut diagnosis) =
         explain::explain(args.setup.inputs(&args.paths)?, &args.error, args.workload.as_deref())?;
-    diagnosis.simulation.results = fix::suggest_for_error(&project, diagnosis.simulation.results)?;
+    let results = &mut diagnosis.answer.simulation.results;
+    *results = fix::suggest_for_error(&project, std::mem::take(results))?;
     match args.output.format {
         Format::Text => console.print(&report::text(&diagnosis, args.output.verbose)),
         Format::Json => console.print_json(&report::Document::new(&diagnosis)),
         Format::Markdown => console.print(&report::markdown(&diagnosis, args.output.verbose)),
     }
-    Ok(diagnosis.verdict.into())
+    Ok(diagnosis.verdict().into())
 }

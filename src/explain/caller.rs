@@ -1,15 +1,15 @@
 //! Whose policies a message is held against.
 
 use super::from_error::restored;
-use super::{Paste, Program};
+use super::{Answer, Doubt, Paste, Program, matching};
 use crate::iam::eval::{Caller, CallerKind};
-use crate::iam::policy::{Truth, same_text};
+use crate::iam::policy::{PrincipalPattern, Truth, same_text};
 use crate::input::errors::{Denial, redaction};
 use crate::input::inventory::Identity;
-use crate::project::recognise;
 use crate::project::{Installation, choose_all};
 use crate::project::{Setup, Subject, choose};
-use crate::text::{Error, Flag, Remarks, hole};
+use crate::project::{binding, recognise};
+use crate::text::{Error, Flag, distinct, hole};
 use crate::workload::Place;
 
 /// Whether `identity` may be the role called `name`, with holes or redactions on either side.
@@ -32,19 +32,65 @@ pub fn chosen<'a>(
     Ok(all.into_iter().map(|installation| installation.subject).collect())
 }
 
+/// The same, or where that leaves a choice, the one role that the paste points to.
+fn likeliest<'a>(
+    paste: &Paste<'a>,
+    setup: &Setup,
+    program: Option<&Program>,
+    denial: &Denial,
+) -> Result<Vec<Subject<'a>>, Error> {
+    let error = match chosen(paste, setup, program) {
+        Err(error) if setup.role.is_none() => error,
+        other => return other,
+    };
+    let (role, why) = match (&*named_in_paste(paste), &*naming_the_service(paste, denial)) {
+        ([only], _) => (*only, "is named in the paste"),
+        (_, [only]) => (*only, "is the only one with policies for this service"),
+        _ => return Err(error),
+    };
+    let claim = format!("the role `{}` {why}", role.label());
+    Ok(vec![Subject::of_identity(paste.inventory, role).because(Flag::Role.overrides(claim))])
+}
+
+/// The roles whose ARNs are in the paste.
+pub fn named_in_paste<'a>(paste: &Paste<'a>) -> Vec<&'a Identity> {
+    let text = paste.incident.text.as_deref().unwrap_or_default();
+    let names = text.split("role/").skip(1).filter_map(|rest| {
+        rest.split(|c: char| !c.is_ascii_alphanumeric() && !"+=.@_-".contains(c)).next()
+    });
+    let names = distinct(names);
+    paste.inventory.roles().filter(|role| names.contains(&role.name.as_str())).collect()
+}
+
+/// The roles whose own policies have an action of the service that was called.
+pub fn naming_the_service<'a>(paste: &Paste<'a>, denial: &Denial) -> Vec<&'a Identity> {
+    let action = denial.action.clone().or_else(|| matching::action_of_call(denial));
+    let Some(service) = action.as_deref().and_then(|action| action.split_inclusive(':').next())
+    else {
+        return Vec::new();
+    };
+    let has_it = |role: &&Identity| {
+        let statements = role.policies.iter().flat_map(|named| &named.policy.statements);
+        let mut actions =
+            statements.flat_map(|statement| &statement.actions).flat_map(|clause| &clause.items);
+        actions.any(|action| action.text.starts_with(service))
+    };
+    paste.inventory.identities.iter().filter(has_it).collect()
+}
+
 /// The caller's role in each scope that has it, and otherwise those that are [`chosen`].
 pub fn subjects<'a>(
     paste: &Paste<'a>,
     setup: &Setup,
     program: Option<&Program>,
     denial: &Denial,
-    remarks: &mut Remarks,
+    answer: &mut Answer,
 ) -> Result<Vec<Subject<'a>>, Error> {
     let inventory = paste.inventory;
     let caller =
         setup.principal.clone().or_else(|| denial.caller()).filter(Caller::is_in_an_account);
     let (Some(caller), None) = (caller, &setup.role) else {
-        return chosen(paste, setup, program);
+        return likeliest(paste, setup, program, denial);
     };
     let mut named: Vec<_> =
         inventory.identities.iter().filter(|it| may_be(it, &caller.name)).collect();
@@ -62,13 +108,16 @@ pub fn subjects<'a>(
         return Ok(named.into_iter().map(as_caller).collect());
     }
     let setup = Setup { principal: Some(caller.clone()), ..setup.clone() };
-    let chosen =
-        if is_exact { choose_all(inventory, &setup, None) } else { chosen(paste, &setup, program) };
+    let chosen = match (is_exact, redaction::any_in(&caller.name)) {
+        (true, _) => choose_all(inventory, &setup, None),
+        (_, true) => likeliest(paste, &setup, program, denial),
+        _ => chosen(paste, &setup, program),
+    };
     if !named.is_empty() || redaction::any_in(&caller.name) || inventory.identities.is_empty() {
         return chosen;
     }
     let Ok(subjects) = chosen else {
-        remarks.note(format!(
+        answer.lead(format!(
             "the caller, `{}`, is none of the roles in the inputs; pass the files that define it, or choose a role with `--role`",
             caller.name
         ));
@@ -76,7 +125,8 @@ pub fn subjects<'a>(
     };
     let others = subjects.iter().flat_map(|subject| &subject.identity);
     for other in others.filter(|other| hole::whole(&other.name).is_none()) {
-        remarks.note(format!(
+        answer.doubt = Some(Doubt::Caller);
+        answer.lead(format!(
             "AWS denied `{}`, which is not in the inputs, so `{}` was tried in its place; if that is the role meant, the caller is not getting it",
             caller.name,
             other.label()
@@ -101,4 +151,36 @@ pub fn principal(denial: &Denial, subject: &Subject<'_>, place: &Place) -> Optio
         caller.arn = restored(role, place);
     }
     Some(caller).filter(|caller| caller.is_in_an_account())
+}
+
+/// Where a resource's policy is all that is given, the caller is the one role or user that it names.
+pub fn admitted_by_resource(
+    subject: &Subject<'_>,
+    setup: &Setup,
+    denial: &Denial,
+) -> Option<Setup> {
+    let is_known = denial.principal.is_some() || setup.principal.is_some();
+    if is_known || !subject.is_nobody() || !setup.layers.identity.is_empty() {
+        return None;
+    }
+    let loose = subject.inventory.unattached().filter(|named| named.kind.has_principals());
+    let policies = loose.map(|named| &named.policy).chain(&setup.layers.resource);
+    let arns =
+        distinct(policies.flat_map(|policy| binding::trusted(policy)).filter_map(|principal| {
+            match principal {
+                PrincipalPattern::Arn(arn) => Some(arn.clone()),
+                _ => None,
+            }
+        }));
+    let [only] = arns.as_slice() else { return None };
+    let (caller, mut setup) = (Caller::parse(only)?, setup.clone());
+    setup.account = setup.account.or(Some(caller.account.clone()));
+    setup.principal = Some(caller);
+    setup.assumptions.push(
+        format!(
+            "the caller is `{only}`, the only one that the resource's policy names (--principal)"
+        )
+        .into(),
+    );
+    Some(setup)
 }

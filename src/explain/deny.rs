@@ -1,64 +1,106 @@
 //! One deny message → the checks that account for it.
 
-use super::candidates::{self, Assignment, Candidate, Candidates};
 use super::evidence::{self, Fit};
-use super::workload::{self, Release};
-use super::{Paste, Program, caller, from_error, matching, other_causes, trust};
-use crate::iam::catalog;
-use crate::iam::causes::NoBackground;
+use super::search::{Attempt, Search};
+use super::{
+    Answer, Doubt, Paste, Program, caller, from_error, guardrails, matching, other_causes, trust,
+    wiring, workload,
+};
 use crate::iam::eval::Layer;
 use crate::input::errors::Denial;
-use crate::project::Installation;
-use crate::project::{Setup, Stack, Subject};
-use crate::simulate::run::Runner;
-use crate::simulate::{CheckResult, Simulation, Verdict, call};
-use crate::text::{Error, Errors, Flag, distinct, words};
-use crate::workload::{Check, Place};
+use crate::project::{Setup, Subject};
+use crate::simulate::{CheckResult, Verdict};
+use crate::text::Errors;
 
-pub fn explain(paste: &Paste<'_>, denial: &Denial) -> Result<Simulation, Errors> {
+pub fn explain(paste: &Paste<'_>, denial: &Denial) -> Result<Answer, Errors> {
     let program = workload::of(paste, denial);
     let setup = program.map_or(paste.setup, |program| &program.setup);
-    let mut all = Simulation::default();
+    let mut all = Answer::default();
     if let Some(mechanism) = matching::mechanism(denial) {
         for subject in trust::subjects(paste, program, setup, denial)? {
-            all.absorb(trust::explain(subject, setup, program, denial, mechanism)?);
+            all.merge(trust::explain(paste, subject, program, denial, mechanism)?);
         }
         return Ok(all);
     }
-    let subjects = caller::subjects(paste, setup, program, denial, &mut all.remarks)?.into_iter();
-    let attempts = subjects.map(|subject| explain_as(subject, setup, program, denial));
-    let mut attempts = attempts.collect::<Result<Vec<_>, _>>()?;
-    // Of several installations, those that would give this error are the ones that it is about.
-    if attempts.iter().any(Attempt::accounts) {
-        attempts.retain(Attempt::accounts);
+    let mut attempts = Vec::new();
+    for subject in caller::subjects(paste, setup, program, denial, &mut all)? {
+        attempts.push(with_guardrails(paste, subject, setup, program, denial)?);
     }
-    attempts.into_iter().for_each(|attempt| all.absorb(attempt.simulation));
-    Ok(all)
+    // Of several installations, those that would give this error are the ones that it is about.
+    if attempts.iter().any(|(fit, _)| *fit <= Fit::Likely) {
+        attempts.retain(|(fit, _)| *fit <= Fit::Likely);
+    }
+    attempts.into_iter().for_each(|(_, answer)| all.merge(answer));
+    Ok(with_own_role(paste, program, denial, all))
 }
 
-fn explain_as(
+/// A pod that called as its node was denied for that reason, if its own role is there for the call.
+fn with_own_role(
+    paste: &Paste<'_>,
+    program: Option<&Program>,
+    denial: &Denial,
+    found: Answer,
+) -> Answer {
+    let Some(caller) = denial.caller().filter(|caller| caller.instance_id().is_some()) else {
+        return found;
+    };
+    let mut unused = wiring::on_the_node(paste, program, &caller);
+    if program.is_none() {
+        let meant = caller::naming_the_service(paste, denial);
+        unused
+            .simulation
+            .results
+            .retain(|result| meant.iter().any(|role| Some(role.label()) == result.role.as_deref()));
+    }
+    if unused.simulation.verdict() == Verdict::Deny { unused } else { found }
+}
+
+/// An SCP or a boundary among the inputs is tried if AWS blames its kind, or if nothing else accounts for the deny.
+fn with_guardrails(
+    paste: &Paste<'_>,
     subject: Subject<'_>,
     setup: &Setup,
     program: Option<&Program>,
     denial: &Denial,
-) -> Result<Attempt, Errors> {
+) -> Result<(Fit, Answer), Errors> {
+    let Some((limited, under)) = guardrails::applied(&subject, setup, denial) else {
+        return explain_as(paste, subject, setup, program, denial);
+    };
+    let with = explain_as(paste, limited, &under, program, denial)?;
+    if denial.layer.is_some() {
+        return Ok(with);
+    }
+    let without = explain_as(paste, subject, setup, program, denial)?;
+    Ok(if with.0 < without.0 { with } else { without })
+}
+
+fn explain_as(
+    paste: &Paste<'_>,
+    subject: Subject<'_>,
+    setup: &Setup,
+    program: Option<&Program>,
+    denial: &Denial,
+) -> Result<(Fit, Answer), Errors> {
     let workload = program.map(|program| &*program.selection.workload);
-    let mut simulation = Simulation::default();
-    let (mut setup, place) = from_error::settle(setup, &subject, workload, denial, &mut simulation);
+    let mut answer = Answer::default();
+    let simulation = &mut answer.simulation;
+    let admitted = caller::admitted_by_resource(&subject, setup, denial);
+    let setup = admitted.as_ref().unwrap_or(setup);
+    let (mut setup, place) = from_error::settle(setup, &subject, workload, denial, simulation);
     setup.principal = setup.principal.or_else(|| caller::principal(denial, &subject, &place));
     if subject.policies.is_empty() {
-        assume_identity(&mut setup, denial);
+        guardrails::assume_identity(&mut setup, denial);
     }
     let search = Search { denial, subject: &subject, setup: &setup, place: &place };
-    let by_workload =
-        program.map(|program| search.as_workload(program, &mut simulation)).transpose()?;
-    let Attempt { fit, simulation: mut found } = match by_workload.flatten() {
-        Some(attempt) => attempt,
-        None => search.as_call()?,
+    let attempt = match (search.checks_of_phrase(&mut simulation.remarks), program) {
+        (Some(checks), _) => Some(search.as_call(checks)?),
+        (None, Some(program)) => search.as_workload(program, simulation)?,
+        (None, None) => None,
     };
-    if found.results.is_empty() {
-        found.remarks.note("the message does not say which action was denied; name the program with `--workload`, or paste the call's CloudTrail record");
-    }
+    let Attempt { fit, simulation: mut found } = match attempt {
+        Some(attempt) => attempt,
+        None => search.as_call(matching::of_call(denial, &setup, &place))?,
+    };
     let is_named = |result: &CheckResult| {
         denial.call.as_deref() == Some(matching::bare_name(&result.request.action))
     };
@@ -66,254 +108,32 @@ fn explain_as(
     // Where something is sure, what may be is no longer needed to account for the deny.
     let weighed = |result: &&mut CheckResult| fit != Fit::Sure || result.decision.is_deny();
     found.results.iter_mut().filter(weighed).for_each(|result| evidence::apply(result, denial));
-    other_causes::describe(&mut found, denial, fit);
-    simulation.absorb(found);
-    Ok(Attempt { fit, simulation })
-}
+    answer.simulation.absorb(found);
 
-/// A guardrail that AWS blames can be examined alone.
-fn assume_identity(setup: &mut Setup, denial: &Denial) {
-    let layers = &mut setup.layers;
-    let is_given = match denial.layer {
-        Some(Layer::Boundary) => !layers.boundary.is_empty(),
-        Some(Layer::Session) => !layers.session.is_empty(),
-        Some(Layer::Endpoint) => !layers.endpoint.is_empty(),
-        Some(Layer::Rcp) => !layers.rcp.is_empty(),
-        Some(Layer::Scp) => !layers.scp.is_empty(),
-        None => denial.explicit == Some(true) && !layers.scp.is_empty(),
-        Some(Layer::Resource | Layer::Trust | Layer::Key) => !layers.resource.is_empty(),
-        Some(Layer::Identity) => false,
+    let has_policies =
+        answer.simulation.results.iter().any(|result| evidence::is_given(Layer::Identity, result));
+    if denial.action.is_none() && denial.phrase.is_none() && fit != Fit::Sure && has_policies {
+        search.weigh_dependents(paste.incident, fit > Fit::Likely, &mut answer)?;
+    }
+    // Nothing more is left to account for it once a dependent action does.
+    let fit = if fit == Fit::None && answer.simulation.verdict() == Verdict::Deny {
+        Fit::Likely
+    } else {
+        fit
     };
-    if is_given && layers.identity.is_empty() {
-        layers
-            .identity
-            .extend(catalog::managed_policy("AdministratorAccess").map(|all| all.policy));
-        let assumption = "the caller's own policies were not given, and are taken to allow everything (pass their files)";
-        setup.assumptions.push(assumption.into());
-    }
-}
-
-struct Search<'a> {
-    denial: &'a Denial,
-    subject: &'a Subject<'a>,
-    setup: &'a Setup,
-    place: &'a Place,
-}
-
-/// The checks that a message can be about under one version and setting, decided.
-struct Attempt {
-    fit: Fit,
-    simulation: Simulation,
-}
-
-impl Attempt {
-    fn accounts(&self) -> bool {
-        self.fit <= Fit::Likely
-    }
-
-    /// Lower is better. A guess that leads to some other deny is worth no more than one that leads to none.
-    fn rank(&self) -> Fit {
-        self.fit.min(Fit::Otherwise)
-    }
-
-    fn faults(&self) -> usize {
-        self.simulation.results.iter().map(|result| result.main_causes().count()).max().unwrap_or(0)
-    }
-}
-
-impl Search<'_> {
-    fn as_call(&self) -> Result<Attempt, Errors> {
-        let stack = Stack::new(self.subject, self.setup, Some(&self.place.account))?;
-        let mut simulation = Simulation { results: Vec::new(), remarks: stack.remarks.clone() };
-        for mut check in matching::of_call(self.denial, self.setup, self.place) {
-            let unstated = check.request.context.unstated;
-            call::state_principal_tags(self.subject, &mut check.request.context);
-            check.request.context.unstated = unstated;
-            let result = CheckResult::of_subject(
-                &stack,
-                check.request,
-                &NoBackground,
-                &mut simulation.remarks,
-            );
-            simulation.results.push(CheckResult { name: check.name, why: check.why, ..result });
-        }
-        Ok(self.attempt(simulation))
-    }
-
-    fn attempt(&self, simulation: Simulation) -> Attempt {
-        let fits = simulation.results.iter().map(|result| evidence::fit(result, self.denial));
-        Attempt { fit: fits.min().unwrap_or(Fit::None), simulation }
-    }
-
-    /// `None` if the workload makes no such check.
-    fn as_workload(
-        &self,
-        program: &Program,
-        simulation: &mut Simulation,
-    ) -> Result<Option<Attempt>, Errors> {
-        let installation =
-            &Installation::new(self.subject.clone(), self.setup.clone(), &program.selection);
-        let candidates = Candidates { installation, session: installation.own_session()? };
-        let (releases, is_known) = workload::releases(installation, self.denial);
-        let mut best = self.best_attempt(&candidates, &releases)?;
-        if best.is_none() && !is_known {
-            best = self.best_attempt(&candidates, &self.older_release(&candidates)?)?;
-        }
-        let name = &candidates.session.workload.name;
-        match &best {
-            Some(_) if !program.named => simulation.remarks.assume(Flag::Workload.overrides(format!("the error is taken to come from `{name}`"))),
-            None if program.named => simulation.remarks.note(format!(
-                "`{name}` is not known to make this check in this version, so the request's tags are not known"
-            )),
-            _ => {}
-        }
-        if let Some(attempt) = &mut best {
-            candidates.disclose(&mut simulation.remarks);
-            // A message that names its caller shows which role the pod got.
-            if !attempt.accounts() && self.denial.caller().is_none() {
-                let version = releases.first().and_then(|release| release.version);
-                attempt
-                    .simulation
-                    .results
-                    .extend(Runner(&candidates.session).problems(installation, version));
-            }
-        }
-        Ok(best)
-    }
-
-    /// The newest release that still made the check.
-    fn older_release(&self, candidates: &Candidates<'_>) -> Result<Vec<Release>, Error> {
-        for version in candidates.session.workload.minors().into_iter().rev() {
-            let all = candidates.all(Some(version), None)?;
-            if all.iter().any(|candidate| matching::fits(&candidate.check, self.denial)) {
-                let why = "the newest that makes this check";
-                return Ok(vec![Release::assumed(candidates.session.workload, version, why)]);
-            }
-        }
-        Ok(Vec::new())
-    }
-
-    /// The default settings come first: another is blamed only if they cannot account for the deny.
-    /// Of two versions, the one that needs fewer faults to account for it is the likelier.
-    fn best_attempt(
-        &self,
-        candidates: &Candidates<'_>,
-        releases: &[Release],
-    ) -> Result<Option<Attempt>, Error> {
-        let mut by_default = Vec::new();
-        for release in releases {
-            by_default.extend(self.try_release(candidates, release, None)?);
-        }
-        let allowing =
-            by_default.iter().find(|attempt| attempt.simulation.verdict() == Verdict::Allow);
-        let allowing = allowing.and_then(|attempt| {
-            attempt.simulation.results.first()?.workload.as_ref()?.version.clone()
-        });
-        let mut attempts = Vec::from_iter(
-            by_default.into_iter().min_by_key(|attempt| (attempt.rank(), attempt.faults())),
-        );
-        if let Some((attempt, version)) =
-            attempts.first_mut().filter(|attempt| attempt.accounts()).zip(allowing)
-        {
-            attempt
-                .simulation
-                .remarks
-                .note(format!("the deny depends on the version: {version} would be allowed this"));
-        }
-        if !attempts.iter().any(Attempt::accounts) {
-            for release in releases {
-                for setting in candidates.open_settings() {
-                    attempts.extend(self.try_release(candidates, release, Some(&setting))?);
-                }
-            }
-        }
-        Ok(attempts.into_iter().min_by_key(Attempt::rank))
-    }
-
-    fn try_release(
-        &self,
-        candidates: &Candidates<'_>,
-        release: &Release,
-        setting: Option<&Assignment>,
-    ) -> Result<Option<Attempt>, Error> {
-        let all = candidates.all(release.version, setting)?;
-        let mut matched = matching::among(all.clone(), candidates.session.workload, self.denial);
-        for candidate in &mut matched {
-            matching::inform(&mut candidate.check.request, self.denial, self.setup, self.place);
-        }
-        let (certain, uncertain): (Vec<_>, Vec<_>) =
-            matched.into_iter().partition(|it| it.check.uncertain.is_none());
-        // A check that AWS may not make is the answer only where the message leaves no other.
-        let is_pointed_to =
-            self.denial.action.is_some() || self.denial.resource.is_some() || self.denial.dry_run;
-        let sets = [Some(certain), Some(uncertain).filter(|_| is_pointed_to)].into_iter().flatten();
-        let attempts = sets
-            .filter(|set| !set.is_empty())
-            .map(|set| self.attempt(judge(candidates, set, release)));
-        let Some(mut attempt) = attempts.min_by_key(Attempt::rank) else { return Ok(None) };
-        if let Some(setting) = setting {
-            // A name that is not known would leave almost any check open, and so shows nothing.
-            if attempt.fit == Fit::Likely && self.denial.resource.is_none() {
-                return Ok(None);
-            }
-            let does =
-                if attempt.accounts() { "accounts for the deny" } else { "makes this check" };
-            attempt.simulation.remarks.note(format!(
-                "the setting `{}` {does}, and the default does not: the error is explained as with {}",
-                setting.0,
-                candidates::flag(setting)
-            ));
-        }
-        if attempt.fit == Fit::Sure {
-            note_next_denies(candidates, &all, &mut attempt.simulation);
-        }
-        Ok(Some(attempt))
-    }
-}
-
-fn judge(candidates: &Candidates<'_>, chosen: Vec<Candidate>, release: &Release) -> Simulation {
-    let mut simulation = Simulation { results: Vec::new(), remarks: release.remarks.clone() };
-    for candidate in chosen {
-        let uncertain = candidate.check.uncertain.clone();
-        let result = candidates.judge(candidate, &mut simulation.remarks);
-        if let Some(why) = uncertain.filter(|_| Verdict::from(result.decision) != Verdict::Allow) {
-            simulation.remarks.note(format!("of `{}`: {why}", result.request.action));
-        }
-        simulation.results.push(result);
-    }
-    simulation
-}
-
-/// Mending one deny is little use if the next call fails too. Those of the same operation come first.
-fn note_next_denies(candidates: &Candidates<'_>, all: &[Candidate], simulation: &mut Simulation) {
-    let results = &simulation.results;
-    let on_node = candidates
-        .session
-        .stack
-        .caller
-        .as_ref()
-        .is_some_and(|caller| caller.instance_id().is_some());
-    if on_node || !results.iter().any(|result| evidence::is_given(Layer::Identity, result)) {
-        return;
-    }
-    let is_shown =
-        |check: &Check| results.iter().any(|result| result.request.action == check.request.action);
-    let operations: Vec<_> =
-        results.iter().filter_map(|result| Some(&*result.workload.as_ref()?.operation)).collect();
-    let others = all.iter().filter(|it| it.check.uncertain.is_none() && !is_shown(&it.check));
-    let mut denied: Vec<_> =
-        others.filter(|candidate| candidates.denies(candidate)).map(|it| &it.check).collect();
-    denied.sort_by_key(|check| check.operation().is_none_or(|own| !operations.contains(&own)));
-    if !denied.is_empty() {
-        simulation.remarks.note(format!(
-            "{} would also be denied {}; `iamcheck simulate --workload {}` explains each",
-            candidates.session.workload.title(),
-            words::quoted_some(
-                distinct(denied.iter().map(|check| &check.request.action)),
-                8,
-                "and"
-            ),
-            candidates.session.workload.name
+    if answer.simulation.results.is_empty() {
+        answer.doubt = Some(Doubt::Call);
+        answer.lead("the message does not say which action was denied; name the program with `--workload`, or paste the call's CloudTrail record");
+    } else if denial.action.is_none() && denial.call.is_none() && fit > Fit::Likely {
+        answer.doubt = Some(Doubt::Call);
+    } else if let Some(workload) =
+        workload.filter(|workload| !matching::is_placed(workload, denial))
+    {
+        answer.lead(format!(
+            "the message does not say which call failed; the cause is likely among those that {} is denied",
+            workload.title()
         ));
     }
+    other_causes::describe(&mut answer, &subject, denial, fit);
+    Ok((fit, answer))
 }

@@ -8,23 +8,15 @@ use crate::iam::policy::{Arn, Truth, same_text};
 use crate::input::errors::{Denial, mentions, redaction};
 use crate::project::Setup;
 use crate::project::binding::{Mechanism, POD_IDENTITY};
+use crate::simulate::call::setting;
 use crate::text::hole;
-use crate::workload::{Call, Check, Place, Workload};
-
-/// S3's calls whose permission has another name.
-const RENAMED_CALLS: [(&str, &str); 8] = [
-    ("HeadObject", "s3:GetObject"),
-    ("HeadBucket", "s3:ListBucket"),
-    ("ListObjects", "s3:ListBucket"),
-    ("ListObjectsV2", "s3:ListBucket"),
-    ("DeleteObjects", "s3:DeleteObject"),
-    ("CreateMultipartUpload", "s3:PutObject"),
-    ("UploadPart", "s3:PutObject"),
-    ("CompleteMultipartUpload", "s3:PutObject"),
-];
+use crate::workload::{Call, Check, Place, Workload, renamed_calls};
 
 /// Where several services have a call of one name, these are the likeliest.
-const USUAL_SERVICES: [&str; 6] = ["ec2", "s3", "iam", "kms", "sqs", "ssm"];
+const USUAL_SERVICES: [&str; 10] =
+    ["ec2", "s3", "iam", "kms", "sqs", "ssm", "sts", "ecr", "route53", "secretsmanager"];
+
+const IMAGE_KEYS: [&str; 4] = ["ec2:Owner", "ec2:Public", "ec2:ImageType", "aws:ResourceAccount"];
 
 /// How the role was being assumed, if the message is about that.
 pub fn mechanism(denial: &Denial) -> Option<Mechanism> {
@@ -52,14 +44,24 @@ pub fn logged_operations<'a>(workload: &'a Workload, denial: &Denial) -> Vec<&'a
     ids
 }
 
+/// Whether the message or the program's own words say what it was doing.
+pub fn is_placed(workload: &Workload, denial: &Denial) -> bool {
+    denial.action.is_some()
+        || denial.call.is_some()
+        || !logged_operations(workload, denial).is_empty()
+}
+
 /// Whether `check` has the message's action and type of resource, as far as the message gives them.
 pub fn fits(check: &Check, denial: &Denial) -> bool {
     let action = &check.request.action;
+    let is_in_service = denial
+        .service
+        .as_deref()
+        .is_none_or(|service| check.call.split(':').next() == Some(service));
     let fits_action = match (&denial.action, &denial.call) {
         (Some(named), _) => named.eq_ignore_ascii_case(action),
-        (None, Some(call)) => is_part_of(check, call) && fails_the_call(check),
-        // Only EC2 refuses without naming anything.
-        (None, None) => check.call.starts_with("ec2:") && fails_the_call(check),
+        (None, Some(call)) => is_in_service && is_part_of(check, call) && fails_the_call(check),
+        (None, None) => is_in_service && fails_the_call(check),
     };
     fits_action
         && denial.resource.as_deref().is_none_or(|resource| is_alike(resource, &check.request))
@@ -69,7 +71,13 @@ fn is_part_of(check: &Check, call: &str) -> bool {
     let creating = check.request.context.get("ec2:createaction").map(KeyValue::values);
     let actions =
         [&check.call, &check.request.action].into_iter().chain(creating.unwrap_or_default());
-    actions.map(|action| bare_name(action)).any(|name| name == call)
+    actions.into_iter().any(|action| is_called_by(action, call))
+}
+
+/// Whether the call of this name needs `action`.
+pub fn is_called_by(action: &str, call: &str) -> bool {
+    bare_name(action) == call
+        || renamed_calls().any(|(name, own)| own == action && bare_name(name) == call)
 }
 
 /// A deny of a key or of a service-linked role shows later, or under a code of its own.
@@ -80,19 +88,64 @@ fn fails_the_call(check: &Check) -> bool {
 }
 
 fn is_alike(named: &str, request: &Request) -> bool {
-    let (planned, is_tagging) = (&request.resource, request.action == "ec2:CreateTags");
-    let (Some(named), Some(planned)) = (Arn::parse(named), Arn::parse(planned)) else {
+    let (Some(named), Some(planned)) = (Arn::parse(named), Arn::parse(&request.resource)) else {
         // Calls that take no resource are reported on `*`, or on an ARN made up for the occasion.
-        return named == "*" || !planned.starts_with("arn:");
+        return named == "*" || !request.resource.starts_with("arn:");
     };
-    let has_type = |arn: Arn<'_>| arn.resource_type() != arn.resource;
+    let has_type = |arn: Arn<'_>| arn.service != "s3" && arn.resource_type() != arn.resource;
     let same_type =
         !has_type(named) || !has_type(planned) || named.resource_type() == planned.resource_type();
-    let is_new = |arn: Arn<'_>| arn.service == "ec2" && arn.name() == "*";
     // Tagging at creation and tagging later are different checks. Stars may stand for either.
-    let same_age =
-        is_new(named) == is_new(planned) || named.name().starts_with("**") || !is_tagging;
+    let creating = request.context.iter().find(|(key, _)| key.ends_with(":CreateAction"));
+    let same_age = match creating {
+        None => true,
+        Some(_) if named.name().starts_with("**") => true,
+        Some((_, call)) if named.name() == "*" => {
+            planned.name() == "*" || !call.values().is_empty()
+        }
+        // One placeholder may stand for the star too.
+        Some(_) => {
+            planned.name() != "*" || (named.service != "ec2" && redaction::any_in(named.name()))
+        }
+    };
     named.service == planned.service && same_type && same_age
+}
+
+/// What the model says of the resource does not hold for one that the workload would not have made or chosen.
+pub fn forget_foreign_resource(request: &mut Request, denial: &Denial, setup: &Setup) {
+    let named = denial.resource.as_deref().map(redaction::as_holes);
+    let Some((named, planned)) =
+        named.as_deref().and_then(Arn::parse).zip(Arn::parse(&request.resource))
+    else {
+        return;
+    };
+    let is_image = named.resource_type() == "image";
+    if named.name() == "*"
+        || (!is_image && same_text(named.resource, planned.resource) != Truth::No)
+    {
+        return;
+    }
+    let is_given = |key: &str| {
+        let tag = key.split_once('/').map(|(_, tag)| tag);
+        setup.context.get(&key.to_lowercase()).is_some()
+            || setup.resource_tags.iter().any(|(own, _)| Some(own.as_str()) == tag)
+    };
+    let describes_it =
+        |key: &&str| key.contains(":ResourceTag/") || (is_image && IMAGE_KEYS.contains(key));
+    let keys = request
+        .context
+        .iter()
+        .map(|(key, _)| key)
+        .filter(describes_it)
+        .filter(|key| !is_given(key));
+    let (keys, id): (Vec<_>, _) = (keys.map(str::to_owned).collect(), named.name().to_owned());
+    keys.into_iter().for_each(|key| request.context.set(key, KeyValue::Unknown));
+    if let Unstated::UnknownIfSent { resource_tags_complete, .. } = &mut request.context.unstated {
+        *resource_tags_complete = false;
+    }
+    if is_image && !is_given("ec2:ImageID") {
+        request.context.set_one("ec2:ImageID", id);
+    }
 }
 
 /// Those of `candidates` that fit, less those that the message's other clues speak against.
@@ -146,21 +199,28 @@ fn with_all_parts(named: String, planned: &str) -> String {
     format!("{named}{}", rest.unwrap_or_default())
 }
 
-/// The checks behind a message that is no workload's. Any tag may have been sent.
-pub fn of_call(denial: &Denial, setup: &Setup, place: &Place) -> Vec<Check> {
-    let Some(action) = denial.action.clone().or_else(|| action_of_call(denial)) else {
-        return Vec::new();
-    };
-    let call = Call {
-        action,
+/// The call that a message is about, with what the user says of it.
+pub fn call_of(denial: &Denial, setup: &Setup, place: &Place) -> Option<Call> {
+    Some(Call {
+        action: denial.action.clone().or_else(|| action_of_call(denial))?,
         place: place.clone(),
         tags: setup.tags.clone(),
         resource_tags: setup.resource_tags.clone(),
         context: setup.context.clone(),
+        key: setting(setup, &[Call::KEY_SETTING]),
         ..Call::default()
-    };
-    let mut checks = match &denial.resource {
-        Some(resource) => vec![call.on(&restored(resource, place))],
+    })
+}
+
+/// The checks behind a message that is no workload's. Any tag may have been sent.
+pub fn of_call(denial: &Denial, setup: &Setup, place: &Place) -> Vec<Check> {
+    let Some(call) = call_of(denial, setup, place) else { return Vec::new() };
+    let resource = denial.resource.as_deref().map(|resource| restored(resource, place));
+    if let Some(session) = resource.as_deref().and_then(|resource| call.session_on(resource)) {
+        return vec![session];
+    }
+    let mut checks = match &resource {
+        Some(resource) => vec![call.on(resource)],
         None => call.checks().0,
     };
     checks.retain(|check| {
@@ -187,10 +247,14 @@ pub fn of_call(denial: &Denial, setup: &Setup, place: &Place) -> Vec<Check> {
     checks
 }
 
-fn action_of_call(denial: &Denial) -> Option<String> {
+pub fn action_of_call(denial: &Denial) -> Option<String> {
     let call = denial.call.as_deref()?;
-    if let Some((_, action)) = RENAMED_CALLS.iter().find(|(name, _)| *name == call) {
-        return Some((*action).to_owned());
+    let is_it = |name: &str| match &denial.service {
+        Some(service) => name == format!("{service}:{call}"),
+        None => bare_name(name) == call,
+    };
+    if let Some((_, action)) = renamed_calls().find(|(name, _)| is_it(name)) {
+        return Some(action.to_owned());
     }
     if let Some(service) = &denial.service {
         return Some(format!("{service}:{call}"));

@@ -1,21 +1,38 @@
 //! What is left to look at when the policies do not account for a deny, and how to learn more.
 
+use std::sync::Arc;
+
 use super::evidence::{self, Fit};
 use super::layers::{blame, how_to_pass, layer_words};
+use super::{Answer, Doubt};
 use crate::iam::causes;
-use crate::iam::eval::{Decision, Layer};
+use crate::iam::eval::{self, Decision, Layer, Layers};
 use crate::iam::policy::Arn;
 use crate::input::errors::{Denial, redaction};
-use crate::simulate::{CheckResult, Simulation};
+use crate::input::inventory::NamedPolicy;
+use crate::project::Subject;
+use crate::simulate::CheckResult;
 use crate::text::{distinct, words};
 
 const MOST_KEYS: usize = 6;
 
-/// Adds the notes for one denial, whose results `simulation` holds.
-pub fn describe(simulation: &mut Simulation, denial: &Denial, fit: Fit) {
+/// Adds what else there is to say of one denial, whose results `answer` holds.
+pub fn describe(answer: &mut Answer, subject: &Subject<'_>, denial: &Denial, fit: Fit) {
     let mut notes = Vec::new();
-    if let Some(first) = simulation.results.first().filter(|_| fit > Fit::Likely) {
-        notes.extend(unaccounted(&simulation.results, first, denial));
+    let results = &answer.simulation.results;
+    if let Some(first) = results.first().filter(|_| fit > Fit::Likely) {
+        let left = unaccounted(results, first, denial);
+        if answer.doubt == Some(Doubt::Dependent) {
+            notes.extend(left)
+        } else {
+            answer.leads.extend(left)
+        }
+    }
+    notes.extend(results.first().and_then(|first| held_elsewhere(first, subject)));
+    if let Some((phrase, otherwise)) =
+        denial.phrase.and_then(|phrase| Some((&phrase.text, phrase.otherwise.as_ref()?)))
+    {
+        notes.push(format!("of `{phrase}`, if no policy is the cause: {otherwise}"));
     }
     if fit == Fit::Likely
         && denial
@@ -34,11 +51,41 @@ pub fn describe(simulation: &mut Simulation, denial: &Denial, fit: Fit) {
     notes.extend(denial.authorization_id.iter().filter(|_| !denial.detailed).map(|id| {
         format!("for the request's real keys, add to the paste the output of:\n`aws iam-toolbox get-request-authorization-details --authorization-id {id}`")
     }));
-    notes.into_iter().for_each(|note| simulation.remarks.note(note));
+    notes.into_iter().for_each(|note| answer.simulation.remarks.note(note));
+}
+
+/// A policy that was written for this very request, and is attached to the wrong role or to none.
+fn held_elsewhere(result: &CheckResult, subject: &Subject<'_>) -> Option<String> {
+    let role = subject.identity.as_ref().filter(|_| result.decision == Decision::ImplicitDeny)?;
+    let would_allow = |named: &&NamedPolicy| {
+        if named.aws_managed
+            || named.kind.has_principals()
+            || !named.policy.spells_out(&result.request.action.to_lowercase())
+        {
+            return false;
+        }
+        let mut layers = Layers::clone(&result.layers);
+        layers.identity.push(Arc::clone(&named.policy));
+        eval::decide(&layers, &result.request) == Decision::Allow
+    };
+    let others = subject.inventory.identities.iter().filter(|other| other.arn != role.arn);
+    let mut held = others.filter_map(|other| {
+        Some((other.policies.iter().find(would_allow)?, format!("`{}`", other.label())))
+    });
+    let (named, holder) = held.next().or_else(|| {
+        Some((subject.inventory.unattached().find(would_allow)?, "nothing".to_owned()))
+    })?;
+    Some(format!(
+        "`{}` ({}) would allow it, but is attached to {holder}, not to `{}`",
+        named.name,
+        named.span,
+        role.label()
+    ))
 }
 
 fn unaccounted(results: &[CheckResult], first: &CheckResult, denial: &Denial) -> Vec<String> {
-    let action = denial.action.as_ref().or(denial.call.as_ref()).unwrap_or(&first.request.action);
+    let call = denial.call.as_ref().filter(|_| denial.phrase.is_none());
+    let action = denial.action.as_ref().or(call).unwrap_or(&first.request.action);
     let is_missing = |layer: &Layer| !evidence::is_given(*layer, first);
     if first.request.caller.as_ref().is_none_or(|it| it.is_in_an_account())
         && is_missing(&Layer::Identity)
@@ -100,7 +147,7 @@ fn unaccounted(results: &[CheckResult], first: &CheckResult, denial: &Denial) ->
 }
 
 /// The request's keys came from a model of the caller, and the real ones may differ.
-fn conditions_relied_on(results: &[CheckResult]) -> Option<String> {
+pub fn conditions_relied_on(results: &[CheckResult]) -> Option<String> {
     let allowed = results.iter().filter(|result| result.decision == Decision::Allow);
     let statements = allowed.flat_map(|result| causes::allowed_by(&result.check()));
     let statements: Vec<_> = statements

@@ -2,60 +2,95 @@
 
 use super::candidates::{self, Candidate, Candidates};
 use super::evidence::is_given;
-use super::{Paste, Program, caller, from_error};
+use super::{Answer, Doubt, Paste, Program, caller, clues, from_error, trouble, wiring, workload};
 use crate::iam::causes::{Cause, Fault};
 use crate::iam::eval::{Decision, Layer};
-use crate::input::errors::Denial;
+use crate::iam::policy::{Arn, Truth, same_text};
+use crate::input::errors::{Denial, mentions};
 use crate::project::Installation;
+use crate::project::wiring::JOIN_THE_CLUSTER;
 use crate::project::{Setup, Subject};
 use crate::simulate::{CheckResult, Simulation, Verdict};
 use crate::text::{Error, Errors, distinct, hole, words};
 use crate::workload::{RunsAs, Symptom, Version};
 
+/// The operation by which a node joins its cluster.
+const JOIN: &str = "join";
+
 /// Each symptom in the paste with its checks. `denies` has what the paste's own denies led to;
-/// beside those, a symptom counts only if it shows another deny.
+/// beside those or a timeout, a symptom counts only if it shows another deny.
 pub fn explain_all(
     paste: &Paste<'_>,
     denies: &Simulation,
-) -> Result<Vec<(String, Simulation)>, Errors> {
-    let mut shown: Vec<_> = paste
-        .programs
-        .iter()
-        .flat_map(|program| {
-            let symptoms = program.selection.workload.symptoms.iter();
-            symptoms
-                .filter(|symptom| paste.mentions(&symptom.phrases))
-                .map(move |symptom| (program, symptom))
-        })
-        .collect();
+) -> Result<Vec<(String, Answer)>, Errors> {
+    let incident = paste.incident;
+    // A program without credentials has asked no policy.
+    if trouble::lack_of_credentials(incident).is_some() && incident.denials.is_empty() {
+        return Ok(Vec::new());
+    }
+    let (mut shown, mut unclaimed) = (Vec::new(), Vec::new());
+    for program in paste.programs {
+        for symptom in &program.selection.workload.symptoms {
+            let Some(seen) = symptom.phrases.iter().find_map(|phrase| incident.sighting(phrase))
+            else {
+                continue;
+            };
+            if workload::may_show_symptom(paste, program, &seen.excerpt) {
+                shown.push((program, symptom));
+            } else {
+                unclaimed.push((program, symptom));
+            }
+        }
+    }
     if shown.iter().any(|(program, _)| program.named) {
         shown.retain(|(program, _)| program.named);
     }
-    let has_denies = !paste.incident.denials.is_empty();
+    let has_cause = !incident.denials.is_empty() || !incident.unreachable.is_empty();
+    if shown.is_empty() && !has_cause && incident.lookalikes.is_empty() {
+        return Ok(Vec::from_iter(of_unknown_program(&unclaimed)));
+    }
     let is_shared =
         distinct(shown.iter().map(|(program, _)| &program.selection.workload.name)).len() > 1;
     let mut found = Vec::new();
     for (program, symptom) in shown {
-        if has_denies && is_accounted_for(symptom, paste, denies) {
+        if has_cause && is_accounted_for(symptom, paste, denies) {
             continue;
         }
-        let simulation = match explain(paste, program, symptom, is_shared) {
-            Err(_) if has_denies => continue,
+        let answer = match explain(paste, program, symptom, is_shared) {
+            Err(_) if has_cause => continue,
             other => other?,
         };
-        if !has_denies || simulation.verdict() == Verdict::Deny {
-            found.push((symptom.summary.clone(), simulation));
+        if !has_cause || answer.simulation.verdict() == Verdict::Deny {
+            found.push((symptom.summary.clone(), answer));
         }
+    }
+    // Where one symptom has its cause, the other causes of the rest are noise.
+    if found.iter().any(|(_, answer)| answer.simulation.verdict() == Verdict::Deny) {
+        found.iter_mut().for_each(|(_, answer)| answer.leads.clear());
     }
     Ok(found)
 }
 
+fn of_unknown_program(unclaimed: &[(&Program, &Symptom)]) -> Option<(String, Answer)> {
+    let (_, symptom) = unclaimed.first()?;
+    let names = distinct(unclaimed.iter().map(|(program, _)| &program.selection.workload.name));
+    let mut answer = Answer { doubt: Some(Doubt::Program), ..Answer::default() };
+    answer.lead(format!(
+        "nothing shows that this comes from a known program; if it is {}, say so with `--workload`",
+        words::quoted(names, "or")
+    ));
+    Some((symptom.summary.clone(), answer))
+}
+
 fn is_accounted_for(symptom: &Symptom, paste: &Paste<'_>, denies: &Simulation) -> bool {
-    let leads_in = |denial: &Denial| {
-        symptom.phrases.iter().any(|it| crate::input::errors::mentions(&denial.lead_in, it))
-    };
+    let leads_in =
+        |denial: &Denial| symptom.phrases.iter().any(|phrase| mentions(&denial.lead_in, phrase));
     let mut checks = denies.results.iter().filter_map(|result| result.workload.as_ref());
+    let unreached = paste.incident.unreachable.iter().map(|(_, seen)| &seen.excerpt);
+    let mut unreached =
+        unreached.flat_map(|line| symptom.phrases.iter().map(move |phrase| (line, phrase)));
     paste.incident.denials.iter().any(leads_in)
+        || unreached.any(|(line, phrase)| mentions(line, phrase))
         || (!symptom.is_of_one_call()
             && checks.any(|check| symptom.operations().any(|id| id == check.operation)))
 }
@@ -65,10 +100,15 @@ fn explain(
     program: &Program,
     symptom: &Symptom,
     is_shared: bool,
-) -> Result<Simulation, Errors> {
-    let mut all = Simulation::default();
+) -> Result<Answer, Errors> {
+    let repository = paste
+        .incident
+        .sighting(clues::REGISTRY)
+        .and_then(|seen| clues::repository_in(&seen.excerpt));
+    let mut all = Answer::default();
     for subject in caller::chosen(paste, &program.setup, Some(program))? {
-        all.absorb(explain_as(subject, program, symptom, is_shared)?);
+        let simulation = explain_as(subject, program, symptom, repository.as_deref(), is_shared)?;
+        all.merge(with_other_causes(simulation, symptom));
     }
     Ok(all)
 }
@@ -77,6 +117,7 @@ fn explain_as(
     subject: Subject<'_>,
     program: &Program,
     symptom: &Symptom,
+    repository: Option<&str>,
     is_shared: bool,
 ) -> Result<Simulation, Errors> {
     let workload = &*program.selection.workload;
@@ -92,8 +133,9 @@ fn explain_as(
         return Ok(simulation);
     }
     let setup = with_implied_settings(program, symptom, &subject);
-    let (setup, _) =
+    let (setup, place) =
         from_error::settle(&setup, &subject, Some(workload), &Denial::default(), &mut simulation);
+    let repository = repository.map(|arn| from_error::restored(arn, &place));
     let installation = &Installation::new(subject, setup, &program.selection);
     simulation.remarks.absorb(installation.remarks.clone());
     for session in installation.sessions()? {
@@ -101,21 +143,33 @@ fn explain_as(
         candidates.disclose(&mut simulation.remarks);
         simulation.remarks.absorb(installation.versions.remarks.clone());
         for &version in &installation.versions.each {
-            run(&candidates, symptom, version, &mut simulation)?;
+            run(&candidates, symptom, version, repository.as_deref(), &mut simulation)?;
         }
     }
-    if simulation.verdict() != Verdict::Deny && !symptom.other_causes.is_empty() {
-        let finding = match simulation.verdict() {
-            Verdict::Allow => "these policies are not why",
-            _ => "these policies may not be why",
-        };
-        simulation.remarks.note(format!(
-            "{finding} {}; the other causes are:\n- {}",
-            symptom.summary,
-            symptom.other_causes.join("\n- ")
-        ));
-    }
     Ok(simulation)
+}
+
+fn with_other_causes(simulation: Simulation, symptom: &Symptom) -> Answer {
+    let mut answer = Answer { simulation, ..Answer::default() };
+    let finding = match answer.simulation.verdict() {
+        _ if symptom.other_causes.is_empty() || answer.simulation.results.is_empty() => {
+            return answer;
+        }
+        Verdict::Allow => "these policies are not why",
+        Verdict::Unknown => "these policies may not be why",
+        Verdict::Deny => return answer,
+    };
+    let list = format!(
+        "{finding} {}; the other causes are:\n- {}",
+        symptom.summary,
+        symptom.other_causes.join("\n- ")
+    );
+    if answer.simulation.verdict() == Verdict::Allow {
+        answer.lead(list)
+    } else {
+        answer.simulation.remarks.note(list)
+    }
+    answer
 }
 
 /// A symptom shows that a setting is in use, but what the user or the inputs say of it comes first.
@@ -136,10 +190,21 @@ fn run(
     candidates: &Candidates<'_>,
     symptom: &Symptom,
     version: Option<Version>,
+    repository: Option<&str>,
     simulation: &mut Simulation,
 ) -> Result<(), Error> {
     let mut results = candidates.credentials(version, &mut simulation.remarks)?;
-    for candidate in possible(symptom, candidates.all(version, None)?) {
+    // A node that cannot join shows no other symptom.
+    let is_about_joining = |result: &CheckResult| {
+        result.problem.as_ref().is_some_and(|problem| problem.phrase == JOIN_THE_CLUSTER)
+    };
+    results.retain(|result| !is_about_joining(result) || symptom.operations().any(|id| id == JOIN));
+    results.iter_mut().filter(|result| is_about_joining(result)).for_each(wiring::make_likely);
+    let mut possible = possible(symptom, candidates.all(version, None)?);
+    if let Some(repository) = repository {
+        possible = on_repository(possible, repository);
+    }
+    for candidate in possible {
         let uncertain = candidate.check.uncertain.clone();
         let mut result = candidates.judge(candidate, &mut simulation.remarks);
         if let Some(why) = uncertain.filter(|_| result.decision.is_deny()) {
@@ -159,6 +224,30 @@ fn run(
     }
     simulation.results.extend(results);
     Ok(())
+}
+
+/// The checks on repositories are made on the paste's own, unless they are only for some others.
+fn on_repository(all: Vec<Candidate>, repository: &str) -> Vec<Candidate> {
+    let name = Arn::parse(repository).map_or("", |arn| arn.resource);
+    let mut kept: Vec<Candidate> = Vec::new();
+    for mut candidate in all {
+        let request = &mut candidate.check.request;
+        if let Some(planned) = Arn::parse(&request.resource).filter(|arn| arn.service == "ecr") {
+            let is_for_others =
+                hole::any_in(planned.resource) && same_text(planned.resource, name) == Truth::No;
+            if is_for_others
+                || kept.iter().any(|known| known.check.request.action == request.action)
+            {
+                continue;
+            }
+            if !hole::any_in(planned.resource) {
+                candidate.check.why = None;
+            }
+            repository.clone_into(&mut request.resource);
+        }
+        kept.push(candidate);
+    }
+    kept
 }
 
 /// A check that AWS may not make counts only if the symptom has no other.

@@ -1,32 +1,35 @@
 //! A pod that could not assume its role. STS names neither the role nor the claim that failed.
 
 use super::evidence::{self, Fit};
-use super::{Paste, Program, caller, from_error, layers, workload};
+use super::{Answer, Paste, Program, caller, from_error, layers, wiring, workload};
 use crate::iam::causes::{Background, Cause, Fault};
-use crate::iam::eval::{Caller, CallerKind, Decision, Layer, Request};
+use crate::iam::eval::{Caller, CallerKind, Decision, KeyValue, Layer, Request};
 use crate::iam::policy::Arn;
 use crate::input::errors::Denial;
+use crate::input::inventory::Identity;
 use crate::project::Installation;
-use crate::project::assume_role::AssumeRole;
+use crate::project::assume_role::{AssumeRole, providers};
 use crate::project::binding::{
-    Binding, Mechanism, SERVICE_ACCOUNT, SUBJECT_PREFIX, ServiceAccountLink,
+    Binding, Mechanism, SERVICE_ACCOUNT, SUBJECT_PREFIX, ServiceAccountLink, trusted_accounts,
+    trusts_pods,
 };
 use crate::project::{Setup, Stack, Subject};
 use crate::simulate::{CheckResult, Simulation, Verdict};
 use crate::text::hole::{self, Hole, Kind};
-use crate::text::{Errors, Remarks};
+use crate::text::{Errors, Flag, Remarks};
 use crate::workload::Deployment;
 
 const WEB_IDENTITY: &str = "sts:AssumeRoleWithWebIdentity";
 const NAMESPACE: &str = "namespace";
 
 pub fn explain(
+    paste: &Paste<'_>,
     subject: Subject<'_>,
-    given: &Setup,
     program: Option<&Program>,
     denial: &Denial,
     mechanism: Mechanism,
-) -> Result<Simulation, Errors> {
+) -> Result<Answer, Errors> {
+    let given = program.map_or(paste.setup, |program| &program.setup);
     let workload = program.map(|program| &*program.selection.workload);
 
     let mut simulation = Simulation::default();
@@ -58,9 +61,13 @@ pub fn explain(
     };
     let assume_role =
         AssumeRole { stack: &stack, deployment: &deployment, binding: binding.as_ref() };
+    let other = other_provider(&stack).filter(|_| program.is_none() && known.is_none());
     let judge = |account: &str, simulation: &mut Simulation| -> Vec<_> {
         let checks = assume_role.checks(mechanism, account, &stack.trust()).into_iter();
         let judged = checks.map(|(mut request, layers)| {
+            if let Some(provider) = &other {
+                from_provider(&mut request, provider);
+            }
             inform(&mut request, denial, given);
             CheckResult {
                 scope: subject.scope(),
@@ -91,10 +98,45 @@ pub fn explain(
         results.push(without_trust(&stack, mechanism));
     }
     simulation.results = results;
-    if fit == Some(Fit::Likely) || simulation.verdict() == Verdict::Allow {
-        simulation.remarks.note(other_causes(mechanism, simulation.verdict()));
+    if fit != Some(Fit::Sure) && mechanism == Mechanism::Irsa {
+        let miswired = wiring::of_token(paste, program, Some(&subject));
+        if miswired.simulation.verdict() == Verdict::Deny {
+            return Ok(miswired);
+        }
     }
-    Ok(simulation)
+    let left = other_causes(mechanism, other.is_some(), simulation.verdict());
+    let mut answer = Answer { simulation, ..Answer::default() };
+    if answer.simulation.verdict() == Verdict::Allow {
+        answer.lead(left);
+    } else if fit == Some(Fit::Likely) {
+        answer.simulation.remarks.note(left);
+    }
+    Ok(answer)
+}
+
+/// The provider of a role that is not for pods at all, such as one for GitHub Actions.
+fn other_provider(stack: &Stack<'_>) -> Option<Caller> {
+    let trust = stack.trust();
+    let is_for_pods = trust.iter().any(|policy| trusted_accounts(policy).next().is_some())
+        || providers(&trust).any(|arn| arn.contains("oidc.eks.") || arn.contains("oidc-eks."));
+    let provider = providers(&trust)
+        .find_map(Caller::parse)
+        .filter(|caller| hole::whole(&caller.name).is_none());
+    provider.filter(|_| !is_for_pods)
+}
+
+/// Such a token's claims are not known.
+fn from_provider(request: &mut Request, provider: &Caller) {
+    let assumed =
+        request.caller.replace(provider.clone()).map(|caller| caller.name).unwrap_or_default();
+    for claim in ["aud", "sub"] {
+        request.context.set(format!("{assumed}:{claim}"), KeyValue::Absent);
+    }
+    let subject = format!("{}:sub", provider.name);
+    request.context.set_one(&subject, hole::new(Kind::Text, &subject));
+    let is_github = provider.name == "token.actions.githubusercontent.com";
+    let audience = if is_github { KeyValue::one("sts.amazonaws.com") } else { KeyValue::Unknown };
+    request.context.set(format!("{}:aud", provider.name), audience);
 }
 
 /// The role that CloudTrail names, where the inputs have it.
@@ -115,10 +157,25 @@ pub fn subjects<'a>(
         .roles()
         .filter(|role| name.is_some_and(|name| caller::may_be(role, name)))
         .collect();
-    match named.as_slice() {
-        [role] => Ok(vec![Subject::of_identity(paste.inventory, role)]),
-        _ => Ok(caller::chosen(paste, &Setup { principal: None, ..setup.clone() }, program)?),
+    if let [role] = named.as_slice() {
+        return Ok(vec![Subject::of_identity(paste.inventory, role)]);
     }
+    let error = match caller::chosen(paste, &Setup { principal: None, ..setup.clone() }, program) {
+        Err(error) if setup.role.is_none() => error,
+        other => return Ok(other?),
+    };
+    let is_federated = |role: &&Identity| {
+        let trust = Vec::from_iter(role.trust.iter().map(|named| named.policy.clone()));
+        trusts_pods(role) || providers(&trust).next().is_some()
+    };
+    let federated: Vec<_> = paste.inventory.roles().filter(is_federated).collect();
+    let (role, why) = match (&*caller::named_in_paste(paste), &*federated) {
+        ([only], _) => (*only, "is named in the paste"),
+        (_, [only]) => (*only, "is the only one that takes a token"),
+        _ => return Err(error.into()),
+    };
+    let claim = format!("the role `{}` {why}", role.label());
+    Ok(vec![Subject::of_identity(paste.inventory, role).because(Flag::Role.overrides(claim))])
 }
 
 /// Takes the provider, the role and the claims from CloudTrail or from the flags.
@@ -139,7 +196,7 @@ fn inform(request: &mut Request, denial: &Denial, setup: &Setup) {
             .filter(|value| value.values().iter().all(|it| is_plain(it)));
         let key = format!("{assumed}:{claim}");
         if let Some(value) = shown.or(request.context.get(&key.to_lowercase())).cloned() {
-            request.context.set(key, crate::iam::eval::KeyValue::Absent);
+            request.context.set(key, KeyValue::Absent);
             request.context.set(format!("{}:{claim}", issuer(&request.caller)), value);
         }
     }
@@ -187,13 +244,14 @@ fn without_trust(stack: &Stack<'_>, mechanism: Mechanism) -> CheckResult {
     CheckResult { decision: Decision::ImplicitDeny, causes: vec![cause], ..result }
 }
 
-fn other_causes(mechanism: Mechanism, verdict: Verdict) -> String {
+fn other_causes(mechanism: Mechanism, is_outside_eks: bool, verdict: Verdict) -> String {
     let finding = if verdict == Verdict::Allow {
         "the trust policy allows it; what is left"
     } else {
         "if that is not it, what is left"
     };
     let own: &[&str] = match mechanism {
+        _ if is_outside_eks => &["the caller names another role, or one that does not exist"],
         Mechanism::Irsa => &[
             "the `eks.amazonaws.com/role-arn` annotation names another role, or one that does not exist",
             "the trusted provider is not this cluster's; `aws eks describe-cluster --query cluster.identity.oidc.issuer --name NAME` shows that",

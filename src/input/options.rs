@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::errors::ticket::Ticket;
 use super::files::Files;
 use super::modules::Fetcher;
 use super::switches::SwitchedOn;
@@ -43,6 +44,8 @@ pub struct Options {
     pub trees: Vec<PathBuf>,
     /// Files given as a boundary, an SCP or the like. A folder that holds one does not offer it as a grant.
     pub layer_files: Vec<PathBuf>,
+    /// The paste whose documents `-` stands for.
+    pub ticket: Option<Arc<Ticket>>,
     /// Set to read what is switched off as if it were on.
     pub switched_on: Option<Arc<SwitchedOn>>,
 }

@@ -1,33 +1,59 @@
-//! The results of `explain`: what the paste says, then what `simulate` would print of its checks.
+//! The results of `explain`: the cause, then what it rests on.
 
 use serde::Serialize;
 
-use super::markdown::text as escaped;
+use super::markdown::{block, text as escaped};
 use super::simulation::{json, markdown, summary, text};
-use crate::explain::{Diagnosis, blame};
+use super::{assumptions, findings};
+use crate::explain::{Diagnosis, Doubt, bears_on, blame};
 use crate::input::errors::Denial;
 use crate::simulate::Verdict;
-
-const HEADING: &str = "the error says";
+use crate::text::words;
 
 pub fn text(diagnosis: &Diagnosis, verbose: bool) -> String {
-    let mut sections = vec![text::list(HEADING, &seen(diagnosis))];
-    sections.extend(text::findings(&diagnosis.simulation, verbose));
-    sections.push(text::last_line(diagnosis.verdict, &conclusion(diagnosis)));
+    let simulation = &diagnosis.answer.simulation;
+    let paragraph = |lead: &String| words::paragraph(lead).replace('\n', "\n  ") + "\n";
+    let mut sections: Vec<_> = diagnosis.answer.leads.iter().map(paragraph).collect();
+    sections.extend(diagnosis.findings.iter().map(findings::text::draw));
+    sections.extend(text::drawings(&simulation.results));
+    sections.push(text::list("notes", &simulation.remarks.notes));
+    sections.push(text::list("the error says", &seen(diagnosis)));
+    if verbose {
+        sections
+            .push(simulation.results.iter().map(|result| text::check_line(result, true)).collect());
+    }
+    sections.push(text::list("assumed", &assumed(diagnosis, verbose)));
+    sections.push(text::last_line(diagnosis.verdict(), &conclusion(diagnosis)));
     sections.retain(|section| !section.is_empty());
     sections.join("\n")
 }
 
 pub fn markdown(diagnosis: &Diagnosis, verbose: bool) -> String {
+    let simulation = &diagnosis.answer.simulation;
     let heading = format!(
         "## iamcheck: {}\n\n{}\n",
-        diagnosis.verdict.name(),
+        diagnosis.verdict().name(),
         escaped(&conclusion(diagnosis))
     );
-    let mut sections = vec![heading, markdown::list("The error says", &seen(diagnosis))];
-    sections.extend(markdown::findings(&diagnosis.simulation, verbose));
+    let mut sections = vec![heading, markdown::list("What was found", &diagnosis.answer.leads)];
+    sections.extend(diagnosis.findings.iter().map(|finding| {
+        block("text", &anstream::adapter::strip_str(&findings::text::draw(finding)).to_string())
+    }));
+    sections.extend(markdown::sections(&simulation.results));
+    sections.push(markdown::list("Notes", &simulation.remarks.notes));
+    sections.push(markdown::list("The error says", &seen(diagnosis)));
+    if verbose {
+        sections.push(markdown::checks(simulation));
+    }
+    sections.push(markdown::list("Assumed", &assumed(diagnosis, verbose)));
     sections.retain(|section| !section.is_empty());
     sections.join("\n")
+}
+
+fn assumed(diagnosis: &Diagnosis, verbose: bool) -> Vec<String> {
+    let mut all = diagnosis.answer.simulation.remarks.assumptions.clone();
+    all.retain(|assumption| verbose || bears_on(assumption, diagnosis));
+    assumptions::lines(&all)
 }
 
 fn seen(diagnosis: &Diagnosis) -> Vec<String> {
@@ -35,6 +61,13 @@ fn seen(diagnosis: &Diagnosis) -> Vec<String> {
 }
 
 fn sentence(denial: &Denial) -> String {
+    if let Some(phrase) = denial.phrase {
+        let call = denial.call.as_deref().unwrap_or(&phrase.call);
+        return format!(
+            "`{}`, which is what a call such as `{call}` gets when something else that it needs is denied (line {})",
+            phrase.text, denial.line
+        );
+    }
     let what = match (&denial.action, &denial.call) {
         (Some(action), _) => format!("`{action}`"),
         (None, Some(call)) => format!("a call of `{call}`"),
@@ -56,15 +89,38 @@ fn sentence(denial: &Denial) -> String {
 }
 
 fn conclusion(diagnosis: &Diagnosis) -> String {
-    let simulation = &diagnosis.simulation;
-    match (diagnosis.verdict, simulation.results.is_empty()) {
-        (Verdict::Allow, true) => "no policy is the cause".to_owned(),
-        (Verdict::Allow, false) => {
-            format!("these policies are not the cause; {}", summary(simulation))
+    let simulation = &diagnosis.answer.simulation;
+    let mut denied =
+        simulation.results.iter().filter(|result| result.decision.is_deny()).peekable();
+    let is_wiring = denied.peek().is_some() && denied.all(|result| result.problem.is_some());
+    let doubt = diagnosis.answer.doubt.filter(|_| simulation.verdict() == Verdict::Allow);
+    let fixed = match (diagnosis.verdict(), doubt) {
+        _ if !diagnosis.findings.is_empty() => "AWS would not store the policy as it is written",
+        _ if is_wiring => {
+            "the likely cause is in the installation, not in what the role is allowed"
         }
-        (_, true) => "the error does not say what was denied".to_owned(),
-        (_, false) => summary(simulation),
-    }
+        (_, Some(Doubt::Call)) => "the error does not say what was denied",
+        (_, Some(Doubt::Program)) => "the error does not say which program it comes from",
+        (_, Some(Doubt::Caller)) => "the caller's own policies are not among the inputs",
+        (_, Some(Doubt::Dependent)) => {
+            "the call's own action is allowed, but not all that it may need"
+        }
+        (_, Some(Doubt::Unread)) => {
+            "what was read does not account for the deny, and some was not read"
+        }
+        (_, Some(Doubt::Refusal)) => "AWS refused a policy, and no rule finds why in the inputs",
+        (Verdict::Allow, None) if simulation.results.is_empty() => "no policy is the cause",
+        (Verdict::Allow, None) => {
+            let unless = if diagnosis.rests_on_conditions() {
+                ", unless the real request fails a condition"
+            } else {
+                ""
+            };
+            return format!("these policies are not the cause{unless}; {}", summary(simulation));
+        }
+        (_, None) => return summary(simulation),
+    };
+    fixed.to_owned()
 }
 
 #[derive(Serialize)]
@@ -73,6 +129,8 @@ pub struct Document<'a> {
     simulation: json::Document<'a>,
     denials: Vec<DenialRecord<'a>>,
     symptoms: &'a [String],
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    findings: Vec<findings::json::Record<'a>>,
 }
 
 #[derive(Serialize)]
@@ -91,8 +149,9 @@ struct DenialRecord<'a> {
 
 impl<'a> Document<'a> {
     pub fn new(diagnosis: &'a Diagnosis) -> Self {
-        let mut simulation = json::Document::new(&diagnosis.simulation);
-        simulation.decision = diagnosis.verdict.name();
+        let mut simulation = json::Document::new(&diagnosis.answer.simulation);
+        simulation.decision = diagnosis.verdict().name();
+        simulation.notes = [&diagnosis.answer.leads[..], &simulation.notes].concat().into();
         let denials = diagnosis.denials.iter().map(|denial| DenialRecord {
             principal: &denial.principal,
             action: &denial.action,
@@ -105,6 +164,7 @@ impl<'a> Document<'a> {
             line: denial.line,
             count: denial.count,
         });
-        Self { simulation, denials: denials.collect(), symptoms: &diagnosis.symptoms }
+        let findings = diagnosis.findings.iter().map(findings::json::record).collect();
+        Self { simulation, denials: denials.collect(), symptoms: &diagnosis.symptoms, findings }
     }
 }

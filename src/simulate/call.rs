@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{CheckResult, Simulation};
+use super::{CheckResult, Simulation, Verdict};
 use crate::iam::catalog;
 use crate::iam::causes::{Background, Fault};
 use crate::iam::eval::{Decision, KeyValue, Unstated};
@@ -13,7 +13,7 @@ use crate::project::{Environment, choose};
 use crate::project::{Setup, Stack, Subject};
 use crate::text::hole::{self, Hole, Kind};
 use crate::text::{Error, Errors, Flag, Located, distinct, words};
-use crate::workload::{Call, Check, Inferred, passed_roles};
+use crate::workload::{Call, Check, Inferred, Target, passed_roles};
 
 pub fn run_call(
     environment: &Environment,
@@ -48,7 +48,8 @@ pub fn run_call(
         tags: setup.tags.clone(),
         resource_tags: setup.resource_tags.clone(),
         context: setup.context.clone(),
-        role: setup.settings.last().map(|(_, role)| role.clone()),
+        role: setting(setup, &Call::ROLE_SETTINGS),
+        key: setting(setup, &[Call::KEY_SETTING]),
     };
     let passes_a_role =
         call.checks().0.iter().any(|check| {
@@ -61,8 +62,10 @@ pub fn run_call(
             .for_each(|role| from_policy.record(Flag::Setting("role".to_owned()), role));
     }
     let (all, notes) = call.checks();
-    let stack =
-        if resource.is_none() && all.len() > 1 { stack.over_many_resources() } else { stack };
+    let also = dependent_checks(&call, resource, &all, subject);
+    let is_many =
+        (resource.is_none() && all.len() > 1) || also.iter().any(|check| check.uncertain.is_none());
+    let stack = if is_many { stack.over_many_resources() } else { stack };
     let mut simulation = Simulation { results: Vec::new(), remarks: stack.remarks.clone() };
     from_policy.disclose(&mut simulation.remarks);
     if !catalog::knows_action(action) {
@@ -75,13 +78,18 @@ pub fn run_call(
         ));
     }
     let checks = match resource {
-        Some(resource) => vec![single(&call, resource, &all, &mut simulation)],
+        Some(resource) => vec![
+            call.session_on(resource)
+                .unwrap_or_else(|| single(&call, resource, &all, &mut simulation)),
+        ],
         None => {
             notes.into_iter().for_each(|note| simulation.remarks.note(note));
             all
         }
     };
-    for Check { name, mut request, why, uncertain, .. } in checks {
+    let (sure, possible): (Vec<_>, Vec<_>) =
+        also.into_iter().partition(|check| check.uncertain.is_none());
+    for Check { name, mut request, why, uncertain, .. } in checks.into_iter().chain(sure) {
         state_principal_tags(subject, &mut request.context);
         let background = Unnamed { resource: request.resource.clone() };
         let mut result =
@@ -96,7 +104,71 @@ pub fn run_call(
         mention_flags(&mut result);
         simulation.results.push(CheckResult { name, why, ..result });
     }
+    if simulation.verdict() == Verdict::Allow {
+        note_possible(&stack.over_many_resources(), &possible, &mut simulation);
+    }
     Ok(simulation)
+}
+
+/// The last value that `--set` gives under any of `names`.
+pub fn setting(setup: &Setup, names: &[&str]) -> Option<String> {
+    let given = setup.settings.iter().rfind(|(name, _)| names.contains(&name.as_str()));
+    given.map(|(_, value)| value.clone())
+}
+
+/// The keys that the inputs create.
+pub fn keys_in<'a>(subject: &'a Subject<'_>) -> impl Iterator<Item = &'a Located<String>> {
+    let all = subject.inventory.resources.iter();
+    all.filter(|arn| Arn::parse(&arn.value).is_some_and(|arn| arn.service == "kms"))
+}
+
+/// What the call also needs. `--resource` asks for one check, so beside it only `--set` adds any.
+fn dependent_checks(
+    call: &Call,
+    resource: Option<&str>,
+    own: &[Check],
+    subject: &Subject<'_>,
+) -> Vec<Check> {
+    let on = resource.or(own.first().map(|check| check.request.resource.as_str())).unwrap_or("*");
+    let mut checks = Vec::new();
+    for dependent in call.dependents() {
+        let is_key = dependent.on == Target::Key;
+        let is_worth_a_note = !dependent.is_occasional
+            && dependent.on != Target::Bucket
+            && if resource.is_some() || dependent.fails_later {
+                is_key && keys_in(subject).next().is_some()
+            } else {
+                true
+            };
+        let flag = match dependent.keys.first() {
+            _ if is_key => format!(" (`--set {}=ARN`)", Call::KEY_SETTING),
+            Some(key) => format!(" (`--context {key}=VALUE`)"),
+            None => String::new(),
+        };
+        let uncertain = match call.surely_needs(dependent) {
+            true if resource.is_none() || (is_key && call.key.is_some()) => None,
+            true => {
+                Some(format!("as {}; leave out `--resource` to run every check", dependent.when))
+            }
+            false if is_worth_a_note => Some(format!("if {}{flag}", dependent.when)),
+            false => continue,
+        };
+        let found = call.checks_of(dependent, on).into_iter();
+        checks.extend(found.map(|check| Check { uncertain: uncertain.clone(), ..check }));
+    }
+    checks
+}
+
+fn note_possible(stack: &Stack<'_>, possible: &[Check], simulation: &mut Simulation) {
+    let denied: Vec<_> =
+        possible.iter().filter(|check| stack.denies(check.request.clone())).collect();
+    for when in distinct(denied.iter().filter_map(|check| check.uncertain.as_ref())) {
+        let alike = denied.iter().filter(|check| check.uncertain.as_ref() == Some(when));
+        let actions = words::quoted(alike.map(|check| &check.request.action), "and");
+        simulation.remarks.note(format!(
+            "these policies do not allow {actions}, which the call also needs {when}"
+        ));
+    }
 }
 
 fn refuse_mistakes(setup: &Setup, resource: Option<&str>) -> Result<(), Error> {
@@ -104,7 +176,8 @@ fn refuse_mistakes(setup: &Setup, resource: Option<&str>) -> Result<(), Error> {
         let help = "give `*`, or all six fields: `arn:aws:s3:::bucket/key`";
         return Err(Error::usage(format!("`{text}` is not an ARN")).with_help(help));
     }
-    match setup.settings.iter().find(|(name, _)| !Call::ROLE_SETTINGS.contains(&&**name)) {
+    let is_known = |name: &str| Call::ROLE_SETTINGS.contains(&name) || name == Call::KEY_SETTING;
+    match setup.settings.iter().find(|(name, _)| !is_known(name)) {
         Some((name, _)) => Err(Error::usage(format!("`--set {name}=…` needs `--workload`"))
             .with_help("give a context key with `--context`")),
         None => Ok(()),

@@ -251,6 +251,10 @@ impl Background for Runner<'_> {
     fn about_key(&self, key: &str) -> Option<String> {
         self.0.workload.changes_about(key).next().map(|change| change.text.clone())
     }
+
+    fn successor(&self, key: &str) -> Option<String> {
+        self.0.workload.changes_about(key).find_map(|change| change.replaced_by.clone())
+    }
 }
 
 fn disclose(plan: &Plan, remarks: &mut Remarks) {

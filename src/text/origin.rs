@@ -5,6 +5,7 @@ use std::fmt;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
     Memory,
+    Paste,
     AwsManaged,
     AwsCli,
     Cdk,
@@ -26,6 +27,7 @@ impl fmt::Display for Origin {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
             Self::Memory => "not a file on disk",
+            Self::Paste => "a paste",
             Self::AwsManaged => "an AWS managed policy",
             Self::AwsCli => "the AWS CLI's output",
             Self::Cdk => "CDK's output",

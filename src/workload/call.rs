@@ -26,6 +26,8 @@ pub struct Call {
     pub context: Context,
     /// The role that the call hands over, by name or ARN, if it surely hands one over.
     pub role: Option<String>,
+    /// The customer managed key that encrypts its resource, by id or ARN, if one surely does.
+    pub key: Option<String>,
 }
 
 impl Call {
@@ -68,7 +70,7 @@ impl Call {
         known.map_or(&self.action, |action| action.name)
     }
 
-    fn given(&self, lookup: &str) -> Option<&str> {
+    pub(super) fn given(&self, lookup: &str) -> Option<&str> {
         self.context.get(lookup)?.values().first().map(String::as_str)
     }
 

@@ -2,8 +2,10 @@
 
 mod built_in;
 mod call;
+mod call_needs;
 mod check;
 mod constraint;
+mod dependent;
 mod format;
 mod history;
 mod infer;
@@ -32,6 +34,9 @@ pub use call::Call;
 pub use check::{Bounds, Check, Effect, Place, Purpose, Tags};
 pub use constraint::{Constraint, Syntax};
 pub use format::{Actor, Operation, ReleaseNote, RunsAs, Symptom};
+pub use dependent::{
+    Dependent, ServicePhrase, Target, dependents, endpoint_advice, renamed_calls, service_phrases,
+};
 use format::{CheckEntry, Hint, Note, Recognition, TagEntry};
 pub use history::TagHistory;
 pub use infer::{Inferred, passed_roles};

@@ -85,7 +85,7 @@ fn absent(
     condition: &Condition,
     background: &dyn Background,
 ) -> Miss {
-    let similar = similar_key(check, condition);
+    let similar = similar_key(check, condition, background);
     let instead = similar.as_ref().map(|key| format!("; it has `{key}`")).unwrap_or_default();
     let predicate = format!("needs {}", requirement(condition));
     let short =
@@ -114,7 +114,11 @@ fn distinct_part<'a>(key: &'a str, other: &str) -> &'a str {
 }
 
 /// The key in the request that the policy's author most likely meant.
-fn similar_key(check: &Evaluation<'_>, condition: &Condition) -> Option<String> {
+pub(super) fn similar_key(
+    check: &Evaluation<'_>,
+    condition: &Condition,
+    background: &dyn Background,
+) -> Option<String> {
     fn tag(key: &str) -> Option<&str> {
         Some(key.split_once("tag/")?.1)
     }
@@ -128,17 +132,27 @@ fn similar_key(check: &Evaluation<'_>, condition: &Condition) -> Option<String> 
             .map(|(_, claim)| claim)
     }
     let wanted = hole::show(&condition.lookup).to_lowercase();
+    let successor = background.successor(&condition.key).map(|tag| tag.to_lowercase());
     let likeness = |key: &str| {
         let key = hole::show(key).to_lowercase();
         let shares =
             |part: fn(&str) -> Option<&str>| part(&wanted).is_some_and(|it| part(&key) == Some(it));
-        let distance = match shares(tag) || shares(folder) || shares(claim) {
-            true => words::distance(&key, &wanted),
-            false => words::slips(&key, &wanted, 2)?,
-        };
-        Some((!shares(tag), distance))
+        let has_affix = tag(&wanted).zip(tag(&key)).is_some_and(|(wanted, found)| {
+            let extends = |long: &str, short: &str| {
+                let rest = long.strip_prefix(short).or(long.strip_suffix(short));
+                short.len() > 3 && rest.is_some_and(|rest| !rest.is_empty())
+            };
+            extends(wanted, found) || extends(found, wanted)
+        });
+        let is_successor = successor.is_some() && tag(&key) == successor.as_deref();
+        let is_kin = is_successor || has_affix || shares(tag) || shares(folder) || shares(claim);
+        let distance =
+            if is_kin { words::distance(&key, &wanted) } else { words::slips(&key, &wanted, 2)? };
+        Some((!shares(tag), !is_successor, !has_affix, distance))
     };
-    let present = check.request.context.iter().filter(|(_, value)| !value.values().is_empty());
+    let present = check.request.context.iter().filter(|(key, value)| {
+        !value.values().is_empty() && !key.eq_ignore_ascii_case(&condition.key)
+    });
     let best = present.filter_map(|(key, _)| Some((likeness(key)?, key))).min();
     best.map(|(_, key)| key.to_owned())
 }

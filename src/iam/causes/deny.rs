@@ -1,6 +1,6 @@
 //! Why a Deny applies.
 
-use super::condition::{found_values, requirement, why_absent};
+use super::condition::{found_values, requirement, similar_key, why_absent};
 use super::principal::caller_name;
 use super::resource::about_variables;
 use super::{Background, Cause, Fault, Group, StatementRef, statements_for};
@@ -43,6 +43,10 @@ fn cause(
         reasons.push(condition_met(check, condition));
         if *check.key(&condition.lookup) == KeyValue::Absent {
             notes.extend(why_absent(check, condition, background));
+            let similar = similar_key(check, condition, background);
+            notes.extend(
+                similar.map(|key| format!("the request has `{key}`, not `{}`", condition.key)),
+            );
         }
         notes.extend(
             condition

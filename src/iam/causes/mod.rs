@@ -30,6 +30,11 @@ pub trait Background: Sync {
     fn about_key(&self, _key: &str) -> Option<String> {
         None
     }
+
+    /// The tag that took the place of the one in a condition key.
+    fn successor(&self, _key: &str) -> Option<String> {
+        None
+    }
 }
 
 /// For a request that stands alone.

@@ -1,6 +1,6 @@
 //! What an unknown decision turns on, and what would settle it.
 
-use super::condition::{found_values, requirement};
+use super::condition::{found_values, requirement, similar_key};
 use super::{Background, Cause, Fault, Group, StatementRef, needs_allow, statements_for};
 use crate::iam::eval::{Assessment, Evaluation, KeyValue, Layer};
 use crate::iam::policy::{Clause, Condition, Effect, Glob, Truth};
@@ -237,10 +237,19 @@ impl Inquiry<'_> {
                     detail: format!(", and the request has `{twin}`"),
                     ..doubt(format!("it looks for {wanted}"), self.remedy(key, twin))
                 },
-                None => doubt(
-                    format!("it looks for {wanted}, which the inputs do not give"),
-                    Some(flag_for_key(key)),
-                ),
+                None => ClauseGap {
+                    detail: similar_key(self.check, condition, self.background)
+                        .map(|similar| format!("; the request does have `{similar}`"))
+                        .or_else(|| {
+                            let tag = self.background.successor(key)?;
+                            Some(format!("; newer versions send the tag `{tag}` in its place"))
+                        })
+                        .unwrap_or_default(),
+                    ..doubt(
+                        format!("it looks for {wanted}, which the inputs do not give"),
+                        Some(flag_for_key(key)),
+                    )
+                },
             };
         }
         if let Some(gap) = condition.values.iter().find_map(|item| item.gap.as_ref()) {

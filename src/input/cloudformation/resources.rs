@@ -83,6 +83,11 @@ impl Template<'_> {
             "EKS::FargateProfile" => |this, resource, _| this.fargate_profile(resource),
             "EKS::Addon" => |this, resource, _| this.addon(resource),
             "EKS::PodIdentityAssociation" => |this, resource, _| this.pod_identity(resource),
+            "ECR::PullThroughCacheRule" => |this, resource, _| {
+                if let Some(prefix) = this.located(resource, "EcrRepositoryPrefix") {
+                    this.inventory.cluster.add_pull_through_cache(prefix);
+                }
+            },
             "Serverless::Function" | "Serverless::StateMachine" => {
                 |this, resource, _| this.implicit_role(resource)
             }
@@ -93,6 +98,10 @@ impl Template<'_> {
             _ if kind.starts_with("IAM::") => {
                 let (value, span) = (resource.key.clone(), resource.key_span.clone());
                 return self.inventory.passed_over.push(Located { value, span });
+            }
+            "ECR::RegistryPolicy" => {
+                self.inventory.cluster.add_registry_policy(&resource.key_span);
+                return self.unexpanded(resource);
             }
             _ => return self.unexpanded(resource),
         };

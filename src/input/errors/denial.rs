@@ -4,6 +4,7 @@ use super::redaction;
 use crate::iam::eval::{Caller, Context, Layer};
 use crate::iam::policy::Arn;
 use crate::iam::policy::arn::is_account_id;
+use crate::workload::ServicePhrase;
 
 /// Each part is as the message has it, redactions included, and is missing where it has none.
 #[derive(Clone, Debug, Default)]
@@ -34,6 +35,10 @@ pub struct Denial {
     pub user_agent: Option<String>,
     /// What the program logged in front of AWS's message.
     pub lead_in: String,
+    /// The rest of the line, after a message that names no action.
+    pub trailer: String,
+    /// The service's own words show that something else which the call needs was denied.
+    pub phrase: Option<&'static ServicePhrase>,
     /// An encoded authorization message. Empty if it was redacted or cut off.
     pub encoded: Option<String>,
     /// The id that IAM Access Troubleshooter takes.

@@ -17,6 +17,20 @@ const PLACEHOLDER: &str = concat!(
 
 static PLACEHOLDERS: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(PLACEHOLDER).ok());
 
+/// Redactions that do not look like a template's placeholders.
+static MASKS: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r"\*{3,}|#{3,}|<?(?i-u:x{3,}|redacted)>?").ok());
+
+pub fn is_mask(text: &str) -> bool {
+    MASKS.as_ref().is_some_and(|masks| masks.is_match(text))
+}
+
+/// `text` with `<redacted>` for each mask, as a policy file may have it.
+pub fn as_placeholders(text: &str) -> String {
+    let replaced = MASKS.as_ref().map(|masks| masks.replace_all(text, "<redacted>"));
+    replaced.map_or_else(|| text.to_owned(), String::from)
+}
+
 pub fn is_region(text: &str) -> bool {
     text.matches('-').count() >= 2
         && text.ends_with(|last: char| last.is_ascii_digit())

@@ -2,16 +2,33 @@
 
 use std::collections::BTreeSet;
 
+use super::lookalike::Trouble;
+use super::network::{self, Endpoint};
 use super::phrase::{self, Finder, strip, strip_any};
 use super::tally::Tally;
 use super::{
-    Denial, Incident, clean, cloudtrail, decoded, fields, lookalike, sentence, troubleshooter,
-    wrapper,
+    Denial, Incident, Sighting, clean, cloudtrail, decoded, fields, lookalike, sentence,
+    troubleshooter, wrapper,
 };
 use crate::text::Error;
 
 /// Error codes that mean a deny even with no sentence after them.
-const CODES: [&str; 3] = ["AccessDenied", "UnauthorizedOperation", "AuthorizationError"];
+const CODES: [&str; 6] = [
+    "AccessDenied",
+    EC2_CODE,
+    "AuthorizationError",
+    // An answer to `HEAD` has no body, and so no code but its status.
+    "api error Forbidden",
+    "Forbidden: Forbidden",
+    "An error occurred (403)",
+];
+const EC2_CODE: &str = "UnauthorizedOperation";
+
+/// How much of a line is kept on either side of a phrase.
+const EXCERPT_BYTES: usize = 600;
+/// A line of this length is a program's, and no heading of a ticket.
+const TELLING_LINE: usize = 80;
+const MOST_ENDPOINTS: usize = 8;
 
 /// How far from its code a sentence may stand.
 const CODE_REACH: usize = 500;
@@ -20,7 +37,8 @@ pub struct Scanner<'a> {
     starts: Finder,
     phrase_starts: Finder,
     unseen: BTreeSet<&'a str>,
-    seen: Vec<String>,
+    seen: Vec<Sighting>,
+    unreachable: Vec<(Endpoint, Sighting)>,
     window: String,
     /// Offsets in the window: how far denies and phrases have been looked for, and where the last deny ended.
     scanned: usize,
@@ -30,7 +48,8 @@ pub struct Scanner<'a> {
     line: usize,
     counted: usize,
     tally: Tally,
-    /// The first error code that named no call, which matters only if nothing else is found.
+    /// The error code that named no call and has the most words around it. It matters only if
+    /// nothing else is found.
     bare_code: Option<Denial>,
 }
 
@@ -38,20 +57,28 @@ impl<'a> Scanner<'a> {
     pub fn new(phrases: &[&'a str]) -> Result<Self, Error> {
         let single = [
             sentence::CORE,
+            sentence::NO_ACCESS,
             sentence::FAILED_CALL,
             sentence::LAUNCH_TEMPLATE,
             sentence::POD_IDENTITY,
             troubleshooter::START,
         ];
-        let starts =
-            single.into_iter().chain(sentence::DRY_RUN).chain(decoded::STARTS).chain(CODES);
-        let lookalikes = lookalike::ALL.iter().flat_map(|lookalike| lookalike.phrases);
+        let starts = single
+            .into_iter()
+            .chain(sentence::DRY_RUN)
+            .chain(decoded::STARTS)
+            .chain(CODES)
+            .chain(network::FAILURES);
+        let lookalikes = lookalike::ALL
+            .iter()
+            .flat_map(|lookalike| lookalike.phrases.iter().chain(lookalike.unless));
         let unseen: BTreeSet<_> = phrases.iter().chain(lookalikes).copied().collect();
         Ok(Self {
             starts: Finder::new(starts)?,
             phrase_starts: Finder::new(unseen.iter().copied())?,
             unseen,
             seen: Vec::new(),
+            unreachable: Vec::new(),
             window: String::new(),
             scanned: 0,
             phrases_scanned: 0,
@@ -91,21 +118,32 @@ impl<'a> Scanner<'a> {
         if denials.is_empty() {
             denials.extend(self.bare_code.map(|denial| Denial { count: 1, ..denial }));
         }
-        let occurs = |phrase: &&str| self.seen.iter().any(|seen| seen == phrase);
-        let mut lookalikes: Vec<_> = lookalike::ALL
-            .iter()
-            .filter(|lookalike| lookalike.phrases.iter().all(occurs))
-            .collect();
-        lookalikes.dedup_by_key(|lookalike| lookalike.meaning);
-        Incident { denials, left_out, lookalikes, phrases: self.seen }
+        let (unreachable, phrases) = (self.unreachable, self.seen);
+        let mut incident =
+            Incident { denials, left_out, unreachable, phrases, ..Incident::default() };
+        let mut has_refusal = false;
+        for lookalike in lookalike::ALL {
+            let Some(seen) = lookalike.phrases.iter().find_map(|phrase| incident.sighting(phrase))
+            else {
+                continue;
+            };
+            let is_refusal = matches!(lookalike.trouble, Trouble::Refusal(_));
+            if !(incident.mentions(lookalike.unless) || (is_refusal && has_refusal)) {
+                incident.lookalikes.push((lookalike, seen.clone()));
+                has_refusal |= is_refusal;
+            }
+        }
+        incident
     }
 
     fn scan(&mut self, end: usize) {
+        self.scan_phrases(end);
         while let Some(start) =
             self.starts.find(&self.window, self.scanned).filter(|&start| start < end)
         {
             self.scanned = start + 1;
             self.count_lines(start);
+            self.note_unreachable(start);
             let (denials, after) = self.read_at(start);
             if !denials.is_empty() {
                 self.last_end = after;
@@ -116,7 +154,30 @@ impl<'a> Scanner<'a> {
             }
         }
         self.scanned = self.scanned.max(end);
-        self.scan_phrases(end);
+    }
+
+    fn note_unreachable(&mut self, start: usize) {
+        let (before, rest) = self.window.split_at(start);
+        let Some(failure) = network::FAILURES.iter().find(|failure| strip(rest, failure).is_some())
+        else {
+            return;
+        };
+        let Some(endpoint) = network::endpoint(before, rest) else { return };
+        let is_new = self.unreachable.iter().all(|(known, _)| *known != endpoint);
+        if is_new && self.unreachable.len() < MOST_ENDPOINTS {
+            self.unreachable.push((endpoint, self.sighting(failure, start)));
+        }
+    }
+
+    fn sighting(&self, phrase: &str, start: usize) -> Sighting {
+        let (before, rest) = self.window.split_at(start);
+        let front = phrase::tail(before, EXCERPT_BYTES).rsplit('\n').next().unwrap_or_default();
+        let uncounted = before.get(self.counted..).unwrap_or_default();
+        Sighting {
+            phrase: phrase.to_owned(),
+            line: self.line + uncounted.matches('\n').count(),
+            excerpt: [front, rest_of_line(rest)].concat(),
+        }
     }
 
     fn scan_phrases(&mut self, end: usize) {
@@ -129,7 +190,9 @@ impl<'a> Scanner<'a> {
             self.phrases_scanned = start + 1;
             let rest = self.window.get(start..).unwrap_or_default();
             let found = self.unseen.extract_if(.., |phrase| strip(rest, phrase).is_some());
-            self.seen.extend(found.map(str::to_owned));
+            for phrase in found.collect::<Vec<_>>() {
+                self.seen.push(self.sighting(phrase, start));
+            }
         }
         self.phrases_scanned = self.phrases_scanned.max(end);
     }
@@ -143,7 +206,13 @@ impl<'a> Scanner<'a> {
     fn record(&mut self, denial: Denial, start: usize) {
         let is_code = self.window.get(start..).and_then(|rest| strip_any(rest, &CODES)).is_some();
         if is_code && denial.call.is_none() {
-            self.bare_code.get_or_insert(denial);
+            let words = |denial: &Denial| {
+                let line = denial.lead_in.rsplit('\n').next().unwrap_or_default();
+                (line.contains([':', '=']), (line.len() + denial.trailer.len()).min(TELLING_LINE))
+            };
+            if self.bare_code.as_ref().is_none_or(|known| words(known) < words(&denial)) {
+                self.bare_code = Some(denial);
+            }
         } else {
             self.tally.add(denial);
         }
@@ -162,6 +231,9 @@ impl<'a> Scanner<'a> {
             let since_last = text.get(self.last_end..start).unwrap_or_default();
             message(text, before, rest).map(|(mut denial, after)| {
                 wrapper::describe(&mut denial, wrapper::lead_in(since_last));
+                if denial.action.is_none() {
+                    rest_of_line(after).clone_into(&mut denial.trailer);
+                }
                 (denial, after)
             })
         };
@@ -181,6 +253,8 @@ fn message<'a>(text: &'a str, before: &str, rest: &'a str) -> Option<(Denial, &'
             denial.absorb(record);
         }
         Some((denial, after))
+    } else if let Some(after) = strip(rest, sentence::NO_ACCESS) {
+        Some((sentence::no_access(before)?, after))
     } else if let Some(after) = strip_any(rest, &sentence::DRY_RUN) {
         Some(sentence::dry_run(text, after))
     } else if let Some(after) = strip(rest, sentence::FAILED_CALL) {
@@ -192,6 +266,10 @@ fn message<'a>(text: &'a str, before: &str, rest: &'a str) -> Option<(Denial, &'
     } else {
         code(before, rest)
     }
+}
+
+fn rest_of_line(text: &str) -> &str {
+    phrase::head(text, EXCERPT_BYTES).lines().next().unwrap_or_default()
 }
 
 /// EC2 puts a sentence that says nothing in front of the full one.
@@ -211,7 +289,8 @@ fn code<'a>(before: &str, rest: &'a str) -> Option<(Denial, &'a str)> {
         return None;
     }
     // The CLI names the call after the code.
-    let mut denial = Denial::default();
-    wrapper::describe(&mut denial, phrase::head(after, 100).lines().next()?);
+    let service = strip(rest, EC2_CODE).map(|_| "ec2".to_owned());
+    let mut denial = Denial { service, ..Denial::default() };
+    wrapper::describe(&mut denial, phrase::head(after, 100).lines().next().unwrap_or_default());
     Some((denial, after))
 }

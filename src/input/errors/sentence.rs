@@ -8,6 +8,8 @@ use crate::iam::eval::{Caller, Layer};
 use crate::iam::policy::Arn;
 
 pub const CORE: &str = "not authorized to perform";
+/// Route 53's sentence, which names only the caller.
+pub const NO_ACCESS: &str = "not authorized to access this resource";
 /// Karpenter's report of a failed dry run.
 pub const DRY_RUN: [&str; 2] = ["n't authorized to call", "unauthorized to call"];
 /// The VPC CNI's event.
@@ -47,7 +49,12 @@ const NAMED_RESOURCES: [(&str, &str); 5] = [
 pub fn core<'a>(text: &'a str, before: &str, rest: &'a str) -> (Denial, &'a str) {
     let mut denial = Denial::default();
     let mut rest = match strip_any(rest, &["this operation", "this action", "that action"]) {
-        Some(rest) => rest,
+        Some(rest) => {
+            denial.principal = principal(before);
+            let is_ec2 = phrase::tail(before, 60).contains("UnauthorizedOperation");
+            denial.service = is_ec2.then(|| "ec2".to_owned());
+            rest
+        }
         None => {
             denial.principal = principal(before);
             let rest = strip_any(rest, &[":", "action:", "action", "the action"]).unwrap_or(rest);
@@ -62,6 +69,11 @@ pub fn core<'a>(text: &'a str, before: &str, rest: &'a str) -> (Denial, &'a str)
     rest = reason(text, rest, &mut denial);
     rest = trailer(text, rest, &mut denial);
     (denial, rest)
+}
+
+/// Reads what stands before [`NO_ACCESS`], if that is one of AWS's callers.
+pub fn no_access(before: &str) -> Option<Denial> {
+    Some(Denial { principal: Some(principal(before)?), ..Denial::default() })
 }
 
 /// Reads what follows [`DRY_RUN`].

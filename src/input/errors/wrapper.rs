@@ -47,6 +47,12 @@ pub fn describe(denial: &mut Denial, lead_in: &str) {
     denial.call = denial.call.take().or(call.and_then(name));
 }
 
+/// The service of the innermost call that an SDK's wrapper names.
+pub fn last_service(text: &str) -> Option<String> {
+    let (_, rest) = phrase::splits(text, "operation error").next_back()?;
+    service_prefix(rest.split_once(':')?.0)
+}
+
 /// The IAM prefix for a service as an SDK or CloudTrail names it.
 pub fn service_prefix(service: &str) -> Option<String> {
     let service = name(service)?.to_lowercase();

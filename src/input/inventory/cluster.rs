@@ -253,6 +253,25 @@ impl Cluster {
         self.access.push(AccessMapping { role_arn, kind: AccessKind::Automatic });
     }
 
+    /// Adds a rule by which ECR fetches the images under `prefix` as nodes ask for them.
+    pub fn add_pull_through_cache(&mut self, prefix: Located<String>) {
+        self.set_for_nodes("pull-through-prefix", prefix);
+    }
+
+    /// Adds a registry's own policy, which may let anyone fill its caches.
+    pub fn add_registry_policy(&mut self, span: &Span) {
+        self.set_for_nodes(
+            "registry-policy",
+            Located { value: "true".to_owned(), span: span.clone() },
+        );
+    }
+
+    fn set_for_nodes(&mut self, name: &str, value: Located<String>) {
+        let Some(node) = crate::workload::node() else { return };
+        let facts = WorkloadFacts::new(&node.name, &value.span);
+        self.workloads.push(WorkloadFacts { settings: vec![(name.to_owned(), value)], ..facts });
+    }
+
     /// Adds an access entry. One without a type is a `STANDARD` one.
     pub fn add_access_entry(&mut self, role_arn: Located<String>, kind: Option<Located<String>>) {
         let standard = || Located { value: "STANDARD".to_owned(), span: role_arn.span.clone() };

@@ -12,6 +12,9 @@ use crate::input::inventory::{Inventory, Unread, Unresolved};
 use crate::text::{Error, Gap, SourceFile, Span, hole};
 
 pub fn read(path: &Path, options: &Options, named: bool, must_be_known: bool) -> Contents {
+    if let Some(ticket) = options.ticket.as_ref().filter(|_| path == Path::new("-")) {
+        return text::read_ticket(ticket, options);
+    }
     let failed = |error| {
         Contents::from(Inventory {
             scope: path.display().to_string(),

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use super::format::{self, Format};
 use super::parse::{is_data, is_json, parse_file, parse_text};
 use super::{Contents, unread};
-use crate::input::inventory::{Unread, Unresolved};
+use crate::iam::policy::Kind;
+use crate::input::errors::ticket::Ticket;
+use crate::input::inventory::{NamedPolicy, Unread, Unresolved};
 use crate::input::shape::{self, Search};
 use crate::input::{
     Options, aws_cli, cloudformation, eksctl, helm_command, heredoc, kubernetes, operators,
@@ -37,6 +39,28 @@ pub fn read(
         reader.formats.push(Format::Manifest);
     }
     (reader.contents, reader.formats)
+}
+
+/// What the documents among a ticket's prose hold.
+pub fn read_ticket(ticket: &Ticket, options: &Options) -> Contents {
+    let (formats, contents) = Default::default();
+    let mut reader = Reader { options, named: true, must_be_known: false, formats, contents };
+    for document in &ticket.documents {
+        let before = reader.contents.inventory.policies.len();
+        reader.document(document.tree.clone(), &document.name, false);
+        if document.is_scp {
+            let inventory = &mut reader.contents.inventory;
+            let found =
+                inventory.policies.extract_if(before.., |named| !named.kind.has_principals());
+            inventory
+                .organization_policies
+                .extend(found.map(|named| NamedPolicy { kind: Kind::Scp, ..named }));
+        }
+    }
+    let inventory = &mut reader.contents.inventory;
+    ticket.file.name().clone_into(&mut inventory.scope);
+    inventory.files.push(Arc::clone(&ticket.file));
+    reader.contents
 }
 
 struct Reader<'a> {

@@ -13,7 +13,7 @@ use crate::workload::{Deployment, RunsAs, Workload};
 /// Each follows "may not be able to".
 pub const GET_ITS_ROLE: &str = "get its role";
 pub const RUN_AS_INSTALLED: &str = "run as it is installed";
-const JOIN_THE_CLUSTER: &str = "join the cluster";
+pub const JOIN_THE_CLUSTER: &str = "join the cluster";
 
 /// Why a run cannot pass, whatever its policies allow.
 #[derive(Clone, Debug)]

@@ -24,7 +24,7 @@ pub struct Document<'a> {
 }
 
 #[derive(Serialize)]
-struct Record<'a> {
+pub struct Record<'a> {
     rule: &'a str,
     severity: &'a str,
     message: &'a str,
@@ -73,7 +73,7 @@ pub fn document(report: &Report) -> Document<'_> {
     }
 }
 
-fn record(finding: &Finding) -> Record<'_> {
+pub fn record(finding: &Finding) -> Record<'_> {
     Record {
         rule: finding.rule.id,
         severity: finding.severity.name(),

@@ -22,7 +22,12 @@ pub fn drawing(failure: &Failure<'_>) -> Drawing {
         _ => (Severity::Warning, "unknown"),
     };
     let mut drawing = Drawing::new(severity, id, failure.title());
-    drawing.details = checks(&failure.results);
+    // A fault in the wiring that is taken for the cause stands for no check of AWS's.
+    let made = failure
+        .results
+        .iter()
+        .filter(|result| result.problem.is_none() || !result.decision.is_deny());
+    drawing.details = checks(&made.copied().collect::<Vec<_>>());
     if failure.verdict != Verdict::Deny && drawing.details.len() > MOST_UNKNOWN_LINES + 1 {
         drawing.details.truncate(MOST_UNKNOWN_LINES);
         drawing.details.push(format!("and more: {} checks in all", failure.results.len()));
@@ -171,8 +176,12 @@ fn runners_up(failure: &Failure<'_>) -> Vec<String> {
 
 /// What the user would see, once for each kind of effect.
 fn consequences(failure: &Failure<'_>) -> Vec<String> {
-    let mut checks: Vec<_> =
-        failure.results.iter().filter_map(|result| result.workload.as_ref()).collect();
+    let mut checks: Vec<_> = failure
+        .results
+        .iter()
+        .filter(|result| result.problem.is_none())
+        .filter_map(|result| result.workload.as_ref())
+        .collect();
     checks.dedup_by_key(|check| check.effect);
     let lines = checks.iter().map(|check| {
         let usual = match check.effect {

@@ -1,5 +1,7 @@
 //! The JSON of `simulate` and `explain`.
 
+use std::borrow::Cow;
+
 use serde::{Serialize, Serializer};
 
 use crate::iam::causes::Cause;
@@ -14,7 +16,7 @@ pub struct Document<'a> {
     schema: u32,
     pub decision: &'static str,
     assumptions: Vec<String>,
-    notes: &'a [String],
+    pub notes: Cow<'a, [String]>,
     results: Vec<Record<'a>>,
 }
 
@@ -64,7 +66,7 @@ impl<'a> Document<'a> {
             schema: SCHEMA,
             decision: simulation.verdict().name(),
             assumptions: assumptions::lines(&simulation.remarks.assumptions),
-            notes: &simulation.remarks.notes,
+            notes: Cow::Borrowed(&simulation.remarks.notes),
             results: simulation.results.iter().map(Record::new).collect(),
         }
     }

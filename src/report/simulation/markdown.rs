@@ -42,7 +42,7 @@ fn section(found: &Failure<'_>) -> String {
     format!("### {}\n\n{}", text(&found.title()), block("text", body))
 }
 
-fn checks(simulation: &Simulation) -> String {
+pub fn checks(simulation: &Simulation) -> String {
     let rows = simulation.results.iter().map(|result| {
         let allowed_by =
             causes::allowed_by(&result.check()).into_iter().filter(|_| result.causes.is_empty());

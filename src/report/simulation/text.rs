@@ -51,7 +51,7 @@ pub fn style(verdict: Verdict) -> Style {
     colour.on_default().bold()
 }
 
-fn check_line(result: &CheckResult, verbose: bool) -> String {
+pub fn check_line(result: &CheckResult, verbose: bool) -> String {
     let style = style(result.decision.into());
     let operation = result.workload.as_ref().map(|check| match &check.version {
         Some(version) => format!("  [{version} {}]", check.operation),

@@ -22,6 +22,14 @@ pub fn reader(kind: &str) -> Option<Read> {
         "aws_eks_access_entry" => access_entry,
         "aws_eks_access_policy_association" => access_policy,
         "aws_eks_fargate_profile" => fargate_profile,
+        "aws_ecr_pull_through_cache_rule" => |collector, rule| {
+            if let Some(prefix) = rule.argument("ecr_repository_prefix").located() {
+                collector.inventory.cluster.add_pull_through_cache(prefix);
+            }
+        },
+        "aws_ecr_registry_policy" => |collector, policy| {
+            collector.inventory.cluster.add_registry_policy(&policy.header().span);
+        },
         _ => return None,
     })
 }
