@@ -3,9 +3,9 @@
 use super::from_error::restored;
 use super::{Answer, Doubt, Paste, Program, matching};
 use crate::iam::eval::{Caller, CallerKind};
-use crate::iam::policy::{PrincipalPattern, Truth, same_text};
+use crate::iam::policy::{Effect, PrincipalPattern, Truth, same_text};
 use crate::input::errors::{Denial, redaction};
-use crate::input::inventory::Identity;
+use crate::input::inventory::{Identity, NamedPolicy};
 use crate::project::{Installation, choose_all};
 use crate::project::{Setup, Subject, choose};
 use crate::project::{binding, recognise};
@@ -46,10 +46,33 @@ fn likeliest<'a>(
     let (role, why) = match (&*named_in_paste(paste), &*naming_the_service(paste, denial)) {
         ([only], _) => (*only, "is named in the paste"),
         (_, [only]) => (*only, "is the only one with policies for this service"),
-        _ => return Err(error),
+        _ => return loose_policies(paste, denial).map(|subject| vec![subject]).ok_or(error),
     };
     let claim = format!("the role `{}` {why}", role.label());
     Ok(vec![Subject::of_identity(paste.inventory, role).because(Flag::Role.overrides(claim))])
+}
+
+/// The one policy that is attached to nothing and allows something of the service that was called.
+fn loose_policies<'a>(paste: &Paste<'a>, denial: &Denial) -> Option<Subject<'a>> {
+    let service = service_of(denial)?;
+    let loose = paste.inventory.unattached().filter(|named| !named.kind.has_principals());
+    let found: Vec<_> = loose.filter(|named| allows_some_of(named, &service)).cloned().collect();
+    let [only] = found.as_slice() else { return None };
+    let claim = format!("the caller has `{}`, the only policy for this service", only.name);
+    Some(Subject::of_policies(paste.inventory, found).because(Flag::Role.overrides(claim)))
+}
+
+fn service_of(denial: &Denial) -> Option<String> {
+    let action = denial.action.clone().or_else(|| matching::action_of_call(denial))?;
+    Some(action.split_once(':')?.0.to_owned())
+}
+
+fn allows_some_of(named: &NamedPolicy, service: &str) -> bool {
+    let allows =
+        named.policy.statements.iter().filter(|statement| statement.effect == Some(Effect::Allow));
+    let mut actions =
+        allows.flat_map(|statement| &statement.actions).flat_map(|clause| &clause.items);
+    actions.any(|action| action.text.split(':').next() == Some(service))
 }
 
 /// The roles whose ARNs are in the paste.
@@ -64,17 +87,9 @@ pub fn named_in_paste<'a>(paste: &Paste<'a>) -> Vec<&'a Identity> {
 
 /// The roles whose own policies have an action of the service that was called.
 pub fn naming_the_service<'a>(paste: &Paste<'a>, denial: &Denial) -> Vec<&'a Identity> {
-    let action = denial.action.clone().or_else(|| matching::action_of_call(denial));
-    let Some(service) = action.as_deref().and_then(|action| action.split_inclusive(':').next())
-    else {
-        return Vec::new();
-    };
-    let has_it = |role: &&Identity| {
-        let statements = role.policies.iter().flat_map(|named| &named.policy.statements);
-        let mut actions =
-            statements.flat_map(|statement| &statement.actions).flat_map(|clause| &clause.items);
-        actions.any(|action| action.text.starts_with(service))
-    };
+    let Some(service) = service_of(denial) else { return Vec::new() };
+    let has_it =
+        |role: &&Identity| role.policies.iter().any(|named| allows_some_of(named, &service));
     paste.inventory.identities.iter().filter(has_it).collect()
 }
 
@@ -111,7 +126,14 @@ pub fn subjects<'a>(
     let chosen = match (is_exact, redaction::any_in(&caller.name)) {
         (true, _) => choose_all(inventory, &setup, None),
         (_, true) => likeliest(paste, &setup, program, denial),
-        _ => chosen(paste, &setup, program),
+        // Among several roles, one with another name is no stand-in for the caller.
+        _ => chosen(paste, &setup, program).or_else(|error| {
+            let mut found = likeliest(paste, &setup, program, denial)?;
+            found.retain(|subject| {
+                subject.identity.as_ref().is_none_or(|role| hole::any_in(&role.name))
+            });
+            if found.is_empty() { Err(error) } else { Ok(found) }
+        }),
     };
     if !named.is_empty() || redaction::any_in(&caller.name) || inventory.identities.is_empty() {
         return chosen;

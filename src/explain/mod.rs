@@ -200,7 +200,10 @@ impl Paste<'_> {
             answer.merge(found);
         }
         for denial in clues::unexplained_phrases(self.incident, &answer.simulation) {
-            answer.doubt.take_if(|doubt| *doubt == Doubt::Program);
+            // A service's phrase needs no program to be explained.
+            if answer.doubt == Some(Doubt::Program) {
+                (answer, symptoms) = Default::default();
+            }
             answer.merge(deny::explain(self, &denial)?);
             denials.push(denial);
         }

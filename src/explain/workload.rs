@@ -122,6 +122,8 @@ fn signs(paste: &Paste<'_>, workload: &Workload, denial: &Denial) -> Signs {
     let is_known_role =
         !is_on_node && paste.inventory.identities.iter().any(|known| known.name == role);
     let is_open = in_message || is_caller || !is_known_role;
+    let is_marked_by_node =
+        is_on_node && workload.log_marks.iter().any(|mark| mentions(&role, mark));
     let is_telling = |mark: &&String| {
         mark.split(' ').filter(|word| !FILLERS.contains(&&*word.to_lowercase())).count() > 1
     };
@@ -134,7 +136,7 @@ fn signs(paste: &Paste<'_>, workload: &Workload, denial: &Denial) -> Signs {
         in_message,
         is_caller,
         in_operation: is_open && in_operation,
-        in_paste: is_open && paste.incident.mentions(&workload.log_marks),
+        in_paste: is_open && !is_marked_by_node && paste.incident.mentions(&workload.log_marks),
         in_inputs,
     }
 }

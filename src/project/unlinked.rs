@@ -29,6 +29,8 @@ fn node_classes(inventory: &Inventory) -> impl Iterator<Item = Gap> {
 /// The workloads that the inputs install or configure and that are not among those `found`, each with the reason.
 pub fn workloads(inventory: &Inventory, found: &[String]) -> Vec<(Arc<Workload>, String)> {
     let described = inventory.cluster.workloads.iter().map(|facts| facts.workload.as_str());
+    // A registry's settings bear on nodes, and do not show that there are any.
+    let described = described.filter(|name| workload::node().is_none_or(|node| node.name != *name));
     let names =
         distinct(described).into_iter().filter(|name| !found.iter().any(|other| other == name));
     let with_reason = |workload: Arc<Workload>| {

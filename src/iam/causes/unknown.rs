@@ -3,7 +3,7 @@
 use super::condition::{found_values, requirement, similar_key};
 use super::{Background, Cause, Fault, Group, StatementRef, needs_allow, statements_for};
 use crate::iam::eval::{Assessment, Evaluation, KeyValue, Layer};
-use crate::iam::policy::{Clause, Condition, Effect, Glob, Truth};
+use crate::iam::policy::{Clause, Condition, Effect, Glob, Test, Truth};
 use crate::text::hole::{self, Hole, Kind};
 use crate::text::{Gap, Span, words};
 
@@ -225,6 +225,20 @@ impl Inquiry<'_> {
             key: Some(key.clone()),
             help,
         };
+        let is_exact =
+            matches!(condition.operator.test, Test::StringEquals | Test::StringEqualsIgnoreCase);
+        let mut patterns = condition.values.iter().map(|item| item.text.contains('*'));
+        if is_exact
+            && !condition.operator.negated
+            && patterns.all(|has_wildcard| has_wildcard)
+            && !condition.values.is_empty()
+        {
+            let reason = format!(
+                "it looks for {wanted} exactly, because `{}` takes a wildcard literally",
+                condition.operator
+            );
+            return doubt(reason, Some(format!("test `{key}` with `StringLike`")));
+        }
         let value = self.check.key(&condition.lookup);
         if *value == KeyValue::Unknown {
             let stated = self.check.request.context.iter().map(|(stated, _)| stated);
