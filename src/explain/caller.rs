@@ -130,7 +130,7 @@ pub fn subjects<'a>(
         _ => chosen(paste, &setup, program).or_else(|error| {
             let mut found = likeliest(paste, &setup, program, denial)?;
             found.retain(|subject| {
-                subject.identity.as_ref().is_none_or(|role| hole::any_in(&role.name))
+                subject.identity.as_ref().is_none_or(|role| hole::whole(&role.name).is_some())
             });
             if found.is_empty() { Err(error) } else { Ok(found) }
         }),

@@ -91,6 +91,8 @@ fn explain_as(
     if subject.policies.is_empty() {
         guardrails::assume_identity(&mut setup, denial);
     }
+    let session = matching::as_session(denial, &setup, &place);
+    let denial = session.as_ref().unwrap_or(denial);
     let search = Search { denial, subject: &subject, setup: &setup, place: &place };
     let attempt = match (search.checks_of_phrase(&mut simulation.remarks), program) {
         (Some(checks), _) => Some(search.as_call(checks)?),

@@ -33,10 +33,10 @@ pub use built_in::{
 pub use call::Call;
 pub use check::{Bounds, Check, Effect, Place, Purpose, Tags};
 pub use constraint::{Constraint, Syntax};
-pub use format::{Actor, Operation, ReleaseNote, RunsAs, Symptom};
 pub use dependent::{
     Dependent, ServicePhrase, Target, dependents, endpoint_advice, renamed_calls, service_phrases,
 };
+pub use format::{Actor, Operation, ReleaseNote, RunsAs, Symptom};
 use format::{CheckEntry, Hint, Note, Recognition, TagEntry};
 pub use history::TagHistory;
 pub use infer::{Inferred, passed_roles};
