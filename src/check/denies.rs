@@ -126,7 +126,10 @@ fn reason(cause: &Cause, failure: &Failure<'_>) -> String {
             layer => format!("nothing in the {} layer allows {actions}", layer.name()),
         };
     }
-    cause.summary.clone()
+    // AWS's own policy is not shown, so no label can.
+    let is_hidden =
+        cause.span().is_some_and(|span| span.file().read_only() == Some(Origin::AwsManaged));
+    if is_hidden { &cause.message } else { &cause.summary }.clone()
 }
 
 fn checks(results: &[&CheckResult]) -> Vec<String> {

@@ -18,7 +18,7 @@ pub fn may_be(identity: &Identity, name: &str) -> bool {
     let name = redaction::as_holes(name);
     hole::whole(&identity.name).is_none()
         && hole::whole(&name).is_none()
-        && same_text(&identity.name, &name) != Truth::No
+        && same_text(&redaction::as_pattern(&identity.name), &name) != Truth::No
 }
 
 /// What `simulate` would choose: each of the program's roles, or else the only one.
@@ -113,6 +113,11 @@ pub fn subjects<'a>(
     if named.is_empty() && caller.instance_id().is_some() {
         named = recognise::node_roles(inventory);
         named.retain(|role| hole::any_in(&role.name) || redaction::any_in(&caller.name));
+    }
+    let meant = naming_the_service(paste, denial);
+    let is_meant = |role: &&Identity| meant.iter().any(|other| other.arn == role.arn);
+    if !is_exact && program.is_none() && named.iter().any(is_meant) {
+        named.retain(is_meant);
     }
     if !is_exact && !named.is_empty() && (named.len() == 1 || program.is_none()) {
         let as_caller = |role: &Identity| {

@@ -119,8 +119,7 @@ pub fn forget_foreign_resource(request: &mut Request, denial: &Denial, setup: &S
     else {
         return;
     };
-    // What is made up at run time equals no text, and here stands for any.
-    let pattern = hole::fill(planned.resource, |_| Some(hole::new(hole::Kind::Path, "any")));
+    let pattern = redaction::as_pattern(planned.resource);
     let is_image = named.resource_type() == "image";
     if named.name() == "*" || (!is_image && same_text(named.resource, &pattern) != Truth::No) {
         return;

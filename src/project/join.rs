@@ -5,8 +5,8 @@ use std::path::Path;
 
 use super::recognised;
 use crate::iam::policy::{Truth, same_text};
-use crate::input::inventory::{Inventory, Scope, nearest};
-use crate::text::distinct;
+use crate::input::inventory::{Inventory, Scope, WorkloadFacts, nearest};
+use crate::text::{distinct, hole};
 use crate::workload;
 
 /// Makes each scope that describes a workload without its role use the one nearest scope that has one.
@@ -41,9 +41,17 @@ pub fn by_workload(scopes: &mut [Scope]) {
                 let mut facts =
                     own.cluster.workloads.iter().filter(|facts| facts.workload == workload.name);
                 // A node class whose role no input defines is more likely another cluster's, or an example.
-                if !facts
-                    .any(|facts| is_linked || facts.variant.is_none() || facts.object.is_some())
-                {
+                let may_have_role = |facts: &WorkloadFacts| {
+                    owners
+                        .iter()
+                        .any(|&owner| may_define_node_role(&scopes[owner].inventory, facts))
+                };
+                if !facts.any(|facts| {
+                    is_linked
+                        || facts.variant.is_none()
+                        || facts.object.is_some()
+                        || may_have_role(facts)
+                }) {
                     continue;
                 }
                 let fits = |&owner: &usize| {
@@ -73,6 +81,16 @@ fn most_alike<'a>(own: &str, scopes: &[&'a str]) -> Option<&'a str> {
         [only] => Some(only),
         _ => None,
     }
+}
+
+/// Whether a role's name, of which only a part is open, fits the one that a node class gives.
+fn may_define_node_role(inventory: &Inventory, class: &WorkloadFacts) -> bool {
+    let mut given = class.settings.iter().filter(|(name, _)| name == "node-role");
+    given.any(|(_, given)| {
+        let mut open = inventory.roles().filter(|role| hole::whole(&role.name).is_none());
+        !hole::any_in(&given.value)
+            && open.any(|role| same_text(&role.name, &given.value) == Truth::Unknown)
+    })
 }
 
 fn may_share_a_cluster(one: &Inventory, other: &Inventory) -> bool {

@@ -6,7 +6,7 @@ use regex::Regex;
 
 use crate::iam::policy::Arn;
 use crate::iam::policy::arn::is_account_id;
-use crate::text::hole::{self, Kind};
+use crate::text::hole::{self, Hole, Kind};
 
 /// One star is AWS's own, for a resource that does not exist yet.
 const PLACEHOLDER: &str = concat!(
@@ -47,6 +47,12 @@ pub fn as_holes(text: &str) -> String {
     let hole = hole::new(Kind::Path, "redacted");
     let replaced = PLACEHOLDERS.as_ref().map(|all| all.replace_all(text, regex::NoExpand(&hole)));
     replaced.map_or_else(|| text.to_owned(), String::from)
+}
+
+/// What is made up at run time equals no text that a policy has, but may be any that an error shows.
+pub fn as_pattern(text: &str) -> String {
+    let any = |open: Hole<'_>| (open.kind == Kind::Generated).then(|| hole::new(Kind::Path, "any"));
+    hole::fill(text, any).into_owned()
 }
 
 /// `arn` with the given partition, region and account wherever its own were redacted.

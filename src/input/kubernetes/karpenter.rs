@@ -156,7 +156,9 @@ fn images(spec: &Node, facts: &mut WorkloadFacts) {
     let field = |name| terms.iter().filter_map(move |term| term.get(name));
     if let Some(alias) = field("alias").next() {
         read_alias(alias, spec.get("amiFamily"), facts);
-    } else if field("ssmParameter").next().is_some() {
+    } else if let Some(first) = field("ssmParameter").next() {
+        // Older releases refuse the field.
+        facts.bounds.push(Located { value: ">=1.4.0".to_owned(), span: first.span.clone() });
         vary(facts, field("ssmParameter").map(|name| only("ami-parameter", name)).collect());
     } else if let Some(chosen) = terms.first().or(spec.get("amiSelector"))
         && terms.iter().chain([chosen]).all(|term| matches!(term.value, Value::Map(_)))
