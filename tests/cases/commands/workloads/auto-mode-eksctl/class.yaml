@@ -1,0 +1,5 @@
+apiVersion: eks.amazonaws.com/v1
+kind: NodeClass
+metadata: {name: tagged}
+spec:
+  tags: {team: fruit}
