@@ -25,6 +25,7 @@ pub struct RunSummary {
     pub is_degraded: bool,
     /// Completes "because …", unless it passed.
     pub reason: Option<String>,
+    pub caveat: Option<String>,
     /// It is not deployed, and was judged as if it were.
     pub is_switched_off: bool,
 }
@@ -58,6 +59,7 @@ impl RunSummary {
             verdict: None,
             is_degraded: false,
             reason: Some(reason),
+            caveat: workload.caveat.clone(),
             is_switched_off: environment.is_switched_off,
         }
     }

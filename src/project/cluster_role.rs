@@ -28,6 +28,13 @@ pub fn roles<'a>(inventory: &'a Inventory, workload: &Workload) -> Vec<&'a Ident
     inventory.roles().filter(|role| role.defined).filter(is_own).collect()
 }
 
+/// The name of the one cluster that has this role.
+pub fn cluster_name<'a>(inventory: &'a Inventory, role: &'a Identity) -> Option<&'a str> {
+    let mut clusters = clusters_of(inventory, role);
+    let first = clusters.next()?;
+    clusters.next().is_none().then_some(&first.name.value)
+}
+
 fn clusters_of<'a>(
     inventory: &'a Inventory,
     role: &'a Identity,

@@ -154,6 +154,9 @@ impl CredentialChain<'_> {
         let trusts = |prefix| trust.iter().any(|policy| binding::trusts_service(policy, prefix));
         let mut found = Vec::new();
         match self.deployment.actor {
+            Some(Actor::AssumeRole) if self.deployment.token_of.is_some() => {
+                return vec![Mechanism::Irsa];
+            }
             // The request to assume it is one of the workload's own checks.
             Some(Actor::AssumeRole) => return found,
             Some(Actor::NodeRole) => return vec![Mechanism::Node],

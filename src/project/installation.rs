@@ -38,7 +38,14 @@ impl<'a> Installation<'a> {
         unify_account(&mut subject, &setup, &workload);
         let versions = Versions::of(&subject, selection);
         let link = ServiceAccountLink::of(&subject, &setup, Some(&workload));
-        let fallbacks = fallback_roles(&subject, &setup, &workload, &link, &mut remarks);
+        let is_assumed = subject.identity.as_ref().is_some_and(|role| {
+            other_roles::is_assumed(&subject.inventory, &workload, |arn| role.is_at(arn))
+        });
+        let fallbacks = if is_assumed {
+            Vec::new()
+        } else {
+            fallback_roles(&subject, &setup, &workload, &link, &mut remarks)
+        };
         let fallbacks = fallbacks.into_iter().map(|role| subject.as_role(role)).collect();
         let other_roles = other_roles::all(&subject, &setup, &workload, &mut remarks);
         Self {
@@ -69,6 +76,9 @@ impl<'a> Installation<'a> {
 
     /// The other role of the inputs that its service account is given. A link outweighs a likeness.
     pub fn superseded_by(&self) -> Option<&Identity> {
+        if self.subject_as_other_role().is_some() {
+            return None;
+        }
         let binding =
             self.link.binding.as_ref().filter(|binding| !gives(binding, &self.subject))?;
         self.subject.inventory.roles_at(binding.role_arn()?).pop()

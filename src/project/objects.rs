@@ -2,10 +2,10 @@
 
 use super::Subject;
 use super::binding::{self, SERVICE_ACCOUNT};
-use crate::iam::policy::{Glob, Truth, same_text};
+use crate::iam::policy::{Glob, Policy, Truth, same_text};
 use crate::input::inventory::{ClusterObject, Inventory, ObjectCredentials, WorkloadFacts};
 use crate::text::{Located, Remarks, distinct, words};
-use crate::workload::Workload;
+use crate::workload::{Actor, Workload};
 
 const MOST_NAMED: usize = 3;
 
@@ -30,8 +30,35 @@ pub fn service_accounts<'a>(inventory: &'a Inventory, workload: &Workload) -> Ve
 fn account_of(facts: &WorkloadFacts) -> Option<&str> {
     match &facts.object.as_ref()?.credentials {
         ObjectCredentials::ServiceAccount(account) => Some(account),
-        ObjectCredentials::OfPod | ObjectCredentials::Own => None,
+        ObjectCredentials::OfPod | ObjectCredentials::Token(_) | ObjectCredentials::Own => None,
     }
+}
+
+pub fn token_of(facts: &WorkloadFacts) -> Option<&String> {
+    match &facts.object.as_ref()?.credentials {
+        ObjectCredentials::Token(account) => Some(account),
+        _ => None,
+    }
+}
+
+/// The role that an object gets with a service account's token, with no help from the pod's role.
+pub fn role_by_token(facts: &WorkloadFacts) -> Option<&str> {
+    token_of(facts)?;
+    let (_, role) = facts.settings.iter().find(|(name, _)| name == Actor::AssumeRole.setting())?;
+    Some(&role.value)
+}
+
+/// The service accounts that objects name, and that lead to no role of the inputs.
+pub fn accounts_without_role<'a>(inventory: &'a Inventory, workload: &Workload) -> Vec<&'a str> {
+    let mut accounts = service_accounts(inventory, workload);
+    accounts.retain(|account| {
+        let bindings = binding::bindings(inventory, Some(account), workload);
+        let mut arns = bindings.iter().filter_map(binding::Binding::role_arn);
+        let mut trusts = inventory.roles().flat_map(|role| &role.trust);
+        arns.all(|arn| inventory.roles_at(arn).is_empty())
+            && !trusts.any(|trust| trusts_account(&trust.policy, account))
+    });
+    accounts
 }
 
 /// Each object as one run, after the object that it refers to. One that others refer to is run with them.
@@ -69,12 +96,21 @@ pub fn keep_own(subject: &mut Subject<'_>, workload: &Workload, remarks: &mut Re
         || subject.identity.is_none()
         || of_pod.iter().any(|binding| binding::gives(binding, subject));
     let is_others = |facts: &WorkloadFacts| {
-        let Some(object) = facts.object.as_ref().filter(|_| facts.workload == workload.name) else {
+        if facts.workload != workload.name {
             return false;
-        };
+        }
+        // A role that the inputs define has an installation of its own.
+        let own_role = facts.cluster_role.as_deref().or(role_by_token(facts));
+        if own_role
+            .is_some_and(|arn| !subject.is_at(arn) && !subject.inventory.roles_at(arn).is_empty())
+        {
+            return true;
+        }
+        let Some(object) = &facts.object else { return false };
         match &object.credentials {
             ObjectCredentials::OfPod => !is_pods && object.refers_to.is_none(),
             ObjectCredentials::ServiceAccount(account) => !served.contains(&account.as_str()),
+            ObjectCredentials::Token(_) => false,
             ObjectCredentials::Own => true,
         }
     };
@@ -111,7 +147,7 @@ fn has_role_of(subject: &Subject<'_>, workload: &Workload, account: &str) -> boo
     role.trust.iter().any(|trust| trusts_account(&trust.policy, account))
 }
 
-pub fn trusts_account(trust: &crate::iam::policy::Policy, account: &str) -> bool {
+pub fn trusts_account(trust: &Policy, account: &str) -> bool {
     let account = account.replacen('/', ":", 1);
     let name = |text: &str| text.rsplit(':').next().map(str::to_owned);
     binding::trusted_accounts(trust).any(|pattern| match Glob::new(pattern).matches(&account) {
@@ -125,21 +161,17 @@ fn note_untried(subject: &Subject<'_>, workload: &Workload, remarks: &mut Remark
     let inventory = &*subject.inventory;
     let objects: Vec<_> = subject.facts(workload).flat_map(|facts| &facts.object).collect();
     let referable: Vec<_> = objects.iter().filter(|object| object.refers_to.is_none()).collect();
-    let has_role = |account: &str| {
-        let bindings = binding::bindings(inventory, Some(account), workload);
-        let mut arns = bindings.iter().filter_map(binding::Binding::role_arn);
-        let mut trusts = inventory.roles().flat_map(|role| &role.trust);
-        subject.identity.is_none()
-            || arns.any(|arn| !inventory.roles_at(arn).is_empty())
-            || trusts.any(|trust| trusts_account(&trust.policy, account))
-    };
+    let mut unserved = accounts_without_role(inventory, workload);
+    unserved.retain(|_| subject.identity.is_some());
     let reason = |object: &ClusterObject| match (&object.credentials, &object.refers_to) {
-        (ObjectCredentials::Own, _) => Some("with credentials other than the role's".to_owned()),
-        (ObjectCredentials::ServiceAccount(account), _) if !has_role(account) => {
-            Some(format!("as `{account}`, whose role is not in the inputs"))
+        (ObjectCredentials::Own, _) => {
+            Some("other credentials than the role's are used".to_owned())
+        }
+        (ObjectCredentials::ServiceAccount(account), _) if unserved.contains(&account.as_str()) => {
+            Some(format!("the role of `{account}` is not in the inputs"))
         }
         (_, Some((kind, name))) if !referable.iter().any(|other| refers_to(object, other)) => {
-            Some(format!("with `{kind}/{name}`, which is not AWS's or not in the inputs"))
+            Some(format!("`{kind}/{name}` is not AWS's or not in the inputs"))
         }
         _ => None,
     };
@@ -149,6 +181,6 @@ fn note_untried(subject: &Subject<'_>, workload: &Workload, remarks: &mut Remark
         let alike = untried.iter().filter(|(other, _)| other == why);
         let names = distinct(alike.map(|(_, object)| format!("{}/{}", object.kind, object.name)));
         let names = words::quoted_some(names, MOST_NAMED, "and");
-        remarks.note(format!("what runs {why} was not tried: {names}"));
+        remarks.note(format!("not tried, because {why}: {names}"));
     }
 }

@@ -66,7 +66,9 @@ pub fn bound_roles<'a>(
         );
     }
     let facts = inventory.cluster.workloads.iter().filter(|facts| facts.workload == workload.name);
-    let of_releases = facts.filter_map(|facts| facts.release.as_ref()?.role_arn.as_deref());
+    let of_releases = facts.filter_map(|facts| {
+        objects::role_by_token(facts).or_else(|| facts.release.as_ref()?.role_arn.as_deref())
+    });
     let arns = distinct(bindings.iter().filter_map(Binding::role_arn).chain(of_releases));
     let mut roles: Vec<_> = arns.into_iter().flat_map(|arn| inventory.roles_at(arn)).collect();
     let mut seen = HashSet::new();

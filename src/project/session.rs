@@ -83,7 +83,7 @@ impl<'a> Session<'a> {
             workload: self.workload,
             deployment,
             binding: self.link.binding.as_ref(),
-            stated: self.link.stated.as_deref(),
+            stated: deployment.token_of.as_deref().or(self.link.stated.as_deref()),
             usual: plan.service_account.as_deref(),
         };
         let mut credentials = chain.credentials(remarks);

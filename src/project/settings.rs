@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::binding::{self};
 use super::node_classes::{FactSet, fact_sets};
 use super::place::{FromPolicy, place};
-use super::{Setup, Subject, cluster_role};
+use super::{Setup, Subject, cluster_role, objects};
 use crate::iam::policy::{Arn, Policy, Truth, same_text};
 use crate::input::inventory::{Identity, Inventory, NODE_ROLE, WorkloadFacts};
 use crate::text::{Flag, Located, Remarks, Span, distinct, hole, words};
@@ -30,7 +30,10 @@ pub fn variants(
     let policies = subject.documents();
     let inferred = workload.infer(&policies);
     let mut from_policy = FromPolicy::default();
-    let named = subject.inventory.cluster.name.as_ref().map(|name| name.value.as_str());
+    let own = subject.identity.as_ref().filter(|_| workload.runs_as == RunsAs::Cluster);
+    let named = own
+        .and_then(|role| cluster_role::cluster_name(&subject.inventory, role))
+        .or(subject.inventory.cluster.name.as_ref().map(|name| name.value.as_str()));
     let cluster =
         from_policy.pick(Flag::Cluster, setup.cluster.as_deref(), named, &inferred.clusters);
     note_rival_clusters(&inferred, remarks);
@@ -54,7 +57,7 @@ pub fn variants(
 }
 
 fn disclose_files(all: &[&WorkloadFacts], remarks: &mut Remarks) {
-    let telling = all.iter().filter(|facts| !facts.settings.is_empty());
+    let telling = all.iter().filter(|facts| !facts.settings.is_empty() || !facts.tags.is_empty());
     let files = distinct(telling.map(|facts| facts.span.file().name()));
     if !files.is_empty() {
         let files = words::quoted_some(files, 4, "and");
@@ -137,6 +140,7 @@ impl Sources<'_> {
         }
         deployment.settings.extend(self.setup.settings.iter().cloned());
         deployment.operations.clone_from(&set.operations);
+        deployment.token_of = facts.iter().find_map(|facts| objects::token_of(facts)).cloned();
         // Auto Mode names its nodes after their instances.
         if let (RunsAs::Node, Some(role)) = (self.workload.runs_as, &self.subject.identity)
             && self.workload.setting(NAMED_BY_ID).is_some()

@@ -141,7 +141,12 @@ impl<'a> Stack<'a> {
         }
         // A policy that may be on this resource matters only if it could stop the request.
         let layer = check.resource_layer().unwrap_or(Layer::Resource);
-        let threat = doubtful.into_iter().find(|(held, _)| {
+        // An ARN that is wholly unknown is still one of the service that is called.
+        let is_of_service = |arn: &str| {
+            check.arn.is_some() || Arn::parse(arn).is_none_or(|arn| arn.service == check.service())
+        };
+        let mut doubtful = doubtful.into_iter().filter(|(held, _)| is_of_service(&held.resource));
+        let threat = doubtful.find(|(held, _)| {
             let (allowed, denied) = check.tally(layer, std::slice::from_ref(&held.policy.policy));
             denied != Truth::No || (layer == Layer::Key && allowed.any() != Truth::Yes)
         });

@@ -31,8 +31,8 @@ pub fn workloads(inventory: &Inventory, found: &[String]) -> Vec<(Arc<Workload>,
     let described = inventory.cluster.workloads.iter().map(|facts| facts.workload.as_str());
     // A registry's settings bear on nodes, and do not show that there are any.
     let described = described.filter(|name| workload::node().is_none_or(|node| node.name != *name));
-    let names =
-        distinct(described).into_iter().filter(|name| !found.iter().any(|other| other == name));
+    let (run, names): (Vec<_>, Vec<_>) =
+        distinct(described).into_iter().partition(|name| found.iter().any(|other| other == name));
     let with_reason = |workload: Arc<Workload>| {
         let bindings = recognise::bindings(inventory, &Setup::default(), &workload);
         let is_given_a_role = bindings.iter().any(|binding| binding.role_arn().is_some());
@@ -52,7 +52,16 @@ pub fn workloads(inventory: &Inventory, found: &[String]) -> Vec<(Arc<Workload>,
         };
         Some((workload, reason))
     };
-    names.flat_map(workload::built_in).filter_map(with_reason).collect()
+    let mut all: Vec<_> =
+        names.into_iter().flat_map(workload::built_in).filter_map(with_reason).collect();
+    for workload in run.into_iter().flat_map(workload::built_in) {
+        for account in objects::accounts_without_role(inventory, &workload) {
+            let reason =
+                format!("an object has it run as `{account}`, whose role is not in the inputs");
+            all.push((Arc::clone(&workload), reason));
+        }
+    }
+    all
 }
 
 /// A mistyped cluster name must not make a launcher's release drop out of a run either.

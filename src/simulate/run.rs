@@ -45,13 +45,15 @@ impl Runner<'_> {
             }
         }
         note_uncertain(&uncertain, &results, &mut simulation.remarks);
-        note_fallback(
-            &self.0.stack,
-            self.0.workload,
-            &credentials,
-            &results,
-            &mut simulation.remarks,
-        );
+        if deployment.actor.is_none() {
+            note_fallback(
+                &self.0.stack,
+                self.0.workload,
+                &credentials,
+                &results,
+                &mut simulation.remarks,
+            );
+        }
         let earlier = simulation.results.len();
         simulation.results.reserve(results.len());
         for mut result in results {

@@ -52,6 +52,8 @@ pub(super) enum Hint {
     TagKeyPrefix(String),
     /// In the value wanted for this tag.
     TagValue(String),
+    /// In the value wanted for this condition key.
+    KeyValue(String),
     /// It is `value` if one action is allowed and none of the others is.
     Only { action: String, without: Many<String>, value: String },
     /// In the whole ARN that one action is allowed on, if none of the others is allowed.

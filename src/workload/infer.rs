@@ -134,7 +134,7 @@ fn candidates(setting: &Setting, statements: &[&Statement]) -> Vec<Located<Strin
 
 fn hinted<'a>(hint: &'a Hint, statements: &[&'a Statement]) -> Vec<Found<'a>> {
     let conditions = statements.iter().flat_map(|statement| &statement.conditions);
-    let tags = conditions.filter_map(|condition| Some((tag_of(&condition.key)?, condition)));
+    let tags = conditions.clone().filter_map(|condition| Some((tag_of(&condition.key)?, condition)));
     match hint {
         Hint::TagKeyPrefix(prefix) => tags
             .filter(|(_, condition)| !condition.operator.negated)
@@ -144,6 +144,10 @@ fn hinted<'a>(hint: &'a Hint, statements: &[&'a Statement]) -> Vec<Found<'a>> {
         Hint::TagValue(key) => {
             let tags = tags.filter(|(tag, _)| tag.eq_ignore_ascii_case(key));
             tags.flat_map(|(_, condition)| wanted(condition)).collect()
+        }
+        Hint::KeyValue(key) => {
+            let own = conditions.filter(|condition| condition.key.eq_ignore_ascii_case(key));
+            own.flat_map(wanted).collect()
         }
         Hint::Only { action, without, value } => {
             let naming = naming(statements, action, without).into_iter();

@@ -80,6 +80,8 @@ pub struct Workload {
     addon: Option<Addon>,
     #[serde(default, rename = "object")]
     pub objects: Vec<Object>,
+    /// A sentence that goes with every answer about it.
+    pub caveat: Option<String>,
     /// It is often installed for work in which it makes no call to AWS.
     #[serde(default)]
     pub aws_is_optional: bool,

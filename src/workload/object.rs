@@ -45,6 +45,8 @@ pub struct Object {
     pub refers_to: Option<Referral>,
     /// Where it names a service account, whose role is then used instead of the pod's.
     pub service_account: Option<String>,
+    /// Where it names a service account, with whose token its `assume-role` is assumed.
+    pub token_of: Option<String>,
     /// Paths that show it to use no role that can be followed, such as those of an access key.
     #[serde(default)]
     pub own_credentials: Vec<String>,

@@ -62,6 +62,7 @@ impl Workload {
             }
         }
         notes.extend(add_context(&mut checks, &deployment.context));
+        notes.extend(self.caveat.clone());
         let own_notes = self.notes.iter().filter(|note| scope.may_hold(&note.when));
         notes.extend(own_notes.map(|note| note.text.clone()));
         let defaults = scope.settings.iter();

@@ -30,6 +30,8 @@ pub struct Deployment {
     pub operations: Option<Vec<String>>,
     /// Whose calls are wanted, if not those of the workload's own role.
     pub actor: Option<Actor>,
+    /// The `NAMESPACE/NAME` with whose token that role is assumed, if not by the workload's own role.
+    pub token_of: Option<String>,
 }
 
 impl Default for Deployment {
@@ -45,6 +47,7 @@ impl Default for Deployment {
             context: Context::default(),
             operations: None,
             actor: None,
+            token_of: None,
         }
     }
 }

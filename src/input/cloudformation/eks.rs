@@ -3,7 +3,7 @@
 use super::template::{Template, function, members};
 use crate::iam::policy::Kind;
 use crate::input::inventory::{EksCluster, FargateSelector, HopLimit, PodIdentity};
-use crate::input::kubernetes::{Addon, AutoMode, add_secrets_key};
+use crate::input::kubernetes::{Addon, AutoMode, ControlPlane};
 use crate::text::{Entry, Located, Node};
 
 impl Template<'_> {
@@ -14,27 +14,26 @@ impl Template<'_> {
         let is_on = |config: &Node| {
             config.get("Enabled").is_some_and(|switch| switch.text() != Some("false"))
         };
-        let compute = compute.filter(is_on);
-        if let Some(config) = &compute {
-            let auto_mode = AutoMode {
-                node_role: self.field(config, "NodeRoleArn"),
-                has_node_pools: !config.items_at("NodePools").is_empty(),
-                span: config.span.clone(),
-            };
-            auto_mode.add_to(self.inventory);
-        }
+        let auto_mode = compute.filter(is_on).map(|config| AutoMode {
+            node_role: self.field(&config, "NodeRoleArn"),
+            has_node_pools: !config.items_at("NodePools").is_empty(),
+            span: config.span.clone(),
+        });
         let encryption = self.property(resource, "EncryptionConfig");
-        for (entry, _) in encryption.iter().flat_map(members) {
-            if let Some(key) = entry.get("Provider").and_then(|by| self.field(by, "KeyArn")) {
-                add_secrets_key(key, self.inventory);
-            }
-        }
+        let provider =
+            encryption.iter().flat_map(members).find_map(|(entry, _)| entry.get("Provider"));
+        let plane = ControlPlane {
+            role_arn: self.located(resource, "RoleArn").map(|arn| arn.value),
+            auto_mode,
+            secrets_key: provider.and_then(|provider| self.field(provider, "KeyArn")),
+        };
         let cluster = EksCluster {
             name: name.clone(),
-            role_arn: self.located(resource, "RoleArn").map(|arn| arn.value),
+            role_arn: plane.role_arn.clone(),
             authentication_mode: mode.and_then(|config| self.field(&config, "AuthenticationMode")),
-            is_auto_mode: compute.is_some(),
+            is_auto_mode: plane.auto_mode.is_some(),
         };
+        plane.add_to(&mut self.inventory.cluster);
         self.inventory.cluster.name = Some(name);
         self.inventory.cluster.eks.push(cluster);
     }

@@ -25,12 +25,12 @@ impl Config<'_> {
             (None, Some(config)) => self.auto_mode_role(&config.span),
             (None, None) => self.options.hole(hole::Kind::Arn, "the cluster's role"),
         };
-        if let Some(config) = auto_mode {
-            self.auto_mode(config);
-        }
-        if let Some(key) = text(&["secretsEncryption", "keyARN"]) {
-            kubernetes::add_secrets_key(key, self.inventory);
-        }
+        let plane = kubernetes::ControlPlane {
+            role_arn: Some(role_arn.clone()),
+            auto_mode: auto_mode.map(|config| self.auto_mode(config)),
+            secrets_key: text(&["secretsEncryption", "keyARN"]),
+        };
+        plane.add_to(&mut self.inventory.cluster);
         let cluster = &mut self.inventory.cluster;
         cluster.eks.push(EksCluster {
             name: Located { value: self.cluster.clone(), span },
@@ -72,7 +72,7 @@ impl Config<'_> {
     }
 
     /// Without `nodePools`, it has both built-in pools.
-    fn auto_mode(&mut self, config: &Node) {
+    fn auto_mode(&mut self, config: &Node) -> kubernetes::AutoMode {
         let span = config.span.clone();
         let has_node_pools = config.get("nodePools").is_none_or(|pools| !pools.items().is_empty());
         let mut node_role = config.get("nodeRoleARN").and_then(Node::located_text);
@@ -84,6 +84,6 @@ impl Config<'_> {
             }
             node_role = Some(self.add(role));
         }
-        kubernetes::AutoMode { node_role, has_node_pools, span }.add_to(self.inventory);
+        kubernetes::AutoMode { node_role, has_node_pools, span }
     }
 }

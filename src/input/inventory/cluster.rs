@@ -152,6 +152,8 @@ pub enum ObjectCredentials {
     OfPod,
     /// `NAMESPACE/NAME`
     ServiceAccount(String),
+    /// The object's role is assumed with the token of this `NAMESPACE/NAME`.
+    Token(String),
     /// An access key, or anything else that cannot be followed.
     Own,
 }
@@ -167,6 +169,8 @@ pub struct WorkloadFacts {
     /// A node class's name. Each variant is simulated on its own, over the facts that have none.
     pub variant: Option<String>,
     pub object: Option<ClusterObject>,
+    /// The role of the cluster whose own definition says this.
+    pub cluster_role: Option<String>,
     /// Set if this installs the workload, rather than only configuring it.
     pub release: Option<Release>,
     pub version: Option<Located<String>>,
@@ -188,6 +192,7 @@ impl WorkloadFacts {
             workload: workload.to_owned(),
             variant: None,
             object: None,
+            cluster_role: None,
             release: None,
             version: None,
             bounds: Vec::new(),

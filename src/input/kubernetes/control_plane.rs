@@ -1,11 +1,18 @@
 //! What an EKS cluster's own definition asks of its role, whichever format defines it.
 
 use crate::input::inventory::{
-    AUTO_MODE, AccessKind, AccessMapping, ClusterObject, HopLimit, Inventory, NODE_ROLE,
+    AUTO_MODE, AccessKind, AccessMapping, Cluster, ClusterObject, HopLimit, NODE_ROLE,
     ObjectCredentials, WorkloadFacts,
 };
 use crate::text::{Located, Span};
 use crate::workload;
+
+pub struct ControlPlane {
+    pub role_arn: Option<String>,
+    pub auto_mode: Option<AutoMode>,
+    /// The customer's key that encrypts the cluster's secrets.
+    pub secrets_key: Option<Located<String>>,
+}
 
 pub struct AutoMode {
     /// The role of the built-in node pools' nodes.
@@ -14,9 +21,25 @@ pub struct AutoMode {
     pub span: Span,
 }
 
+impl ControlPlane {
+    pub fn add_to(self, cluster: &mut Cluster) {
+        let before = cluster.workloads.len();
+        if let Some(auto_mode) = self.auto_mode {
+            auto_mode.add_to(cluster);
+        }
+        if let Some(key) = self.secrets_key {
+            let mut facts = WorkloadFacts::new("eks-cluster", &key.span);
+            facts.set_each("kms-key", vec![key]);
+            cluster.workloads.push(facts);
+        }
+        for facts in cluster.workloads.iter_mut().skip(before) {
+            facts.cluster_role.clone_from(&self.role_arn);
+        }
+    }
+}
+
 impl AutoMode {
-    pub fn add_to(self, inventory: &mut Inventory) {
-        let cluster = &mut inventory.cluster;
+    fn add_to(self, cluster: &mut Cluster) {
         cluster.workloads.push(WorkloadFacts::new(AUTO_MODE, &self.span));
         // Auto Mode's nodes keep their role from pods, and that cannot be changed.
         let limit = Located { value: 1, span: self.span };
@@ -46,11 +69,4 @@ fn default_node_class(role: Located<String>) -> Option<WorkloadFacts> {
     facts.set_each("node-class", vec![Located { value: "default".to_owned(), ..role.clone() }]);
     facts.set_each(NODE_ROLE, vec![role]);
     Some(facts)
-}
-
-/// The customer's key that encrypts the cluster's secrets.
-pub fn add_secrets_key(key: Located<String>, inventory: &mut Inventory) {
-    let mut facts = WorkloadFacts::new("eks-cluster", &key.span);
-    facts.set_each("kms-key", vec![key]);
-    inventory.cluster.workloads.push(facts);
 }

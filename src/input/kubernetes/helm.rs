@@ -144,7 +144,10 @@ pub fn owner_of_values(values: &Node) -> Option<Arc<Workload>> {
         let settings = chart.values(None).filter(|value| value.setting.get_ref() != CLUSTER);
         settings.filter_map(|value| value.path.as_ref()).any(|path| at(values, path).is_some())
     };
-    marked.find(|workload| workload.chart.as_ref().is_some_and(has_a_setting))
+    marked.find(|workload| {
+        workload.chart.as_ref().is_some_and(has_a_setting)
+            || !objects::in_values(workload, values).is_empty()
+    })
 }
 
 /// Nor does it name its namespace, so it says nothing about the service account.

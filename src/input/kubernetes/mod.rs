@@ -21,7 +21,7 @@ use crate::workload;
 pub use addon::Addon;
 pub use argo::values as argo_values;
 pub use aws_auth::{AWS_AUTH, map_role, map_roles};
-pub use control_plane::{AutoMode, add_secrets_key};
+pub use control_plane::{AutoMode, ControlPlane};
 pub use helm::{HelmRelease, is_known_chart};
 pub use values::set_value;
 pub use versions::{exact_version, name_and_tag};

@@ -170,16 +170,19 @@ impl Source<'_> {
         if has_any(part, &described.own_credentials) {
             return ObjectCredentials::Own;
         }
-        let named =
-            described.service_account.as_ref().and_then(|path| part.find_stated(path).pop());
-        let Some(account) = named else { return ObjectCredentials::OfPod };
-        let open = |what| hole::new(hole::Kind::Name, what);
-        let namespace = account.text_at("namespace").or(self.namespace);
-        ObjectCredentials::ServiceAccount(format!(
-            "{}/{}",
-            namespace.map_or_else(|| open("namespace"), str::to_owned),
-            account.text_at("name").map_or_else(|| open("service account"), str::to_owned)
-        ))
+        let account = |path: &Option<String>| {
+            let named = part.find_stated(path.as_ref()?).pop()?;
+            let open = |what| hole::new(hole::Kind::Name, what);
+            let namespace = named.text_at("namespace").or(self.namespace);
+            Some(format!(
+                "{}/{}",
+                namespace.map_or_else(|| open("namespace"), str::to_owned),
+                named.text_at("name").map_or_else(|| open("service account"), str::to_owned)
+            ))
+        };
+        let annotated = account(&described.service_account).map(ObjectCredentials::ServiceAccount);
+        let by_token = account(&described.token_of).map(ObjectCredentials::Token);
+        annotated.or(by_token).unwrap_or(ObjectCredentials::OfPod)
     }
 }
 

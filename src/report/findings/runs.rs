@@ -50,6 +50,9 @@ fn line(run: &RunSummary, names_scope: bool) -> String {
             if first == last { format!("only {first}") } else { format!("{first} to {last}") };
         line += &format!(" (the version is open; the policy supports {range})");
     }
+    if let (Some(caveat), Some(_)) = (&run.caveat, run.verdict) {
+        line += &format!(" ({caveat})");
+    }
     words::one_line(&line)
 }
 

@@ -41,21 +41,36 @@ pub fn reader(kind: &str) -> Option<Read> {
 fn cluster(collector: &mut Collector, cluster: &mut dyn Resource) {
     let name = cluster.argument("name");
     let access = cluster.argument("access_config").listed().pop();
-    let is_auto_mode = collector.auto_mode(&cluster.argument("compute_config"));
-    for encryption in cluster.argument("encryption_config").listed() {
-        let providers = encryption.field("provider").listed();
-        for key in providers.iter().filter_map(|provider| provider.field("key_arn").located()) {
-            kubernetes::add_secrets_key(key, &mut collector.inventory);
-        }
-    }
+    let encryption = cluster.argument("encryption_config").listed().pop();
+    let provider = encryption.and_then(|block| block.field("provider").listed().pop());
+    let plane = kubernetes::ControlPlane {
+        role_arn: cluster.setting("role_arn"),
+        auto_mode: auto_mode(&cluster.argument("compute_config")),
+        secrets_key: provider.and_then(|block| block.field("key_arn").located()),
+    };
     let created = name.located().map(|name| EksCluster {
         name,
-        role_arn: cluster.setting("role_arn"),
+        role_arn: plane.role_arn.clone(),
         authentication_mode: access.and_then(|block| block.field("authentication_mode").located()),
-        is_auto_mode,
+        is_auto_mode: plane.auto_mode.is_some(),
     });
+    plane.add_to(&mut collector.inventory.cluster);
     collector.inventory.cluster.eks.extend(created);
     collector.cluster_names.push(name);
+}
+
+/// What a `compute_config` says, if Auto Mode is or may be on.
+fn auto_mode(config: &Value) -> Option<kubernetes::AutoMode> {
+    let may_be_on = |compute: &Value| {
+        let switch = compute.field("enabled");
+        !switch.is_null() && switch.to_bool().unwrap_or(true)
+    };
+    let compute = config.listed().into_iter().find(may_be_on)?;
+    Some(kubernetes::AutoMode {
+        node_role: compute.field("node_role_arn").located(),
+        has_node_pools: !compute.field("node_pools").listed().is_empty(),
+        span: compute.field("enabled").span,
+    })
 }
 
 fn config_map(collector: &mut Collector, resource: &mut dyn Resource) {
@@ -128,22 +143,6 @@ fn storage_class(collector: &mut Collector, class: &mut dyn Resource) {
 }
 
 impl Collector {
-    /// Adds what a `compute_config` says, and tells whether Auto Mode is or may be on.
-    fn auto_mode(&mut self, config: &Value) -> bool {
-        let may_be_on = |compute: &Value| {
-            let switch = compute.field("enabled");
-            !switch.is_null() && switch.to_bool().unwrap_or(true)
-        };
-        let Some(compute) = config.listed().into_iter().find(may_be_on) else { return false };
-        let auto_mode = kubernetes::AutoMode {
-            node_role: compute.field("node_role_arn").located(),
-            has_node_pools: !compute.field("node_pools").listed().is_empty(),
-            span: compute.field("enabled").span,
-        };
-        auto_mode.add_to(&mut self.inventory);
-        true
-    }
-
     fn object_with_spec(&mut self, kind: &str, resource: &mut dyn Resource) {
         let Some(metadata) = resource.argument("metadata").listed().pop() else { return };
         self.object(kind, &metadata, ("spec", resource.argument("spec")));
@@ -191,7 +190,10 @@ impl Collector {
 
     /// A cluster that a module which was not read is known to create.
     pub fn sketch_cluster(&mut self, name: Value, compute_config: Option<Value>) {
-        let is_auto_mode = compute_config.is_some_and(|config| self.auto_mode(&config));
+        let auto_mode = compute_config.as_ref().and_then(auto_mode);
+        let is_auto_mode = auto_mode.is_some();
+        let plane = kubernetes::ControlPlane { role_arn: None, auto_mode, secrets_key: None };
+        plane.add_to(&mut self.inventory.cluster);
         self.inventory.cluster.eks.extend(name.located().map(|name| EksCluster {
             name,
             role_arn: None,

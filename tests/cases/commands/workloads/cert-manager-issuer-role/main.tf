@@ -16,7 +16,7 @@ resource "aws_iam_role_policy" "pod" {
   policy = jsonencode({
     Version = "2012-10-17"
     Statement = [
-      { Effect = "Allow", Action = ["sts:AssumeRole"], Resource = "arn:aws:iam::111122223333:role/cert-manager-zones" },
+      { Effect = "Allow", Action = ["sts:AssumeRole", "sts:TagSession"], Resource = "arn:aws:iam::111122223333:role/cert-manager-zones" },
     ]
   })
 }
@@ -32,7 +32,7 @@ resource "aws_iam_role" "zones" {
   name = "cert-manager-zones"
   assume_role_policy = jsonencode({
     Version   = "2012-10-17"
-    Statement = [{ Effect = "Allow", Principal = { AWS = aws_iam_role.pod.arn }, Action = "sts:AssumeRole" }]
+    Statement = [{ Effect = "Allow", Principal = { AWS = aws_iam_role.pod.arn }, Action = ["sts:AssumeRole", "sts:TagSession"] }]
   })
 }
 
