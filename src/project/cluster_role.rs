@@ -1,9 +1,12 @@
 //! The role that EKS itself runs as, and the roles of Auto Mode's nodes.
 
-use super::binding;
+use super::role::as_roles;
 use super::subject::documents;
-use crate::input::inventory::{AUTO_MODE, AccessKind, EksCluster, Identity, Inventory, NODE_ROLE};
-use crate::text::Located;
+use super::{Setup, Subject, binding, unread_modules};
+use crate::input::inventory::{
+    AUTO_MODE, AccessKind, EksCluster, Identity, Inventory, NODE_ROLE, NamedPolicy,
+};
+use crate::text::{Gap, Located};
 use crate::workload::Workload;
 
 /// EKS Auto Mode's nodes have only this, since AWS does the rest for them.
@@ -26,6 +29,33 @@ pub fn roles<'a>(inventory: &'a Inventory, workload: &Workload) -> Vec<&'a Ident
             && workload.recognises(&binding::names(role), &documents(&role.policies)).is_some()
     };
     inventory.roles().filter(|role| role.defined).filter(is_own).collect()
+}
+
+/// A cluster that does not have the workload yet would run it with the role that it has.
+pub fn subjects<'a>(
+    inventory: &'a Inventory,
+    setup: &Setup,
+    workload: &Workload,
+    groups: &[Vec<NamedPolicy>],
+) -> Vec<Subject<'a>> {
+    let mut roles = self::roles(inventory, workload);
+    if roles.is_empty() {
+        roles.extend(inventory.roles().filter(|role| is_control_plane(inventory, role)));
+    }
+    if !roles.is_empty() {
+        return as_roles(inventory, &roles, "is the cluster's");
+    }
+    let mut clusters = inventory.cluster.eks.iter();
+    let elsewhere =
+        clusters.find_map(|cluster| Some((cluster.role_arn.as_ref()?, &cluster.name.span)));
+    match elsewhere {
+        Some((arn, span)) if groups.is_empty() && setup.layers.identity.is_empty() => {
+            let gap = Gap::new(format!("the cluster's role `{arn}` is not in the inputs"), span)
+                .with_remedy("pass the files that define that role, or choose one with `--role`");
+            vec![Subject::unknown(inventory, gap)]
+        }
+        _ => Vec::from_iter(unread_modules::stand_in(inventory, None)),
+    }
 }
 
 /// The name of the one cluster that has this role.

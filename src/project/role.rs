@@ -87,7 +87,7 @@ fn of_workload<'a>(
 ) -> Vec<Subject<'a>> {
     let title = workload.title();
     if workload.runs_as == RunsAs::Cluster {
-        return of_control_plane(inventory, setup, workload, groups);
+        return cluster_role::subjects(inventory, setup, workload, groups);
     }
     let bound = recognise::bound_roles(inventory, setup, workload);
     let mut alike = recognise::roles(inventory, workload);
@@ -134,35 +134,6 @@ fn of_workload<'a>(
     }
     let why = format!("is the nodes', which {title} gets when it has no role of its own");
     as_roles(inventory, &recognise::node_roles(inventory), &why)
-}
-
-/// A cluster that does not have the workload yet would run it with the role that it has.
-fn of_control_plane<'a>(
-    inventory: &'a Inventory,
-    setup: &Setup,
-    workload: &Workload,
-    groups: &[Vec<NamedPolicy>],
-) -> Vec<Subject<'a>> {
-    let mut roles = cluster_role::roles(inventory, workload);
-    if roles.is_empty() {
-        roles.extend(
-            inventory.roles().filter(|role| cluster_role::is_control_plane(inventory, role)),
-        );
-    }
-    if !roles.is_empty() {
-        return as_roles(inventory, &roles, "is the cluster's");
-    }
-    let mut clusters = inventory.cluster.eks.iter();
-    let elsewhere =
-        clusters.find_map(|cluster| Some((cluster.role_arn.as_ref()?, &cluster.name.span)));
-    match elsewhere {
-        Some((arn, span)) if groups.is_empty() && setup.layers.identity.is_empty() => {
-            let gap = Gap::new(format!("the cluster's role `{arn}` is not in the inputs"), span)
-                .with_remedy("pass the files that define that role, or choose one with `--role`");
-            vec![Subject::unknown(inventory, gap)]
-        }
-        _ => Vec::from_iter(unread_modules::stand_in(inventory, None)),
-    }
 }
 
 /// Of several subjects, those whose policies name the given cluster, if any do.
@@ -290,7 +261,11 @@ fn listed(setup: &Setup, roles: &[&Identity]) -> String {
     lines.chain(rest).collect::<Vec<_>>().join("\n")
 }
 
-fn as_roles<'a>(inventory: &'a Inventory, roles: &[&Identity], why: &str) -> Vec<Subject<'a>> {
+pub(super) fn as_roles<'a>(
+    inventory: &'a Inventory,
+    roles: &[&Identity],
+    why: &str,
+) -> Vec<Subject<'a>> {
     let subject = |role: &&Identity| {
         let claim = format!("the role `{}` {why}", role.label());
         Subject::of_identity(inventory, role).because(Flag::Role.overrides(claim))

@@ -134,7 +134,8 @@ fn candidates(setting: &Setting, statements: &[&Statement]) -> Vec<Located<Strin
 
 fn hinted<'a>(hint: &'a Hint, statements: &[&'a Statement]) -> Vec<Found<'a>> {
     let conditions = statements.iter().flat_map(|statement| &statement.conditions);
-    let tags = conditions.clone().filter_map(|condition| Some((tag_of(&condition.key)?, condition)));
+    let tags =
+        conditions.clone().filter_map(|condition| Some((tag_of(&condition.key)?, condition)));
     match hint {
         Hint::TagKeyPrefix(prefix) => tags
             .filter(|(_, condition)| !condition.operator.negated)

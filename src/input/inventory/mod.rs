@@ -6,6 +6,7 @@ mod attached;
 mod cluster;
 mod coverage;
 mod directory;
+mod facts;
 mod holes;
 mod join;
 mod link;
@@ -20,12 +21,14 @@ use crate::input::switches::SwitchedOff;
 use crate::text::Origin;
 use crate::text::{Assumption, Error, Gap, Located, SourceFile, Span};
 pub use cluster::{
-    AUTO_MODE, AccessKind, AccessMapping, Cluster, ClusterObject, EksCluster, FargateSelector,
-    HopLimit, NODE_ROLE, ObjectCredentials, PodIdentity, Release, ServiceAccount, Settings,
-    WorkloadFacts,
+    AccessKind, AccessMapping, Cluster, EksCluster, FargateSelector, HopLimit, PodIdentity,
+    ServiceAccount,
 };
 pub use coverage::{Unread, Unresolved};
 pub use directory::{Reference, nearest};
+pub use facts::{
+    AUTO_MODE, ClusterObject, NODE_ROLE, ObjectCredentials, Release, Settings, WorkloadFacts,
+};
 pub use join::{Scope, ScopeOrigin, connected};
 pub use link::link;
 pub use module_call::{ModuleCall, ModuleRelease, ModuleRole, ModuleVariable, VariableValue};
