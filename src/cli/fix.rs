@@ -69,7 +69,11 @@ pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
     }
     let is_proposed = !args.write && !repair.revisions.is_empty();
     let is_left = !repair.remaining.is_empty() || repair.needs_attaching();
-    Ok(if is_proposed || is_left { Exit::Found } else { Exit::Clean })
+    Ok(match (is_proposed || is_left, repair.is_undecided) {
+        (true, _) => Exit::Found,
+        (false, true) => Exit::Unknown,
+        (false, false) => Exit::Clean,
+    })
 }
 
 fn as_check_reads_it(args: &Args) -> Result<Project, Errors> {

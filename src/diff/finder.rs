@@ -67,7 +67,15 @@ impl<'a> Finder<'_, 'a> {
         let sessions = self
             .pair
             .map(|side| Vec::from_iter(side.into_iter().flat_map(Compared::session_policies)));
-        if !(self.are_alike(policies) && self.are_alike(boundaries) && self.are_alike(sessions)) {
+        let places = self.pair.map(|side| {
+            let target = side?.target.as_ref()?;
+            Some((&target.parents, target.levels.first()?.has_full_access))
+        });
+        let is_alike =
+            self.are_alike(policies) && self.are_alike(boundaries) && self.are_alike(sessions);
+        // A unit or account that comes or goes had nothing to gain or lose but by its own policies.
+        let has_moved = matches!(places, [Some(old), Some(new)] if old != new);
+        if !is_alike || has_moved {
             self.look(&view::of_permissions(self.pair));
         }
     }

@@ -10,6 +10,7 @@ mod identity;
 mod impact;
 mod lines;
 mod opaque;
+mod organization;
 mod pairing;
 mod settings;
 mod side;
@@ -130,7 +131,7 @@ impl Comparison {
     fn between(old: &Side, new: &Side, assumptions: Vec<Assumption>) -> Self {
         let mut comparison =
             Self { settings: settings::changes(old, new), assumptions, ..Self::default() };
-        let mut subjects = [Compared::all_in(old, new), Compared::all_in(new, old)];
+        let mut subjects = Compared::all_in([old, new]);
         for subject in subjects.iter_mut().flatten() {
             subject.address = subject.address().map(|address| new.moved(address));
         }
@@ -184,6 +185,7 @@ impl Comparison {
             .filter_map(|subject| subject.assumption())
             .for_each(|text| self.assume(text));
         let is_listed = match pair {
+            _ if pair.iter().flatten().any(|subject| subject.target.is_some()) => false,
             [Some(old), Some(new)] => {
                 let are_both = |test: fn(&Compared<'_>) -> bool| test(old) && test(new);
                 let has_a_name = are_both(|it| it.identity.is_some()) || !sides[0].is_one_file;

@@ -85,7 +85,7 @@ pub fn pairs<'s, 'a>(sides: [&'s [Compared<'a>]; 2], is_one_file: [bool; 2]) -> 
 
 /// A role or a resource is the one that its name or address says, whatever its policies are like.
 fn is_named_by_aws(subject: &Compared<'_>) -> bool {
-    subject.identity.is_some() || subject.resource.is_some()
+    subject.identity.is_some() || subject.resource.is_some() || subject.target.is_some()
 }
 
 fn content(subject: &Compared<'_>) -> Option<BTreeSet<sets::Fingerprint>> {

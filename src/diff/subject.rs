@@ -1,8 +1,9 @@
 //! The things that are compared: identities, and the policies that stand on their own.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
+use super::organization::{self, Target};
 use super::side::Side;
 use crate::iam::policy::{Arn, Kind, Policy};
 use crate::input::inventory::{Identity, IdentityKind, NamedPolicy};
@@ -36,6 +37,8 @@ pub struct Compared<'a> {
     pub address: Option<String>,
     /// Set if it stands for something that holds the identity.
     pub holder: Option<Name>,
+    /// Set if its policies are those attached to one part of the organization.
+    pub target: Option<Target<'a>>,
 }
 
 /// What a report calls a subject.
@@ -59,9 +62,13 @@ impl Name {
 }
 
 impl<'a> Compared<'a> {
+    pub fn all_in([old, new]: [&'a Side; 2]) -> [Vec<Self>; 2] {
+        [Self::on_side(old, new, new), Self::on_side(new, old, new)]
+    }
+
     /// A policy that `other` attaches is judged through its identity there, so attaching or
     /// detaching it is one change and not two.
-    pub fn all_in(side: &'a Side, other: &Side) -> Vec<Self> {
+    fn on_side(side: &'a Side, other: &Side, new: &Side) -> Vec<Self> {
         let identities =
             other.environments.iter().flat_map(|environment| &environment.inventory.identities);
         let held =
@@ -72,16 +79,34 @@ impl<'a> Compared<'a> {
         let is_held = |named: &NamedPolicy| {
             named.arn.as_deref().is_some_and(|arn| held.contains(&(arn, named.address.as_deref())))
         };
-        side.environments
-            .iter()
-            .flat_map(|environment| Self::all_of(side, environment, &is_held))
-            .collect()
+        let place = |side: &Side, environment: &Environment| {
+            format!("{}/{}", environment.name(), side.relative(&environment.inventory.scope))
+        };
+        let with_policies = other.environments.iter().filter(|environment| {
+            !environment.inventory.organization.attachments.is_empty()
+                || !environment.inventory.organization_policies.is_empty()
+        });
+        let counterparts: HashMap<_, _> = with_policies
+            .map(|environment| (place(other, environment), &environment.inventory))
+            .collect();
+        let mut subjects = Vec::new();
+        for environment in &side.environments {
+            let counterpart = counterparts.get(&place(side, environment)).copied();
+            let is_placed = |named: &NamedPolicy| {
+                is_held(named)
+                    || organization::is_attached(named, [Some(&environment.inventory), counterpart])
+            };
+            let targets = organization::targets(environment, counterpart, new);
+            subjects.extend(Self::all_of(side, environment, &is_placed, targets));
+        }
+        subjects
     }
 
     fn all_of(
         side: &Side,
         environment: &'a Environment,
         is_held: &dyn Fn(&NamedPolicy) -> bool,
+        targets: Vec<Target<'a>>,
     ) -> Vec<Self> {
         let new = |class, place: &str, policies| {
             let place = format!("{}/{}", environment.name(), side.relative(place));
@@ -94,6 +119,7 @@ impl<'a> Compared<'a> {
                 place,
                 address: None,
                 holder: None,
+                target: None,
             }
         };
         let inventory = &environment.inventory;
@@ -110,9 +136,13 @@ impl<'a> Compared<'a> {
             ..new(Class::OnResource, &held.policy.scope, vec![&held.policy])
         });
         let mut subjects: Vec<_> = identities.chain(on_resources).collect();
-        let alone = inventory.unattached().filter(|named| !is_held(named));
-        for named in alone.chain(&inventory.organization_policies).chain(&inventory.found_policies)
-        {
+        for target in targets {
+            let class = if target.kind == Kind::Scp { Class::Scp } else { Class::Rcp };
+            let own = target.levels.first().map(|level| level.policies.clone()).unwrap_or_default();
+            subjects.push(Self { target: Some(target), ..new(class, &inventory.scope, own) });
+        }
+        let alone = inventory.unattached().chain(&inventory.organization_policies);
+        for named in alone.filter(|named| !is_held(named)).chain(&inventory.found_policies) {
             let subject = match named.kind {
                 Kind::Scp => new(Class::Scp, &named.group, vec![named]),
                 Kind::Rcp => new(Class::Rcp, &named.group, vec![named]),
@@ -137,6 +167,15 @@ impl<'a> Compared<'a> {
     pub fn name(&self) -> Option<Name> {
         if self.holder.is_some() {
             return self.holder.clone();
+        }
+        if let Some(Target { name, span, .. }) = &self.target {
+            return Some(Name {
+                noun: if self.class == Class::Scp { "SCPs of" } else { "RCPs of" },
+                label: name.clone(),
+                scope: self.environment.inventory.scope.clone(),
+                is_one_of_several: false,
+                span: span.clone(),
+            });
         }
         let noun = match (self.class, self.resource, self.policies.len()) {
             (Class::Identity(kind), ..) => kind.noun(),
@@ -196,6 +235,7 @@ impl<'a> Compared<'a> {
         let single = self.policies.first().filter(|_| self.policies.len() == 1);
         let of_policy = || single.map(|named| named.name.as_str());
         let name = self.identity.map(|identity| identity.name.as_str()).or(self.resource);
+        let name = name.or(self.target.as_ref().map(|target| target.name.as_str()));
         name.or_else(of_policy).map(str::to_lowercase)
     }
 
@@ -203,6 +243,7 @@ impl<'a> Compared<'a> {
     pub fn address(&self) -> Option<&str> {
         match self.identity {
             Some(identity) => identity.addresses.first().map(String::as_str),
+            None if self.target.is_some() => None,
             None => self.policies.first()?.address.as_deref(),
         }
     }

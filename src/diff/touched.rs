@@ -22,7 +22,7 @@ pub fn touched(
         environments.extend(switched_off);
         Side { environments, ..Side::default() }
     });
-    let subjects = [Compared::all_in(&old, &new), Compared::all_in(&new, &old)];
+    let subjects = Compared::all_in([&old, &new]);
     let pairs = pairing::pairs([&subjects[0], &subjects[1]], [false; 2]);
     let touched = |pair: pairing::Pair<'_, '_>| {
         let subject = pair[1]?;

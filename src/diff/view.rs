@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, LazyLock};
 
 use super::callers;
+use super::organization::Level;
 use super::pairing::Pair;
 use super::subject::{Class, Compared};
 use crate::iam::eval::{Caller, CallerKind, Layers};
@@ -36,17 +37,22 @@ pub struct View {
 pub fn of_permissions(pair: Pair<'_, '_>) -> View {
     let class = pair.iter().flatten().next().map(|subject| subject.class);
     let layers = pair.map(|subject| {
-        let mut policies = subject.map(Compared::documents).unwrap_or_default();
+        let policies = subject.map(Compared::documents).unwrap_or_default();
         let unlimited = Layers { identity: vec![Arc::clone(&FULL_ACCESS)], ..Layers::default() };
+        let levels = || {
+            let alone = subject.map(|subject| subject.policies.clone()).unwrap_or_default();
+            match subject.and_then(|subject| subject.target.as_ref()) {
+                Some(target) => target.levels.iter().rev().cloned().collect(),
+                None => vec![Level { policies: alone, has_full_access: false }],
+            }
+        };
         match class {
             Some(Class::Scp) => {
-                let mut statements = policies.iter().flat_map(|policy| &policy.statements);
-                if !statements.any(|statement| statement.effect == Some(Effect::Allow)) {
-                    policies.push(Arc::clone(&FULL_ACCESS));
-                }
-                Layers { scp: vec![policies], ..unlimited }
+                Layers { scp: levels().iter().map(scp_level).collect(), ..unlimited }
             }
-            Some(Class::Rcp) => Layers { rcp: vec![policies], ..unlimited },
+            Some(Class::Rcp) => {
+                Layers { rcp: levels().iter().map(Level::documents).collect(), ..unlimited }
+            }
             _ => {
                 let boundary =
                     subject.and_then(Compared::boundary).map(|named| Arc::clone(&named.policy));
@@ -76,6 +82,16 @@ pub fn of_permissions(pair: Pair<'_, '_>) -> View {
     });
     let requests = Requests { caller: own.or(some_role), any_such_caller, ..Requests::default() };
     View { layers, requests, names_caller: false }
+}
+
+/// A level must have an Allow, so one whose policies only deny has AWS's default beside them.
+fn scp_level(level: &Level<'_>) -> Vec<Arc<Policy>> {
+    let mut policies = level.documents();
+    let mut statements = policies.iter().flat_map(|policy| &policy.statements);
+    if level.has_full_access || !statements.any(|each| each.effect == Some(Effect::Allow)) {
+        policies.push(Arc::clone(&FULL_ACCESS));
+    }
+    policies
 }
 
 /// Who may use a resource with these policies. `arns` are its names, where they are known.

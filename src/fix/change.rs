@@ -5,6 +5,9 @@ use serde_json::{Map, Value, json};
 use crate::iam::policy::{Clause, Condition, Item, Statement, quota};
 use crate::text::{Span, words};
 
+/// One string of a list, as IAM sees it and where it is written.
+pub type Entry<'a> = (&'a str, &'a Span);
+
 /// A mend only corrects entries in place and adds new ones at the end, so positions pair up.
 pub enum StatementEdit<'a> {
     Correct {
@@ -15,7 +18,7 @@ pub enum StatementEdit<'a> {
     Add {
         part: Part<'a>,
         list: &'a Span,
-        sibling: Option<&'a Span>,
+        old: Vec<Entry<'a>>,
         texts: Vec<&'a str>,
     },
     Rename {
@@ -77,9 +80,9 @@ fn in_list<'a, T>(
         new: &new.text,
     });
     let texts: Vec<_> = new.iter().skip(old.len()).map(|item| item.text.as_str()).collect();
-    let sibling = old.last().map(|item| &item.span);
+    let old = old.iter().map(|item| (item.text.as_str(), &item.span)).collect();
     corrected
-        .chain((!texts.is_empty()).then_some(StatementEdit::Add { part, list, sibling, texts }))
+        .chain((!texts.is_empty()).then_some(StatementEdit::Add { part, list, old, texts }))
         .collect()
 }
 

@@ -5,12 +5,15 @@
 
 mod bystanders;
 mod change;
+mod danger;
 mod disk;
 mod edit;
 mod goal;
 mod modules;
+mod names;
 mod plan;
 mod round;
+mod values;
 mod verify;
 mod write;
 
@@ -44,6 +47,8 @@ pub struct FixRun {
     pub revisions: Vec<Revision>,
     /// The checks that are still denied, with their advice or the fix to make by hand.
     pub remaining: Vec<CheckResult>,
+    /// What was asked about, or changed, is not known to work.
+    pub is_undecided: bool,
     /// The last run.
     observed: Observed,
 }
@@ -64,6 +69,7 @@ pub fn repair(project: &Project, goal: Goal<'_>) -> Result<FixRun, Errors> {
             is_for_findings.then(|| round::of_corrections(&mut observed, &workspace, replay));
         let progress = corrections
             .flatten()
+            .or_else(|| Some(values::mend(&observed, &wanted, &workspace, replay, others)?.0))
             .or_else(|| round::of_modules(&observed, &wanted, &workspace, replay, upgrades))
             .or_else(|| round::of_denies(&mut observed, &wanted, &workspace, replay, others));
         let Some(progress) = progress else { break };
@@ -82,7 +88,10 @@ pub fn repair(project: &Project, goal: Goal<'_>) -> Result<FixRun, Errors> {
         }
         fixes.push(fix);
     }
-    Ok(FixRun { fixes, revisions, remaining, observed })
+    let is_asked = !is_for_findings || !fixes.is_empty();
+    let is_unknown = |result: &CheckResult| result.decision == Decision::Unknown;
+    let is_undecided = is_asked && observed.results.iter().any(is_unknown);
+    Ok(FixRun { fixes, revisions, remaining, is_undecided, observed })
 }
 
 /// Gives each denied result its verified fixes or its advice. Costs nothing if none is denied.

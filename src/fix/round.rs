@@ -9,6 +9,7 @@ use super::modules::{self, Cure, Upgrades};
 use super::plan::{self, CheckFixes, EditGroup, Plan};
 use super::verify::{Comparison, Observed, Replay, Trial, sift};
 use super::write::Writers;
+use super::{danger, values};
 use crate::check::Finding;
 use crate::iam::eval::Decision;
 use crate::project::Project;
@@ -55,8 +56,12 @@ pub fn suggest(
     replay: Replay<'_>,
     project: &Project,
 ) {
+    let others = Bystanders { project, reach: Reach::Inputs };
+    let mended = values::mend(before, wanted, workspace, replay, others);
+    let mended = mended.and_then(|(mut progress, cured)| Some((progress.fixes.pop()?, cured)));
     let cures = modules::cures(before, wanted, workspace, replay, Upgrades::None);
-    let cures: Vec<_> = cures.map(|cure| (Arc::new(cure.fix), cure.cured)).collect();
+    let cures = cures.map(|cure| (Arc::new(cure.fix), cure.cured));
+    let cures: Vec<_> = mended.into_iter().chain(cures).collect();
     let mut rest = Vec::new();
     for &index in wanted {
         match cures.iter().find(|(_, cured)| cured.contains(&index)) {
@@ -65,7 +70,7 @@ pub fn suggest(
         }
     }
     if !rest.is_empty() {
-        of_denies(before, &rest, workspace, replay, Bystanders { project, reach: Reach::Inputs });
+        of_denies(before, &rest, workspace, replay, others);
     }
 }
 
@@ -80,7 +85,7 @@ pub fn of_denies(
     let (mut frozen, is_unwelcome) = (Vec::new(), Cell::new(false));
     let gainers = RefCell::new(Vec::new());
     for attempts_left in (0..MOST_ATTEMPTS).rev() {
-        let plan = plan::plan(&before.results, wanted, &frozen, &workspace.options);
+        let plan = plan::plan(before, wanted, &frozen, &workspace.options);
         let asked: Vec<_> = wanted.iter().filter_map(|&it| before.results.get(it)).collect();
         let spares_others = |trial: &Trial<'_>| {
             let found = others.who_gain(&asked, workspace, &trial.workspace);
@@ -163,7 +168,7 @@ pub fn of_corrections(
     workspace: &Workspace,
     replay: Replay<'_>,
 ) -> Option<Progress> {
-    let writers = Writers::new(&workspace.options, &before.results);
+    let writers = Writers::new(&workspace.options, &before.names, &before.results);
     let mut proposals: Vec<_> =
         before.findings.iter().filter_map(|it| correction(it, &writers)).collect();
     // Two corrections of one string take a round each.
@@ -186,12 +191,14 @@ pub fn of_corrections(
 fn correction(finding: &Finding, writers: &Writers<'_>) -> Option<EditGroup> {
     let correction = finding.correction.as_ref()?;
     let (policy, position) = correction.editable.as_ref()?;
-    let edits = writers.correction(policy, policy.statements.get(*position)?, correction)?;
+    let statement = policy.statements.get(*position)?;
+    let edits = writers.correction(policy, statement, correction)?;
     let fix = Fix {
         statement: finding.sid.as_ref().map(|sid| format!("`{sid}`")),
         change: format!("change `{}` to `{}`", correction.old, correction.new),
         place: Some(correction.span.clone()),
         edits: edits.clone(),
+        notes: Vec::from_iter(danger::of_correction(statement, &correction.old, &correction.new)),
         ..Fix::default()
     };
     Some(EditGroup { target: correction.span.clone(), edits, fixes: vec![Arc::new(fix)] })

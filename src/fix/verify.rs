@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::edit::Workspace;
+use super::names::Names;
 use super::plan::{CheckFixes, EditGroup, Plan, is_let_through};
 use crate::check::rules::unmet_expectation;
 use crate::check::{Finding, Group, Report};
@@ -24,13 +25,14 @@ pub struct Observed {
     pub results: Vec<CheckResult>,
     pub findings: Vec<Finding>,
     pub calls: Vec<Arc<ModuleCall>>,
+    pub names: Names,
 }
 
 impl Observed {
     pub fn new(project: &Project, results: Vec<CheckResult>, findings: Vec<Finding>) -> Self {
         let calls =
             project.environments.iter().flat_map(|environment| &environment.inventory.calls);
-        Self { results, findings, calls: calls.cloned().collect() }
+        Self { results, findings, calls: calls.cloned().collect(), names: Names::of(project) }
     }
 
     pub fn take_from(project: &Project, report: &mut Report) -> Self {

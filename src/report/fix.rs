@@ -94,8 +94,12 @@ fn patch_name(path: &Path) -> String {
 
 /// All but the patch.
 pub fn text(repair: &FixRun, written: bool) -> String {
-    let mut sections =
-        vec![text::list(if written { "fixed" } else { "fixes" }, &orders(&repair.fixes))];
+    let heading = match (written, repair.is_undecided) {
+        (false, _) => "fixes",
+        (true, true) => "changed",
+        (true, false) => "fixed",
+    };
+    let mut sections = vec![text::list(heading, &orders(&repair.fixes))];
     sections.extend(text::drawings(&repair.remaining));
     sections.push(text::list("notes", &notes(repair, written)));
     sections.push(words::printable(&summary(repair, written)) + "\n");
@@ -155,16 +159,18 @@ fn remarks(repair: &FixRun, written: bool) -> Vec<String> {
 
 fn summary(repair: &FixRun, written: bool) -> String {
     let files = words::count(repair.revisions.len(), "file");
+    let noun = if repair.is_undecided { "change" } else { "verified fix" };
     let done = match repair.fixes.len() {
-        0 if repair.remaining.is_empty() => return "nothing to fix".to_owned(),
+        0 if repair.remaining.is_empty() && !repair.is_undecided => {
+            return "nothing to fix".to_owned();
+        }
         0 => "no file was changed".to_owned(),
-        1 if written => format!("made 1 verified fix in {files}"),
-        1 => format!("1 verified fix for {files}, which `--write` makes"),
-        count if written => format!("made {count} verified fixes in {files}"),
-        count => format!("{count} verified fixes for {files}, which `--write` makes"),
+        count if written => format!("made {} in {files}", words::count(count, noun)),
+        count => format!("{} for {files}, which `--write` makes", words::count(count, noun)),
     };
     match repair.remaining.len() {
         0 if repair.needs_attaching() => format!("{done}; a policy is still to be attached"),
+        0 if repair.is_undecided => format!("{done}; it is not known whether all is allowed"),
         0 => done,
         count => format!("{done}; {} still denied", words::count(count, "check")),
     }

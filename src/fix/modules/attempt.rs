@@ -45,8 +45,9 @@ impl<'a> Attempt<'a> {
         replay: Replay<'a>,
     ) -> Option<Self> {
         let (run, options) = (&before.results, &workspace.options);
-        let writer = Writers::new(options, denied.iter().map(|&index| &run[index])).in_call(call);
-        let new = plan::new_statements(run, denied, options, writer.as_ref().map(|x| &x.writer));
+        let examples = denied.iter().map(|&index| &run[index]);
+        let writer = Writers::new(options, &before.names, examples).in_call(call);
+        let new = plan::new_statements(before, denied, options, writer.as_ref().map(|x| &x.writer));
         (!new.checks.is_empty()).then_some(Self {
             call,
             before,

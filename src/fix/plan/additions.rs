@@ -80,18 +80,9 @@ impl Planner<'_> {
         }
     }
 
-    /// Writes after the last statement of the policy that is written out.
-    pub(super) fn last_writer(&self, policy: &Policy) -> Option<Writer> {
-        let mut statements = policy.statements.iter().rev().filter(|it| it.gap.is_none());
-        let probe = [json!({"Effect": "Allow"})];
-        statements.find_map(|it| {
-            self.writers.beside(policy, it).filter(|it| it.append(policy, &probe).is_some())
-        })
-    }
-
     fn appender(&self, case: &Case<'_>, policy: &Arc<Policy>) -> Option<Writer> {
         (!self.is_off_limits(case, policy, policy.span()))
-            .then(|| self.last_writer(policy))
+            .then(|| self.writers.after_last(policy))
             .flatten()
     }
 

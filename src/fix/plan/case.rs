@@ -53,7 +53,7 @@ impl<'a> Case<'a> {
                 Arn { resource: &format!("{}/*", arn.resource_type()), ..arn }.fields().join(":")
             }
             Some(arn) if self.bounds().is_some() && arn.service == "iam" => without_hash(resource),
-            _ => resource,
+            _ => without_generated_id(resource),
         };
         grant.resources = std::mem::take(&mut grant.resources).into_iter().map(any_id).collect();
         grant
@@ -97,6 +97,33 @@ fn without_hash(resource: String) -> String {
     let is_hash = |text: &str| text.len() > 12 && text.bytes().all(|byte| byte.is_ascii_digit());
     let stem = resource.rsplit_once('_').filter(|(_, end)| is_hash(end));
     stem.map(|(stem, _)| format!("{stem}_*")).unwrap_or(resource)
+}
+
+/// With a wildcard for an id that AWS put beside the resource's name, and that changes whenever
+/// the resource is made again.
+fn without_generated_id(resource: String) -> String {
+    let Some(arn) = Arn::parse(&resource) else { return resource };
+    let is_id = |part: &str| {
+        let digits = part.bytes().filter(u8::is_ascii_hexdigit).count();
+        matches!((part.len(), digits), (16, 16) | (36, 32))
+    };
+    let is_suffix = |end: &str| {
+        end.len() == 6
+            && end.bytes().all(|byte| byte.is_ascii_alphanumeric())
+            && end.bytes().any(|byte| byte.is_ascii_uppercase())
+    };
+    let name = match (arn.service, arn.resource.rsplit_once('-')) {
+        ("secretsmanager", Some((name, end))) if is_suffix(end) => format!("{name}-??????"),
+        ("elasticloadbalancing" | "autoscaling" | "eks" | "cloudformation", _) => {
+            let any_id = |piece: &str| {
+                let part = piece.trim_end_matches(['/', ':']);
+                if is_id(part) { piece.replacen(part, "*", 1) } else { piece.to_owned() }
+            };
+            arn.resource.split_inclusive(['/', ':']).map(any_id).collect()
+        }
+        _ => return resource,
+    };
+    Arn { resource: &name, ..arn }.fields().join(":")
 }
 
 /// A call that stands alone may still carry the tags of a built-in workload.

@@ -4,6 +4,7 @@ use super::case::{self, Case, tag_of};
 use super::entries::{self, is_slip};
 use super::scope::Naming;
 use super::{arn, reach};
+use crate::fix::names::Names;
 use crate::iam::catalog;
 use crate::iam::causes::Fault;
 use crate::iam::eval::{Evaluation, KeyValue, Layer};
@@ -16,6 +17,7 @@ pub struct Mender<'a> {
     pub check: &'a Evaluation<'a>,
     /// Every check of the run, which is all that the statement may come to allow.
     pub run: &'a [CheckResult],
+    pub names: &'a Names,
     pub layer: Layer,
     pub naming: Naming<'a>,
     pub statement: Statement,
@@ -74,6 +76,12 @@ impl Mender<'_> {
 
     fn add_other_resource(&mut self, item: usize) -> Option<()> {
         let old = self.statement.resources.as_ref()?.items.get(item)?.text.clone();
+        if self.is_wrong_resource(item) {
+            let wanted = self.naming.resource(self.case).filter(|resource| resource != "*")?;
+            reach::resource_is_needed_by_all(&self.statement, self.case, self.run).then_some(())?;
+            self.notes.push(replaced(&old));
+            return entries::put_resource(&mut self.statement, Some(item), &wanted);
+        }
         self.add_resource()?;
         if !old.contains('*') {
             self.notes.push(format!(
@@ -81,6 +89,26 @@ impl Mender<'_> {
             ));
         }
         Some(())
+    }
+
+    /// Whether the entry was meant for this check's resource, and no check has a use for it as it is.
+    fn is_wrong_resource(&self, item: usize) -> bool {
+        let Some(entry) = self.statement.resources.as_ref().and_then(|all| all.items.get(item))
+        else {
+            return false;
+        };
+        let is_used =
+            |other: &CheckResult| other.check().pattern_matches(&entry.pattern) != Truth::No;
+        let mut named = self.run.iter().filter(|other| other.request.resource != "*");
+        self.is_meant_for(&entry.text, &self.case.request().resource) && !named.any(is_used)
+    }
+
+    /// Only a workload says all that a role needs. One request leaves room for others.
+    fn is_meant_for(&self, written: &str, wanted: &str) -> bool {
+        self.case.bounds().is_some()
+            && !written.contains(['*', '?'])
+            && !hole::any_in(written)
+            && self.names.is_wrong(written, wanted)
     }
 
     fn add_resource(&mut self) -> Option<()> {
@@ -233,6 +261,13 @@ impl Mender<'_> {
             entries::put_value(self.statement.conditions.get_mut(position)?, Some(0), value);
             return Some(());
         }
+        let is_only_and_wrong = matches!(condition.values.as_slice(), [only]
+            if !only.text.contains(['*', '?']) && !hole::any_in(&only.text) && self.names.is_wrong(&only.text, value));
+        if is_claim && is_only_and_wrong && self.case.result.workload.is_some() {
+            self.notes.extend(texts().map(replaced));
+            entries::put_value(self.statement.conditions.get_mut(position)?, Some(0), value);
+            return Some(());
+        }
         if is_claim && misspelt.is_none() {
             condition.lookup.ends_with(":sub").then_some(())?;
             self.notes.push(format!(
@@ -270,4 +305,10 @@ impl Mender<'_> {
             .find(|(key, value)| key.ends_with(":sub") && holds(value) && !is_tested(key))
             .map(|(key, _)| key.to_owned())
     }
+}
+
+fn replaced(old: &str) -> String {
+    format!(
+        "nothing in the inputs defines or uses `{old}`; if something else does, keep it beside the new entry"
+    )
 }

@@ -20,6 +20,8 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::change;
+use super::names::Names;
+use super::verify::Observed;
 use super::write::{Writer, Writers};
 use crate::iam::causes::{self, Cause, Fault, NoBackground};
 use crate::iam::eval::{self, Evaluation, Layer, Layers, Request};
@@ -41,6 +43,7 @@ const MOST_PASSES: usize = 3;
 
 struct Planner<'a> {
     run: &'a [CheckResult],
+    names: &'a Names,
     writers: Writers<'a>,
     /// Statements and policies whose edits were tried, and did not do what was meant.
     frozen: &'a [Span],
@@ -57,12 +60,12 @@ struct Planner<'a> {
 
 /// `wanted` are the positions in `run` of the denied checks to fix.
 pub fn plan(
-    run: &[CheckResult],
+    observed: &Observed,
     wanted: &[usize],
     frozen: &[Span],
     options: &input::Options,
 ) -> Plan {
-    let (mut planner, cases) = prepare(run, wanted, frozen, options);
+    let (mut planner, cases) = prepare(observed, wanted, frozen, options);
     for step in [Planner::mend_closest, Planner::add_action] {
         for case in &cases {
             if planner.is_denied(case) {
@@ -90,12 +93,12 @@ pub struct NewStatements {
 
 /// What would allow the `wanted` checks, as tight as `writer` can say it.
 pub fn new_statements<'a>(
-    run: &'a [CheckResult],
+    observed: &'a Observed,
     wanted: &[usize],
     options: &'a input::Options,
     writer: Option<&'a Writer>,
 ) -> NewStatements {
-    let (mut planner, cases) = prepare(run, wanted, &[], options);
+    let (mut planner, cases) = prepare(observed, wanted, &[], options);
     planner.elsewhere = writer;
     planner.add_statements(&cases.iter().collect::<Vec<_>>());
     NewStatements {
@@ -117,14 +120,15 @@ impl NewStatements {
 
 /// Sets aside the checks that get advice, and finds what must stay denied around the others.
 fn prepare<'a>(
-    run: &'a [CheckResult],
+    Observed { results: run, names, .. }: &'a Observed,
     wanted: &[usize],
     frozen: &'a [Span],
     options: &'a input::Options,
 ) -> (Planner<'a>, Vec<Case<'a>>) {
     let mut planner = Planner {
         run,
-        writers: Writers::new(options, wanted.iter().filter_map(|&it| run.get(it))),
+        names,
+        writers: Writers::new(options, names, wanted.iter().filter_map(|&it| run.get(it))),
         frozen,
         elsewhere: None,
         drafts: Drafts::default(),
@@ -219,6 +223,7 @@ impl Planner<'_> {
             case,
             check: &check,
             run: self.run,
+            names: self.names,
             layer,
             naming,
             statement,
@@ -285,6 +290,7 @@ impl Planner<'_> {
                 is_read_only,
                 std::cmp::Reverse((
                     statement.conditions.len(),
+                    items.clone().any(|item| reach::noun(&item.text) == reach::noun(action)),
                     items.map(|it| shared(&it.text)).max(),
                 )),
             )

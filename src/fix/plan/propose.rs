@@ -160,12 +160,16 @@ impl Planner<'_> {
 
     fn written(&self, home: &Home, statements: &[Value]) -> Option<(Span, Vec<Edit>)> {
         match home {
-            Home::Policy(policy) => {
-                Some((policy.span().clone(), self.last_writer(policy)?.append(policy, statements)?))
-            }
+            Home::Policy(policy) => Some((
+                policy.span().clone(),
+                self.writers.after_last(policy)?.append(policy, statements)?,
+            )),
             Home::Overflow(policy, _) => {
-                let (resource, edit) =
-                    self.writers.second_policy(policy, &self.last_writer(policy)?, statements)?;
+                let (resource, edit) = self.writers.second_policy(
+                    policy,
+                    &self.writers.after_last(policy)?,
+                    statements,
+                )?;
                 (!self.frozen.contains(&resource.span)).then(|| (resource.span, vec![edit]))
             }
             Home::Nowhere => None,
@@ -199,7 +203,7 @@ impl Planner<'_> {
 
     /// Says where the statements go instead, and what is left to attach.
     fn overflow(&self, fix: &mut Fix, policy: &Policy, all: &[Value]) -> String {
-        let writer = self.last_writer(policy);
+        let writer = self.writers.after_last(policy);
         let second = writer.as_ref().and_then(|it| self.writers.second_policy(policy, it, all));
         if let Some((second, _)) = second.filter(|_| !fix.edits.is_empty()) {
             fix.needs_attaching = !second.is_attached;

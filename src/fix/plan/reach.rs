@@ -74,6 +74,7 @@ pub fn action_belongs_in(
         && !actions.negated
         && !resources.negated
         && actions.items.iter().any(|item| of_service(&item.text))
+        && known.is_none_or(|known| is_about_the_same(statement, known))
         && entries.all(|entry| match resource_type(&entry.text) {
             "*" if catalog::resource_type_of(&entry.text).is_none() => takes_none,
             _ if known.is_some_and(|it| it.resource_for(&entry.text).is_none()) => true,
@@ -82,4 +83,27 @@ pub fn action_belongs_in(
                 .filter(|it| it.decision.is_deny())
                 .any(|it| it.check().pattern_matches(&entry.pattern) == Truth::Yes),
         })
+}
+
+/// Whether the statement already reads from the action's service, if the action only reads, or
+/// else acts on the same kind of thing.
+fn is_about_the_same(statement: &Statement, action: &Action) -> bool {
+    let only_reads = |action: &Action| {
+        let access = action.access();
+        !(access.write || access.tagging || access.permissions)
+    };
+    let is_akin = |other: &Action| {
+        let has = |name| other.resources().any(|resource| resource.resource_type.name == name);
+        (only_reads(action) && only_reads(other))
+            || action.resources().any(|resource| has(resource.resource_type.name))
+            || (!only_reads(other) && noun(action.name) == noun(other.name))
+    };
+    actions(statement).filter(|other| other.service() == action.service()).any(is_akin)
+}
+
+/// What an action is done to: `LaunchTemplate`, for `ec2:DescribeLaunchTemplates`.
+pub fn noun(action: &str) -> &str {
+    let name = action.rsplit(':').next().unwrap_or_default();
+    let after_capital = name.strip_prefix(char::is_uppercase).unwrap_or(name);
+    after_capital.trim_start_matches(char::is_lowercase).trim_end_matches('s')
 }

@@ -126,6 +126,24 @@ impl Container {
         }
     }
 
+    /// Puts `item` before the element that holds `next`.
+    pub fn insert(&self, next: &Span, item: &str) -> Option<Edit> {
+        let (span, text, at) = (&self.span, self.span.file().text(), next.range().start);
+        let indent = layout::indent_at(text, at);
+        if self.style == Style::Dashes {
+            let dash = layout::line_start(text, at) + indent.len();
+            let is_item = text.get(dash..)?.starts_with("- ") && dash >= span.range().start;
+            return is_item.then(|| insertion(span, dash, format!("- {item}\n{indent}")));
+        }
+        let start = self.elements.iter().find(|range| range.contains(&at))?.start;
+        let gap = match layout::starts_line(text, start) {
+            true => format!("\n{indent}"),
+            false if span.text().contains(' ') => " ".to_owned(),
+            false => String::new(),
+        };
+        Some(insertion(span, start, format!("{item},{gap}")))
+    }
+
     /// Removes the elements that hold these keys. `None` if that would leave none, or lose a comment.
     pub fn remove(&self, keys: &[&Span]) -> Option<Vec<Edit>> {
         let holds =

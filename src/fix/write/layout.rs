@@ -23,6 +23,10 @@ pub fn column_of(text: &str, offset: usize) -> String {
     " ".repeat(lead(text, offset).chars().count())
 }
 
+pub fn line_start(text: &str, offset: usize) -> usize {
+    offset - lead(text, offset).len()
+}
+
 /// Where the line of `offset` ends, before its line break.
 pub fn line_end(text: &str, offset: usize) -> usize {
     let rest = text.get(offset..).unwrap_or_default();

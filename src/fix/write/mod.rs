@@ -19,7 +19,7 @@ mod writers;
 
 use serde_json::Value;
 
-use super::change::{Part, StatementEdit};
+use super::change::{Entry, Part, StatementEdit};
 use super::edit::{Edit, insertion};
 use crate::iam::policy::{Policy, Statement};
 use crate::text::{Node, Span, hole};
@@ -59,7 +59,7 @@ impl Writer {
             _ => span.same_file(other),
         });
         if dialect.host != Host::Plain {
-            terms.0.extend(surroundings.terms.iter().cloned());
+            terms.0.extend(surroundings.terms_at(span));
         }
         let actions = statement.actions.as_ref()?;
         let is_block = dialect.syntax == Syntax::HclBlock;
@@ -95,10 +95,29 @@ impl Writer {
                     let is_key = self.dialect.syntax != Syntax::HclBlock;
                     edits.push(self.correct(&old.key_span, &old.key, new, is_key)?);
                 }
-                StatementEdit::Add { part, list, sibling, ref texts } => {
-                    let sibling = sibling.map_or("", Span::text);
-                    let items = texts.iter().map(|text| self.string(text, sibling));
-                    edits.extend(self.add(part, list, &items.collect::<Option<Vec<_>>>()?)?);
+                StatementEdit::Add { part, list, ref old, ref texts } => {
+                    let sibling = old.last().map_or("", |(_, span)| span.text());
+                    let mut last = Vec::new();
+                    let mut texts = texts.clone();
+                    let sorted = in_source_order(old, list).filter(|old| is_sorted(old));
+                    if sorted.is_some() {
+                        texts.sort_by_key(|text| text.to_lowercase());
+                    }
+                    for text in texts {
+                        let item = self.string(text, sibling)?;
+                        let mut entries = sorted.iter().flatten();
+                        let next =
+                            entries.find(|(other, _)| other.to_lowercase() > text.to_lowercase());
+                        let container = Container::list(list, &self.dialect);
+                        match container.zip(next).and_then(|(all, next)| all.insert(next.1, &item))
+                        {
+                            Some(edit) => edits.push(edit),
+                            None => last.push(item),
+                        }
+                    }
+                    if !last.is_empty() {
+                        edits.extend(self.add(part, list, &last)?);
+                    }
                 }
                 StatementEdit::Retest { old, new } => moved.push((old, new)),
                 StatementEdit::Require(new) => added.push(new),
@@ -211,6 +230,18 @@ impl Writer {
         });
         finished.collect()
     }
+}
+
+/// `None` if some entry is written elsewhere.
+fn in_source_order<'a>(entries: &[Entry<'a>], list: &Span) -> Option<Vec<Entry<'a>>> {
+    let mut entries = entries.to_vec();
+    entries.sort_by_key(|(_, span)| span.range().start);
+    entries.iter().all(|(_, span)| list.contains(span)).then_some(entries)
+}
+
+fn is_sorted(entries: &[Entry<'_>]) -> bool {
+    let texts = || entries.iter().map(|(text, _)| *text);
+    entries.len() > 1 && (texts().is_sorted() || texts().is_sorted_by_key(str::to_lowercase))
 }
 
 /// Turns YAML's `Key: value` into a list of the value and `items`.

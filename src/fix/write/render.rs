@@ -20,6 +20,18 @@ impl Writer {
                 false => format!("{{\"Ref\": \"{name}\"}}"),
             });
         }
+        if let Some(name) = name.filter(|name| !name.contains('}')) {
+            match name.strip_suffix(".Arn") {
+                _ if self.dialect.is_hcl() => return Some(name.to_owned()),
+                Some(_) if needs_function && self.has_short_tags => {
+                    return Some(format!("!GetAtt {name}"));
+                }
+                Some(id) if needs_function => {
+                    return Some(format!("{{\"Fn::GetAtt\": [\"{id}\", \"Arn\"]}}"));
+                }
+                _ => {}
+            }
+        }
         Some(match needs_function {
             true if self.has_short_tags => format!("!Sub \"{}\"", spelt.text),
             true => format!("{{\"Fn::Sub\": \"{}\"}}", spelt.text),

@@ -67,7 +67,9 @@ impl Terms {
 fn stands_alone(before: &str, value: &str, after: &str) -> bool {
     let is_among = |next: Option<char>, marks: &str| next.is_none_or(|it| marks.contains(it));
     let (previous, next) = (before.chars().next_back(), after.chars().next());
-    if hole::any_in(value) {
+    if value.starts_with("arn:") {
+        before.is_empty() && is_among(next, "/:")
+    } else if hole::any_in(value) {
         true
     } else if value.starts_with("aws") && catalog::partitions().contains(&value) {
         before == "arn:" && next == Some(':')

@@ -2,10 +2,11 @@
 
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::call::CallWriter;
 use super::dialect::is_terraform;
@@ -14,21 +15,42 @@ use super::template::Template;
 use super::{Writer, module, small_correction};
 use crate::check::Replacement;
 use crate::fix::edit::Edit;
-use crate::iam::policy::{Policy, Statement};
-use crate::input::{self, inventory::ModuleCall};
+use crate::fix::names::Names;
+use crate::iam::policy::{Arn, Policy, Statement};
+use crate::input;
+use crate::input::inventory::{ModuleCall, Term};
 use crate::simulate::CheckResult;
-use crate::text::Span;
+use crate::text::{Span, hole};
 
 /// What a file offers beyond its policies.
 pub struct Surroundings {
     pub template: Option<Template>,
     /// The values that it can name, with their expressions.
     pub terms: Vec<(String, String)>,
+    /// Each resource that some of those refer to, with that expression.
+    pub resources: Vec<(Span, String)>,
+}
+
+impl Surroundings {
+    /// Those that can be written at `span`, where they do not make a resource refer to itself.
+    pub fn terms_at(&self, span: &Span) -> Vec<(String, String)> {
+        let around = self.resources.iter().filter(|(resource, _)| resource.contains(span));
+        let own: Vec<_> = around.map(|(_, expression)| expression).collect();
+        self.terms.iter().filter(|(_, expression)| !own.contains(&expression)).cloned().collect()
+    }
+}
+
+/// Whether it names something, as the value of a switch or a size does not.
+fn is_a_name(value: &str) -> bool {
+    !matches!(value, "true" | "false" | "none") && value.parse::<u32>().is_err()
 }
 
 pub struct Writers<'a> {
     pub options: &'a input::Options,
+    names: &'a Names,
     examples: Vec<&'a Policy>,
+    /// The values that the checks were given, which a variable that has one is meant to stand for.
+    given: HashSet<&'a str>,
     /// By the file's name.
     known: RefCell<HashMap<String, Rc<Surroundings>>>,
 }
@@ -37,29 +59,58 @@ impl<'a> Writers<'a> {
     /// The policies of `results` show how their modules name things.
     pub fn new(
         options: &'a input::Options,
+        names: &'a Names,
         results: impl IntoIterator<Item = &'a CheckResult>,
     ) -> Self {
-        let mut seen = HashSet::new();
-        let policies = results.into_iter().flat_map(|result| &result.layers.identity);
-        let examples = policies.filter(|it| seen.insert(Arc::as_ptr(it))).map(|it| &**it).collect();
-        Self { options, examples, known: RefCell::default() }
+        let (mut seen, mut examples, mut given) = (HashSet::new(), Vec::new(), HashSet::new());
+        for result in results {
+            let policies = result.layers.identity.iter();
+            examples.extend(policies.filter(|it| seen.insert(Arc::as_ptr(it))).map(|it| &**it));
+            let purpose = result.remedy.need.as_ref().and_then(|need| need.check.purpose.as_ref());
+            let settings = purpose.iter().flat_map(|purpose| &purpose.bounds.given);
+            given.extend(settings.map(String::as_str).filter(|value| is_a_name(value)));
+            if let (None, Some(arn)) = (purpose, Arn::parse(&result.request.resource)) {
+                given.insert(if arn.service == "s3" { arn.resource_type() } else { arn.name() });
+            }
+        }
+        Self { options, names, examples, given, known: RefCell::default() }
     }
 
     fn surroundings(&self, span: &Span) -> Rc<Surroundings> {
         let read = || {
             let file = span.file();
-            if is_terraform(file.name()) {
-                return Surroundings {
-                    template: None,
-                    terms: module::terms(file, &self.examples, self.options),
-                };
+            let (template, mut terms, home) = if is_terraform(file.name()) {
+                let real = file.path().and_then(|path| self.options.files.canonical(path));
+                let folder = real.and_then(|path| Some(path.parent()?.to_owned()));
+                (None, module::terms(file, &self.examples, self.options), folder)
+            } else {
+                let template = Template::read(file);
+                let terms = template.as_ref().map(|it| it.terms(self.options)).unwrap_or_default();
+                (template, terms, file.path().map(Path::to_owned))
+            };
+            let own = self.names.terms.iter().filter(|own| Some(&own.home) == home.as_ref());
+            let mut resources = Vec::new();
+            for Term { value, expression, resource, .. } in own.flat_map(|own| &own.all) {
+                let is_open = resource.is_some() && hole::any_in(value);
+                if is_open || value.starts_with("arn:") || self.given.contains(value.as_str()) {
+                    let expression = format!("${{{expression}}}");
+                    resources.extend(resource.clone().map(|span| (span, expression.clone())));
+                    terms.push((value.clone(), expression));
+                }
             }
-            let template = Template::read(file);
-            let terms = template.as_ref().map(|it| it.terms(self.options)).unwrap_or_default();
-            Surroundings { template, terms }
+            Surroundings { template, terms, resources }
         };
         let mut known = self.known.borrow_mut();
         Rc::clone(known.entry(span.file().name().to_owned()).or_insert_with(|| Rc::new(read())))
+    }
+
+    /// Writes after the last statement of the policy that is written out.
+    pub fn after_last(&self, policy: &Policy) -> Option<Writer> {
+        let mut statements = policy.statements.iter().rev().filter(|it| it.gap.is_none());
+        let probe = [json!({"Effect": "Allow"})];
+        statements.find_map(|statement| {
+            self.beside(policy, statement).filter(|writer| writer.append(policy, &probe).is_some())
+        })
     }
 
     /// `None` if the statement is not the user's to edit, or is computed rather than written out.
@@ -73,7 +124,7 @@ impl<'a> Writers<'a> {
         if !is_terraform(call.block.file().name()) {
             return None;
         }
-        CallWriter::new(call, &self.surroundings(&call.block).terms)
+        CallWriter::new(call, &self.surroundings(&call.block).terms_at(&call.block))
     }
 
     pub fn second_policy(

@@ -51,6 +51,7 @@ impl Template<'_> {
         self.check_spelling();
         self.settle_conditions();
         self.read_resources();
+        self.record_terms();
         self.search();
         self.record_defaults();
     }

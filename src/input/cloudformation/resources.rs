@@ -8,7 +8,10 @@ use super::template::{Template, function, members};
 use super::{PROCESSED, nested};
 use crate::iam::policy::{Kind, Truth};
 use crate::input::document;
-use crate::input::inventory::{IdentityKind, NamedPolicy, ResourcePolicy, Unread, Unresolved};
+use crate::input::inventory::{
+    IdentityKind, NamedPolicy, OrganizationAttachment, ResourcePolicy, Term, Terms, Unread,
+    Unresolved,
+};
 use crate::text::MaybeGap;
 use crate::text::Origin;
 use crate::text::{Entry, Error, Gap, Located, Node, Span, Value};
@@ -73,6 +76,9 @@ impl Template<'_> {
             }
             "IAM::UserToGroupAddition" => Self::group_members,
             "Organizations::Policy" => |this, resource, _| this.organization_policy(resource),
+            "Organizations::OrganizationalUnit" | "Organizations::Account" => {
+                |this, resource, _| this.organization_child(resource)
+            }
             "SSO::PermissionSet" => |this, resource, _| this.permission_set(resource),
             "IAM::InstanceProfile" | "IAM::OIDCProvider" | "SQS::Queue" => {
                 |this, resource, _| this.cluster_part(resource)
@@ -225,7 +231,42 @@ impl Template<'_> {
             self.located(resource, "Name").map_or_else(|| resource.key.clone(), |name| name.value);
         let content = self.required(resource, "Content");
         let policy = self.policy(name, kind, content, resource);
+        let address = self.address(&resource.key);
         self.inventory.organization_policies.push(policy);
+        for (value, span, _) in self.listed(resource, "TargetIds") {
+            let (policy, target) = (address.clone(), Located { value, span });
+            let attachment = OrganizationAttachment { address: address.clone(), policy, target };
+            self.inventory.organization.attachments.push(attachment);
+        }
+    }
+
+    fn organization_child(&mut self, resource: &Entry) {
+        let id = self.attribute(&resource.key, "Ref", &resource.key_span).located_text();
+        let parents = [self.listed(resource, "ParentId"), self.listed(resource, "ParentIds")];
+        let parent = parents.concat().pop().map(|(parent, ..)| parent);
+        self.inventory.organization.parents.extend(id.zip(parent));
+    }
+
+    /// How the template names the ARNs of its queues, keys and roles.
+    pub fn record_terms(&mut self) {
+        let Some(home) = self.root.span.file().path() else { return };
+        let roles = self.inventory.identities.iter().map(|role| (&role.arn, &role.span));
+        let others = self.inventory.resources.iter().map(|arn| (&arn.value, &arn.span));
+        let term = |(arn, span): (&String, &Span)| {
+            let id = span.text().trim_matches(['"', '\'']);
+            let resource = self.resources.get(id).filter(|resource| resource.key_span == *span)?;
+            // A policy that is always there cannot refer to a resource that may not be.
+            let is_free =
+                ["Condition", "DependsOn"].iter().all(|x| resource.value.get(x).is_none());
+            is_free.then(|| Term {
+                expression: format!("{id}.Arn"),
+                value: arn.clone(),
+                literal: None,
+                resource: Some(resource.value.span.clone()),
+            })
+        };
+        let all = roles.chain(others).filter_map(term).collect();
+        self.inventory.terms.push(Arc::new(Terms { home: home.to_owned(), all }));
     }
 
     fn cluster_part(&mut self, resource: &Entry) {

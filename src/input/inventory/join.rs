@@ -119,6 +119,8 @@ impl Inventory {
         self.attachments.extend(other.attachments);
         self.resource_policies.extend(other.resource_policies);
         self.organization_policies.extend(other.organization_policies);
+        self.organization.absorb(other.organization);
+        self.terms.extend(other.terms);
         self.found_policies.extend(other.found_policies);
         self.resources.extend(other.resources);
         self.instance_profiles.extend(other.instance_profiles);

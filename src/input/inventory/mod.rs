@@ -11,7 +11,9 @@ mod holes;
 mod join;
 mod link;
 mod module_call;
+mod organization;
 mod overwritten;
+mod terms;
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -32,6 +34,8 @@ pub use facts::{
 pub use join::{Scope, ScopeOrigin, connected};
 pub use link::link;
 pub use module_call::{ModuleCall, ModuleRelease, ModuleRole, ModuleVariable, VariableValue};
+pub use organization::{FULL_AWS_ACCESS, Organization, OrganizationAttachment};
+pub use terms::{Term, Terms};
 
 /// One scope, or several that were joined. Readers fill it; linking then resolves `attachments`.
 #[derive(Clone, Debug, Default)]
@@ -45,8 +49,9 @@ pub struct Inventory {
     /// Links that are still to be resolved. None is left after linking.
     pub attachments: Vec<Attachment>,
     pub resource_policies: Vec<ResourcePolicy>,
-    /// SCPs and RCPs. Which level each is at is not known, so they apply only when named.
+    /// SCPs and RCPs. Which are above a role is not known, so they apply to one only when named.
     pub organization_policies: Vec<NamedPolicy>,
+    pub organization: Organization,
     /// Policies that only their shape gave away. They are linted and compared, but what they apply
     /// to is not known, so no request is judged by them.
     pub found_policies: Vec<NamedPolicy>,
@@ -57,6 +62,7 @@ pub struct Inventory {
     pub cluster: Cluster,
     /// The calls to downloaded Terraform modules.
     pub calls: Vec<Arc<ModuleCall>>,
+    pub terms: Vec<Arc<Terms>>,
     /// What could hold IAM but was not read or not understood.
     pub unresolved: Vec<Unresolved>,
     /// What holds IAM, and is not deployed with the values at hand.

@@ -32,7 +32,8 @@ const EVALUATED: [&str; 3] =
     ["data.aws_iam_policy_document", "data.local_file", "data.template_file"];
 
 pub fn record(modules: &[Rc<Module>], evaluator: &mut Evaluator<'_>, inventory: &mut Inventory) {
-    let Inventory { opaque, moves, .. } = inventory;
+    let Inventory { opaque, moves, organization, .. } = inventory;
+    let understood: HashSet<_> = organization.attachments.iter().map(|x| &x.address).collect();
     for module in modules {
         let in_module =
             |(from, to): &(String, String)| (module.address_of(from), module.address_of(to));
@@ -57,7 +58,11 @@ pub fn record(modules: &[Rc<Module>], evaluator: &mut Evaluator<'_>, inventory: 
     evaluator.each_resource(
         modules,
         |kind| GRANTS.contains(&kind),
-        |grant| opaque.push(of(OpaqueKind::Grant, grant)),
+        |grant| {
+            if !understood.contains(&grant.header().address) {
+                opaque.push(of(OpaqueKind::Grant, grant));
+            }
+        },
     );
     // A look-up's arguments may refer to further ones.
     let mut seen = HashSet::new();

@@ -73,6 +73,7 @@ pub fn collect(evaluator: &mut Evaluator<'_>, scope: &str) -> (Inventory, Vec<St
             gap.clone(),
         ));
     }
+    inventory.terms = evaluator.terms(&modules);
     inventory.passed_over = passed_over(&modules);
     if evaluator.options.switched_on.is_none() {
         inventory.switched_off = evaluator.switched_off(&modules, |kind| Topic::Iam.covers(kind));

@@ -5,6 +5,7 @@ mod cluster;
 mod helm;
 mod identities;
 mod nodes;
+mod organization;
 mod permission_sets;
 mod policies;
 
@@ -28,6 +29,8 @@ pub struct Collector {
     arn_prefix: Option<String>,
     /// The role of each permission set, by what its attachments call it.
     permission_sets: HashMap<String, String>,
+    /// The address of each SCP and RCP, by its id.
+    organization_ids: HashMap<String, String>,
     exclusions: Vec<attachments::Exclusion>,
     launch_templates: nodes::LaunchTemplates,
 }
@@ -48,8 +51,9 @@ impl Topic {
             Self::Iam => identities::reader(kind)
                 .or_else(|| attachments::reader(kind))
                 .or_else(|| permission_sets::reader(kind))
+                .or_else(|| organization::reader(kind))
                 .or_else(|| policies::reader(kind)),
-            Self::Cluster => cluster::reader(kind),
+            Self::Cluster => cluster::reader(kind).or_else(|| organization::place_reader(kind)),
         }
     }
 

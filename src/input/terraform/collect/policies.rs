@@ -1,4 +1,4 @@
-//! Managed policies, resource policies and the organization's policies.
+//! Managed policies and resource policies.
 
 use std::sync::Arc;
 
@@ -53,7 +53,6 @@ const CARRIERS: [Carrier; 15] = [
 pub fn reader(kind: &str) -> Option<Read> {
     match kind {
         "aws_iam_policy" => Some(managed_policy),
-        "aws_organizations_policy" => Some(organization_policy),
         _ => CARRIERS.iter().any(|carrier| carrier.kind == kind).then_some(resource_policy),
     }
 }
@@ -66,17 +65,6 @@ fn managed_policy(collector: &mut Collector, resource: &mut dyn Resource) {
         .inventory
         .policies
         .push(NamedPolicy { arn: resource.attribute("arn").setting(), ..policy });
-}
-
-fn organization_policy(collector: &mut Collector, resource: &mut dyn Resource) {
-    let kind = match resource.setting("type").as_deref() {
-        None | Some("SERVICE_CONTROL_POLICY") => Kind::Scp,
-        Some("RESOURCE_CONTROL_POLICY") => Kind::Rcp,
-        Some(_) => return,
-    };
-    let name = resource.setting("name").unwrap_or_default();
-    let policy = collector.policy(&name, kind, &resource.argument("content"), &resource.header());
-    collector.inventory.organization_policies.push(policy);
 }
 
 fn resource_policy(collector: &mut Collector, resource: &mut dyn Resource) {

@@ -14,6 +14,7 @@ mod root_inputs;
 mod switched_off;
 mod switches;
 mod template;
+mod terms;
 mod traversal;
 mod variables;
 
