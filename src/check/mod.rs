@@ -9,6 +9,7 @@ mod escalations;
 mod expectations;
 mod finding;
 mod gaps;
+mod guards;
 mod levels;
 mod merge;
 mod module_calls;

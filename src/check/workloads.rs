@@ -2,7 +2,7 @@
 
 use super::rules::{unpinned_version, workload_unknown};
 use super::runs::RunSummary;
-use super::{Finding, apply, not_run};
+use super::{Finding, apply, guards, not_run};
 use crate::iam::eval::Decision;
 use crate::project::{Environment, Installation, large_account, unlinked};
 use crate::simulate::{self, CheckResult, Simulation, Support};
@@ -26,7 +26,8 @@ pub struct Runs<'a> {
     pub findings: Vec<Finding>,
 }
 
-type Judged = (Simulation, Option<Support>);
+/// The last are the findings on its guards.
+type Judged = (Simulation, Option<Support>, Vec<Finding>);
 
 pub fn run_all(environment: &Environment) -> Runs<'_> {
     let mut runs = Runs::default();
@@ -69,11 +70,11 @@ pub fn run_all(environment: &Environment) -> Runs<'_> {
         }
     }
     let outcomes = parallel::map(&detected, apply::MANY, |installation| {
-        let (mut simulation, support) = judge(installation)?;
+        let (mut simulation, support, open) = judge(installation)?;
         if large_account::is_large(&environment.inventory) {
             forget_allowed(&mut simulation);
         }
-        Ok((simulation, support))
+        Ok((simulation, support, open))
     });
     for (installation, outcome) in detected.into_iter().zip(outcomes) {
         match outcome {
@@ -93,7 +94,9 @@ pub fn run_all(environment: &Environment) -> Runs<'_> {
 fn judge(installation: &Installation<'_>) -> Result<Judged, Errors> {
     let assumed = installation.versions.written_for;
     let support = assumed.map(|version| simulate::support(installation, version)).transpose()?;
-    Ok((simulate::run_at(installation, assumed)?, support))
+    let simulation = simulate::run_at(installation, assumed)?;
+    let open = guards::findings(&installation.subject, &simulation.results);
+    Ok((simulation, support, open))
 }
 
 fn first_message(errors: &Errors) -> String {
@@ -105,7 +108,7 @@ impl<'a> Runs<'a> {
         &mut self,
         environment: &Environment,
         installation: Installation<'a>,
-        (simulation, support): Judged,
+        (simulation, support, open): Judged,
         is_configured: bool,
     ) {
         self.summaries.extend(RunSummary::of(
@@ -115,6 +118,7 @@ impl<'a> Runs<'a> {
             support.as_ref(),
         ));
         self.findings.extend(support.as_ref().and_then(|support| unpinned(&installation, support)));
+        self.findings.extend(open);
         self.done.push(Run { installation, simulation, support, is_configured });
     }
 

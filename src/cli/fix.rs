@@ -18,6 +18,7 @@ Examples:
   iamcheck fix cloudformation.yaml --workload karpenter@1.8 | git apply
   iamcheck fix ./infra --workload karpenter@0.37..1.14 --write
   iamcheck fix policy.json --action sqs:SendMessage --resource arn:aws:sqs:us-east-1:111122223333:jobs
+  iamcheck fix ./infra --workload karpenter --tighten
   iamcheck fix --write";
 
 #[derive(clap::Args)]
@@ -33,6 +34,9 @@ pub struct Args {
     requests: Option<PathBuf>,
     #[command(flatten)]
     pub setup: SetupArgs,
+    /// Take away what the workload does not need, instead of adding what it lacks
+    #[arg(long, conflicts_with_all = ["action", "requests"], help_heading = "What to simulate")]
+    tighten: bool,
     /// Make the changes, instead of only printing them
     #[arg(long, help_heading = "Output")]
     write: bool,
@@ -46,11 +50,12 @@ pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
         Some(path) => Some(Question::Requests(Requests::read(requests::open(path, &args.paths)?)?)),
         None => args.question.question(),
     };
+    let change = if args.tighten { fix::tighten } else { fix::repair };
     let repair = match &question {
         Some(question) => {
-            fix::repair(&args.question.project(&args.setup, &args.paths)?, Goal::Denies(question))?
+            change(&args.question.project(&args.setup, &args.paths)?, Goal::Denies(question))?
         }
-        None => fix::repair(&as_check_reads_it(&args)?, Goal::Findings { use_baseline: true })?,
+        None => change(&as_check_reads_it(&args)?, Goal::Findings { use_baseline: true })?,
     };
     if args.write {
         fix::write_all(&repair.revisions)?;
@@ -68,7 +73,7 @@ pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
         Format::Markdown => console.print(&report::markdown(&repair, args.write)),
     }
     let is_proposed = !args.write && !repair.revisions.is_empty();
-    let is_left = !repair.remaining.is_empty() || repair.needs_attaching();
+    let is_left = !repair.remaining.is_empty() || repair.needs_attaching() || repair.is_left_open;
     Ok(match (is_proposed || is_left, repair.is_undecided) {
         (true, _) => Exit::Found,
         (false, true) => Exit::Unknown,

@@ -170,7 +170,7 @@ impl<'a> Compared<'a> {
         }
         if let Some(Target { name, span, .. }) = &self.target {
             return Some(Name {
-                noun: if self.class == Class::Scp { "SCPs of" } else { "RCPs of" },
+                noun: if self.class == Class::Scp { "SCP level" } else { "RCP level" },
                 label: name.clone(),
                 scope: self.environment.inventory.scope.clone(),
                 is_one_of_several: false,

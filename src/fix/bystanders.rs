@@ -1,11 +1,12 @@
 //! The roles that did not ask for a fix, and share the text that it edits.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::edit::Workspace;
 use crate::diff::{self, Touched};
 use crate::input::inventory::Identity;
-use crate::project::{Environment, Grouping, Inputs, Project};
+use crate::project::{Environment, Grouping, Inputs, Project, Subject};
 use crate::simulate::CheckResult;
 use crate::text::{Errors, distinct, hole};
 
@@ -31,11 +32,35 @@ impl Bystanders<'_> {
         before: &Workspace,
         after: &Workspace,
     ) -> Result<Vec<String>, Errors> {
-        let askers = self.askers(asked);
+        let roles = asked.iter().filter_map(|x| Some((x.role.as_deref()?, x.scope.as_deref())));
+        let askers = self.askers(roles.collect());
         // Where a policy itself is asked about, whoever holds it is meant to gain.
         if askers.is_empty() {
             return Ok(Vec::new());
         }
+        self.touched(&askers, before, after)
+    }
+
+    /// Those besides `subject` whose policies change. A bare policy may have one holder, which is then the subject.
+    pub fn who_else_holds(
+        self,
+        subject: &Subject<'_>,
+        before: &Workspace,
+        after: &Workspace,
+    ) -> Result<Vec<String>, Errors> {
+        let (role, scope) = (subject.role_name(), subject.scope());
+        let askers =
+            self.askers(role.iter().map(|role| (role.as_str(), scope.as_deref())).collect());
+        let touched = self.touched(&askers, before, after)?;
+        Ok(if askers.is_empty() && touched.len() == 1 { Vec::new() } else { touched })
+    }
+
+    fn touched(
+        self,
+        askers: &[(&Environment, &Identity)],
+        before: &Workspace,
+        after: &Workspace,
+    ) -> Result<Vec<String>, Errors> {
         let files = &self.project.inputs.options.files;
         let is_asker = |environment: &Environment, identity: &Identity| {
             askers.iter().any(|(home, asker)| {
@@ -60,12 +85,11 @@ impl Bystanders<'_> {
         Ok(distinct(touched.iter().filter(counts).map(|other| self.phrase(&other.identity))))
     }
 
-    fn askers(&self, asked: &[&CheckResult]) -> Vec<(&Environment, &Identity)> {
+    /// `roles` holds the label and the scope of each.
+    fn askers(&self, roles: HashSet<(&str, Option<&str>)>) -> Vec<(&Environment, &Identity)> {
         let has_asked = |identity: &&Identity| {
-            asked.iter().any(|result| {
-                result.role.as_deref() == Some(identity.label())
-                    && result.scope.as_deref().unwrap_or_default() == identity.scope
-            })
+            let scope = Some(identity.scope.as_str()).filter(|scope| !scope.is_empty());
+            roles.contains(&(identity.label(), scope))
         };
         let environments = self.project.environments.iter();
         environments

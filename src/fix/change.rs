@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::iam::policy::{Clause, Condition, Item, Statement, quota};
-use crate::text::{Span, words};
+use crate::iam::policy::{Clause, Condition, Item, Policy, Statement, quota};
+use crate::text::{self, SourceFile, Span, words};
 
 /// One string of a list, as IAM sees it and where it is written.
 pub type Entry<'a> = (&'a str, &'a Span);
@@ -80,10 +80,22 @@ fn in_list<'a, T>(
         new: &new.text,
     });
     let texts: Vec<_> = new.iter().skip(old.len()).map(|item| item.text.as_str()).collect();
-    let old = old.iter().map(|item| (item.text.as_str(), &item.span)).collect();
+    let old = entries(old);
     corrected
         .chain((!texts.is_empty()).then_some(StatementEdit::Add { part, list, old, texts }))
         .collect()
+}
+
+pub fn entries<T>(items: &[Item<T>]) -> Vec<Entry<'_>> {
+    items.iter().map(|item| (item.text.as_str(), &item.span)).collect()
+}
+
+/// Its Sid, or else its place.
+pub fn name_of(statement: &Statement) -> String {
+    let (file, line) = (statement.span.file().name(), statement.span.start().line);
+    statement
+        .sid()
+        .map_or_else(|| format!("the statement at {file}:{line}"), |sid| format!("`{sid}`"))
 }
 
 impl StatementEdit<'_> {
@@ -143,3 +155,14 @@ pub fn to_json(statement: &Statement) -> Value {
 pub fn size(statement: &Statement) -> usize {
     quota::quoted_size(&to_json(statement).to_string()) - "\"\"".len()
 }
+
+pub fn document(statement: &Value) -> Option<Policy> {
+    let text = json!({"Version": "2012-10-17", "Statement": [statement]}).to_string();
+    let policy = Policy::parse(text::json::parse(&SourceFile::in_memory("<fix>", text)).ok()?);
+    policy.problems.is_empty().then_some(policy)
+}
+
+pub fn parsed(statement: &Value) -> Option<Statement> {
+    document(statement)?.statements.pop()
+}
+

@@ -13,6 +13,7 @@ mod modules;
 mod names;
 mod plan;
 mod round;
+mod tighten;
 mod values;
 mod verify;
 mod write;
@@ -33,6 +34,7 @@ pub use edit::Revision;
 use edit::Workspace;
 pub use goal::Goal;
 use modules::Upgrades;
+pub use tighten::tighten;
 use verify::Observed;
 
 /// Each round fixes all that it sees, so more than a few mean that fixes undo one another.
@@ -49,6 +51,10 @@ pub struct FixRun {
     pub remaining: Vec<CheckResult>,
     /// What was asked about, or changed, is not known to work.
     pub is_undecided: bool,
+    /// A guard is still open after tightening.
+    pub is_left_open: bool,
+    /// What tightening left alone, or could not know.
+    pub notes: Vec<String>,
     /// The last run.
     observed: Observed,
 }
@@ -91,7 +97,15 @@ pub fn repair(project: &Project, goal: Goal<'_>) -> Result<FixRun, Errors> {
     let is_asked = !is_for_findings || !fixes.is_empty();
     let is_unknown = |result: &CheckResult| result.decision == Decision::Unknown;
     let is_undecided = is_asked && observed.results.iter().any(is_unknown);
-    Ok(FixRun { fixes, revisions, remaining, is_undecided, observed })
+    Ok(FixRun {
+        fixes,
+        revisions,
+        remaining,
+        is_undecided,
+        is_left_open: false,
+        notes: Vec::new(),
+        observed,
+    })
 }
 
 /// Gives each denied result its verified fixes or its advice. Costs nothing if none is denied.

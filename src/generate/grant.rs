@@ -46,6 +46,7 @@ impl Grant {
             conditions: BTreeMap::new(),
         };
         grant.limit_to_owner(check, bounds);
+        grant.limit_as_upstream(check, bounds);
         grant.limit_to_purpose(check, bounds);
         grant
     }
@@ -63,6 +64,22 @@ impl Grant {
                 if !stated(check, &key).is_empty() {
                     self.require(operator, key, std::slice::from_ref(value));
                 }
+            }
+        }
+    }
+
+    fn limit_as_upstream(&mut self, check: &Check, bounds: &Bounds) {
+        for limit in
+            bounds.limits.iter().filter(|limit| limit.actions.contains(&check.request.action))
+        {
+            for key in &limit.keys {
+                let operator = match stated(check, key) {
+                    [] if limit.if_exists => "StringEqualsIfExists",
+                    [] => continue,
+                    _ if limit.value.contains(['*', '?']) => "StringLike",
+                    _ => "StringEquals",
+                };
+                self.require(operator, key, std::slice::from_ref(&limit.value));
             }
         }
     }

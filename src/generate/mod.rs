@@ -68,7 +68,7 @@ fn checks_of(
     for version in newest_first.chain(versions.is_empty().then_some(None)) {
         let plan = workload.plan(&Deployment { version, ..deployment.clone() })?;
         checks.extend(plan.checks);
-        for note in plan.notes {
+        for note in plan.notes.into_iter().chain(plan.wider) {
             if !notes.contains(&note) {
                 notes.push(note);
             }

@@ -154,14 +154,14 @@ fn remarks(repair: &FixRun, written: bool) -> Vec<String> {
             words::count(errors, "error")
         )
     });
-    unpatchable.chain(unknown).chain(errors).collect()
+    repair.notes.iter().cloned().chain(unpatchable).chain(unknown).chain(errors).collect()
 }
 
 fn summary(repair: &FixRun, written: bool) -> String {
     let files = words::count(repair.revisions.len(), "file");
     let noun = if repair.is_undecided { "change" } else { "verified fix" };
     let done = match repair.fixes.len() {
-        0 if repair.remaining.is_empty() && !repair.is_undecided => {
+        0 if repair.remaining.is_empty() && !repair.is_undecided && !repair.is_left_open => {
             return "nothing to fix".to_owned();
         }
         0 => "no file was changed".to_owned(),
@@ -170,6 +170,7 @@ fn summary(repair: &FixRun, written: bool) -> String {
     };
     match repair.remaining.len() {
         0 if repair.needs_attaching() => format!("{done}; a policy is still to be attached"),
+        0 if repair.is_left_open => format!("{done}; a guard is still open"),
         0 if repair.is_undecided => format!("{done}; it is not known whether all is allowed"),
         0 => done,
         count => format!("{done}; {} still denied", words::count(count, "check")),

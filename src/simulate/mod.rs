@@ -3,6 +3,7 @@
 pub mod batch;
 pub mod call;
 mod failure;
+mod guards;
 mod help;
 mod node_fallback;
 mod question;
@@ -13,6 +14,7 @@ pub mod run;
 mod workload;
 
 pub use failure::{Failure, failures, subject};
+pub use guards::{OpenGuard, open_guards};
 pub use help::{fixes_of, helps};
 pub use question::Question;
 pub use remedy::{Fix, Need, NextSteps, orders};

@@ -8,7 +8,7 @@ use crate::iam::eval::{Decision, Evaluation, Layer, Layers, Request};
 use crate::project::wiring::Problem;
 use crate::project::{Stack, Subject};
 use crate::text::Remarks;
-use crate::workload::Effect;
+use crate::workload::{Bounds, Effect};
 
 /// One check and its answer. It keeps what it was asked, so that it can be replayed.
 #[derive(Clone, Debug)]
@@ -47,6 +47,8 @@ pub struct WorkloadCheck {
     pub effect: Effect,
     /// What a deny looks like in the cluster.
     pub symptom: Option<String>,
+    /// `None` for a check that is no call of the workload's own.
+    pub bounds: Option<Arc<Bounds>>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -95,16 +97,22 @@ impl CheckResult {
         let assessment = check.assess();
         let causes = causes::causes(&check, &assessment, background);
         remarks.absorb(causes::caveats(&check, &assessment));
+        let decision = assessment.decision();
+        Self { causes, ..Self::bare(request, Arc::clone(layers), decision) }
+    }
+
+    /// Without causes.
+    pub fn bare(request: Request, layers: Arc<Layers>, decision: Decision) -> Self {
         Self {
             name: [&request.action, " on ", &request.resource].concat(),
-            decision: assessment.decision(),
+            decision,
             request,
-            layers: Arc::clone(layers),
+            layers,
             scope: None,
             role: None,
             workload: None,
             why: None,
-            causes,
+            causes: Vec::new(),
             remedy: NextSteps::default(),
             problem: None,
         }

@@ -89,9 +89,14 @@ impl Runner<'_> {
         }
         result.remedy.is_fallback = self.0.is_fallback;
         self.add_background(&mut result, purpose.as_ref());
-        result.workload = purpose.map(|Purpose { operation, phrase, effect, symptom, .. }| {
-            WorkloadCheck { symptom, ..self.describe(version, operation, phrase, effect) }
-        });
+        result.workload =
+            purpose.map(|Purpose { operation, phrase, effect, symptom, bounds, .. }| {
+                WorkloadCheck {
+                    symptom,
+                    bounds: Some(bounds),
+                    ..self.describe(version, operation, phrase, effect)
+                }
+            });
         result
     }
 
@@ -113,6 +118,7 @@ impl Runner<'_> {
             phrase,
             effect,
             symptom: None,
+            bounds: None,
         }
     }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
+use super::{Guard, Limit};
 use crate::iam::catalog;
 use crate::iam::eval::{Context, KeyValue, Request, Unstated};
 use crate::iam::policy::Arn;
@@ -133,6 +134,10 @@ pub struct Purpose {
 pub struct Bounds {
     /// The tags that mark a resource as the deployment's own. A value may be `*`.
     pub owner_tags: Tags,
+    /// The keys of the user's own tags.
+    pub user_tags: Vec<String>,
+    pub guards: Vec<Guard>,
+    pub limits: Vec<Limit>,
     /// The usual value of each setting that has one and was not given.
     pub usual: Vec<(String, String)>,
     /// The place, the cluster and the given settings, whose holes a policy can name.

@@ -7,10 +7,12 @@ mod check;
 mod constraint;
 mod dependent;
 mod format;
+mod guard;
 mod history;
 mod infer;
 mod install;
 mod object;
+mod limit;
 mod plan;
 mod recognise;
 mod scope;
@@ -42,6 +44,10 @@ pub use history::TagHistory;
 pub use infer::{Inferred, passed_roles};
 pub use install::{Addon, CLUSTER, Chart, ChartValue, TAGS};
 pub use object::{Object, ObjectValue};
+use guard::GuardEntry;
+pub use guard::{Guard, GuardLevel, Overreach, renamed};
+pub use limit::Limit;
+use limit::LimitEntry;
 pub use plan::Plan;
 pub use recognise::plain_name;
 pub use scope::Deployment;
@@ -109,6 +115,13 @@ pub struct Workload {
     groups: BTreeMap<String, Vec<Spanned<CheckEntry>>>,
     #[serde(rename = "operation")]
     pub operations: Vec<Operation>,
+    #[serde(default, rename = "guard")]
+    guards: Vec<GuardEntry>,
+    #[serde(default, rename = "limit")]
+    limits: Vec<LimitEntry>,
+    /// Where a generated policy allows more than the official one.
+    #[serde(default)]
+    wider: Vec<Note>,
     #[serde(default, rename = "note")]
     notes: Vec<Note>,
     #[serde(default, rename = "change")]

@@ -26,6 +26,8 @@ pub struct Plan {
     /// In the order of the file's operations.
     pub checks: Vec<Check>,
     pub notes: Vec<String>,
+    /// Where a policy that is generated for it allows more than the official one, and why.
+    pub wider: Vec<String>,
     /// The settings that were not given and have a known default, with that default.
     pub defaults: Vec<(String, String)>,
     /// `NAMESPACE/NAME`: the one given, or else the version's default.
@@ -73,6 +75,12 @@ impl Workload {
         Ok(Plan {
             checks,
             notes,
+            wider: self
+                .wider
+                .iter()
+                .filter(|note| scope.may_hold(&note.when))
+                .map(|note| note.text.clone())
+                .collect(),
             defaults: defaults.map(|(name, value)| ((*name).to_owned(), value.clone())).collect(),
             service_account: given.get(SERVICE_ACCOUNT).cloned().or_else(usual_account),
             session_tags,
@@ -106,6 +114,9 @@ impl Workload {
             owner_tags: owner_tags
                 .filter_map(|(key, value)| scope.render(key).zip(scope.render(value.get_ref())))
                 .collect(),
+            user_tags: deployment.tags.iter().map(|(key, _)| key.clone()).collect(),
+            guards: self.guards.iter().filter_map(|guard| guard.of_deployment(scope)).collect(),
+            limits: self.limits.iter().filter_map(|limit| limit.of_deployment(scope)).collect(),
             usual: unset.filter_map(usual).collect(),
             given: given.chain(settings.iter().map(|(_, value)| value)).cloned().collect(),
             region: place.region.clone(),

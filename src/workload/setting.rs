@@ -58,6 +58,10 @@ impl Setting {
         self.name.get_ref()
     }
 
+    pub fn has_default(&self) -> bool {
+        self.default.is_some()
+    }
+
     /// Whether an upgrade that starts at `version` turns this switch on.
     pub fn is_on_after(&self, version: Version) -> bool {
         self.on_after.is_some_and(|range| range.contains(version))

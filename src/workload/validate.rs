@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::format::{CheckEntry, Hint, TagEntry};
+use super::guard::GuardEntry;
 use super::scope::{PLACE_NAMES, Part, USER_TAGS, parts};
 use super::spanned::Spanned;
 use super::when::{Choice, Term, When};
@@ -65,7 +66,13 @@ impl Validator<'_> {
         workload.tags.values().flatten().try_for_each(|entry| self.tag(entry, &names))?;
         workload.groups.values().flatten().try_for_each(|entry| self.check(entry, &[], &names))?;
         workload.operations.iter().try_for_each(|operation| self.operation(operation, &names))?;
-        workload.notes.iter().try_for_each(|note| self.when(&note.when, &names))?;
+        let mut notes = workload.notes.iter().chain(&workload.wider);
+        notes.try_for_each(|note| self.when(&note.when, &names))?;
+        workload.guards.iter().try_for_each(|guard| self.guard(guard, &names))?;
+        for limit in &workload.limits {
+            self.when(&limit.when, &names)?;
+            self.template(limit.value.get_ref(), limit.value.span(), &names)?;
+        }
         let settings: Vec<_> =
             workload.settings.iter().map(Setting::name).chain([CLUSTER, TAGS]).collect();
         for value in workload.chart.iter().flat_map(|chart| &chart.values) {
@@ -232,6 +239,18 @@ impl Validator<'_> {
             (None, Some(set)) => self.tag_set(set, at),
             _ => Err(self.error("a tag entry needs either `key` or `from`", at)),
         }
+    }
+
+    fn guard(&self, guard: &GuardEntry, names: &Names<'_>) -> Validated {
+        let at = guard.phrase.span();
+        if !guard.changes_something() {
+            let help = "give it `resource-tags`, `request-tags`, `without`, `name` or `context`";
+            return Err(self
+                .error("a guard must change the workload's own request", at)
+                .with_help(help));
+        }
+        self.when(&guard.when, names)?;
+        guard.templates().try_for_each(|template| self.template(template, at.clone(), names))
     }
 
     fn operation(&self, operation: &Operation, names: &Names<'_>) -> Validated {

@@ -1,6 +1,6 @@
 //! `iamcheck generate`: its policies let the workload run, and allow little else.
 
-use crate::common::{Scratch, iamcheck, words};
+use crate::common::{Scratch, corpus, iamcheck, list, texts, words};
 use serde_json::json;
 
 const DEMO: &str = "--cluster demo --region eu-west-1 --account 111122223333";
@@ -51,7 +51,7 @@ fn generated_policies_pass_their_workload_and_check() {
 fn other_clusters_and_roles_stay_out_of_reach() {
     let instance = "arn:aws:ec2:eu-west-1:111122223333:instance/i-0123";
     let new_instance = "arn:aws:ec2:eu-west-1:111122223333:instance/*";
-    let tags = |kind: &str, cluster: &str| json!({format!("aws:{kind}/kubernetes.io/cluster/{cluster}"): "owned", format!("aws:{kind}/karpenter.sh/nodepool"): "a"});
+    let tags = |kind: &str, cluster: &str| json!({format!("aws:{kind}/kubernetes.io/cluster/{cluster}"): "owned", format!("aws:{kind}/karpenter.sh/nodepool"): "a", format!("aws:{kind}/eks:eks-cluster-name"): cluster});
     let mut claim = tags("RequestTag", "demo");
     claim["aws:ResourceTag/kubernetes.io/cluster/other"] = json!("owned");
     let to_ec2 = json!({"iam:PassedToService": "ec2.amazonaws.com"});
@@ -124,4 +124,31 @@ fn values_stay_text() {
     iamcheck(&words("generate --workload karpenter --cluster *")).exits(2);
     let flags = "generate --workload karpenter --set node-role=a%{b}\"c --as terraform";
     iamcheck(&words(flags)).exits(0).says(r#"role/a%%{b}\"c""#);
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn it_is_no_wider_than_the_official_policy_or_says_where() {
+    let versions =
+        ["0.6", "0.29", "0.31", "0.32", "0.35", "0.37", "1.0", "1.3", "1.6", "1.8", "1.14"];
+    let karpenter =
+        versions.map(|x| (format!("karpenter@{x}"), format!("karpenter/{x}/cloudformation.yaml")));
+    let addons = [
+        ("ebs-csi", "addons/aws-ebs-csi-driver/example-iam-policy.json"),
+        ("load-balancer-controller", "addons/aws-load-balancer-controller/iam_policy.json"),
+    ];
+    for (workload, official) in
+        karpenter.into_iter().chain(addons.map(|(a, b)| (a.into(), b.into())))
+    {
+        let run = iamcheck(&words(&format!("generate --workload {workload} {DEMO}")));
+        let scratch = Scratch::with(&[("policy.json", &run.stdout)]);
+        let diff = format!("diff {} policy.json --format json {DEMO}", corpus(&official));
+        let report = scratch.run(&words(&diff)).json();
+        assert_eq!(report["undecided"], json!([]), "{workload}");
+        for change in list(&report["changes"]).iter().filter(|x| x["direction"] == "gained") {
+            for action in texts(&change["actions"]) {
+                assert!(run.stderr.contains(action), "{workload} gains {action}");
+            }
+        }
+    }
 }

@@ -27,6 +27,7 @@ mod mixed_cluster_names;
 pub(super) mod not_analysed;
 mod not_principal;
 mod oidc_without_subject;
+pub mod open_guard;
 mod open_trust;
 mod operator_type_mismatch;
 mod overwritten_policy;
@@ -111,6 +112,7 @@ pub static ALL: &[&Rule] = &[
     &wildcard_without_like::RULE,
     &workload_denied::RULE,
     &workload_unknown::RULE,
+    &open_guard::RULE,
     &installation_mismatch::RULE,
     &wrong_partition::RULE,
 ];

@@ -8,11 +8,12 @@ use serde_json::{Value, json};
 use super::case::{Case, is_purpose_key, tag_of};
 use super::scope::{self, Naming, Wanted};
 use super::{Planner, advice, allows, causes_under, probe};
+use crate::fix::change::{document, parsed};
 use crate::fix::write::Writer;
 use crate::iam::causes::{Cause, Fault};
 use crate::iam::eval::{self, Evaluation, KeyValue, Layer, Layers};
 use crate::iam::policy::{Condition, Policy, Statement, Truth};
-use crate::text::{self, SourceFile, distinct, hole};
+use crate::text::{distinct, hole};
 
 pub struct Addition {
     pub json: Value,
@@ -118,8 +119,7 @@ impl Planner<'_> {
 
     /// Whether the statement keeps the check's probes denied. If not, the user is told what is missing.
     fn is_tight(&mut self, case: &Case<'_>, wanted: &Wanted) -> bool {
-        let statements = scope::statements(&[wanted], false, &mut BTreeSet::new());
-        let Some(statement) = statements.first().and_then(parsed) else { return false };
+        let Some(statement) = wanted.statement() else { return false };
         let mut probes = self
             .probes
             .iter()
@@ -181,16 +181,6 @@ impl Planner<'_> {
 
 pub fn same_policies(one: &[Arc<Policy>], other: &[Arc<Policy>]) -> bool {
     one.iter().map(Arc::as_ptr).eq(other.iter().map(Arc::as_ptr))
-}
-
-fn document(statement: &Value) -> Option<Policy> {
-    let text = json!({"Version": "2012-10-17", "Statement": [statement]}).to_string();
-    let policy = Policy::parse(text::json::parse(&SourceFile::in_memory("<fix>", text)).ok()?);
-    policy.problems.is_empty().then_some(policy)
-}
-
-fn parsed(statement: &Value) -> Option<Statement> {
-    document(statement)?.statements.pop()
 }
 
 /// Why a new statement would be wrong: it would get round a condition, or the fault is not in the

@@ -149,6 +149,10 @@ fn of_a_call(result: &CheckResult) -> Need {
     Need { check, runs_as: RunsAs::Node, tags: history.unwrap_or_default() }
 }
 
+pub fn is_passing(request: &Request) -> bool {
+    request.action.eq_ignore_ascii_case("iam:PassRole")
+}
+
 pub fn is_purpose_key(lookup: &str) -> bool {
     PURPOSE_KEYS.contains(&lookup)
 }

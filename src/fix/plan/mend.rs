@@ -8,7 +8,7 @@ use crate::fix::names::Names;
 use crate::iam::catalog;
 use crate::iam::causes::Fault;
 use crate::iam::eval::{Evaluation, KeyValue, Layer};
-use crate::iam::policy::{Condition, Field, PrincipalPattern, Statement, Test, Truth};
+use crate::iam::policy::{Arn, Condition, Field, PrincipalPattern, Statement, Test, Truth};
 use crate::simulate::CheckResult;
 use crate::text::{hole, words};
 
@@ -107,7 +107,7 @@ impl Mender<'_> {
     fn is_meant_for(&self, written: &str, wanted: &str) -> bool {
         self.case.bounds().is_some()
             && !written.contains(['*', '?'])
-            && !hole::any_in(written)
+            && Arn::parse(written).is_some_and(|arn| !hole::any_in(arn.resource))
             && self.names.is_wrong(written, wanted)
     }
 

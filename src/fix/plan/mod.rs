@@ -10,11 +10,13 @@ mod case;
 mod draft;
 mod entries;
 mod mend;
+mod narrow;
 mod probe;
 mod propose;
 mod reach;
 mod scope;
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -34,6 +36,7 @@ use additions::Addition;
 use case::Case;
 use draft::{Draft, Drafts};
 use mend::Mender;
+pub use narrow::{Narrower, Narrowing, would_open};
 pub use probe::is_let_through;
 pub use propose::{CheckFixes, EditGroup, Plan};
 use scope::Naming;
@@ -144,8 +147,17 @@ fn prepare<'a>(
         planner.advice.extend(advice.iter().map(|text| (case.index, text.clone())));
         advice.is_empty()
     });
+    let call = |result: &'a CheckResult| {
+        let workload = result.workload.as_ref().map(|check| &check.name);
+        (workload, &result.scope, &result.role, &result.request.action)
+    };
+    let mut alike: HashMap<_, Vec<_>> = HashMap::new();
+    for result in run.iter().filter(|result| result.workload.is_some()) {
+        alike.entry(call(result)).or_default().push(result);
+    }
     for case in &cases {
-        let probes = probe::around(case, run).into_iter();
+        let alike = alike.get(&call(case.result)).map_or(&[][..], Vec::as_slice);
+        let probes = probe::around(case, alike, &planner.writers).into_iter();
         let denied = probes.filter(|probe| eval::decide(&case.result.layers, probe).is_deny());
         planner.probes.extend(denied.map(|probe| (case.index, probe)));
     }

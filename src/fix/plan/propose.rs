@@ -132,14 +132,10 @@ impl Planner<'_> {
             (draft.original.statements.get(position)?, draft.current.statements.get(position)?);
         let changes = change::between(old, new);
         changes.first()?;
-        let name = old.sid().map_or_else(
-            || format!("the statement at {}:{}", old.span.file().name(), old.span.start().line),
-            |sid| format!("`{sid}`"),
-        );
         let notes =
             draft.notes.iter().filter(|(at, _)| *at == position).map(|(_, note)| note.clone());
         let mut fix = Fix {
-            statement: Some(name),
+            statement: Some(change::name_of(old)),
             change: words::join(changes.iter().map(StatementEdit::describe), "and"),
             place: Some(old.anchor()),
             notes: distinct(notes),

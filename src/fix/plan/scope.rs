@@ -4,12 +4,11 @@ use std::collections::BTreeSet;
 
 use serde_json::{Map, Value, json};
 
-use super::case::{Case, tag_of};
-use super::probe;
-use crate::fix::change::one_or_many;
+use super::case::{Case, is_passing, tag_of};
+use crate::fix::change::{one_or_many, parsed};
 use crate::fix::write::Writer;
 use crate::generate::{self, Grant};
-use crate::iam::policy::Condition;
+use crate::iam::policy::{Condition, Statement};
 use crate::text::hole;
 
 /// What can be said in the file that a change goes to. Anything can be said to a person.
@@ -37,7 +36,7 @@ impl Naming<'_> {
     pub fn resource(&self, case: &Case<'_>) -> Option<String> {
         let resource = case.grant().resources.pop_first()?;
         let pattern = self.pattern(&resource);
-        let is_any_role = probe::is_passing(case.request()) && pattern.ends_with('*');
+        let is_any_role = is_passing(case.request()) && pattern.ends_with('*');
         (!is_any_role && (pattern != "*" || resource == "*")).then_some(pattern)
     }
 }
@@ -58,7 +57,8 @@ impl Wanted {
         let texts = resources
             .iter()
             .chain(conditions.iter().flat_map(|((_, key), it)| it.iter().chain([key])));
-        let holes = texts.flat_map(|text| hole::all_in(text));
+        let holes =
+            texts.filter(|text| !naming.can_write(text)).flat_map(|text| hole::all_in(text));
         let unnamed = holes.filter(|it| !naming.can_write(it.text)).map(|it| it.name()).collect();
         let resources = BTreeSet::from([naming.resource(case)?]);
         let mut grant = Grant { actions, resources, conditions: Default::default() };
@@ -85,6 +85,10 @@ impl Wanted {
             .map(|it| (it.operator.to_string(), it.key.clone(), one_or_many(&it.values)))
             .collect();
         Some(Self { grant, kept, unnamed })
+    }
+
+    pub fn statement(&self) -> Option<Statement> {
+        statements(&[self], false, &mut BTreeSet::new()).first().and_then(parsed)
     }
 }
 

@@ -17,11 +17,7 @@ impl Writer {
         moved: &[(&Condition, &Condition)],
         added: &[&Condition],
     ) -> Option<Vec<Edit>> {
-        let mut arrivals = Map::new();
-        for new in moved.iter().map(|(_, new)| new).chain(added) {
-            let block = arrivals.entry(new.operator.to_string()).or_insert(Value::Null);
-            block[&new.key] = one_or_many(&new.values);
-        }
+        let arrivals = by_operator(moved.iter().map(|(_, new)| new).chain(added));
         let (mut edits, mut emptied) = (Vec::new(), Vec::new());
         for block in blocks.entries() {
             let leaving = moved.iter().filter(|(old, _)| old.operator.to_string() == block.key);
@@ -63,8 +59,27 @@ impl Writer {
         Some(edits)
     }
 
+    /// For a statement that has no `Condition` yet.
+    pub(super) fn first_conditions(
+        &self,
+        statement: &Node,
+        added: &[&Condition],
+    ) -> Option<Vec<Edit>> {
+        let entries = Map::from_iter([("Condition".to_owned(), by_operator(added.iter()).into())]);
+        self.add_entries(&Container::map(statement, &self.dialect)?, &entries)
+    }
+
     fn add_entries(&self, map: &Container, entries: &Map<String, Value>) -> Option<Vec<Edit>> {
         let entries = entries.iter().map(|(key, value)| self.entry(key, value, map.is_bracketed()));
         Some(map.append(&entries.collect::<Option<Vec<_>>>()?))
     }
+}
+
+fn by_operator<'a>(conditions: impl Iterator<Item = &'a &'a Condition>) -> Map<String, Value> {
+    let mut blocks = Map::new();
+    for condition in conditions {
+        let block = blocks.entry(condition.operator.to_string()).or_insert(Value::Null);
+        block[&condition.key] = one_or_many(&condition.values);
+    }
+    blocks
 }

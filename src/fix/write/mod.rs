@@ -11,6 +11,7 @@ mod dialect;
 mod layout;
 mod module;
 mod new_policy;
+mod remove;
 mod render;
 mod scan;
 mod template;
@@ -96,28 +97,7 @@ impl Writer {
                     edits.push(self.correct(&old.key_span, &old.key, new, is_key)?);
                 }
                 StatementEdit::Add { part, list, ref old, ref texts } => {
-                    let sibling = old.last().map_or("", |(_, span)| span.text());
-                    let mut last = Vec::new();
-                    let mut texts = texts.clone();
-                    let sorted = in_source_order(old, list).filter(|old| is_sorted(old));
-                    if sorted.is_some() {
-                        texts.sort_by_key(|text| text.to_lowercase());
-                    }
-                    for text in texts {
-                        let item = self.string(text, sibling)?;
-                        let mut entries = sorted.iter().flatten();
-                        let next =
-                            entries.find(|(other, _)| other.to_lowercase() > text.to_lowercase());
-                        let container = Container::list(list, &self.dialect);
-                        match container.zip(next).and_then(|(all, next)| all.insert(next.1, &item))
-                        {
-                            Some(edit) => edits.push(edit),
-                            None => last.push(item),
-                        }
-                    }
-                    if !last.is_empty() {
-                        edits.extend(self.add(part, list, &last)?);
-                    }
+                    edits.extend(self.add_in_order(&self.own_list(part, list)?, old, texts)?);
                 }
                 StatementEdit::Retest { old, new } => moved.push((old, new)),
                 StatementEdit::Require(new) => added.push(new),
@@ -126,7 +106,10 @@ impl Writer {
         if !moved.is_empty() || !added.is_empty() {
             let regrouped = match self.dialect.syntax {
                 Syntax::HclBlock => self.regroup_blocks(&self.span, &moved, &added)?,
-                _ => self.regroup(self.node_in(policy)?.get("Condition")?, &moved, &added)?,
+                _ => match self.node_in(policy)?.get("Condition") {
+                    Some(blocks) => self.regroup(blocks, &moved, &added)?,
+                    None => self.first_conditions(self.node_in(policy)?, &added)?,
+                },
             };
             // A condition that is cut out is written anew, with all its changes.
             edits.retain(|(span, _)| {
@@ -171,11 +154,39 @@ impl Writer {
         })
     }
 
-    fn add(&self, part: Part<'_>, list: &Span, items: &[String]) -> Option<Vec<Edit>> {
-        let list = &match self.dialect.syntax {
-            Syntax::HclBlock => self.list_in_block(&self.span, part)?,
-            _ => list.clone(),
-        };
+    /// The expression that gives the list in the statement itself, which may be a name for a shared one.
+    fn own_list(&self, part: Part<'_>, list: &Span) -> Option<Span> {
+        match self.dialect.syntax {
+            Syntax::HclBlock => self.list_in_block(&self.span, part),
+            _ => Some(list.clone()),
+        }
+    }
+
+    /// Keeps a sorted list sorted.
+    fn add_in_order(&self, list: &Span, old: &[Entry<'_>], texts: &[&str]) -> Option<Vec<Edit>> {
+        let sibling = old.last().map_or("", |(_, span)| span.text());
+        let (mut edits, mut last, mut texts) = (Vec::new(), Vec::new(), texts.to_vec());
+        let sorted = in_source_order(old, list).filter(|old| is_sorted(old));
+        if sorted.is_some() {
+            texts.sort_by_key(|text| text.to_lowercase());
+        }
+        let container = Container::list(list, &self.dialect);
+        for text in texts {
+            let item = self.string(text, sibling)?;
+            let mut entries = sorted.iter().flatten();
+            let next = entries.find(|(other, _)| other.to_lowercase() > text.to_lowercase());
+            match container.as_ref().zip(next).and_then(|(all, next)| all.insert(next.1, &item)) {
+                Some(edit) => edits.push(edit),
+                None => last.push(item),
+            }
+        }
+        if !last.is_empty() {
+            edits.extend(self.add(list, &last)?);
+        }
+        Some(edits)
+    }
+
+    fn add(&self, list: &Span, items: &[String]) -> Option<Vec<Edit>> {
         if let Some(list) = Container::list(list, &self.dialect) {
             return Some(list.append(items));
         }

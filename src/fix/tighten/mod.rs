@@ -1,0 +1,316 @@
+//! `fix --tighten`: takes from a workload's role what the workload does not need.
+
+mod needs;
+mod policy;
+mod sharing;
+
+use std::sync::Arc;
+
+use super::bystanders::{Bystanders, Reach};
+use super::edit::Workspace;
+use super::verify::{Comparison, Observed};
+use super::write::Writers;
+use super::{FixRun, Goal, round};
+use crate::check;
+use crate::iam::eval::{self, Decision, Layers};
+use crate::iam::policy::{Kind, quota};
+use crate::iam::sets::{self, Direction, Requests};
+use crate::input::inventory::NamedPolicy;
+use crate::project::{Environment, Installation, Project};
+use crate::simulate::{self, CheckResult, Fix, Question};
+use crate::text::{Assumption, Error, Errors, distinct, hole, words};
+use crate::workload::Effect;
+use needs::Needs;
+use policy::Excess;
+
+/// The inputs with the changes that have been verified so far.
+struct Tightening<'a> {
+    project: &'a Project,
+    goal: Goal<'a>,
+    workspace: Workspace,
+    observed: Observed,
+    fixes: Vec<Arc<Fix>>,
+    notes: Vec<String>,
+    is_left_open: bool,
+}
+
+/// One installation, and its place in the list of every reading of the project.
+struct Role<'a> {
+    position: usize,
+    installation: &'a Installation<'a>,
+    needs: &'a Needs,
+}
+
+pub fn tighten(project: &Project, goal: Goal<'_>) -> Result<FixRun, Errors> {
+    let observed = goal.observe(project)?;
+    Errors::check(check::bad_inputs(&observed.findings))?;
+    let workspace = Workspace::new(goal.options(project)?);
+    let (fixes, notes) = (Vec::new(), Vec::new());
+    let mut run =
+        Tightening { project, goal, workspace, observed, fixes, notes, is_left_open: false };
+    let all = installations(project, goal)?;
+    if all.is_empty() {
+        let help = "name one with `--workload`; `iamcheck workloads` lists them";
+        return Err(Error::usage("no workload was found to tighten for").with_help(help).into());
+    }
+    for (position, (environment, installation)) in all.iter().enumerate() {
+        let simulation = simulate::run_at(installation, installation.versions.written_for)?;
+        let obstacle =
+            sharing::other_user(environment, installation).or_else(|| broken(&simulation.results));
+        if let Some(obstacle) = obstacle {
+            run.notes.push(format!(
+                "`{}` is left as it is, because {obstacle}",
+                installation.subject.label()
+            ));
+            run.is_left_open |= !simulate::open_guards(&simulation.results).is_empty();
+            continue;
+        }
+        let (needs, before) = (Needs::of(installation)?, run.fixes.len());
+        for index in 0..installation.subject.policies.len() {
+            run.narrow(&Role { position, installation, needs: &needs }, index)?;
+        }
+        run.notes.extend(unknowns(installation, &needs));
+        if run.fixes.len() > before {
+            run.notes.extend(simulation.remarks.assumptions.iter().filter_map(from_policy));
+            run.notes.push(format!(
+                "the needs of {} are taken from its source; whatever else uses this role loses what is removed",
+                installation.workload.title()
+            ));
+        }
+    }
+    let Tightening { workspace, observed, fixes, notes, is_left_open, .. } = run;
+    let remaining = round::denied(&observed, matches!(goal, Goal::Findings { .. }));
+    Ok(FixRun {
+        fixes,
+        revisions: workspace.revisions,
+        remaining: remaining.into_iter().map(|index| observed.results[index].clone()).collect(),
+        notes: distinct(notes),
+        is_undecided: false,
+        is_left_open,
+        observed,
+    })
+}
+
+/// In an order that is the same for each reading.
+fn installations<'p>(
+    project: &'p Project,
+    goal: Goal<'_>,
+) -> Result<Vec<(&'p Environment, Installation<'p>)>, Errors> {
+    if let Goal::Denies(Question::Workload(name)) = goal {
+        let environment = project.environment()?;
+        return Ok(environment
+            .installations(name)?
+            .into_iter()
+            .map(|x| (environment, x))
+            .collect());
+    }
+    let mut all = Vec::new();
+    for environment in &project.environments {
+        let configured =
+            environment.runs().iter().map(|run| environment.configured_installation(run));
+        let configured: Vec<_> = configured.collect::<Result<_, _>>()?;
+        let detected = environment.detected_installations(&configured.iter().collect::<Vec<_>>());
+        let used = detected.into_iter().filter(|found| found.superseded_by().is_none());
+        all.extend(configured.into_iter().chain(used).map(|found| (environment, found)));
+    }
+    Ok(all)
+}
+
+/// A statement that fails to allow what it was meant for would look like one that nothing needs.
+fn broken(results: &[CheckResult]) -> Option<String> {
+    let stops = |result: &&CheckResult| {
+        result.decision.is_deny() && result.effect() != Some(Effect::Degraded)
+    };
+    let action = &results.iter().find(stops)?.request.action;
+    Some(format!("`{action}` is denied; run `iamcheck fix` without `--tighten` first"))
+}
+
+/// The narrower statements repeat what the policy says of the deployment, right or wrong.
+fn from_policy(assumption: &Assumption) -> Option<String> {
+    let Assumption::FromPolicy(values) = assumption else { return None };
+    let known = values.iter().filter(|(_, value)| !hole::any_in(value));
+    let known: Vec<_> =
+        known.map(|(flag, value)| format!("the {} `{value}`", flag.name())).collect();
+    (!known.is_empty())
+        .then(|| format!("only the policy itself gives {}", words::join(known, "and")))
+}
+
+fn unknowns(installation: &Installation<'_>, needs: &Needs) -> Vec<String> {
+    let (mut notes, title) = (Vec::new(), installation.workload.title());
+    if let Some((first, last)) = needs.range.filter(|(first, last)| first != last) {
+        notes.push(format!(
+            "the version of {title} is not pinned, so it is taken to be among {first} to {last}; \
+             `--workload {}@VERSION` names it",
+            installation.workload.name
+        ));
+    }
+    if !needs.optional.is_empty() {
+        notes.push(format!(
+            "kept {}, since the inputs do not rule out {}; `--set` does",
+            words::quoted_some(needs.optional.iter().map(|(_, action)| action), 4, "and"),
+            words::quoted(distinct(needs.optional.iter().map(|(setting, _)| setting)), "or"),
+        ));
+    }
+    if !needs.given_up.is_empty() {
+        notes.push(format!(
+            "taken not to be in use, because it needs a guard open: {}; if it is, pass it with `--set`",
+            words::quoted(&needs.given_up, "and")
+        ));
+    }
+    notes
+}
+
+impl Tightening<'_> {
+    /// Narrows the role's policy at `index`, or notes why that cannot be done.
+    fn narrow(&mut self, role: &Role<'_>, index: usize) -> Result<(), Errors> {
+        let (title, needs) = (role.installation.workload.title(), &role.needs.checks);
+        let policies = self.policies(role, &self.workspace)?;
+        let Some(named) = policies.get(index) else { return Ok(()) };
+        let writers = Writers::new(&self.workspace.options, &self.observed.names, needs);
+        let excess = Excess::of(&named.policy, &policies, needs, &writers);
+        let name = hole::show(named.address.as_ref().unwrap_or(&named.name));
+        let narrowings = || excess.statements.iter().map(|(_, narrowing)| narrowing);
+        if let Some(phrase) = narrowings().flat_map(|x| &x.left_open).next() {
+            self.is_left_open = true;
+            self.notes.push(format!(
+                "{title} can still {phrase}, since `{name}` cannot name what it is limited to; \
+                 give that with `--cluster` or `--set`"
+            ));
+        }
+        if narrowings().any(|narrowing| narrowing.keeps_keys) {
+            self.notes.push(format!(
+                "kept the `kms:` actions of `{name}`, since other services use keys as this role where no input shows it"
+            ));
+        }
+        if excess.changed().next().is_none() {
+            return Ok(());
+        }
+        let outcome = match named.policy.span().file().read_only() {
+            _ if excess.is_whole() => {
+                Err("nothing would be left of it; detach it instead".to_owned())
+            }
+            Some(origin) => Err(format!("it is {origin}")),
+            None => self.edited(role, index, &excess, &writers)?.ok_or_else(|| {
+                "its statements are computed, or cannot be edited safely".to_owned()
+            }),
+        };
+        let verified = match outcome {
+            Ok(workspace) => {
+                self.verified(role, &policies, &workspace)?.map(|seen| (workspace, seen))
+            }
+            Err(reason) => Err(reason),
+        };
+        match verified {
+            Ok(reached) => {
+                self.fixes.extend(excess.fixes(title).map(Arc::new));
+                (self.workspace, self.observed) = reached;
+            }
+            Err(reason) => {
+                self.is_left_open |= narrowings().any(|narrowing| !narrowing.closed.is_empty());
+                self.notes.push(format!(
+                    "`{name}` allows more than {title} needs of {}, and is left as it is, because {reason}",
+                    excess.summary()
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// The role's policies as they are in `workspace`.
+    fn policies(&self, role: &Role<'_>, workspace: &Workspace) -> Result<Vec<NamedPolicy>, Errors> {
+        if workspace.revisions.is_empty() {
+            return Ok(role.installation.subject.policies.clone());
+        }
+        let project = self.project.with_files(&workspace.options.files)?;
+        let own = role.installation;
+        let found = installations(&project, self.goal)?.into_iter().nth(role.position);
+        let same = found.map(|(_, found)| found).filter(|found| {
+            found.workload.name == own.workload.name && found.subject.label() == own.subject.label()
+        });
+        Ok(same.map(|found| found.subject.policies).unwrap_or_default())
+    }
+
+    /// Adds what is narrower, reads the policy again, and removes what is then spare.
+    fn edited(
+        &self,
+        role: &Role<'_>,
+        index: usize,
+        excess: &Excess<'_>,
+        writers: &Writers<'_>,
+    ) -> Result<Option<Workspace>, Errors> {
+        let added = excess.additions(writers).and_then(|edits| self.workspace.with(&edits));
+        let Some(added) = added else { return Ok(None) };
+        let policies = self.policies(role, &added).unwrap_or_default();
+        let Some(named) = policies.get(index) else { return Ok(None) };
+        let writers = Writers::new(&added.options, &self.observed.names, &role.needs.checks);
+        let removals =
+            Excess::of(&named.policy, &policies, &role.needs.checks, &writers).removals(&writers);
+        Ok(removals.and_then(|edits| added.with(&edits)))
+    }
+
+    /// The run on `edited`, or why the edits must not be made.
+    fn verified(
+        &self,
+        role: &Role<'_>,
+        old: &[NamedPolicy],
+        edited: &Workspace,
+    ) -> Result<Result<Observed, String>, Errors> {
+        let new = self.policies(role, edited).unwrap_or_default();
+        let Ok(observed) = self.goal.replay(self.project)(&edited.options) else {
+            return Ok(Err("the result could not be read back".to_owned()));
+        };
+        let others = Bystanders { project: self.project, reach: Reach::Repository };
+        let sharers = others.who_else_holds(&role.installation.subject, &self.workspace, edited)?;
+        Ok(if !sharers.is_empty() {
+            Err(format!(
+                "it is shared with {}",
+                words::join(words::at_most(sharers, 3, "others"), "and")
+            ))
+        } else if let Some(action) = lost(&role.needs.checks, old, &new) {
+            Err(format!("`{action}` would no longer be sure to be allowed"))
+        } else if !Comparison::new(&self.observed, &observed).did_no_harm() {
+            Err("an expectation or another check would fail".to_owned())
+        } else if gains(old, &new) {
+            Err("it could not be proved that the narrower statements allow nothing new".to_owned())
+        } else if passes_quota(old, &new) {
+            Err("the narrower statements would not fit its size quota; `iamcheck generate` writes policies that do".to_owned())
+        } else {
+            Ok(observed)
+        })
+    }
+}
+
+fn documents(policies: &[NamedPolicy]) -> Layers {
+    let identity = policies.iter().map(|named| Arc::clone(&named.policy)).collect();
+    Layers { identity, ..Layers::default() }
+}
+
+/// The action of a need that fares worse under `new`, with every other layer as it was.
+fn lost<'a>(needs: &'a [CheckResult], old: &[NamedPolicy], new: &[NamedPolicy]) -> Option<&'a str> {
+    let fares_worse = |need: &&CheckResult| {
+        let mut layers = Layers::clone(&need.layers);
+        // The role's own policies come first, before any that flags add.
+        layers.identity.splice(..old.len().min(layers.identity.len()), documents(new).identity);
+        let now = eval::decide(&layers, &need.request);
+        now.is_deny() || (need.decision == Decision::Allow && now != Decision::Allow)
+    };
+    needs.iter().find(fares_worse).map(|need| need.request.action.as_str())
+}
+
+/// Whether `diff` would fail to prove that nothing is gained.
+fn gains(old: &[NamedPolicy], new: &[NamedPolicy]) -> bool {
+    let sides = [documents(old), documents(new)];
+    // Only statements that are wholly known are edited, so each gap is what it was.
+    let differences = sets::differences(sides.each_ref(), &Requests::default(), &|_| true);
+    differences.iter().any(|difference| difference.direction == Direction::Gained)
+}
+
+fn passes_quota(old: &[NamedPolicy], new: &[NamedPolicy]) -> bool {
+    let size = |named: &NamedPolicy| quota::size(&named.policy.tree);
+    let inline = |all: &[NamedPolicy]| {
+        all.iter().filter(|x| x.kind == Kind::Inline).map(size).sum::<usize>()
+    };
+    let mut managed = old.iter().zip(new).filter(|(named, _)| named.kind != Kind::Inline);
+    inline(new) > inline(old).max(quota::ROLE_INLINE)
+        || managed.any(|(old, new)| size(new) > size(old).max(quota::MANAGED))
+}

@@ -1,0 +1,238 @@
+//! What a workload must not be able to do: its own requests, changed so that they overreach.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use super::Bounds;
+use super::check::tag_of;
+use super::scope::Variables;
+use super::spanned::Spanned;
+use super::when::{Many, When};
+use crate::iam::eval::{KeyValue, Request};
+use crate::iam::policy::{Arn, Glob, Truth};
+
+/// A `[[guard]]` as it is written. `docs/workloads.md` describes each field.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub(super) struct GuardEntry {
+    pub phrase: Spanned<String>,
+    #[serde(default)]
+    pub when: When,
+    #[serde(default)]
+    level: GuardLevel,
+    action: Many<String>,
+    #[serde(default, rename = "type")]
+    types: Many<String>,
+    resource_tags: Option<Foreign>,
+    request_tags: Option<Foreign>,
+    #[serde(default)]
+    without: Many<String>,
+    name: Option<String>,
+    #[serde(default)]
+    context: BTreeMap<String, String>,
+}
+
+/// How `check` reports it when it is open. `fix` keeps to a guard of any level.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum GuardLevel {
+    Off,
+    Note,
+    #[default]
+    Warning,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Foreign {
+    /// Without the tags that name this cluster.
+    OtherCluster,
+    /// Without any of the owner's tags.
+    Unowned,
+}
+
+/// A guard of one deployment.
+#[derive(Clone, Debug)]
+pub struct Guard {
+    /// Follows "can": "terminate another cluster's instances".
+    pub phrase: String,
+    pub level: GuardLevel,
+    actions: Vec<Glob>,
+    types: Vec<String>,
+    resource_tags: Option<Foreign>,
+    request_tags: Option<Foreign>,
+    /// Patterns for keys, in lower case.
+    without: Vec<Glob>,
+    name: Option<String>,
+    context: Vec<(String, String)>,
+}
+
+/// A request that a guard forbids.
+pub struct Overreach<'a> {
+    pub guard: &'a Guard,
+    pub request: Request,
+}
+
+/// Those that hold for every program.
+static COMMON: LazyLock<Vec<Guard>> = LazyLock::new(|| {
+    #[derive(Default, Deserialize)]
+    struct File {
+        guard: Vec<GuardEntry>,
+    }
+    let file: File = toml::from_str(include_str!("guards.toml")).unwrap_or_default();
+    file.guard.iter().map(|entry| entry.with_values(&|text| Some(text.to_owned()))).collect()
+});
+
+impl GuardEntry {
+    pub fn of_deployment(&self, scope: &Variables<'_>) -> Option<Guard> {
+        scope.may_hold(&self.when).then(|| self.with_values(&|text| scope.render(text)))
+    }
+
+    fn with_values(&self, render: &dyn Fn(&str) -> Option<String>) -> Guard {
+        let pattern = |text: &String| Glob::new(&text.to_lowercase());
+        let without = self.without.iter().filter_map(|key| render(key));
+        let context = self.context.iter().filter_map(|(key, value)| render(key).zip(render(value)));
+        Guard {
+            phrase: self.phrase.get_ref().clone(),
+            level: self.level,
+            actions: self.action.iter().map(pattern).collect(),
+            types: self.types.to_vec(),
+            resource_tags: self.resource_tags,
+            request_tags: self.request_tags,
+            without: without.map(|key| pattern(&key)).collect(),
+            name: self.name.clone(),
+            context: context.collect(),
+        }
+    }
+
+    pub fn templates(&self) -> impl Iterator<Item = &String> {
+        self.without.iter().chain(self.context.keys()).chain(self.context.values())
+    }
+
+    /// If not, it would forbid what the workload needs.
+    pub fn changes_something(&self) -> bool {
+        self.resource_tags.or(self.request_tags).is_some()
+            || self.name.is_some()
+            || self.templates().next().is_some()
+    }
+}
+
+impl Guard {
+    /// Whether it is about another cluster, which only a policy that can name this one keeps out.
+    pub fn needs_owner_tags(&self) -> bool {
+        self.resource_tags.or(self.request_tags).is_some()
+    }
+
+    /// `None` unless `own` has everything that the guard takes away.
+    fn change(&self, own: &Request, bounds: &Bounds) -> Option<Request> {
+        let action = own.action.to_lowercase();
+        let kind = Arn::parse(&own.resource).map_or("", |arn| arn.resource_type());
+        if self.actions.iter().all(|pattern| pattern.matches(&action) != Truth::Yes)
+            || !(self.types.is_empty() || self.types.iter().any(|listed| listed == kind))
+        {
+            return None;
+        }
+        let mut gone = Vec::new();
+        for (family, foreign) in [(RESOURCE, self.resource_tags), (REQUEST, self.request_tags)] {
+            if let Some(foreign) = foreign {
+                gone.extend(owners_keys(own, family, foreign, bounds)?);
+            }
+        }
+        let is_dropped = |key: &str| {
+            let key = key.to_lowercase();
+            self.without.iter().any(|pattern| {
+                pattern.as_literal() == Some(&key) || pattern.matches(&key) == Truth::Yes
+            })
+        };
+        let dropped: Vec<_> = sent(own).map(|(key, _)| key).filter(|key| is_dropped(key)).collect();
+        if dropped.is_empty() != self.without.is_empty() {
+            return None;
+        }
+        gone.extend(dropped);
+
+        let mut request = own.clone();
+        if let Some(name) = &self.name {
+            request.resource = renamed(&own.resource, name)?;
+        }
+        gone.iter().for_each(|key| request.context.set(*key, KeyValue::Absent));
+        self.context.iter().for_each(|(key, value)| request.context.set_one(key, value));
+        let tags = sent(&request).filter_map(|(key, _)| key.strip_prefix(REQUEST));
+        let tags: Vec<_> = tags.map(str::to_owned).collect();
+        if own.context.get("aws:tagkeys").is_some() {
+            request.context.set("aws:TagKeys", KeyValue::Present(tags));
+        }
+        Some(request)
+    }
+}
+
+const RESOURCE: &str = "aws:ResourceTag/";
+const REQUEST: &str = "aws:RequestTag/";
+
+fn sent(request: &Request) -> impl Iterator<Item = (&str, &[String])> {
+    let all = request.context.iter().map(|(key, value)| (key, value.values()));
+    all.filter(|(_, values)| !values.is_empty())
+}
+
+/// The keys of one family that show whose the resource is. `None` if none is an owner's tag.
+fn owners_keys<'a>(
+    request: &'a Request,
+    family: &str,
+    foreign: Foreign,
+    bounds: &Bounds,
+) -> Option<Vec<&'a str>> {
+    let cluster = bounds.cluster.as_str();
+    let (mut keys, mut is_owned) = (Vec::new(), false);
+    for (key, values) in sent(request).filter(|(key, _)| key.starts_with(family)) {
+        let tag = tag_of(key)?;
+        let names_cluster = values == [cluster] || tag.rsplit('/').next() == Some(cluster);
+        let marks_owner = bounds.owner_tags.iter().any(|(own, value)| own == tag && value != "*")
+            && (names_cluster || foreign == Foreign::Unowned);
+        // The user's own tags may be how the policy tells this cluster's resources.
+        let is_users = family == RESOURCE && bounds.user_tags.iter().any(|own| own == tag);
+        is_owned |= marks_owner;
+        if marks_owner || names_cluster || is_users {
+            keys.push(key);
+        }
+    }
+    is_owned.then_some(keys)
+}
+
+/// The ARN of a resource of the same type that is called `name`.
+pub fn renamed(resource: &str, name: &str) -> Option<String> {
+    let arn = Arn::parse(resource)?;
+    let start = arn.resource.find(['/', ':']).filter(|_| arn.service != "s3");
+    let kind = start.map_or("", |end| &arn.resource[..=end]);
+    Some(Arn { resource: &format!("{kind}{name}"), ..arn }.fields().join(":"))
+}
+
+/// The same call, on a resource of the same type that exists or does not in both.
+fn is_alike(one: &Request, other: &Request) -> bool {
+    let kind = |request| Arn::parse(request).map(|arn| arn.resource_type());
+    one.action == other.action
+        && kind(&one.resource) == kind(&other.resource)
+        && one.resource.ends_with("/*") == other.resource.ends_with("/*")
+}
+
+impl Bounds {
+    /// The workload's own guards, and then those that hold for every program.
+    pub fn every_guard(&self) -> impl Iterator<Item = &Guard> {
+        self.guards.iter().chain(COMMON.iter())
+    }
+
+    /// What `guard` forbids next to `own`. Nothing, if among `all` that the workload does is the same
+    /// call without what the guard takes away, since no policy could then tell the two apart.
+    pub fn overreach<'a, 'r>(
+        &self,
+        guard: &'a Guard,
+        own: &Request,
+        all: impl Iterator<Item = &'r Request>,
+    ) -> Option<Overreach<'a>> {
+        let request = guard.change(own, self)?;
+        let mut alike = all.filter(|other| is_alike(own, other));
+        alike
+            .all(|other| guard.change(other, self).is_some())
+            .then_some(Overreach { guard, request })
+    }
+}
