@@ -165,4 +165,3 @@ pub fn document(statement: &Value) -> Option<Policy> {
 pub fn parsed(statement: &Value) -> Option<Statement> {
     document(statement)?.statements.pop()
 }
-

@@ -17,7 +17,7 @@ pub use render::Form;
 /// The most characters that a managed policy may have, white space aside.
 const QUOTA: usize = 6144;
 
-/// One policy document: its statements, each under its Sid.
+/// One policy document: its statements, each under its Sid, which may be empty.
 type Document = Vec<(String, Grant)>;
 
 pub struct Generated {
@@ -36,8 +36,15 @@ pub fn generate(selection: &Selection, deployment: &Deployment) -> Result<Genera
     if checks.is_empty() {
         return Err(Error::usage("the workload makes no call under these settings"));
     }
-    let documents =
-        split(named(merged(checks.iter().map(Grant::for_check)), &mut Default::default()));
+    let grants = merged(checks.iter().map(Grant::for_check));
+    let mut documents = split(named(grants.clone(), &mut Default::default()));
+    if documents.len() > 1 {
+        let unnamed = split(grants.into_iter().map(|grant| (String::new(), grant)).collect());
+        if unnamed.len() < documents.len() {
+            notes.push("the statements have no Sids, so that they fit the size quota".to_owned());
+            documents = unnamed;
+        }
+    }
     replay(&documents, &checks)?;
     let name = selection.workload.name.replace(|it: char| !it.is_ascii_alphanumeric(), "-");
     Ok(Generated { name, documents, notes })

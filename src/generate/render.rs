@@ -85,7 +85,7 @@ pub(super) fn with_placeholders(text: &str) -> String {
 }
 
 pub(super) fn statement((sid, grant): &(String, Grant)) -> Value {
-    let named = Map::from_iter([("Sid".to_owned(), json!(sid))]);
+    let named = (!sid.is_empty()).then(|| ("Sid".to_owned(), json!(sid)));
     Value::Object(named.into_iter().chain(grant.to_json()).collect())
 }
 
@@ -186,7 +186,10 @@ impl Generated {
 }
 
 fn terraform_statement((sid, grant): &(String, Grant)) -> String {
-    let mut text = format!("  statement {{\n    sid = \"{sid}\"\n");
+    let mut text = "  statement {\n".to_owned();
+    if !sid.is_empty() {
+        text += &format!("    sid = \"{sid}\"\n");
+    }
     for (name, values) in [("actions", &grant.actions), ("resources", &grant.resources)] {
         let items = values.iter().map(|value| format!("      {},\n", terraform_string(value)));
         text += &format!("    {name} = [\n{}    ]\n", items.collect::<String>());

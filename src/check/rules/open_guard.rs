@@ -26,4 +26,3 @@ pub static RULE: Rule = Rule {
     },
     check: RunsOn::Elsewhere,
 };
-

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::case::{Case, is_purpose_key, tag_of};
 use super::scope::{self, Naming, Wanted};

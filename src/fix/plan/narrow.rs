@@ -269,7 +269,8 @@ pub fn would_open(optional: &CheckResult, sure: &[CheckResult]) -> bool {
     cases.iter().any(|case| {
         let Some(bounds) = case.bounds() else { return false };
         let guards = bounds.guards.iter().filter(|guard| guard.level == GuardLevel::Warning);
-        let mut forbidden = guards.filter_map(|x| bounds.overreach(x, case.request(), cases.iter().map(Case::request)));
+        let mut forbidden = guards
+            .filter_map(|x| bounds.overreach(x, case.request(), cases.iter().map(Case::request)));
         forbidden.any(|overreach| answer(&own, case.result, &overreach.request) == Truth::Yes)
     })
 }
@@ -278,7 +279,10 @@ pub fn would_open(optional: &CheckResult, sure: &[CheckResult]) -> bool {
 fn limited<'a>(cases: Vec<Case<'a>>, naming: Naming<'_>) -> Vec<Limited<'a>> {
     let wanted: Vec<_> = cases.iter().map(|case| Wanted::new(case, &[], naming)).collect();
     let tightest = |(case, wanted): (&Case<'_>, &Option<Wanted>)| {
-        wanted.as_ref()?.statement().filter(|own| answer(own, case.result, case.request()) == Truth::Yes)
+        wanted
+            .as_ref()?
+            .statement()
+            .filter(|own| answer(own, case.result, case.request()) == Truth::Yes)
     };
     let tightest: Option<Vec<_>> = cases.iter().zip(&wanted).map(tightest).collect();
     let beyond = |case: &Case<'_>| {

@@ -17,7 +17,8 @@ pub fn around(case: &Case<'_>, alike: &[&CheckResult], writers: &Writers<'_>) ->
     let of_a_call = Bounds::default();
     let bounds = case.bounds().unwrap_or(&of_a_call);
     let tightest = LazyCell::new(|| {
-        let writer = case.result.layers.identity.iter().find_map(|policy| writers.after_last(policy));
+        let writer =
+            case.result.layers.identity.iter().find_map(|policy| writers.after_last(policy));
         Wanted::new(case, &[], Naming(writer.as_ref()))?.statement()
     });
     let probe = |guard: &Guard| {
