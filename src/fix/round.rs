@@ -7,7 +7,7 @@ use super::bystanders::{Bystanders, Reach};
 use super::edit::Workspace;
 use super::modules::{self, Cure, Upgrades};
 use super::plan::{self, CheckFixes, EditGroup, Plan};
-use super::verify::{Comparison, Observed, Replay, Trial, sift};
+use super::verify::{Comparison, Observed, Progress, Replay, Trial, sift};
 use super::write::Writers;
 use super::{danger, values};
 use crate::check::Finding;
@@ -20,20 +20,6 @@ use crate::text::{distinct, words};
 const MOST_ATTEMPTS: usize = 3;
 
 const MOST_NAMED: usize = 3;
-
-/// The inputs with a round's fixes made, and what a run then finds.
-pub struct Progress {
-    pub fixes: Vec<Arc<Fix>>,
-    pub workspace: Workspace,
-    pub observed: Observed,
-}
-
-impl From<Trial<'_>> for Progress {
-    fn from(Trial { proposals, workspace, observed }: Trial<'_>) -> Self {
-        let fixes = proposals.iter().flat_map(|it| &it.fixes).cloned().collect();
-        Self { fixes, workspace, observed }
-    }
-}
 
 /// Makes the first fix that is found at a call to a downloaded module.
 pub fn of_modules(
@@ -85,7 +71,7 @@ pub fn of_denies(
     let (mut frozen, is_unwelcome) = (Vec::new(), Cell::new(false));
     let gainers = RefCell::new(Vec::new());
     for attempts_left in (0..MOST_ATTEMPTS).rev() {
-        let plan = plan::plan(before, wanted, &frozen, &workspace.options);
+        let plan = plan::plan(&before.results, &before.names, wanted, &frozen, &workspace.options);
         let asked: Vec<_> = wanted.iter().filter_map(|&it| before.results.get(it)).collect();
         let spares_others = |trial: &Trial<'_>| {
             let found = others.who_gain(&asked, workspace, &trial.workspace);

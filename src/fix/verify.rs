@@ -54,6 +54,20 @@ pub struct Trial<'a> {
     pub observed: Observed,
 }
 
+/// The inputs with a round's fixes made, and what a run then finds.
+pub struct Progress {
+    pub fixes: Vec<Arc<Fix>>,
+    pub workspace: Workspace,
+    pub observed: Observed,
+}
+
+impl From<Trial<'_>> for Progress {
+    fn from(Trial { proposals, workspace, observed }: Trial<'_>) -> Self {
+        let fixes = proposals.iter().flat_map(|it| &it.fixes).cloned().collect();
+        Self { fixes, workspace, observed }
+    }
+}
+
 /// The most of `proposals` that `holds` accepts together, found by halving. `None` if there is none.
 pub fn sift<'a>(
     proposals: &'a [EditGroup],

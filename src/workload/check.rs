@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::{Guard, Limit};
+use super::Limit;
+use super::guard::{COMMON, Guard, Overreach, Owner};
 use crate::iam::catalog;
 use crate::iam::eval::{Context, KeyValue, Request, Unstated};
 use crate::iam::policy::Arn;
@@ -144,6 +145,24 @@ pub struct Bounds {
     pub given: Vec<String>,
     pub region: String,
     pub cluster: String,
+}
+
+impl Bounds {
+    /// The workload's own guards, and then those that hold for every program.
+    pub fn every_guard(&self) -> impl Iterator<Item = &Guard> {
+        self.guards.iter().chain(COMMON.iter())
+    }
+
+    /// What `guard` forbids next to `own`, which is one of `all` that the workload does.
+    pub fn overreach<'a, 'r>(
+        &self,
+        guard: &'a Guard,
+        own: &Request,
+        all: impl Iterator<Item = &'r Request>,
+    ) -> Option<Overreach<'a>> {
+        let Self { cluster, owner_tags: tags, user_tags, .. } = self;
+        guard.overreach(own, all, &Owner { cluster, tags, user_tags })
+    }
 }
 
 impl Check {

@@ -5,9 +5,6 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::Bounds;
-use super::check::tag_of;
-use super::scope::Variables;
 use super::spanned::Spanned;
 use super::when::{Many, When};
 use crate::iam::eval::{KeyValue, Request};
@@ -69,6 +66,14 @@ pub struct Guard {
     context: Vec<(String, String)>,
 }
 
+/// How a deployment's resources are known.
+pub(super) struct Owner<'a> {
+    pub cluster: &'a str,
+    pub tags: &'a [(String, String)],
+    /// The keys of the user's own tags.
+    pub user_tags: &'a [String],
+}
+
 /// A request that a guard forbids.
 pub struct Overreach<'a> {
     pub guard: &'a Guard,
@@ -76,7 +81,7 @@ pub struct Overreach<'a> {
 }
 
 /// Those that hold for every program.
-static COMMON: LazyLock<Vec<Guard>> = LazyLock::new(|| {
+pub(super) static COMMON: LazyLock<Vec<Guard>> = LazyLock::new(|| {
     #[derive(Default, Deserialize)]
     struct File {
         guard: Vec<GuardEntry>,
@@ -86,11 +91,7 @@ static COMMON: LazyLock<Vec<Guard>> = LazyLock::new(|| {
 });
 
 impl GuardEntry {
-    pub fn of_deployment(&self, scope: &Variables<'_>) -> Option<Guard> {
-        scope.may_hold(&self.when).then(|| self.with_values(&|text| scope.render(text)))
-    }
-
-    fn with_values(&self, render: &dyn Fn(&str) -> Option<String>) -> Guard {
+    pub fn with_values(&self, render: &dyn Fn(&str) -> Option<String>) -> Guard {
         let pattern = |text: &String| Glob::new(&text.to_lowercase());
         let without = self.without.iter().filter_map(|key| render(key));
         let context = self.context.iter().filter_map(|(key, value)| render(key).zip(render(value)));
@@ -125,8 +126,22 @@ impl Guard {
         self.resource_tags.or(self.request_tags).is_some()
     }
 
+    /// Nothing, if among `all` that the workload does is the same call without what the guard
+    /// takes away, since no policy could then tell the two apart.
+    pub(super) fn overreach<'r>(
+        &self,
+        own: &Request,
+        all: impl Iterator<Item = &'r Request>,
+        owner: &Owner<'_>,
+    ) -> Option<Overreach<'_>> {
+        let request = self.change(own, owner)?;
+        let mut alike = all.filter(|other| is_alike(own, other));
+        let is_told_apart = alike.all(|other| self.change(other, owner).is_some());
+        is_told_apart.then_some(Overreach { guard: self, request })
+    }
+
     /// `None` unless `own` has everything that the guard takes away.
-    fn change(&self, own: &Request, bounds: &Bounds) -> Option<Request> {
+    fn change(&self, own: &Request, owner: &Owner<'_>) -> Option<Request> {
         let action = own.action.to_lowercase();
         let kind = Arn::parse(&own.resource).map_or("", |arn| arn.resource_type());
         if self.actions.iter().all(|pattern| pattern.matches(&action) != Truth::Yes)
@@ -137,7 +152,7 @@ impl Guard {
         let mut gone = Vec::new();
         for (family, foreign) in [(RESOURCE, self.resource_tags), (REQUEST, self.request_tags)] {
             if let Some(foreign) = foreign {
-                gone.extend(owners_keys(own, family, foreign, bounds)?);
+                gone.extend(owners_keys(own, family, foreign, owner)?);
             }
         }
         let is_dropped = |key: &str| {
@@ -180,17 +195,17 @@ fn owners_keys<'a>(
     request: &'a Request,
     family: &str,
     foreign: Foreign,
-    bounds: &Bounds,
+    owner: &Owner<'_>,
 ) -> Option<Vec<&'a str>> {
-    let cluster = bounds.cluster.as_str();
+    let cluster = owner.cluster;
     let (mut keys, mut is_owned) = (Vec::new(), false);
     for (key, values) in sent(request).filter(|(key, _)| key.starts_with(family)) {
-        let tag = tag_of(key)?;
+        let tag = &key[family.len()..];
         let names_cluster = values == [cluster] || tag.rsplit('/').next() == Some(cluster);
-        let marks_owner = bounds.owner_tags.iter().any(|(own, value)| own == tag && value != "*")
+        let marks_owner = owner.tags.iter().any(|(own, value)| own == tag && value != "*")
             && (names_cluster || foreign == Foreign::Unowned);
         // The user's own tags may be how the policy tells this cluster's resources.
-        let is_users = family == RESOURCE && bounds.user_tags.iter().any(|own| own == tag);
+        let is_users = family == RESOURCE && owner.user_tags.iter().any(|own| own == tag);
         is_owned |= marks_owner;
         if marks_owner || names_cluster || is_users {
             keys.push(key);
@@ -213,26 +228,4 @@ fn is_alike(one: &Request, other: &Request) -> bool {
     one.action == other.action
         && kind(&one.resource) == kind(&other.resource)
         && one.resource.ends_with("/*") == other.resource.ends_with("/*")
-}
-
-impl Bounds {
-    /// The workload's own guards, and then those that hold for every program.
-    pub fn every_guard(&self) -> impl Iterator<Item = &Guard> {
-        self.guards.iter().chain(COMMON.iter())
-    }
-
-    /// What `guard` forbids next to `own`. Nothing, if among `all` that the workload does is the same
-    /// call without what the guard takes away, since no policy could then tell the two apart.
-    pub fn overreach<'a, 'r>(
-        &self,
-        guard: &'a Guard,
-        own: &Request,
-        all: impl Iterator<Item = &'r Request>,
-    ) -> Option<Overreach<'a>> {
-        let request = guard.change(own, self)?;
-        let mut alike = all.filter(|other| is_alike(own, other));
-        alike
-            .all(|other| guard.change(other, self).is_some())
-            .then_some(Overreach { guard, request })
-    }
 }

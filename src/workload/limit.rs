@@ -2,7 +2,6 @@
 
 use serde::Deserialize;
 
-use super::scope::Variables;
 use super::spanned::Spanned;
 use super::when::{Many, When};
 
@@ -29,16 +28,12 @@ pub struct Limit {
 }
 
 impl LimitEntry {
-    pub fn of_deployment(&self, scope: &Variables<'_>) -> Option<Limit> {
-        if !scope.may_hold(&self.when) {
-            return None;
-        }
-        let value = scope.render(self.value.get_ref())?;
-        Some(Limit {
+    pub fn with_value(&self, value: String) -> Limit {
+        Limit {
             actions: self.action.to_vec(),
             keys: self.key.to_vec(),
             value,
             if_exists: self.if_exists,
-        })
+        }
     }
 }

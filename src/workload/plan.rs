@@ -110,13 +110,17 @@ impl Workload {
             Some((it.name().to_owned(), scope.render(it.usual.as_ref()?.get_ref())?))
         };
         let given = [&place.region, &place.account, cluster].into_iter();
+        let guards = self.guards.iter().filter(|guard| scope.may_hold(&guard.when));
+        let limits = self.limits.iter().filter(|limit| scope.may_hold(&limit.when));
         Bounds {
             owner_tags: owner_tags
                 .filter_map(|(key, value)| scope.render(key).zip(scope.render(value.get_ref())))
                 .collect(),
             user_tags: deployment.tags.iter().map(|(key, _)| key.clone()).collect(),
-            guards: self.guards.iter().filter_map(|guard| guard.of_deployment(scope)).collect(),
-            limits: self.limits.iter().filter_map(|limit| limit.of_deployment(scope)).collect(),
+            guards: guards.map(|guard| guard.with_values(&|text| scope.render(text))).collect(),
+            limits: limits
+                .filter_map(|x| Some(x.with_value(scope.render(x.value.get_ref())?)))
+                .collect(),
             usual: unset.filter_map(usual).collect(),
             given: given.chain(settings.iter().map(|(_, value)| value)).cloned().collect(),
             region: place.region.clone(),

@@ -47,7 +47,13 @@ impl<'a> Attempt<'a> {
         let (run, options) = (&before.results, &workspace.options);
         let examples = denied.iter().map(|&index| &run[index]);
         let writer = Writers::new(options, &before.names, examples).in_call(call);
-        let new = plan::new_statements(before, denied, options, writer.as_ref().map(|x| &x.writer));
+        let new = plan::new_statements(
+            run,
+            &before.names,
+            denied,
+            options,
+            writer.as_ref().map(|x| &x.writer),
+        );
         (!new.checks.is_empty()).then_some(Self {
             call,
             before,

@@ -23,7 +23,6 @@ use serde_json::Value;
 
 use super::change;
 use super::names::Names;
-use super::verify::Observed;
 use super::write::{Writer, Writers};
 use crate::iam::causes::{self, Cause, Fault, NoBackground};
 use crate::iam::eval::{self, Evaluation, Layer, Layers, Request};
@@ -36,7 +35,7 @@ use additions::Addition;
 use case::Case;
 use draft::{Draft, Drafts};
 use mend::Mender;
-pub use narrow::{Narrower, Narrowing, would_open};
+pub use narrow::{Aim, Narrower, Narrowing, would_open};
 pub use probe::is_let_through;
 pub use propose::{CheckFixes, EditGroup, Plan};
 use scope::Naming;
@@ -63,12 +62,13 @@ struct Planner<'a> {
 
 /// `wanted` are the positions in `run` of the denied checks to fix.
 pub fn plan(
-    observed: &Observed,
+    run: &[CheckResult],
+    names: &Names,
     wanted: &[usize],
     frozen: &[Span],
     options: &input::Options,
 ) -> Plan {
-    let (mut planner, cases) = prepare(observed, wanted, frozen, options);
+    let (mut planner, cases) = prepare(run, names, wanted, frozen, options);
     for step in [Planner::mend_closest, Planner::add_action] {
         for case in &cases {
             if planner.is_denied(case) {
@@ -96,12 +96,13 @@ pub struct NewStatements {
 
 /// What would allow the `wanted` checks, as tight as `writer` can say it.
 pub fn new_statements<'a>(
-    observed: &'a Observed,
+    run: &'a [CheckResult],
+    names: &'a Names,
     wanted: &[usize],
     options: &'a input::Options,
     writer: Option<&'a Writer>,
 ) -> NewStatements {
-    let (mut planner, cases) = prepare(observed, wanted, &[], options);
+    let (mut planner, cases) = prepare(run, names, wanted, &[], options);
     planner.elsewhere = writer;
     planner.add_statements(&cases.iter().collect::<Vec<_>>());
     NewStatements {
@@ -123,7 +124,8 @@ impl NewStatements {
 
 /// Sets aside the checks that get advice, and finds what must stay denied around the others.
 fn prepare<'a>(
-    Observed { results: run, names, .. }: &'a Observed,
+    run: &'a [CheckResult],
+    names: &'a Names,
     wanted: &[usize],
     frozen: &'a [Span],
     options: &'a input::Options,

@@ -20,6 +20,14 @@ use crate::workload::{self, GuardLevel};
 /// volumes, an image's, a queue's.
 const KEPT_SERVICE: &str = "kms:";
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Aim {
+    /// Each action is limited as far as its needs allow.
+    Everything,
+    /// Only as far as to close the guards that `check` warns of, which takes less room.
+    Warnings,
+}
+
 /// What to do to one statement. Additions come first, and make the removals safe.
 #[derive(Default)]
 pub struct Narrowing {
@@ -71,6 +79,7 @@ impl<'a> Narrower<'a> {
         needs: &'a [CheckResult],
         statements: Vec<&'a Statement>,
         writer: Option<&Writer>,
+        aim: Aim,
     ) -> Self {
         let mut by_action: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for (index, need) in needs.iter().enumerate() {
@@ -79,7 +88,7 @@ impl<'a> Narrower<'a> {
                 .or_default()
                 .push(Case::new(index, need));
         }
-        let limited = |(action, cases)| (action, limited(cases, Naming(writer)));
+        let limited = |(action, cases)| (action, limited(cases, Naming(writer), aim));
         let is_allow = |statement: &&Statement| statement.effect == Some(Effect::Allow);
         Self {
             needs: by_action.into_iter().map(limited).collect(),
@@ -276,7 +285,7 @@ pub fn would_open(optional: &CheckResult, sure: &[CheckResult]) -> bool {
 }
 
 /// The needs of one action. A request beyond them can be closed if none of their statements allows it.
-fn limited<'a>(cases: Vec<Case<'a>>, naming: Naming<'_>) -> Vec<Limited<'a>> {
+fn limited<'a>(cases: Vec<Case<'a>>, naming: Naming<'_>, aim: Aim) -> Vec<Limited<'a>> {
     let wanted: Vec<_> = cases.iter().map(|case| Wanted::new(case, &[], naming)).collect();
     let tightest = |(case, wanted): (&Case<'_>, &Option<Wanted>)| {
         wanted
@@ -301,6 +310,9 @@ fn limited<'a>(cases: Vec<Case<'a>>, naming: Naming<'_>) -> Vec<Limited<'a>> {
         found.extend(
             elsewhere.map(|resource| (Request { resource, ..case.request().clone() }, None)),
         );
+        found.retain(|(_, guard)| {
+            aim == Aim::Everything || matches!(guard, Some((GuardLevel::Warning, _)))
+        });
         let judged = |(request, guard): (Request, _)| {
             let shuts_out = |own: &Statement| answer(own, case.result, &request) != Truth::Yes;
             let can_be_closed = !request.action.starts_with(KEPT_SERVICE)

@@ -2,19 +2,18 @@
 
 mod needs;
 mod policy;
+mod proof;
 mod sharing;
 
 use std::sync::Arc;
 
 use super::bystanders::{Bystanders, Reach};
 use super::edit::Workspace;
+use super::plan::Aim;
 use super::verify::{Comparison, Observed};
 use super::write::Writers;
 use super::{FixRun, Goal, round};
 use crate::check;
-use crate::iam::eval::{self, Decision, Layers};
-use crate::iam::policy::{Kind, quota};
-use crate::iam::sets::{self, Direction, Requests};
 use crate::input::inventory::NamedPolicy;
 use crate::project::{Environment, Installation, Project};
 use crate::simulate::{self, CheckResult, Fix, Question};
@@ -22,6 +21,7 @@ use crate::text::{Assumption, Error, Errors, distinct, hole, words};
 use crate::workload::Effect;
 use needs::Needs;
 use policy::Excess;
+use proof::Refusal;
 
 /// The inputs with the changes that have been verified so far.
 struct Tightening<'a> {
@@ -67,7 +67,7 @@ pub fn tighten(project: &Project, goal: Goal<'_>) -> Result<FixRun, Errors> {
         }
         let (needs, before) = (Needs::of(installation)?, run.fixes.len());
         for index in 0..installation.subject.policies.len() {
-            run.narrow(&Role { position, installation, needs: &needs }, index)?;
+            run.narrow(&Role { position, installation, needs: &needs }, index, Aim::Everything)?;
         }
         run.notes.extend(unknowns(installation, &needs));
         if run.fixes.len() > before {
@@ -162,12 +162,12 @@ fn unknowns(installation: &Installation<'_>, needs: &Needs) -> Vec<String> {
 
 impl Tightening<'_> {
     /// Narrows the role's policy at `index`, or notes why that cannot be done.
-    fn narrow(&mut self, role: &Role<'_>, index: usize) -> Result<(), Errors> {
+    fn narrow(&mut self, role: &Role<'_>, index: usize, aim: Aim) -> Result<(), Errors> {
         let (title, needs) = (role.installation.workload.title(), &role.needs.checks);
         let policies = self.policies(role, &self.workspace)?;
         let Some(named) = policies.get(index) else { return Ok(()) };
         let writers = Writers::new(&self.workspace.options, &self.observed.names, needs);
-        let excess = Excess::of(&named.policy, &policies, needs, &writers);
+        let excess = Excess::of(&named.policy, &policies, needs, &writers, aim);
         let name = hole::show(named.address.as_ref().unwrap_or(&named.name));
         let narrowings = || excess.statements.iter().map(|(_, narrowing)| narrowing);
         if let Some(phrase) = narrowings().flat_map(|x| &x.left_open).next() {
@@ -186,29 +186,25 @@ impl Tightening<'_> {
             return Ok(());
         }
         let outcome = match named.policy.span().file().read_only() {
-            _ if excess.is_whole() => {
-                Err("nothing would be left of it; detach it instead".to_owned())
-            }
-            Some(origin) => Err(format!("it is {origin}")),
-            None => self.edited(role, index, &excess, &writers)?.ok_or_else(|| {
-                "its statements are computed, or cannot be edited safely".to_owned()
-            }),
+            _ if excess.is_whole() => Err(Refusal::NothingLeft),
+            Some(origin) => Err(Refusal::ReadOnly(origin)),
+            None => self.edited(role, index, &excess, &writers).ok_or(Refusal::Unwritable),
         };
-        let verified = match outcome {
-            Ok(workspace) => {
-                self.verified(role, &policies, &workspace)?.map(|seen| (workspace, seen))
-            }
-            Err(reason) => Err(reason),
-        };
-        match verified {
+        match outcome.and_then(|edited| Ok((self.verified(role, &policies, &edited)?, edited))) {
             Ok(reached) => {
                 self.fixes.extend(excess.fixes(title).map(Arc::new));
-                (self.workspace, self.observed) = reached;
+                (self.observed, self.workspace) = reached;
             }
-            Err(reason) => {
+            Err(Refusal::TooLarge) if aim == Aim::Everything => {
+                self.notes.push(format!(
+                    "`{name}` has no room for all the narrower statements; `iamcheck generate` writes policies that fit"
+                ));
+                return self.narrow(role, index, Aim::Warnings);
+            }
+            Err(refusal) => {
                 self.is_left_open |= narrowings().any(|narrowing| !narrowing.closed.is_empty());
                 self.notes.push(format!(
-                    "`{name}` allows more than {title} needs of {}, and is left as it is, because {reason}",
+                    "`{name}` allows more than {title} needs of {}, and is left as it is, because {refusal}",
                     excess.summary()
                 ));
             }
@@ -237,80 +233,32 @@ impl Tightening<'_> {
         index: usize,
         excess: &Excess<'_>,
         writers: &Writers<'_>,
-    ) -> Result<Option<Workspace>, Errors> {
-        let added = excess.additions(writers).and_then(|edits| self.workspace.with(&edits));
-        let Some(added) = added else { return Ok(None) };
-        let policies = self.policies(role, &added).unwrap_or_default();
-        let Some(named) = policies.get(index) else { return Ok(None) };
-        let writers = Writers::new(&added.options, &self.observed.names, &role.needs.checks);
-        let removals =
-            Excess::of(&named.policy, &policies, &role.needs.checks, &writers).removals(&writers);
-        Ok(removals.and_then(|edits| added.with(&edits)))
+    ) -> Option<Workspace> {
+        let (added, needs) =
+            (self.workspace.with(&excess.additions(writers)?)?, &role.needs.checks);
+        let policies = self.policies(role, &added).ok()?;
+        let writers = Writers::new(&added.options, &self.observed.names, needs);
+        let rest = Excess::of(&policies.get(index)?.policy, &policies, needs, &writers, excess.aim);
+        added.with(&rest.removals(&writers)?)
     }
 
-    /// The run on `edited`, or why the edits must not be made.
+    /// The run on `edited`, unless the edits must not be made.
     fn verified(
         &self,
         role: &Role<'_>,
         old: &[NamedPolicy],
         edited: &Workspace,
-    ) -> Result<Result<Observed, String>, Errors> {
-        let new = self.policies(role, edited).unwrap_or_default();
-        let Ok(observed) = self.goal.replay(self.project)(&edited.options) else {
-            return Ok(Err("the result could not be read back".to_owned()));
-        };
+    ) -> Result<Observed, Refusal> {
         let others = Bystanders { project: self.project, reach: Reach::Repository };
         let sharers = others.who_else_holds(&role.installation.subject, &self.workspace, edited)?;
-        Ok(if !sharers.is_empty() {
-            Err(format!(
-                "it is shared with {}",
-                words::join(words::at_most(sharers, 3, "others"), "and")
-            ))
-        } else if let Some(action) = lost(&role.needs.checks, old, &new) {
-            Err(format!("`{action}` would no longer be sure to be allowed"))
-        } else if !Comparison::new(&self.observed, &observed).did_no_harm() {
-            Err("an expectation or another check would fail".to_owned())
-        } else if gains(old, &new) {
-            Err("it could not be proved that the narrower statements allow nothing new".to_owned())
-        } else if passes_quota(old, &new) {
-            Err("the narrower statements would not fit its size quota; `iamcheck generate` writes policies that do".to_owned())
-        } else {
-            Ok(observed)
-        })
+        if !sharers.is_empty() {
+            return Err(Refusal::Shared(sharers));
+        }
+        proof::is_narrower_and_enough(&role.needs.checks, old, &self.policies(role, edited)?)?;
+        let observed = self.goal.replay(self.project)(&edited.options)?;
+        if !Comparison::new(&self.observed, &observed).did_no_harm() {
+            return Err(Refusal::Harms);
+        }
+        Ok(observed)
     }
-}
-
-fn documents(policies: &[NamedPolicy]) -> Layers {
-    let identity = policies.iter().map(|named| Arc::clone(&named.policy)).collect();
-    Layers { identity, ..Layers::default() }
-}
-
-/// The action of a need that fares worse under `new`, with every other layer as it was.
-fn lost<'a>(needs: &'a [CheckResult], old: &[NamedPolicy], new: &[NamedPolicy]) -> Option<&'a str> {
-    let fares_worse = |need: &&CheckResult| {
-        let mut layers = Layers::clone(&need.layers);
-        // The role's own policies come first, before any that flags add.
-        layers.identity.splice(..old.len().min(layers.identity.len()), documents(new).identity);
-        let now = eval::decide(&layers, &need.request);
-        now.is_deny() || (need.decision == Decision::Allow && now != Decision::Allow)
-    };
-    needs.iter().find(fares_worse).map(|need| need.request.action.as_str())
-}
-
-/// Whether `diff` would fail to prove that nothing is gained.
-fn gains(old: &[NamedPolicy], new: &[NamedPolicy]) -> bool {
-    let sides = [documents(old), documents(new)];
-    // Only statements that are wholly known are edited, so each gap is what it was.
-    let differences = sets::differences(sides.each_ref(), &Requests::default(), &|_| true);
-    differences.iter().any(|difference| difference.direction == Direction::Gained)
-}
-
-fn passes_quota(old: &[NamedPolicy], new: &[NamedPolicy]) -> bool {
-    let size = |named: &NamedPolicy| quota::size(&named.policy.tree);
-    let inline = |all: &[NamedPolicy]| {
-        all.iter().filter(|x| x.kind == Kind::Inline).map(size).sum::<usize>()
-    };
-    let mut managed = old.iter().zip(new).filter(|(named, _)| named.kind != Kind::Inline);
-    inline(new) > inline(old).max(quota::ROLE_INLINE)
-        || managed.any(|(old, new)| size(new) > size(old).max(quota::MANAGED))
 }

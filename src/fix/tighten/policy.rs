@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::fix::change::{self, Part, StatementEdit};
 use crate::fix::edit::Edit;
-use crate::fix::plan::{Narrower, Narrowing};
+use crate::fix::plan::{Aim, Narrower, Narrowing};
 use crate::fix::write::Writers;
 use crate::iam::policy::{Effect, Policy, Statement};
 use crate::input::inventory::NamedPolicy;
@@ -16,6 +16,7 @@ const MOST_NAMED: usize = 6;
 /// The Allows of one policy that could be narrowed, or that leave a guard open.
 pub struct Excess<'a> {
     policy: &'a Policy,
+    pub aim: Aim,
     pub statements: Vec<(&'a Statement, Narrowing)>,
 }
 
@@ -26,9 +27,10 @@ impl<'a> Excess<'a> {
         all: &'a [NamedPolicy],
         needs: &'a [CheckResult],
         writers: &Writers<'_>,
+        aim: Aim,
     ) -> Self {
         let statements = all.iter().flat_map(|named| &named.policy.statements).collect();
-        let narrower = Narrower::new(needs, statements, writers.after_last(policy).as_ref());
+        let narrower = Narrower::new(needs, statements, writers.after_last(policy).as_ref(), aim);
         let sids = policy.statements.iter().filter_map(Statement::sid);
         let mut taken: BTreeSet<_> = sids.map(str::to_owned).collect();
         let mut statements = Vec::new();
@@ -36,7 +38,7 @@ impl<'a> Excess<'a> {
             let taken = if taken.is_empty() { None } else { Some(&mut taken) };
             statements.push((statement, narrower.narrow(statement, taken)));
         }
-        Self { policy, statements }
+        Self { policy, aim, statements }
     }
 
     pub fn changed(&self) -> impl Iterator<Item = &(&'a Statement, Narrowing)> {

@@ -13,19 +13,22 @@ pub fn other_user(environment: &Environment, installation: &Installation<'_>) ->
             && subject.is_at(arn)
             && !subject.inventory.roles_at(arn).is_empty()
     };
-    if workload.runs_as == RunsAs::Node || cluster.node_roles.iter().any(|arn| is_own(&arn.value)) {
-        return Some(
-            "it is a node's role, which the pods and agents on that node use too".to_owned(),
-        );
-    }
-    let mut others = environment.detected_installations(&[]).into_iter().filter(|other| {
+    let others = environment.detected_installations(&[]).into_iter().filter(|other| {
         other.workload.name != workload.name
             && other.superseded_by().is_none()
             && other.subject.span() == subject.span()
             && other.subject.label() == subject.label()
     });
-    if let Some(other) = others.next() {
-        return Some(format!("{} uses it too", other.workload.title()));
+    let others: Vec<_> = others.map(|other| other.workload).collect();
+    if others.iter().chain([workload]).any(|user| user.runs_as == RunsAs::Node)
+        || cluster.node_roles.iter().any(|arn| is_own(&arn.value))
+    {
+        return Some(
+            "it is a node's role, which the pods and agents on that node use too".to_owned(),
+        );
+    }
+    if let Some(other) = others.first() {
+        return Some(format!("{} uses it too", other.title()));
     }
     let annotated = cluster.service_accounts.iter();
     let annotated =

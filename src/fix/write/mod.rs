@@ -146,7 +146,11 @@ impl Writer {
 
     /// Changes as little of the source as it can, which leaves the expressions in it alone.
     fn correct(&self, span: &Span, old: &str, new: &str, is_key: bool) -> Option<Edit> {
-        small_correction(span, old, new).or_else(|| {
+        let is_reference =
+            new.starts_with("arn:") && self.terms.0.iter().any(|(value, _)| value == new);
+        let small =
+            small_correction(span, old, new).filter(|_| !is_reference || !self.span.contains(span));
+        small.or_else(|| {
             self.span.contains(span).then_some(())?;
             let text =
                 if is_key { self.key(new, span.text()) } else { self.string(new, span.text()) };
