@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 
 use super::Finding;
-use super::denies::is_users;
 use super::rules::open_guard::RULE;
 use crate::iam::eval::{Evaluation, KeyValue, Layer};
 use crate::iam::policy::{Effect, Statement, Truth};
@@ -46,7 +45,7 @@ fn finding(
     let (guard, workload) = (first.overreach.guard, first.beside.workload.as_ref()?);
     let mut finding = Finding::new(&RULE, format!("{} can {}", workload.title, guard.phrase));
     finding.details = example(first);
-    if is_users(&statement.span) {
+    if !named.aws_managed {
         finding.label(&statement.anchor(), "this statement allows it").in_statement(statement);
         finding.help("`iamcheck fix --tighten` narrows it to what the workload needs");
     } else {

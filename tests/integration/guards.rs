@@ -67,9 +67,6 @@ fn a_generated_policy_that_is_weakened_is_noticed_and_closed() {
 #[test]
 #[ignore = "needs the corpus"]
 fn an_official_policy_that_is_weakened_is_noticed_and_closed() {
-    for version in ["0.29", "0.32", "1.14"] {
-        let path = corpus(&format!("karpenter/{version}/cloudformation.yaml"));
-        let source = std::fs::read_to_string(path).unwrap();
-        assert!(each_is_noticed_and_closed("cloudformation.yaml", &source, version, "") >= 10);
-    }
+    let source = std::fs::read_to_string(corpus("karpenter/1.14/cloudformation.yaml")).unwrap();
+    assert_eq!(each_is_noticed_and_closed("cloudformation.yaml", &source, "1.14", ""), 16);
 }

@@ -46,6 +46,8 @@ pub struct Narrowing {
     /// Those that no statement in this file could close.
     pub left_open: Vec<String>,
     pub keeps_keys: bool,
+    /// Actions that the workload calls, kept on resources that the inputs do not show it using.
+    pub elsewhere: Vec<String>,
 }
 
 /// One need, with the tightest statement for it and the requests near it that are not needed.
@@ -107,6 +109,21 @@ impl<'a> Narrower<'a> {
         self.needs.get(action).into_iter().flatten().filter(may_allow).collect()
     }
 
+    /// The action as it is spelt, if the statement lists it for other resources of the service. An
+    /// object that is kept in another repository may name those.
+    fn on_other_resources(&self, statement: &Statement, action: &str) -> Option<String> {
+        let (needs, known) = (self.needs.get(action)?, catalog::action(action)?);
+        let entries = &statement.resources.as_ref().filter(|clause| !clause.negated)?.items;
+        let is_known = |entry: &Item<_>| {
+            needs.iter().any(|x| x.case.result.check().pattern_matches(&entry.pattern) != Truth::No)
+        };
+        let is_other =
+            |entry: &Item<_>| known.resource_for(&entry.text).is_some() && !is_known(entry);
+        let is_listed = statement.matches_action(action) == Truth::Yes;
+        (is_listed && !entries.iter().any(is_known) && entries.iter().any(is_other))
+            .then(|| known.name.to_owned())
+    }
+
     /// What the statement surely allows of `action` that is not needed.
     fn excess(&self, statement: &Statement, action: &str) -> Vec<&Beyond> {
         let mut found = Vec::new();
@@ -165,6 +182,7 @@ impl<'a> Narrower<'a> {
                 list.extend(reported.map(|(_, phrase)| phrase.clone()));
             }
             if served.is_empty() {
+                narrowing.elsewhere.extend(self.on_other_resources(statement, action));
                 continue;
             }
             if !listed.negated && !excess.iter().any(|beyond| beyond.can_be_closed) {
@@ -180,15 +198,17 @@ impl<'a> Narrower<'a> {
             |needs: &Vec<&Limited<'_>>| needs.first().map(|x| x.case.request().action.clone());
         let together: Vec<_> = sound.iter().chain(&loose).flatten().copied().collect();
         let is_plain = !listed.negated && !resources.negated;
-        let required =
-            self.common_conditions(statement, &together).filter(|_| is_plain && !loose.is_empty());
+        let required = self
+            .common_conditions(statement, &together)
+            .filter(|_| is_plain && !loose.is_empty() && narrowing.elsewhere.is_empty());
         if let Some(required) = required {
             narrowing.required = required;
             sound.append(&mut loose);
         }
         narrowing.replacements = replacements(statement, &loose.concat(), taken);
         narrowing.moved = loose.iter().chain(&covered).filter_map(name).collect();
-        let staying: Vec<_> = sound.iter().filter_map(name).collect();
+        let staying = sound.iter().filter_map(name).chain(narrowing.elsewhere.clone());
+        let staying: Vec<_> = staying.collect();
         let pending: Vec<_> = loose.iter().filter_map(name).collect();
         if listed.negated {
             narrowing.spare.extend((0..listed.items.len()).filter(|_| pending.is_empty()));

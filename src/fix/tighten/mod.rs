@@ -177,6 +177,13 @@ impl Tightening<'_> {
                  give that with `--cluster` or `--set`"
             ));
         }
+        let elsewhere = distinct(narrowings().flat_map(|narrowing| &narrowing.elsewhere));
+        if !elsewhere.is_empty() {
+            self.notes.push(format!(
+                "kept {} in `{name}` on resources that the inputs do not show {title} using, since they may not hold all its objects",
+                words::quoted_some(elsewhere, 3, "and")
+            ));
+        }
         if narrowings().any(|narrowing| narrowing.keeps_keys) {
             self.notes.push(format!(
                 "kept the `kms:` actions of `{name}`, since other services use keys as this role where no input shows it"
