@@ -16,8 +16,11 @@ use crate::workload::Place;
 /// A name of which nothing is known is like no other.
 pub fn may_be(identity: &Identity, name: &str) -> bool {
     let name = redaction::as_holes(name);
-    hole::whole(&identity.name).is_none()
-        && hole::whole(&name).is_none()
+    if hole::whole(&identity.name).is_some() {
+        // CloudFormation puts the logical id into the name that it makes up.
+        return identity.addresses.iter().any(|id| name.contains(&format!("-{id}-")));
+    }
+    hole::whole(&name).is_none()
         && same_text(&redaction::as_pattern(&identity.name), &name) != Truth::No
 }
 

@@ -3,8 +3,8 @@
 use super::evidence::{self, Fit};
 use super::search::{Attempt, Search};
 use super::{
-    Answer, Doubt, Paste, Program, caller, from_error, guardrails, matching, other_causes, trust,
-    wiring, workload,
+    Answer, Doubt, Paste, Program, caller, cluster_trust, from_error, guardrails, matching,
+    other_causes, trust, wiring, workload,
 };
 use crate::iam::eval::Layer;
 use crate::input::errors::Denial;
@@ -13,6 +13,9 @@ use crate::simulate::{CheckResult, Verdict};
 use crate::text::Errors;
 
 pub fn explain(paste: &Paste<'_>, denial: &Denial) -> Result<Answer, Errors> {
+    if let Some(answer) = cluster_trust::explain(paste, denial)? {
+        return Ok(answer);
+    }
     let program = workload::of(paste, denial);
     let setup = program.map_or(paste.setup, |program| &program.setup);
     let mut all = Answer::default();

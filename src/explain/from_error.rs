@@ -12,6 +12,9 @@ use crate::simulate::{Simulation, call};
 use crate::text::{Flag, distinct, hole};
 use crate::workload::{Place, Workload};
 
+/// The setting that takes a resource which an error gives by name alone.
+const RESOURCE_NAME: &str = "resource-name";
+
 /// Where the first denies that say so were made.
 pub fn request_place(denials: &[Denial]) -> RequestPlace {
     let first =
@@ -41,6 +44,11 @@ pub fn settle(
         "the error",
         simulation,
     );
+
+    let takes_name = workload.is_some_and(|workload| workload.setting(RESOURCE_NAME).is_some());
+    if let (true, Some(name)) = (takes_name, &denial.resource_name) {
+        setup.settings.insert(0, (RESOURCE_NAME.to_owned(), name.clone()));
+    }
 
     let of_action = denial.action.as_deref().and_then(|action| action.split(':').next());
     let service = of_action.or(denial.service.as_deref()).unwrap_or_default();

@@ -4,6 +4,7 @@ mod assumptions;
 mod caller;
 mod candidates;
 mod clues;
+mod cluster_trust;
 mod damage;
 mod deny;
 mod dependents;

@@ -12,7 +12,7 @@ use crate::project::wiring::JOIN_THE_CLUSTER;
 use crate::project::{Setup, Subject};
 use crate::simulate::{CheckResult, Simulation, Verdict};
 use crate::text::{Error, Errors, distinct, hole, words};
-use crate::workload::{RunsAs, Symptom, Version};
+use crate::workload::{Actor, Operation, RunsAs, Symptom, Version};
 
 /// The operation by which a node joins its cluster.
 const JOIN: &str = "join";
@@ -198,7 +198,11 @@ fn run(
     let is_about_joining = |result: &CheckResult| {
         result.problem.as_ref().is_some_and(|problem| problem.phrase == JOIN_THE_CLUSTER)
     };
-    results.retain(|result| !is_about_joining(result) || symptom.operations().any(|id| id == JOIN));
+    let operations = candidates.session.workload.operations.iter();
+    let on_nodes = operations.filter(|operation| operation.actor == Some(Actor::NodeRole));
+    let joining: Vec<_> = on_nodes.map(Operation::id).chain([JOIN]).collect();
+    let may_be_joining = symptom.operations().any(|id| joining.contains(&id));
+    results.retain(|result| may_be_joining || !is_about_joining(result));
     results.iter_mut().filter(|result| is_about_joining(result)).for_each(wiring::make_likely);
     let mut possible = possible(symptom, candidates.all(version, None)?);
     if let Some(repository) = repository {

@@ -43,8 +43,11 @@ pub fn explain(
     let stack = Stack::new(&subject, &setup, Some(&place.account))?;
     simulation.remarks.absorb(stack.remarks.clone());
 
-    let ServiceAccountLink { stated, binding } =
-        ServiceAccountLink::of(&subject, &setup, workload).only_to(&subject);
+    let link = match program {
+        Some(program) => Installation::new(subject.clone(), setup.clone(), &program.selection).link,
+        None => ServiceAccountLink::of(&subject, &setup, None),
+    };
+    let ServiceAccountLink { stated, binding } = link.only_to(&subject);
     let known = stated.or(binding.as_ref().map(Binding::service_account));
     let open =
         format!("{}/{}", hole::new(Kind::Name, NAMESPACE), hole::new(Kind::Name, SERVICE_ACCOUNT));

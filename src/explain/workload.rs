@@ -3,6 +3,7 @@
 use super::{Paste, Program, caller, matching};
 use crate::input::errors::{Denial, mentions};
 use crate::project::Installation;
+use crate::project::cluster_role::is_control_plane;
 use crate::project::version::Evidence;
 use crate::project::{Subject, recognised};
 use crate::text::{Flag, Remarks};
@@ -104,6 +105,13 @@ fn signs(paste: &Paste<'_>, workload: &Workload, denial: &Denial) -> Signs {
         |workload: &Workload| workload.log_marks.iter().any(|mark| mentions(&words, mark));
     let is_tool = TOOLS.iter().any(|mark| mentions(&words, mark));
     if is_tool && workload.runs_as != RunsAs::Node {
+        return Signs::default();
+    }
+    // EKS runs programs that log as the open-source ones do, and only they have the cluster's role.
+    let mut callers = paste.inventory.roles().filter(|own| caller::may_be(own, &role)).peekable();
+    let is_eks =
+        callers.peek().is_some() && callers.all(|own| is_control_plane(paste.inventory, own));
+    if is_eks && workload.runs_as != RunsAs::Cluster {
         return Signs::default();
     }
     let own = recognised(paste.inventory, workload);

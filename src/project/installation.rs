@@ -37,7 +37,10 @@ impl<'a> Installation<'a> {
         objects::keep_own(&mut subject, &workload, &mut remarks);
         unify_account(&mut subject, &setup, &workload);
         let versions = Versions::of(&subject, selection);
-        let link = ServiceAccountLink::of(&subject, &setup, Some(&workload));
+        let link = match objects::token_for(&subject, &workload) {
+            Some(account) => ServiceAccountLink { stated: Some(account), binding: None },
+            None => ServiceAccountLink::of(&subject, &setup, Some(&workload)),
+        };
         let is_assumed = subject.identity.as_ref().is_some_and(|role| {
             other_roles::is_assumed(&subject.inventory, &workload, |arn| role.is_at(arn))
         });
@@ -76,9 +79,6 @@ impl<'a> Installation<'a> {
 
     /// The other role of the inputs that its service account is given. A link outweighs a likeness.
     pub fn superseded_by(&self) -> Option<&Identity> {
-        if self.subject_as_other_role().is_some() {
-            return None;
-        }
         let binding =
             self.link.binding.as_ref().filter(|binding| !gives(binding, &self.subject))?;
         self.subject.inventory.roles_at(binding.role_arn()?).pop()

@@ -4,7 +4,7 @@
 
 pub mod assume_role;
 pub mod binding;
-mod cluster_role;
+pub mod cluster_role;
 mod commit;
 pub mod credentials;
 pub mod detect;

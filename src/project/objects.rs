@@ -48,6 +48,14 @@ pub fn role_by_token(facts: &WorkloadFacts) -> Option<&str> {
     Some(&role.value)
 }
 
+/// The service account with whose token an object gets the subject's role.
+pub fn token_for(subject: &Subject<'_>, workload: &Workload) -> Option<String> {
+    let role = subject.identity.as_ref()?;
+    let is_for_role =
+        |facts: &&WorkloadFacts| role_by_token(facts).is_some_and(|arn| role.is_at(arn));
+    token_of(subject.facts(workload).find(is_for_role)?).cloned()
+}
+
 /// The service accounts that objects name, and that lead to no role of the inputs.
 pub fn accounts_without_role<'a>(inventory: &'a Inventory, workload: &Workload) -> Vec<&'a str> {
     let mut accounts = service_accounts(inventory, workload);

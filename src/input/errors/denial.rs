@@ -15,6 +15,8 @@ pub struct Denial {
     pub action: Option<String>,
     /// An ARN or `*`.
     pub resource: Option<String>,
+    /// What stands for the resource where it is no ARN, as a secret's name does.
+    pub resource_name: Option<String>,
     /// The API operation that was called, such as `CreateFleet`. It may differ from the action.
     pub call: Option<String>,
     /// The IAM prefix of the service that was called.

@@ -65,6 +65,9 @@ pub fn core<'a>(text: &'a str, before: &str, rest: &'a str) -> (Denial, &'a str)
     };
     if let Some(after) = strip_any(rest, &ON_RESOURCE) {
         (denial.resource, rest) = resource(text, after, denial.principal.as_deref());
+        if denial.resource.is_none() {
+            denial.resource_name = plain_name(after);
+        }
     }
     rest = reason(text, rest, &mut denial);
     rest = trailer(text, rest, &mut denial);
@@ -130,6 +133,17 @@ fn action<'a>(text: &'a str, rest: &'a str) -> (Option<String>, &'a str) {
     };
     let (word, after) = word::read(text, rest, &AFTER_ACTION, |word| named(word).is_some());
     named(&word).map_or((None, rest), |action| (Some(action), after))
+}
+
+/// The word that `rest` starts with, unless it is a placeholder or the reason.
+fn plain_name(rest: &str) -> Option<String> {
+    let word = word::trim(rest.split_whitespace().next()?);
+    let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "/_+=.@-".contains(letter);
+    let is_reason = AFTER_RESOURCE.iter().any(|start| start.trim().split(' ').next() == Some(word));
+    if word.is_empty() || !word.chars().all(is_plain) || is_reason {
+        return None;
+    }
+    Some(word.to_owned())
 }
 
 fn resource<'a>(text: &'a str, rest: &'a str, caller: Option<&str>) -> (Option<String>, &'a str) {

@@ -117,6 +117,7 @@ pub fn is_meant_for_iam(text: &str) -> bool {
         "eksctl.io/v1",
         "karpenter.sh/v1",
         "karpenter.k8s.aws/v1",
+        "eks.amazonaws.com/v1",
         "iam.aws.",
         "iam.services.k8s.aws",
     ];
@@ -171,5 +172,5 @@ pub fn has_iam(text: &str) -> bool {
 
 pub fn has_node_class(text: &str) -> bool {
     let mut kinds = text.lines().filter_map(|line| line.strip_prefix("kind:"));
-    kinds.any(|kind| kind.contains("EC2NodeClass") || kind.contains("AWSNodeTemplate"))
+    kinds.any(|kind| kind.contains("NodeClass") || kind.contains("AWSNodeTemplate"))
 }
