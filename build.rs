@@ -1,4 +1,4 @@
-//! Lists and packs the built-in workloads, because parsing their TOML would be a quarter of a run.
+//! Lists and packs the built-in workloads and edges, because parsing their TOML would be a quarter of a run.
 
 use std::collections::BTreeSet;
 use std::error::Error;
@@ -10,6 +10,9 @@ use toml::Value;
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=workloads");
     let out = PathBuf::from(env::var_os("OUT_DIR").ok_or("cargo did not set OUT_DIR")?);
+    println!("cargo::rerun-if-changed=src/reach/edges.toml");
+    let edges = Value::Table(fs::read_to_string("src/reach/edges.toml")?.parse()?);
+    fs::write(out.join("edges.msgpack"), rmp_serde::to_vec(&edges)?)?;
     let mut entries = Vec::new();
     for file in fs::read_dir("workloads")? {
         let path = file?.path();

@@ -13,6 +13,7 @@ mod generate;
 mod iam;
 mod input;
 mod project;
+mod reach;
 mod report;
 mod simulate;
 mod text;

@@ -1,18 +1,18 @@
 //! Runs "this role can…" and "this role cannot…" as tests.
 
 use super::rules::unmet_expectation;
-use super::{Finding, denies, not_run, probe};
-use crate::iam::catalog;
+use super::{Finding, denies, not_run, probe, unreachable};
 use crate::iam::causes::{self, NoBackground};
 use crate::iam::eval::{Decision, KeyValue, Request};
+use crate::iam::policy::Arn;
 use crate::iam::policy::arn::is_account_id;
-use crate::iam::policy::{Arn, Glob};
 use crate::iam::sets::{self, Answer, ProofGap, Requests};
 use crate::input::config::Expectation;
 use crate::project::Environment;
 use crate::project::Stack;
+use crate::reach::Goal;
 use crate::simulate::CheckResult;
-use crate::text::{Error, Errors, Remarks, Severity};
+use crate::text::{Errors, Remarks, Severity};
 
 pub fn check(environment: &Environment) -> Vec<Finding> {
     // The workloads' run reports an environment that cannot be set up.
@@ -29,8 +29,12 @@ pub fn check(environment: &Environment) -> Vec<Finding> {
 }
 
 fn test(expectation: &Expectation, environment: &Environment) -> Result<Option<Finding>, Errors> {
-    validate(expectation)?;
+    if let Some(by_path) = &expectation.by_path {
+        let finding = unreachable::test(expectation, by_path, environment)?;
+        return Ok(finding.map(|finding| expected_at(finding, expectation)));
+    }
     let Expectation { can, action, resource, .. } = expectation;
+    Goal::access(action, resource.as_deref())?;
     let setup = environment.setup_as(&expectation.subject)?;
     let subject = environment.subject(&setup, None)?;
     // Without a word on the role's account, it is the resource's.
@@ -65,20 +69,6 @@ fn test(expectation: &Expectation, environment: &Environment) -> Result<Option<F
         Answer::Found(request) => Some(unmet(expectation, &who, judge(request))),
         Answer::Undecided(doubt) => Some(undecided(expectation, &who, doubt)),
     })
-}
-
-/// "Cannot" would hold for ever for an action or an ARN that is misspelt.
-fn validate(Expectation { action, resource, .. }: &Expectation) -> Result<(), Error> {
-    if catalog::actions_matching(&Glob::new(&action.to_ascii_lowercase())).next().is_none() {
-        let help = catalog::suggest_action(action).map(|known| format!("did you mean `{known}`?"));
-        if help.is_some() || !action.contains(':') || action.contains(['*', '?']) {
-            return Err(Error::usage(format!("`{action}` is not a known action")).suggest(help));
-        }
-    }
-    match resource.as_ref().filter(|resource| *resource != "*" && Arn::parse(resource).is_none()) {
-        Some(resource) => Err(Error::usage(format!("`{resource}` is neither an ARN nor `*`"))),
-        None => Ok(()),
-    }
 }
 
 fn search(expectation: &Expectation, stack: &Stack<'_>, request: Request) -> Answer {

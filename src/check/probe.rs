@@ -6,8 +6,6 @@
 
 use std::sync::Arc;
 
-use super::escalations::RUNNERS;
-use super::escalations::Target;
 use super::parts::{entries, is_allow, listed};
 use super::{Document, Finding, Findings, Holder};
 use crate::iam::eval::{Caller, Context, Evaluation, KeyValue, Layer, Layers, Request, Unstated};
@@ -15,6 +13,7 @@ use crate::iam::policy::{
     Arn, ArnPattern, Effect, Field, Glob, Item, PrincipalPattern, Statement, Token, Truth,
 };
 use crate::input::inventory::NamedPolicy;
+use crate::reach::edges;
 use crate::text::{Severity, Span, hole};
 
 /// Keys that limit where or how a permission is used, but not what it can be used on.
@@ -38,7 +37,19 @@ pub fn any_name() -> String {
     hole::new(hole::Kind::Generated, "any")
 }
 
-impl Target {
+/// What a probe asks for.
+#[derive(Clone, Copy)]
+pub enum Target<'a> {
+    /// Any resource of the action's service whose ARN ends with this and then a name.
+    Any(&'a str),
+    /// The same, in the service named first.
+    AnyIn(&'a str, &'a str),
+    /// The IAM resource of the holder's account whose ARN ends with this.
+    Own(&'a str),
+    Star,
+}
+
+impl Target<'_> {
     /// A made-up name never ends in fixed text, so most entries need no request to be built.
     fn may_be_in(self, entry: &Item<ArnPattern>) -> bool {
         let (Self::Any(kind) | Self::AnyIn(_, kind)) = self else { return true };
@@ -62,7 +73,12 @@ pub struct Granted<'a> {
 impl<'a> Holder<'a> {
     /// The statements that allow `action` on `target` despite every Deny and the boundary, the
     /// user's own first. `stated` is added to the context.
-    pub fn grants(&self, action: &'a str, target: Target, stated: &Context) -> Vec<Granted<'a>> {
+    pub fn grants(
+        &self,
+        action: &'a str,
+        target: Target<'_>,
+        stated: &Context,
+    ) -> Vec<Granted<'a>> {
         let lookup = action.to_ascii_lowercase();
         let policies = |managed| self.policies.iter().filter(move |it| it.aws_managed == managed);
         let policies = policies(false).chain(policies(true)).filter(|named| !named.is_generated());
@@ -88,7 +104,8 @@ impl<'a> Holder<'a> {
         let mut trusted = statements.flat_map(|statement| listed(&statement.principals)).peekable();
         let is_aws = |entry: &Item<PrincipalPattern>| {
             let name = entry.text.split(".amazonaws.").next().unwrap_or_default();
-            matches!(entry.pattern, PrincipalPattern::Service(_)) && !RUNNERS.contains(&name)
+            matches!(entry.pattern, PrincipalPattern::Service(_))
+                && edges::runners().all(|runner| runner != name)
         };
         let is_routine =
             granted.named.aws_managed && trusted.peek().is_some() && trusted.all(is_aws);
@@ -98,7 +115,7 @@ impl<'a> Holder<'a> {
     fn confirm(
         &self,
         granted: Granted<'a>,
-        target: Target,
+        target: Target<'_>,
         stated: &Context,
     ) -> Option<Granted<'a>> {
         let Granted { statement, action, .. } = granted;
@@ -126,7 +143,7 @@ impl<'a> Holder<'a> {
     fn request(
         &self,
         action: &str,
-        target: Target,
+        target: Target<'_>,
         hint: Option<&Item<ArnPattern>>,
     ) -> Option<Request> {
         let own = self.identity.and_then(|identity| Arn::parse(&identity.arn));
@@ -138,15 +155,16 @@ impl<'a> Holder<'a> {
                 place.arn(action.split(':').next()?, &(kind.to_owned() + &any_name()))
             }
             Target::AnyIn(service, kind) => place.arn(service, &(kind.to_owned() + &any_name())),
-            Target::Itself(kind) => {
-                place.arn("iam", own.filter(|it| it.resource_type() == kind)?.resource)
-            }
+            Target::Own(resource) => place.arn("iam", resource),
             Target::Star => "*".to_owned(),
         };
         let caller = own.map_or("role/caller", |arn| arn.resource);
         let mut request = Request::new(action, resource);
         request.caller = Caller::parse(&place.arn("iam", caller));
         request.context.set_one("aws:MultiFactorAuthPresent", "false");
+        // The caller can always get new credentials.
+        let now = Evaluation::new(&self.layers, &request).key("aws:currenttime").into_owned();
+        request.context.set("aws:TokenIssueTime", now);
         Some(request)
     }
 }

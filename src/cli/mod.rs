@@ -16,6 +16,7 @@ mod setup;
 mod show;
 mod simulate;
 mod usage;
+mod who_can;
 mod workloads;
 
 use std::process::ExitCode;
@@ -64,6 +65,8 @@ enum Command {
     Fix(fix::Args),
     /// Show what a change does to effective access
     Diff(diff::Args),
+    /// List who can reach an action or become an administrator, and by which path
+    WhoCan(who_can::Args),
     /// Write a least-privilege policy for a workload
     Generate(generate::Args),
     /// Download the Terraform modules that the inputs call
@@ -88,6 +91,7 @@ impl Command {
             Self::Fix(args) => Some(&args.setup.inputs),
             Self::Check(args) => Some(&args.inputs),
             Self::Diff(args) => Some(&args.inputs),
+            Self::WhoCan(args) => Some(&args.inputs),
             Self::Fetch(args) => Some(&args.inputs),
             Self::Show(args) => Some(&args.inputs),
             _ => None,
@@ -170,6 +174,7 @@ fn run(command: Command, console: &mut Console) -> Result<Exit, Errors> {
         Command::Check(args) => check::run(args, console),
         Command::Fix(args) => fix::run(args, console),
         Command::Diff(args) => diff::run(args, console),
+        Command::WhoCan(args) => who_can::run(args, console),
         Command::Generate(args) => generate::run(args, console),
         Command::Fetch(args) => fetch::run(args, console),
         Command::Show(args) => show::run(args, console),

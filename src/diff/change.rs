@@ -2,11 +2,11 @@
 
 use super::lines::Grant;
 use super::subject::Name;
-use crate::check;
 use crate::iam::catalog;
 use crate::iam::causes::Cause;
 use crate::iam::eval::Request;
 use crate::iam::sets::{self, Direction};
+use crate::reach::edges;
 use crate::text::push_once;
 
 /// Actions of one service that one statement allows on only one side.
@@ -46,7 +46,7 @@ impl Change {
     pub fn sensitive(&self) -> impl Iterator<Item = &String> {
         self.actions.iter().filter(|name| {
             ["iam:PassRole", "sts:AssumeRole"].contains(&name.as_str())
-                || check::can_escalate(name)
+                || edges::can_escalate(name)
                 || catalog::action(name).is_some_and(|action| action.access().permissions)
         })
     }

@@ -12,6 +12,7 @@ mod lines;
 mod opaque;
 mod organization;
 mod pairing;
+mod paths;
 mod settings;
 mod side;
 mod subject;
@@ -46,6 +47,8 @@ pub struct Comparison {
     pub impact: Impact,
     /// Gains before losses, and in each what matters most first.
     pub changes: Vec<Change>,
+    /// Those to one target are together.
+    pub paths: Vec<crate::reach::NewPath>,
     pub undecided: Vec<Undecided>,
     /// The old and the new name of each subject that was added, removed or renamed.
     pub roster: Vec<[Option<Name>; 2]>,
@@ -156,6 +159,7 @@ impl Comparison {
         }
         comparison.changes.sort_by_cached_key(|change| (change.direction, change.rank()));
         comparison.impact.add_configured(old, new);
+        paths::report(&pairs, [old, new], &mut comparison);
         unknowns::report_unlinked(old, new, &mut comparison);
         opaque::report(old, new, &mut comparison);
         unknowns::report_unread(old, new, &mut comparison);
@@ -242,6 +246,12 @@ impl Comparison {
         }
         let is_own = |name: &Name| labels.contains(&&name.label);
         self.changes.retain(|change| is_own(&change.subject));
+        self.paths.retain(|path| {
+            path.target
+                .iter()
+                .chain([&path.principal.party])
+                .any(|party| labels.contains(&&party.name))
+        });
         self.undecided.retain(|part| part.subject.as_ref().is_none_or(is_own));
         self.roster.retain(|names| names.iter().flatten().any(is_own));
         for results in [&mut self.impact.broken, &mut self.impact.mended] {
@@ -254,10 +264,11 @@ impl Comparison {
 
     pub fn verdict(&self) -> Verdict {
         let has = |direction| self.changes.iter().any(|change| change.direction == direction);
-        match (has(Direction::Gained), has(Direction::Lost)) {
+        let has_path = self.paths.iter().any(|path| path.principal.is_sure);
+        match (has(Direction::Gained) || has_path, has(Direction::Lost)) {
             (true, true) => Verdict::Both,
             (true, false) => Verdict::Wider,
-            _ if !self.undecided.is_empty() => Verdict::Unknown,
+            _ if !self.undecided.is_empty() || !self.paths.is_empty() => Verdict::Unknown,
             (false, true) => Verdict::Narrower,
             (false, false) => Verdict::Equal,
         }

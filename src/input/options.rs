@@ -40,6 +40,8 @@ pub struct Options {
     pub filled: Vec<(String, String)>,
     /// The inventory is to be compared with another, so it needs its `opaque` parts.
     pub for_diff: bool,
+    /// Paths are to be searched for, so the inventory needs all its `runtime`.
+    pub for_paths: bool,
     /// The paths that the user gave. Outside a repository, inputs may read anywhere under them.
     pub trees: Vec<PathBuf>,
     /// Files given as a boundary, an SCP or the like. A folder that holds one does not offer it as a grant.
@@ -51,6 +53,10 @@ pub struct Options {
 }
 
 impl Options {
+    pub fn reads_runtime(&self) -> bool {
+        self.for_paths || self.for_diff
+    }
+
     /// Every reader makes its holes here, so that they can be filled.
     pub fn hole(&self, kind: hole::Kind, name: &str) -> String {
         let filled = self.filled.iter().rfind(|(hole, _)| hole == name);

@@ -19,6 +19,7 @@ mod objects;
 mod other_roles;
 pub mod place;
 pub mod recognise;
+mod request_place;
 mod role;
 mod select;
 mod session;

@@ -10,6 +10,7 @@ pub mod fix;
 pub mod inventory;
 pub mod json;
 pub mod markdown;
+pub mod paths;
 pub mod rules;
 pub mod simulation;
 pub mod snippet;

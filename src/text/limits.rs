@@ -89,3 +89,18 @@ pub const FETCH_PACKAGES: usize = 1_000;
 
 /// Units and stacks that one Terragrunt stack generates.
 pub const TERRAGRUNT_STACK_UNITS: usize = 2_000;
+
+/// Pairs of principals that the searches for paths put to the evaluator. Later ones count as possible.
+pub const PATH_PAIRS: usize = 1_000_000;
+
+/// Targets that one principal may, but not surely, reach by one kind of edge before it is left at "may".
+pub const PATH_DOUBTS: usize = 32;
+
+/// Edits to one identity's policies, one after the other.
+pub const PATH_EDITS: usize = 4;
+
+/// The hops that are listed for one path.
+pub const PATH_HOPS: usize = 20;
+
+/// Roles and users for which `diff` lists who can newly become them.
+pub const NEW_PATH_TARGETS: usize = 20;

@@ -1,4 +1,4 @@
-use crate::check::escalations::Target;
+use crate::check::probe::Target;
 use crate::check::{Example, Findings, Group, Holder, Rule, RunsOn};
 use crate::iam::eval::Context;
 use crate::text::Severity;

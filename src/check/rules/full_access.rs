@@ -1,8 +1,8 @@
-use crate::check::escalations::Target;
-use crate::check::probe::Granted;
+use crate::check::probe::{Granted, Target};
 use crate::check::{Example, Findings, Group, Holder, Rule, RunsOn};
 use crate::iam::eval::Context;
 use crate::iam::policy::Effect;
+use crate::reach::{ANY_ACTION, TELLING};
 use crate::text::Severity;
 
 pub static RULE: Rule = Rule {
@@ -25,17 +25,6 @@ pub static RULE: Rule = Rule {
     },
     check: RunsOn::Holder(check),
 };
-
-/// An action that only a wildcard over all services matches.
-const ANY_ACTION: &str = "any-service:AnyAction";
-
-/// If these get through too, no Deny or boundary holds back what matters.
-const TELLING: [(&str, Target); 4] = [
-    ("iam:AttachRolePolicy", Target::Any("role/")),
-    ("iam:CreateRole", Target::Any("role/")),
-    ("ec2:TerminateInstances", Target::Any("instance/")),
-    ("secretsmanager:GetSecretValue", Target::Any("secret:")),
-];
 
 fn check(holder: &Holder<'_>, findings: &mut Findings<'_>) {
     let mut statements = holder.layers.identity.iter().flat_map(|policy| &policy.statements);
@@ -66,9 +55,9 @@ fn check(holder: &Holder<'_>, findings: &mut Findings<'_>) {
 pub(super) fn grants<'a>(holder: &Holder<'a>) -> Vec<Granted<'a>> {
     let context = Context::default();
     let mut grants = holder.grants(ANY_ACTION, Target::Star, &context);
-    for (action, target) in TELLING {
+    for (action, service, start) in TELLING {
         if !grants.is_empty() {
-            let telling = holder.grants(action, target, &context);
+            let telling = holder.grants(action, Target::AnyIn(service, start), &context);
             grants.retain(|it| {
                 telling.iter().any(|other| std::ptr::eq(it.statement, other.statement))
             });

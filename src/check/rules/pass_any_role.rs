@@ -1,8 +1,8 @@
-use crate::check::escalations::{RUNNERS, Target};
-use crate::check::probe::Granted;
+use crate::check::probe::{Granted, Target};
 use crate::check::{Example, Finding, Findings, Group, Holder, Rule, RunsOn};
 use crate::iam::eval::Context;
 use crate::iam::policy::Statement;
+use crate::reach::edges;
 use crate::text::{Severity, hole};
 
 pub static RULE: Rule = Rule {
@@ -40,7 +40,7 @@ fn check(holder: &Holder<'_>, findings: &mut Findings<'_>) {
         return;
     }
     let mut reported = Vec::new();
-    for service in RUNNERS.into_iter().map(Some).chain([None]) {
+    for service in edges::runners().map(Some).chain([None]) {
         for granted in grants(holder, service) {
             let statement = std::ptr::from_ref(granted.statement);
             if !reported.contains(&statement) {

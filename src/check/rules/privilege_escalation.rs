@@ -1,7 +1,8 @@
-use crate::check::escalations::{PATHS, Path, Way};
-use crate::check::probe::Granted;
+use crate::check::probe::{Granted, Target};
 use crate::check::{Example, Findings, Group, Holder, Rule, RunsOn};
 use crate::iam::eval::Context;
+use crate::iam::policy::Arn;
+use crate::reach::edges::{self, Edge, EdgeKind};
 use crate::text::{Severity, words};
 
 pub static RULE: Rule = Rule {
@@ -13,7 +14,8 @@ pub static RULE: Rule = Rule {
         The holder can rewrite policies, take over other identities, start code as any role, or \
         change code that already runs as some role. All its policies are judged together, with \
         their conditions, Denies and the boundary. Only permissions on every resource of a type, \
-        or on the holder itself, count.\n\n\
+        or on the holder itself, its groups or its policies, count. `iamcheck who-can --admin` \
+        follows the same edges to particular roles.\n\n\
         A way in through existing code is a note if an AWS managed policy gives all of it.",
     aws_codes: &[],
     example: Example::Statements {
@@ -23,9 +25,15 @@ pub static RULE: Rule = Rule {
     check: RunsOn::Holder(check),
 };
 
+/// An edge that a holder can take.
+struct Path {
+    edge: &'static Edge,
+    /// Completes "… can".
+    outcome: &'static str,
+}
+
 fn check(holder: &Holder<'_>, findings: &mut Findings<'_>) {
-    let mut open: Vec<_> =
-        PATHS.iter().filter_map(|path| Some((path, steps(holder, path)?))).collect();
+    let mut open = paths(holder);
     if open.is_empty() || !super::full_access::grants(holder).is_empty() {
         return;
     }
@@ -41,22 +49,64 @@ fn check(holder: &Holder<'_>, findings: &mut Findings<'_>) {
     }
 }
 
-/// A grant for each step of the path, the user's own first.
-fn steps<'a>(holder: &Holder<'a>, path: &Path) -> Option<Vec<Granted<'a>>> {
+/// Each with its grants. The most direct come first.
+fn paths<'a>(holder: &Holder<'a>) -> Vec<(Path, Vec<Granted<'a>>)> {
+    let (mut open, own) = (Vec::new(), own_resources(holder));
+    for edge in edges::all() {
+        let gives_any_policy = matches!(edge.kind, EdgeKind::Attach | EdgeKind::Put);
+        let passes = (edge.kind == EdgeKind::Pass).then_some("run code as any role");
+        if let Some(outcome) = edge.outcome.as_deref().or(passes)
+            && let Some(steps) = steps(holder, edge, None)
+        {
+            open.push((if gives_any_policy { 0 } else { 2 }, Path { edge, outcome }, steps));
+            continue;
+        }
+        let first = edge.needs.first().and_then(|call| call.resource());
+        let Some((outcome, (_, start, _))) = edge.own.as_deref().zip(first) else { continue };
+        let mut parts = own.iter().filter(|resource| resource.starts_with(start));
+        if let Some(steps) = parts.find_map(|resource| steps(holder, edge, Some(resource))) {
+            let rank = if gives_any_policy && start != "group/" { 1 } else { 3 };
+            open.push((rank, Path { edge, outcome }, steps));
+        }
+    }
+    open.sort_by_key(|(rank, ..)| *rank);
+    open.into_iter().map(|(_, path, steps)| (path, steps)).collect()
+}
+
+/// The last fields of the ARNs of the holder, its groups and its own managed policies.
+fn own_resources(holder: &Holder<'_>) -> Vec<String> {
+    let Some(identity) = holder.identity else { return Vec::new() };
+    let policies =
+        holder.policies.iter().chain(&identity.boundary).filter(|named| !named.aws_managed);
+    let arns = [&identity.arn].into_iter().chain(policies.flat_map(|named| &named.arn));
+    let resources = arns.filter_map(|arn| Some(Arn::parse(arn)?.resource.to_owned()));
+    resources.chain(identity.groups.iter().map(|name| format!("group/{name}"))).collect()
+}
+
+/// A grant for each call of the edge, the user's own first: on `own`, or else on every resource.
+fn steps<'a>(
+    holder: &Holder<'a>,
+    edge: &'static Edge,
+    own: Option<&str>,
+) -> Option<Vec<Granted<'a>>> {
+    if own.is_some() && edge.kind == EdgeKind::LiftBoundary && holder.layers.boundary.is_empty() {
+        return None;
+    }
     let context = Context::default();
-    let actions = path
-        .steps
-        .iter()
-        .map(|&(action, target)| holder.grants(action, target, &context).into_iter().next());
-    let mut steps: Vec<_> = actions.collect::<Option<_>>()?;
-    if let Way::Passing(service) = path.way {
-        steps.push(super::pass_any_role::grants(holder, Some(service)).into_iter().next()?);
+    let grants = edge.needs.iter().map(|call| {
+        let any = call.resource().map(|(service, start, _)| Target::AnyIn(service, start));
+        let target = own.map(Target::Own).or(any).unwrap_or(Target::Star);
+        holder.grants(call.action(), target, &context).into_iter().next()
+    });
+    let mut steps: Vec<_> = grants.collect::<Option<_>>()?;
+    if edge.kind == EdgeKind::Pass {
+        steps.push(super::pass_any_role::grants(holder, Some(&edge.service)).into_iter().next()?);
     }
     steps.sort_by_key(|granted| granted.named.aws_managed);
     Some(steps)
 }
 
-fn report(holder: &Holder<'_>, group: &[(&Path, Vec<Granted<'_>>)], findings: &mut Findings<'_>) {
+fn report(holder: &Holder<'_>, group: &[(Path, Vec<Granted<'_>>)], findings: &mut Findings<'_>) {
     let Some(((path, steps), others)) = group.split_first() else { return };
     let Some((first, rest)) = steps.split_first() else { return };
     let names = |steps: &[Granted<'_>]| words::quoted(steps.iter().map(|it| it.action), "with");
@@ -73,7 +123,7 @@ fn report(holder: &Holder<'_>, group: &[(&Path, Vec<Granted<'_>>)], findings: &m
         finding
             .note(format!("there are other ways through {}", words::quoted_some(more, 4, "and")));
     }
-    if first.named.aws_managed && group.iter().all(|(path, _)| matches!(path.way, Way::Entering)) {
+    if first.named.aws_managed && group.iter().all(|(path, _)| path.edge.kind == EdgeKind::Enter) {
         finding.demote(Severity::Note);
     }
     finding

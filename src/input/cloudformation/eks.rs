@@ -1,6 +1,6 @@
 //! The cluster, its nodes and add-ons, and the roles that they are given.
 
-use super::template::{Template, function, members};
+use super::template::{Template, members};
 use crate::iam::policy::Kind;
 use crate::input::inventory::{EksCluster, FargateSelector, HopLimit, PodIdentity};
 use crate::input::kubernetes::{Addon, AutoMode, ControlPlane};
@@ -51,10 +51,7 @@ impl Template<'_> {
 
     /// That of the launch template which a node group refers to, if it is in this template.
     fn hop_limit(&mut self, reference: &Node) -> Option<HopLimit> {
-        let (_, target) = function(reference.get("Id")?)?;
-        let id = target.items().first()?.text()?.split('.').next()?;
-        let data = self.resources.get(id)?.value.dig(&["Properties", "LaunchTemplateData"])?;
-        let options = self.eval_at(data, "MetadataOptions")?;
+        let options = self.metadata_options(reference)?;
         let limit = self.field(&options, "HttpPutResponseHopLimit");
         HopLimit::of_template(limit, options.text_at("HttpTokens"))
     }

@@ -10,6 +10,7 @@ mod identities;
 mod nested;
 mod parameters;
 mod resources;
+mod runtime;
 mod sam;
 mod search;
 mod spelling;
@@ -54,6 +55,9 @@ impl Template<'_> {
         self.record_terms();
         self.search();
         self.record_defaults();
+        if self.options.reads_runtime() {
+            self.read_runtime();
+        }
     }
 }
 

@@ -81,7 +81,18 @@ pub struct Expectation {
     pub action: String,
     pub resource: Option<String>,
     pub context: Vec<(String, Vec<String>)>,
+    /// Set for `cannot-reach`.
+    pub by_path: Option<PathExpectation>,
     pub span: Span,
+}
+
+/// What only an expectation about paths can say.
+#[derive(Clone, Debug)]
+pub struct PathExpectation {
+    /// In place of an action.
+    pub is_admin: bool,
+    /// In place of a role.
+    pub service_account: Option<Located<String>>,
 }
 
 /// An `[[ignore]]` table.
@@ -133,6 +144,7 @@ impl Environment {
         options.vars.splice(..0, self.vars.iter().cloned());
         options.var_files.splice(..0, self.var_files.iter().cloned());
         options.each_environment = false;
+        options.for_paths |= self.expectations.iter().any(|each| each.by_path.is_some());
         options.cluster = options.cluster.or_else(|| self.cluster.clone());
         options.region = options.region.or_else(|| self.region.clone());
         options.account = options.account.or_else(|| self.account.clone());

@@ -8,7 +8,9 @@ use std::sync::Arc;
 use serde::Deserialize;
 use toml::{Spanned, Value};
 
-use super::{Config, Environment, Expectation, Ignore, RoleSelector, Root, WorkloadRun};
+use super::{
+    Config, Environment, Expectation, Ignore, PathExpectation, RoleSelector, Root, WorkloadRun,
+};
 use crate::text::{Error, Errors, Located, Severity, SourceFile, Span, stored};
 
 type Text = Spanned<String>;
@@ -72,6 +74,21 @@ struct RawExpectation {
     policies: Vec<String>,
     can: Option<Spanned<RawAccess>>,
     cannot: Option<Spanned<RawAccess>>,
+    #[serde(rename = "cannot-reach")]
+    cannot_reach: Option<Spanned<RawGoal>>,
+    #[serde(rename = "service-account")]
+    service_account: Option<Text>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table with `action` and `resource`, or `admin = true`")]
+struct RawGoal {
+    action: Option<String>,
+    resource: Option<String>,
+    #[serde(default)]
+    admin: bool,
+    #[serde(default)]
+    context: Values,
 }
 
 #[derive(Deserialize)]
@@ -233,10 +250,19 @@ impl Reader<'_> {
 
     fn expectations(&mut self, table: &Spanned<RawExpectation>) -> Vec<Expectation> {
         let raw = table.get_ref();
-        if raw.can.is_none() && raw.cannot.is_none() {
-            self.fail("an expectation needs `can` or `cannot`", table.span());
+        if raw.can.is_none() && raw.cannot.is_none() && raw.cannot_reach.is_none() {
+            self.fail("an expectation needs `can`, `cannot` or `cannot-reach`", table.span());
+        }
+        if let Some(name) = &raw.service_account
+            && (raw.can.is_some()
+                || raw.cannot.is_some()
+                || raw.role.is_some()
+                || !raw.policies.is_empty())
+        {
+            self.fail("`service-account` goes with `cannot-reach` alone", name.span());
         }
         let subject = self.subject(raw.role.as_ref(), &raw.policies);
+        let by_path = raw.cannot_reach.as_ref().map(|goal| self.by_path(raw, goal, &subject));
         let stated = [(true, &raw.can), (false, &raw.cannot)].into_iter();
         let expectations = stated.filter_map(|(can, access)| {
             let (range, access) = access.as_ref().map(|it| (it.span(), it.get_ref()))?;
@@ -247,10 +273,39 @@ impl Reader<'_> {
                 action: access.action.clone(),
                 resource: access.resource.clone(),
                 context: context.collect(),
+                by_path: None,
                 span: Span::new(self.file, range),
             })
         });
-        expectations.collect()
+        expectations.chain(by_path).collect()
+    }
+
+    fn by_path(
+        &mut self,
+        raw: &RawExpectation,
+        goal: &Spanned<RawGoal>,
+        subject: &RoleSelector,
+    ) -> Expectation {
+        let RawGoal { action, resource, admin, context } = goal.get_ref();
+        if *admin == action.is_some() || (*admin && resource.is_some()) {
+            self.fail(
+                "`cannot-reach` takes `action` and `resource`, or else `admin = true`",
+                goal.span(),
+            );
+        }
+        let service_account = raw.service_account.as_ref().map(|name| self.located(name));
+        Expectation {
+            subject: subject.clone(),
+            can: false,
+            action: action.clone().unwrap_or_default(),
+            resource: resource.clone(),
+            context: context
+                .iter()
+                .map(|(key, values)| (key.clone(), each(values.get_ref())))
+                .collect(),
+            by_path: Some(PathExpectation { is_admin: *admin, service_account }),
+            span: Span::new(self.file, goal.span()),
+        }
     }
 
     fn ignore(&mut self, raw: RawIgnore) -> Ignore {

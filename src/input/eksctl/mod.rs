@@ -4,6 +4,7 @@ mod addons;
 mod cluster;
 mod generated;
 mod roles;
+mod runtime;
 
 use super::inventory::{Cluster, HopLimit, Inventory, PodIdentity, ServiceAccount, Unresolved};
 use super::{Options, document};
@@ -32,6 +33,7 @@ pub fn read(root: &Node, options: &Options, inventory: &mut Inventory) {
     let generator = Generator::new(root.span.file());
     let mut config = Config { root, options: &options, inventory, generator, cluster, with_oidc };
     config.cluster();
+    config.members();
     config.oidc_provider();
     config.node_groups();
     config.addons();
@@ -89,6 +91,7 @@ impl<'a> Config<'a> {
             for (index, group) in self.root.items_at(key).iter().enumerate() {
                 let name = group.text_at("name").map_or_else(|| index.to_string(), str::to_owned);
                 let role = self.node_role(group, &format!("{key}.{name}"), managed);
+                self.group_of_nodes(group, role.clone());
                 self.inventory.cluster.add_node_group(role);
                 if let Some(switch) = group.get("disablePodIMDS").filter(|node| is_on(Some(node))) {
                     let limit = Located { value: 1, span: switch.span.clone() };

@@ -164,7 +164,9 @@ impl<'a> Reader<'a> {
                 if is_list { document.items_at("items") } else { std::slice::from_ref(document) };
             for node in listed {
                 let Some(kind) = node.text_at("kind") else { continue };
-                if KINDS.contains(&kind) || kubernetes::is_manifest(node) {
+                let is_for_paths =
+                    self.options.reads_runtime() && kubernetes::rights::is_object(node);
+                if KINDS.contains(&kind) || kubernetes::is_manifest(node) || is_for_paths {
                     objects.push(Object::new(node.clone()));
                 }
             }

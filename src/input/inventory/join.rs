@@ -125,6 +125,7 @@ impl Inventory {
         self.resources.extend(other.resources);
         self.instance_profiles.extend(other.instance_profiles);
         self.cluster.absorb(other.cluster);
+        self.runtime.absorb(other.runtime);
         self.calls.extend(other.calls);
         self.unresolved.extend(other.unresolved);
         self.switched_off.extend(other.switched_off);

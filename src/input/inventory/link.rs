@@ -106,6 +106,9 @@ impl Linker<'_> {
         });
         for Index { scope, index } in holders {
             let identity = &mut self.inventories[scope].identities[index];
+            if let Attached::Group(name) = &attachment.attached {
+                identity.groups.push(name.clone());
+            }
             let mut policies = policies.iter().cloned();
             match (&attachment.attached, &gap) {
                 (Attached::Boundary(_), None) => identity.boundary = policies.next(),

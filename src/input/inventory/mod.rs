@@ -14,6 +14,7 @@ mod module_call;
 mod organization;
 mod overwritten;
 mod terms;
+mod runtime;
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -36,6 +37,10 @@ pub use link::link;
 pub use module_call::{ModuleCall, ModuleRelease, ModuleRole, ModuleVariable, VariableValue};
 pub use organization::{FULL_AWS_ACCESS, Organization, OrganizationAttachment};
 pub use terms::{Term, Terms};
+pub use runtime::{
+    AccessPolicy, BoundSubject, COMPUTE_TYPES, Compute, ComputeType, KubernetesRole,
+    KubernetesRule, Member, NodeGroup, Pod, RoleBinding, Runtime,
+};
 
 /// One scope, or several that were joined. Readers fill it; linking then resolves `attachments`.
 #[derive(Clone, Debug, Default)]
@@ -60,6 +65,8 @@ pub struct Inventory {
     /// Each instance profile's ARN, and the name of its role.
     pub instance_profiles: Vec<(Located<String>, String)>,
     pub cluster: Cluster,
+    /// Whole only if it was read for paths.
+    pub runtime: Runtime,
     /// The calls to downloaded Terraform modules.
     pub calls: Vec<Arc<ModuleCall>>,
     pub terms: Vec<Arc<Terms>>,
@@ -130,6 +137,8 @@ pub struct Identity {
     /// Inline policies, and after linking also attached ones and a user's groups'. One whose text
     /// is not known is a `Policy::unknown`.
     pub policies: Vec<NamedPolicy>,
+    /// The names of a user's groups. Linking sets this.
+    pub groups: Vec<String>,
     /// `None` if they are not known.
     pub tags: Option<Vec<(String, String)>>,
     /// The scope that defines it. Linking sets this.
@@ -207,6 +216,7 @@ impl Identity {
             trust: None,
             boundary: None,
             policies: Vec::new(),
+            groups: Vec::new(),
             tags: None,
             scope: String::new(),
         }

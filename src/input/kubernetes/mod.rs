@@ -10,6 +10,7 @@ mod karpenter;
 mod objects;
 mod paths;
 mod pods;
+pub mod rights;
 mod settings;
 mod tags;
 pub mod values;
@@ -43,6 +44,7 @@ pub fn is_manifest(document: &Node) -> bool {
 
 /// Adds what an object, or each object of a `List`, says. Other objects are passed over.
 pub fn manifest(document: &Node, inventory: &mut Inventory) {
+    rights::read(document, &mut inventory.runtime);
     match reader(document) {
         Some(read) => read(document, inventory),
         None => listed(document).iter().for_each(|item| manifest(item, inventory)),

@@ -108,7 +108,7 @@ pub fn withdraw(path: &Path, taken: &HashSet<PathBuf>, options: &Options, read: 
         && Path::new(&read.scope) == parent_of(path)
         && options.files.canonical(path).is_some_and(|real| taken.contains(&real))
     {
-        read.cluster = Cluster::default();
+        (read.cluster, read.runtime) = (Cluster::default(), Default::default());
         read.assumptions.clear();
     }
 }

@@ -183,7 +183,9 @@ impl Reader<'_> {
             document.span.file().mark_read_only(Origin::AwsCli);
             document = body.clone();
         }
-        let format = Format::of(&document).unwrap_or(Format::Other);
+        let is_for_paths = self.options.reads_runtime() && kubernetes::rights::is_object(&document);
+        let other = if is_for_paths { Format::Manifest } else { Format::Other };
+        let format = Format::of(&document).unwrap_or(other);
         if format == Format::Manifest {
             self.search(&document, name);
         } else if format == Format::Other && !self.search(&document, name) {

@@ -88,6 +88,11 @@ pub fn collect(evaluator: &mut Evaluator<'_>, scope: &str) -> (Inventory, Vec<St
     }
     inventory.files = evaluator.reader.files();
     inventory.files.retain(|file| !loose_files.iter().any(|loose| Arc::ptr_eq(loose, file)));
+    // It comes last, since what fails here only leaves a path unknown.
+    if evaluator.options.reads_runtime() {
+        let is_wanted = |kind: &str| Topic::Runtime.covers(kind);
+        evaluator.each_resource(&modules, is_wanted, |x| collector.read(Topic::Runtime, x));
+    }
     (collector.finish(), unset)
 }
 

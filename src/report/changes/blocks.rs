@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Block, rules, workloads};
+use super::{Block, paths, rules, workloads};
 
 use crate::diff::{Change, Comparison, Name, Undecided};
 use crate::iam::causes::Fault;
@@ -23,7 +23,11 @@ pub fn all(comparison: &Comparison) -> Vec<Block> {
         list.push(of_changes(&changes, &subjects, comparison));
     }
     let undecided = comparison.undecided.iter().map(of_undecided);
-    let all = workloads::blocks(&comparison.impact).into_iter().chain(gains).chain(undecided);
+    let all = workloads::blocks(&comparison.impact)
+        .into_iter()
+        .chain(gains)
+        .chain(paths::blocks(comparison))
+        .chain(undecided);
     all.chain(losses).map(|block| at_call(block, None, comparison)).collect()
 }
 

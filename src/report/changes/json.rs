@@ -29,6 +29,7 @@ pub fn document(comparison: &Comparison) -> Value {
             "mended": comparison.impact.mended.iter().map(Record::new).collect::<Vec<_>>(),
         },
         "changes": comparison.changes.iter().map(change).collect::<Value>(),
+        "paths": super::paths::records(comparison),
         "undecided": comparison.undecided.iter().map(undecided).collect::<Value>(),
         "added": added,
         "removed": removed,

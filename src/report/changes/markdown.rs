@@ -13,6 +13,7 @@ const LINE_CHARACTERS: usize = 1000;
 
 pub fn render(comparison: &Comparison) -> String {
     let mut page = format!("### Access\n\n{}\n\n", text(&summary(comparison)));
+    page += &super::paths::picture(comparison);
     let settings = comparison
         .settings
         .iter()

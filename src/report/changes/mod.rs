@@ -3,6 +3,7 @@
 mod blocks;
 pub mod json;
 pub mod markdown;
+mod paths;
 mod rules;
 mod workloads;
 
@@ -142,6 +143,7 @@ fn summary(comparison: &Comparison) -> String {
         Verdict::Wider => "access is gained",
         Verdict::Narrower => "access is lost, and none is gained",
         Verdict::Both => "access is gained and lost",
+        Verdict::Unknown if !comparison.paths.is_empty() => "there may be a new path",
         Verdict::Unknown if comparison.changes.iter().any(|it| it.direction == Direction::Lost) => {
             "access is lost, and no gain was found"
         }

@@ -30,6 +30,14 @@ pub static GAINED: Rule = rule(
     "The example request was evaluated on both sides: the old one denies it and the new one allows it.",
 );
 
+pub static NEW_PATH: Rule = rule(
+    "new-path",
+    Group::Risk,
+    Severity::Warning,
+    "after the change a principal can become another",
+    "The new side has this path, each hop of which was evaluated, and the old side has none.",
+);
+
 pub static LOST: Rule = rule(
     "access-lost",
     Group::Workloads,

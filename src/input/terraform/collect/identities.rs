@@ -60,7 +60,7 @@ fn listed_policies(collector: &mut Collector, role: &mut dyn Resource, holder: &
     }
 }
 
-fn tags(resource: &mut dyn Resource) -> Option<Vec<(String, String)>> {
+pub fn tags(resource: &mut dyn Resource) -> Option<Vec<(String, String)>> {
     let mut all = Map::default();
     let layers = resource.default_tags().into_iter().chain([resource.argument("tags")]);
     for tags in layers.filter_map(Value::non_null) {

@@ -8,6 +8,8 @@ mod nodes;
 mod organization;
 mod permission_sets;
 mod policies;
+mod rights;
+mod runtime;
 
 use std::collections::{HashMap, HashSet};
 
@@ -33,6 +35,7 @@ pub struct Collector {
     organization_ids: HashMap<String, String>,
     exclusions: Vec<attachments::Exclusion>,
     launch_templates: nodes::LaunchTemplates,
+    templates: runtime::Templates,
 }
 
 /// What is done with a resource of some type.
@@ -43,6 +46,8 @@ type Read = fn(&mut Collector, &mut dyn Resource);
 pub enum Topic {
     Iam,
     Cluster,
+    /// What only paths are made of.
+    Runtime,
 }
 
 impl Topic {
@@ -54,6 +59,7 @@ impl Topic {
                 .or_else(|| organization::reader(kind))
                 .or_else(|| policies::reader(kind)),
             Self::Cluster => cluster::reader(kind).or_else(|| organization::place_reader(kind)),
+            Self::Runtime => runtime::reader(kind),
         }
     }
 
@@ -85,6 +91,7 @@ impl Collector {
         self.settle_attachments();
         self.settle_cluster_name();
         self.settle_hop_limits();
+        self.settle_node_groups();
         let mut inventory = self.inventory;
         // Every instance of a block has the same faults.
         for errors in [&mut inventory.errors, &mut inventory.traps] {

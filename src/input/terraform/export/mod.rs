@@ -65,10 +65,14 @@ fn load(document: &Node, options: &Options) -> Result<Inventory, Error> {
         }
     }
     search::search_in(candidates, &mut collector.inventory);
+    let unresolved = std::mem::take(&mut export.unresolved);
+    for record in records.iter().filter(|_| options.reads_runtime()) {
+        collector.read(Topic::Runtime, &mut Exported { export: &mut export, record });
+    }
     let inventory = &mut collector.inventory;
     (inventory.cluster.region, inventory.cluster.account) =
         (export.place.region, export.place.account);
-    inventory.unresolved.extend(unfinished(document).into_iter().chain(export.unresolved));
+    inventory.unresolved.extend(unfinished(document).into_iter().chain(unresolved));
     inventory.assumptions.extend(export.assumptions);
     Ok(collector.finish())
 }
