@@ -29,7 +29,7 @@ LAMBDA: Json = {"Service": "lambda.amazonaws.com"}
 Shape = Callable[[int], tuple[Json, list[Json]]]
 
 
-def allow(actions: str, resource: str = "*", condition: Json = None) -> Json:
+def allow(actions: str, resource: str = "*", condition: Json | None = None) -> Json:
     statement = {"Effect": "Allow", "Action": actions.split(), "Resource": resource}
     return {**statement, "Condition": condition} if condition else statement
 

@@ -228,7 +228,11 @@ impl<'n, 'a> Narrator<'n, 'a> {
         let told = self.hops.entry(step).or_insert_with(|| Hop {
             from: graph.party(step.from),
             to: graph.party(step.to),
-            how: step.how.clone(),
+            how: step
+                .proof
+                .after
+                .iter()
+                .fold(step.how.clone(), |how, after| format!("{how}, {after}")),
             span: step.proof.span.clone(),
             doubt: step.proof.gap(),
         });

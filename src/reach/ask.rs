@@ -3,9 +3,9 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::choose;
+use super::choose::{self, Freedom};
 use super::graph::{Graph, document};
-use super::node::{Actor, Doubt, Proof};
+use super::node::{Actor, Doubt, Proof, best};
 use crate::iam::eval::{Context, Decision, Evaluation, KeyValue, Layer, Layers, Request, Unstated};
 use crate::iam::policy::{Effect, Truth};
 use crate::input::inventory::{Identity, NamedPolicy};
@@ -18,6 +18,7 @@ pub struct Object<'p> {
     /// Its tags, and the other keys that the request is known to have.
     pub facts: Context,
     pub tags_are_known: bool,
+    pub has_all_request_tags: bool,
     /// The caller makes it, and so chooses its tags and its other properties.
     pub is_new: bool,
     /// Its own policy, and the place that defines that.
@@ -58,8 +59,21 @@ impl Object<'_> {
 }
 
 impl Graph<'_> {
-    /// `None` if the request is denied, however the caller words it.
+    /// `None` if the request is denied, however the caller words it and whichever tags it writes first.
     pub(super) fn ask(
+        &self,
+        actor: &Actor<'_>,
+        action: &str,
+        object: &Object<'_>,
+    ) -> Option<Proof> {
+        let plain = self.ask_as_it_is(actor, action, object);
+        if plain.as_ref().is_some_and(Proof::is_sure) || object.is_new || !object.tags_are_known {
+            return plain;
+        }
+        best(plain.into_iter().chain(self.after_retagging(actor, action, object)), Proof::is_sure)
+    }
+
+    pub(super) fn ask_as_it_is(
         &self,
         actor: &Actor<'_>,
         action: &str,
@@ -73,7 +87,9 @@ impl Graph<'_> {
             return None;
         }
         if decision == Decision::Unknown {
-            let contexts = choose::contexts(&Evaluation::new(&layers, &request), object.is_new);
+            let freedom =
+                Freedom { is_new: object.is_new, retags: false, own_tags: &actor.own_tags };
+            let contexts = choose::contexts(&Evaluation::new(&layers, &request), &freedom);
             let mut narrowed = None;
             for context in contexts {
                 let worded = Request { context, ..request.clone() };
@@ -115,9 +131,9 @@ impl Graph<'_> {
 
     pub(super) fn request(&self, actor: &Actor<'_>, action: &str, object: &Object<'_>) -> Request {
         let mut context = Context::new(Unstated::UnknownIfSent {
-            request_tags_complete: false,
+            request_tags_complete: object.has_all_request_tags,
             resource_tags_complete: object.tags_are_known,
-            principal_tags_complete: actor.tags_are_known,
+            principal_tags_complete: actor.tags_are_known && actor.own_tags.is_empty(),
         });
         for keys in [&self.stated, &actor.keys, &object.facts] {
             context.overlay(keys);

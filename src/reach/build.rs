@@ -35,6 +35,8 @@ impl<'a> Graph<'a> {
             for identity in &environment.inventory.identities {
                 graph.add_identity(identity, *places.get(&*identity.scope).unwrap_or(&first));
             }
+            let versions = environment.inventory.runtime.versions.iter();
+            graph.directory.versions.extend(versions.map(|(arn, others)| (&**arn, &**others)));
             let defined = environment.inventory.policies.iter();
             graph.directory.policies.extend(defined.filter(|named| named.arn.is_some()));
         }
@@ -79,6 +81,8 @@ impl<'a> Graph<'a> {
             layers: Arc::new(layers),
             keys,
             tags_are_known: identity.tags.is_some() && !takes_session_tags,
+            own_tags: Vec::new(),
+            tagger: None,
             passes_tags: false,
             is_outside: false,
         });
@@ -92,6 +96,8 @@ impl<'a> Graph<'a> {
         let (place, account) = (node.place, node.account().unwrap_or_default().to_owned());
         self.nodes[id].trusted = match &role.trust {
             Some(trust) => self.named_in(trust, place, &account),
+            // SAM and Identity Center write one for their own use.
+            None if role.defined => Vec::new(),
             None => vec![Named::Account(account)],
         };
     }

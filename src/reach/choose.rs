@@ -27,8 +27,18 @@ const NOT_CHOSEN: [&str; 12] = [
     "ssm:sourceinstancearn",
 ];
 
-/// Contexts in which the caller has chosen what is its to choose. `is_new` if it makes the resource.
-pub fn contexts(check: &Evaluation<'_>, is_new: bool) -> Vec<Context> {
+/// What a caller can choose besides the parameters of its call.
+pub struct Freedom<'f> {
+    /// It makes the resource.
+    pub is_new: bool,
+    /// It writes the resource's tags.
+    pub retags: bool,
+    /// The keys of those of its own tags that it writes.
+    pub own_tags: &'f [String],
+}
+
+/// Contexts in which the caller has chosen what is its to choose.
+pub fn contexts(check: &Evaluation<'_>, freedom: &Freedom<'_>) -> Vec<Context> {
     let mut statements = Vec::new();
     for (layer, _, policies) in check.groups() {
         let all = policies.iter().flat_map(|policy| policy.statements_for(&check.action));
@@ -39,7 +49,7 @@ pub fn contexts(check: &Evaluation<'_>, is_new: bool) -> Vec<Context> {
             }
         }
     }
-    let is_chosen = |condition: &&Condition| is_free(check, &condition.lookup, is_new);
+    let is_chosen = |condition: &&Condition| is_free(check, &condition.lookup, freedom);
     if !statements.iter().any(|(_, each)| each.conditions.iter().any(|each| is_chosen(&each))) {
         return Vec::new();
     }
@@ -94,7 +104,8 @@ fn meeting(check: &Evaluation<'_>, conditions: &[(&Condition, bool)]) -> Context
     context
 }
 
-fn is_free(check: &Evaluation<'_>, lookup: &str, is_new: bool) -> bool {
+fn is_free(check: &Evaluation<'_>, lookup: &str, freedom: &Freedom<'_>) -> bool {
+    let Freedom { is_new, retags, own_tags } = *freedom;
     let value = check.key(lookup);
     let is_open = *value == KeyValue::Unknown || value.values().iter().any(|x| hole::any_in(x));
     if !is_open || check.request.context.get(lookup).is_some() {
@@ -109,7 +120,8 @@ fn is_free(check: &Evaluation<'_>, lookup: &str, is_new: bool) -> bool {
         "aws:sourcearn" | "aws:sourceaccount" => caller == Some(CallerKind::Service),
         "aws:tagkeys" | "iam:associatedresourcearn" => true,
         _ if lookup.starts_with("aws:requesttag/") => true,
-        _ if lookup.contains(":resourcetag/") => is_new,
+        _ if lookup.contains(":resourcetag/") => is_new || retags,
+        _ if own_tags.iter().any(|own| own == lookup) => true,
         _ if service == "aws" => false,
         _ if caller == Some(CallerKind::Provider) => true,
         _ if service.contains('.') || hole::any_in(service) => false,

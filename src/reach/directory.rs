@@ -7,6 +7,7 @@ use super::node::Id;
 use super::place::Places;
 use crate::iam::policy::{Arn, ArnPattern, Field, Token, Truth, same_text};
 use crate::input::inventory::{Identity, IdentityKind, NamedPolicy, Reference, nearest};
+use crate::text::Node;
 use crate::text::hole::{self, Piece};
 
 #[derive(Clone, Copy)]
@@ -28,6 +29,8 @@ pub struct Directory<'a> {
     pub accounts: HashSet<&'a str>,
     /// The managed policies that the inputs define.
     pub policies: Vec<&'a NamedPolicy>,
+    /// The documents of the other versions of each policy, where they are known.
+    pub versions: HashMap<&'a str, &'a [Node]>,
     /// Outside principals, by name and, where that has holes, by place.
     pub outsiders: HashMap<(String, Option<usize>), Id>,
 }

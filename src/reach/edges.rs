@@ -72,6 +72,9 @@ pub enum EdgeKind {
     LiftBoundary,
     Detach,
     Delete,
+    /// Sets or removes a tag that a condition tests.
+    Tag,
+    Untag,
     /// Makes a new role or user.
     Create,
     /// Puts a role into an instance profile, which EC2 needs of a role that has none.

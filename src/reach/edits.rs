@@ -7,8 +7,9 @@ use super::names::wording;
 use super::node::{Actor, Id, Proof, has_deny};
 use crate::iam::eval::KeyValue;
 use crate::iam::policy::{Arn, ArnPattern, Effect, Glob, Truth, same_text};
+use crate::input::document;
 use crate::input::inventory::{Identity, IdentityKind, NamedPolicy, Reference};
-use crate::text::{Span, distinct};
+use crate::text::{Node, Span, distinct};
 
 /// Policies that are tried where a condition lists those that may be attached.
 const MOST_LISTED: usize = 16;
@@ -75,8 +76,12 @@ impl<'a> Graph<'a> {
             }
             for (object, name, given) in parts.iter().filter(|part| edge.is_on(&part.0.arn)) {
                 let attempt = Attempt { graph: self, editor: actor, edge, edited, object, name };
-                let widest = attempt.widest(given);
-                if let Some(edit) = widest {
+                let versions = self.directory.versions.get(&*object.arn);
+                if let Some(versions) = versions.filter(|_| edge.kind == EdgeKind::RollBack) {
+                    narrow.extend(
+                        given.iter().flat_map(|current| attempt.other_versions(current, versions)),
+                    );
+                } else if let Some(edit) = attempt.widest(given) {
                     if edit.proof.is_sure() {
                         return vec![edit];
                     }
@@ -225,6 +230,27 @@ impl<'a> Attempt<'_, 'a> {
         after.retain(|named| dropped.is_none_or(|dropped| !is_same(named, dropped)));
         after.extend((adds_all && !has_all).then(|| self.graph.allow_all_at(&proof.span)));
         Some(self.edit(proof, after, boundary.clone()))
+    }
+
+    fn other_versions(&self, current: &NamedPolicy, versions: &[Node]) -> Vec<Edit<'a>> {
+        let Actor { policies, boundary, .. } = self.edited.actor;
+        let Some(proof) = self.graph.ask(self.editor, self.edge.action(), self.object) else {
+            return Vec::new();
+        };
+        let restore = |version: &Node| {
+            let older =
+                document::named(&current.name, current.kind, version.clone(), &mut Vec::new());
+            let swap = |named: &NamedPolicy| match is_same(named, current) {
+                true => NamedPolicy { policy: older.policy.clone(), ..named.clone() },
+                false => named.clone(),
+            };
+            self.edit(
+                proof.clone(),
+                policies.iter().map(swap).collect(),
+                boundary.as_ref().map(swap),
+            )
+        };
+        versions.iter().map(restore).collect()
     }
 
     fn listed_policies(&self) -> Vec<Edit<'a>> {

@@ -21,6 +21,7 @@ impl<'a> Graph<'a> {
         if std::mem::replace(&mut self.has_edits, true) {
             return;
         }
+        self.add_retagged();
         let changes = edges::all().iter().filter(|edge| edge.is_edit());
         let mut editors = BTreeSet::new();
         changes.for_each(|edge| editors.extend(self.holders(edge.action()).iter().copied()));
@@ -195,10 +196,17 @@ impl<'a> Graph<'a> {
         sure.map(|(id, _)| *id).collect()
     }
 
-    /// `None` once these searches have used their half of the limit.
+    /// The searches that prepare for a question have half of the limit.
+    pub(super) fn may_search_more(&self) -> bool {
+        let is_within = self.memory.pairs.get() <= limits::PATH_PAIRS / 2;
+        if !is_within {
+            self.assume("the search for edits that one principal makes for another passed its limit, so such paths may be missing");
+        }
+        is_within
+    }
+
     fn ways_to(&self, ends: &[Id], settled: &HashSet<Id>) -> Option<Reach> {
-        if self.memory.pairs.get() > limits::PATH_PAIRS / 2 {
-            self.assume("the search for edits that one principal makes to another passed its limit, so such paths may be missing");
+        if !self.may_search_more() {
             return None;
         }
         let bounds = Bounds { takes_guesses: false, skips: &|id| settled.contains(&id) };

@@ -39,11 +39,11 @@ impl Index {
         self.add_start(id, "");
     }
 
-    /// `action` is in lower case.
-    pub fn add(&mut self, id: Id, actor: &Actor<'_>, action: &str) {
+    /// `action` is in lower case. `retags` if the actor may give a resource the tags that it needs.
+    pub fn add(&mut self, id: Id, actor: &Actor<'_>, action: &str, retags: bool) {
         let all = actor.layers.identity.iter().flat_map(|policy| policy.statements_for(action));
         for (_, statement, _) in all.filter(|(_, each, _)| each.effect != Some(Effect::Deny)) {
-            if let Some((key, values)) = demanded_fact(statement, actor) {
+            if let Some((key, values)) = demanded_fact(statement, actor).filter(|_| !retags) {
                 for value in values {
                     let known = self.facts.entry(key.clone()).or_default();
                     let bucket = *known.entry(value).or_insert(self.buckets.len());

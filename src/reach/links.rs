@@ -94,8 +94,22 @@ impl<'a> Ways<'_, 'a> {
             return;
         }
         for service in edges::runners().filter(|service| may_trust(&trust, service)) {
+            // A role that is defined without a trust policy, as SAM's are, trusts what runs with it.
+            let is_implied = role.defined && role.trust.is_none();
+            let runs_there = |(_, edge): (usize, &Edge)| {
+                edge.service == service
+                    && node.compute.iter().any(|compute| edge.is_on(&compute.arn))
+            };
+            if is_implied && !edges::of_kind(EdgeKind::Enter).any(runs_there) {
+                continue;
+            }
             let name = graph.service_name(service, node.place, Some(&trust.policy));
-            let Some(admitted) = graph.admits(&name, &guarded) else { continue };
+            let admitted = if is_implied {
+                Some(Proof::at(&role.span))
+            } else {
+                graph.admits(&name, &guarded)
+            };
+            let Some(admitted) = admitted else { continue };
             let passed = plain.clone().with("iam:PassedToService", KeyValue::one(name));
             self.by_passing(service, &passed, &admitted);
             self.by_entering(service, &admitted);
@@ -239,11 +253,13 @@ impl Graph<'_> {
 }
 
 pub fn is_managed_by_aws(role: &Identity) -> bool {
-    role.arn.contains(":role/aws-service-role/") || role.arn.contains(":role/aws-reserved/")
+    role.name.starts_with("AWSReservedSSO_")
+        || role.arn.contains(":role/aws-service-role/")
+        || role.arn.contains(":role/aws-reserved/")
 }
 
 /// A quick test that spares the evaluator most services.
-fn may_trust(trust: &NamedPolicy, service: &str) -> bool {
+pub fn may_trust(trust: &NamedPolicy, service: &str) -> bool {
     let is_open = |principal: &PrincipalPattern| match principal {
         PrincipalPattern::Service(name) => hole::any_in(name),
         other => *other == PrincipalPattern::Everyone,

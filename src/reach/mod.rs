@@ -22,6 +22,7 @@ mod names;
 mod node;
 mod place;
 mod resources;
+mod retag;
 mod search;
 mod trust;
 mod ways;

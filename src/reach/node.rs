@@ -95,6 +95,10 @@ pub struct Actor<'a> {
     /// The keys that all its requests carry.
     pub keys: Context,
     pub tags_are_known: bool,
+    /// The keys of the tags that it has given itself, whose values are its to choose.
+    pub own_tags: Vec<String>,
+    /// Whoever assumed it, and can write tags for it.
+    pub tagger: Option<Id>,
     /// Its session has transitive tags, so it needs `sts:TagSession` to assume a role.
     pub passes_tags: bool,
     /// Its own policies are not in the inputs, and are taken to allow everything.
@@ -132,6 +136,8 @@ pub struct Step {
 pub struct Proof {
     pub span: Span,
     pub doubt: Option<Doubt>,
+    /// The change of a tag that has to come first: "after `ci` sets the tag `team`".
+    pub after: Option<Rc<str>>,
 }
 
 #[derive(Clone)]
@@ -207,7 +213,7 @@ impl Link {
 
 impl Proof {
     pub fn at(span: &Span) -> Self {
-        Self { span: span.clone(), doubt: None }
+        Self { span: span.clone(), doubt: None, after: None }
     }
 
     pub fn is_sure(&self) -> bool {
@@ -216,7 +222,7 @@ impl Proof {
 
     /// Both are needed. The place is the first one's.
     pub fn and(self, other: Self) -> Self {
-        Self { doubt: self.doubt.or(other.doubt), ..self }
+        Self { doubt: self.doubt.or(other.doubt), after: self.after.or(other.after), ..self }
     }
 
     pub fn doubted(self, reason: Option<impl Into<String>>) -> Self {

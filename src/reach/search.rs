@@ -58,7 +58,12 @@ impl Graph<'_> {
                     let steps = steps + link.steps.len();
                     let way = Reached { next: Some((link, target)), end, steps, is_sure };
                     if !is_sure && !takes_doubts {
-                        possible.entry(from).or_insert(way);
+                        let known = possible.entry(from).or_insert_with(|| way.clone());
+                        if way.steps < known.steps
+                            && way.next.as_ref().is_some_and(|(link, _)| !link.is_guess)
+                        {
+                            *known = way;
+                        }
                     } else if !reached.contains_key(&from) {
                         reached.insert(from, way);
                         queue.push_back(from);

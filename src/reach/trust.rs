@@ -218,6 +218,8 @@ impl Graph<'_> {
             layers: Arc::new(layers),
             keys: Context::default(),
             tags_are_known: false,
+            own_tags: Vec::new(),
+            tagger: None,
             passes_tags: false,
             is_outside: true,
         }

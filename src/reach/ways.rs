@@ -154,15 +154,17 @@ impl Graph<'_> {
                 Gate::Unseen(edge) if self.calls_of(id, edge).is_none() => {}
                 Gate::Unseen(_) => index.add_for_all(id),
                 _ if !self.may_ever_pass(id, actor, gate, action) => {}
-                _ => index.add(id, actor, &action.to_ascii_lowercase()),
+                _ => {
+                    let retags = self.may_retag(actor, &self.any_target(id, actor, gate));
+                    index.add(id, actor, &action.to_ascii_lowercase(), retags);
+                }
             }
         }
         index
     }
 
-    /// Rules out, once, a holder that a Deny, a boundary or a missing call stops at every target.
-    fn may_ever_pass(&self, id: Id, actor: &Actor<'_>, gate: Gate, action: &str) -> bool {
-        let place = &self.places[self.nodes[id].place];
+    /// An ARN that stands for all that a gate leads to.
+    fn any_target(&self, id: Id, actor: &Actor<'_>, gate: Gate) -> String {
         let open = |name| hole::new(hole::Kind::Path, name);
         let (service, start) = match gate {
             Gate::Edge(edge) => {
@@ -171,14 +173,15 @@ impl Graph<'_> {
             }
             _ => ("iam", "role/"),
         };
-        // A role's trust policy can let in a principal whose own policies say nothing.
-        if action == "sts:AssumeRole" {
-            return true;
-        }
         let region = if service == "iam" { String::new() } else { open("any region") };
-        let (partition, account) = (&place.partition, &actor.caller.account);
-        let arn =
-            format!("arn:{partition}:{service}:{region}:{account}:{start}{}", open("any name"));
+        let (partition, account) =
+            (&self.places[self.nodes[id].place].partition, &actor.caller.account);
+        format!("arn:{partition}:{service}:{region}:{account}:{start}{}", open("any name"))
+    }
+
+    /// Rules out, once, a holder that a Deny, a boundary or a missing call stops at every target.
+    fn may_ever_pass(&self, id: Id, actor: &Actor<'_>, gate: Gate, action: &str) -> bool {
+        let (place, arn) = (&self.places[self.nodes[id].place], self.any_target(id, actor, gate));
         let Gate::Pass(runner) = gate else {
             return !self.is_denied(actor, action, &Object::at(arn));
         };

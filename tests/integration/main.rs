@@ -45,6 +45,7 @@ mod terraform_export;
 mod terraform_source;
 mod terragrunt;
 mod variable_files;
+mod who_can;
 mod wiring;
 mod workloads;
 mod workloads_corpus;

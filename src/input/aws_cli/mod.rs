@@ -224,8 +224,14 @@ impl Reader<'_> {
             Some(version) => text(item, "VersionId") == Some(version),
             None => text(item, "IsDefaultVersion") == Some("true"),
         };
-        match take_items(&mut node, "PolicyVersionList").into_iter().find(is_default) {
+        let (default, mut others): (Vec<_>, Vec<_>) =
+            take_items(&mut node, "PolicyVersionList").into_iter().partition(is_default);
+        match default.into_iter().next() {
             Some(mut default) => {
+                if !is_aws(&arn.value) {
+                    let documents = others.iter_mut().filter_map(|other| take(other, "Document"));
+                    self.inventory.runtime.versions.push((arn.value.clone(), documents.collect()));
+                }
                 let policy = self.policy("", Kind::Managed, &mut default, "Document");
                 self.inventory.policies.push(managed(policy, arn));
             }

@@ -1,10 +1,14 @@
 //! What runs with a role, and who may change what runs in the cluster. Only paths are made of it.
 
-use crate::text::{Located, Span};
+use std::sync::Arc;
+
+use crate::text::{Located, Node, Span};
 
 #[derive(Clone, Debug, Default)]
 pub struct Runtime {
     pub compute: Vec<Compute>,
+    /// By a policy's ARN, the documents of its other versions, where an account dump lists them all.
+    pub versions: Vec<(String, Arc<[Node]>)>,
     pub node_groups: Vec<NodeGroup>,
     pub pods: Vec<Pod>,
     pub members: Vec<Member>,
@@ -194,6 +198,7 @@ impl NodeGroup {
 impl Runtime {
     pub fn absorb(&mut self, other: Self) {
         self.compute.extend(other.compute);
+        self.versions.extend(other.versions);
         self.node_groups.extend(other.node_groups);
         self.pods.extend(other.pods);
         self.members.extend(other.members);

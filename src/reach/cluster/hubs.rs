@@ -1,5 +1,6 @@
 //! The rights in a cluster that lie between principals, and where each leads.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::clusters::{Cluster, Hub, NodeRole};
@@ -11,6 +12,9 @@ use crate::text::Span;
 
 const ACCESS_POLICIES: [&str; 3] =
     ["AmazonEKSClusterAdminPolicy", "AmazonEKSAdminPolicy", "AmazonEKSEditPolicy"];
+
+/// The service accounts of each namespace.
+type Namespaces<'n> = BTreeMap<&'n str, Vec<&'n (Id, Span)>>;
 
 impl Graph<'_> {
     pub(super) fn hub(&mut self, cluster: &mut Cluster, hub: Hub) -> Id {
@@ -42,10 +46,14 @@ impl Graph<'_> {
         let namespaces: Vec<_> = namespaces.map(str::to_owned).collect();
         namespaces.into_iter().for_each(|name| _ = self.hub(cluster, Hub::Tokens(name)));
         self.link_nodes(cluster, administrator, pods);
+        let mut namespaces = Namespaces::new();
+        for (name, account) in &cluster.accounts {
+            namespaces.entry(name.split('/').next().unwrap_or_default()).or_default().push(account);
+        }
         let members = Rc::new(cluster.members.clone());
         for (hub, &id) in &cluster.hubs {
             match hub {
-                Hub::Tokens(pattern) => self.link_tokens(cluster, pattern, id),
+                Hub::Tokens(pattern) => self.link_tokens(&namespaces, pattern, id),
                 Hub::Group(name) | Hub::User(name) => self.link_subject(cluster, name, id),
                 Hub::NodeClass | Hub::AutoNodeClass => {
                     let span = self.place_of_use(id).unwrap_or_else(|| self.allow_all.span.clone());
@@ -71,16 +79,15 @@ impl Graph<'_> {
         Some(links.find(|link| link.from == hub)?.steps.first()?.proof.span.clone())
     }
 
-    fn link_tokens(&mut self, cluster: &Cluster, pattern: &str, hub: Id) {
+    fn link_tokens(&mut self, namespaces: &Namespaces<'_>, pattern: &str, hub: Id) {
         let wanted = Glob::new(pattern);
-        for (name, (account, span)) in &cluster.accounts {
-            let namespace = name.split('/').next().unwrap_or_default();
+        for (namespace, accounts) in namespaces {
             let mut is_there = wanted.matches(namespace);
             if namespace.contains('*') {
                 is_there = is_there | Glob::new(namespace).matches(pattern);
             }
             let doubt = (is_there == Truth::Unknown).then_some("its namespace is not known");
-            if is_there != Truth::No {
+            for (account, span) in accounts.iter().filter(|_| is_there != Truth::No) {
                 self.link(
                     hub,
                     *account,

@@ -3,7 +3,8 @@
 use super::clusters::{Clusters, Hub, NodeRole};
 use crate::input::inventory::{AccessKind, Inventory, NodeGroup, Reference, WorkloadFacts};
 use crate::project::recognised;
-use crate::reach::graph::Graph;
+use crate::reach::graph::{Graph, trust_of};
+use crate::reach::links::may_trust;
 use crate::reach::node::{Form, Id, Proof};
 use crate::text::{Located, Span};
 use crate::workload;
@@ -30,7 +31,10 @@ impl Graph<'_> {
             groups.into_iter().enumerate()
         {
             for id in self.principals_at(&role.value, place) {
-                if position >= stated && seen.contains(&id) {
+                // `aws-auth` maps the role of a Fargate profile as it does a node's.
+                let is_for_ec2 =
+                    self.nodes[id].identity().is_some_and(|role| may_trust(&trust_of(role), "ec2"));
+                if position >= stated && (seen.contains(&id) || !is_for_ec2) {
                     continue;
                 }
                 seen.push(id);

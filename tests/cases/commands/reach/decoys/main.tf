@@ -110,7 +110,7 @@ resource "aws_iam_user_policy" "decoy_listed" {
 }
 resource "aws_iam_role" "decoy_no_way_in" {
   name               = "decoy-no-way-in"
-  assume_role_policy = jsonencode({ Version = "2012-10-17", Statement = [{ Effect = "Allow", Action = "sts:AssumeRole", Principal = { Service = "glue.amazonaws.com" } }] })
+  assume_role_policy = jsonencode({ Version = "2012-10-17", Statement = [{ Effect = "Allow", Action = "sts:AssumeRole", Principal = { Service = "states.amazonaws.com" } }] })
 }
 resource "aws_iam_role_policy" "decoy_no_way_in" {
   role   = aws_iam_role.decoy_no_way_in.name

@@ -34,10 +34,3 @@ resource "aws_eks_pod_identity_association" "adverts" {
   service_account = "adverts"
   role_arn        = aws_iam_role.banner.arn
 }
-resource "aws_iam_user" "owner" {
-  name = "owner"
-}
-resource "aws_iam_user_policy" "owner" {
-  user   = aws_iam_user.owner.name
-  policy = jsonencode({ Version = "2012-10-17", Statement = [{ Effect = "Allow", Action = "*", Resource = "*" }] })
-}
