@@ -155,6 +155,8 @@ impl<'a> Holder<'a> {
                 place.arn(action.split(':').next()?, &(kind.to_owned() + &any_name()))
             }
             Target::AnyIn(service, kind) => place.arn(service, &(kind.to_owned() + &any_name())),
+            // A pattern for AWS's own policies says nothing of the holder's account.
+            Target::Own(_) if place.account == "aws" => return None,
             Target::Own(resource) => place.arn("iam", resource),
             Target::Star => "*".to_owned(),
         };
