@@ -13,8 +13,8 @@ mod link;
 mod module_call;
 mod organization;
 mod overwritten;
-mod terms;
 mod runtime;
+mod terms;
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -36,11 +36,11 @@ pub use join::{Scope, ScopeOrigin, connected};
 pub use link::link;
 pub use module_call::{ModuleCall, ModuleRelease, ModuleRole, ModuleVariable, VariableValue};
 pub use organization::{FULL_AWS_ACCESS, Organization, OrganizationAttachment};
-pub use terms::{Term, Terms};
 pub use runtime::{
     AccessPolicy, BoundSubject, COMPUTE_TYPES, Compute, ComputeType, KubernetesRole,
     KubernetesRule, Member, NodeGroup, Pod, RoleBinding, Runtime,
 };
+pub use terms::{Term, Terms};
 
 /// One scope, or several that were joined. Readers fill it; linking then resolves `attachments`.
 #[derive(Clone, Debug, Default)]
