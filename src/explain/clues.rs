@@ -58,7 +58,8 @@ fn phrases_in(incident: &Incident) -> impl Iterator<Item = (&'static ServicePhra
 fn read_words(denial: &mut Denial) {
     let text = [denial.lead_in.as_str(), " ", &denial.trailer].concat();
     if denial.call.is_none() {
-        denial.call = call_in(&text, denial.service.as_deref());
+        let service = denial.service.as_deref();
+        denial.call = call_in(&text, service).or_else(|| look_up_in(&text, service));
     }
     if let Some(phrase) = denial.phrase {
         let is_usable = |action: String| phrase.dependent_of(&action).is_some();
@@ -97,17 +98,39 @@ fn call_in(text: &str, service: Option<&str>) -> Option<String> {
         ];
         service != Some("ec2") && verbs.contains(&word)
     };
-    let is_call = |word: &&str| {
-        let probe = Denial {
-            call: Some((*word).to_owned()),
-            service: service.map(str::to_owned),
-            ..Denial::default()
-        };
-        !is_csi(word)
-            && matching::action_of_call(&probe).is_some_and(|action| catalog::knows_action(&action))
-    };
+
     let words = text.rsplit(|c: char| !c.is_ascii_alphanumeric());
-    words.filter(is_compound).find(is_call).map(str::to_owned)
+    words
+        .filter(is_compound)
+        .find(|word| !is_csi(word) && is_call(word, service))
+        .map(str::to_owned)
+}
+
+/// `DescribeImages` for "describing images". Other verbs often name a whole task, of which any call may have failed.
+fn look_up_in(text: &str, service: Option<&str>) -> Option<String> {
+    const MOST_NOUNS: usize = 3;
+    let words: Vec<_> =
+        text.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty()).collect();
+    let capitalised = |word: &&str| word[..1].to_uppercase() + &word[1..];
+    words.iter().enumerate().rev().find_map(|(index, word)| {
+        let verb = match word.to_lowercase().as_str() {
+            "describe" | "describing" => "Describe",
+            "list" | "listing" => "List",
+            _ => return None,
+        };
+        let mut names = (1..=MOST_NOUNS).rev().filter_map(|count| {
+            let nouns: String =
+                words.get(index + 1..=index + count)?.iter().map(capitalised).collect();
+            Some(format!("{verb}{nouns}"))
+        });
+        names.find(|name| is_call(name, service))
+    })
+}
+
+fn is_call(name: &str, service: Option<&str>) -> bool {
+    let (call, service) = (Some(name.to_owned()), service.map(str::to_owned));
+    let action = matching::action_of_call(&Denial { call, service, ..Denial::default() });
+    action.is_some_and(|action| catalog::knows_action(&action))
 }
 
 fn resource_in(text: &str, action: &str, partition: &str) -> Option<String> {
@@ -141,7 +164,7 @@ fn resource_in(text: &str, action: &str, partition: &str) -> Option<String> {
 }
 
 /// The ARN on which `action` is checked, for `BUCKET` or `BUCKET/KEY`.
-fn in_bucket(path: &str, action: &str, partition: &str) -> Option<String> {
+pub fn in_bucket(path: &str, action: &str, partition: &str) -> Option<String> {
     let (bucket, key) = path.split_once('/').unwrap_or((path, ""));
     let known = catalog::action(action)?;
     let has = |kind: &str| known.resources().any(|entry| entry.resource_type.name == kind);

@@ -3,11 +3,13 @@
 use super::evidence::{self, Fit};
 use super::search::{Attempt, Search};
 use super::{
-    Answer, Doubt, Paste, Program, caller, cluster_trust, from_error, guardrails, matching,
-    other_causes, trust, wiring, workload,
+    Answer, Doubt, Paste, Program, caller, checked, cluster_trust, from_error, guardrails,
+    matching, other_causes, trust, wiring, workload,
 };
-use crate::iam::eval::Layer;
-use crate::input::errors::Denial;
+use crate::iam::eval::{CallerKind, Layer};
+use crate::iam::policy::Arn;
+use crate::iam::policy::arn::is_account_id;
+use crate::input::errors::{Denial, redaction};
 use crate::project::{Setup, Subject};
 use crate::simulate::{CheckResult, Verdict};
 use crate::text::Errors;
@@ -94,8 +96,8 @@ fn explain_as(
     if subject.policies.is_empty() {
         guardrails::assume_identity(&mut setup, denial);
     }
-    let session = matching::as_session(denial, &setup, &place);
-    let denial = session.as_ref().unwrap_or(denial);
+    let restated = checked::restated(denial, &subject, &setup, &place, &mut simulation.remarks);
+    let denial = restated.as_ref().unwrap_or(denial);
     let search = Search { denial, subject: &subject, setup: &setup, place: &place };
     let attempt = match (search.checks_of_phrase(&mut simulation.remarks), program) {
         (Some(checks), _) => Some(search.as_call(checks)?),
@@ -139,6 +141,28 @@ fn explain_as(
             workload.title()
         ));
     }
+    if assumes_itself(denial) {
+        answer.lead(
+            "the caller already has this role, and asks to assume it once more. Take the role out of the program's own \
+             settings (an issuer's or a store's `role`, `--aws-assume-role`, a provider's `assume_role`), so that it uses the \
+             credentials that it has",
+        );
+        // Letting the role trust itself would work, but is seldom what is wanted.
+        answer.simulation.results.iter_mut().for_each(|result| result.remedy.is_settled = true);
+    }
     other_causes::describe(&mut answer, &subject, denial, fit);
     Ok((fit, answer))
+}
+
+fn assumes_itself(denial: &Denial) -> bool {
+    let role = denial.resource.as_deref().and_then(Arn::parse);
+    let Some((role, caller)) = role.zip(denial.caller()) else { return false };
+    let is_elsewhere = is_account_id(role.account)
+        && is_account_id(&caller.account)
+        && role.account != caller.account;
+    denial.action.as_deref() == Some("sts:AssumeRole")
+        && caller.kind == CallerKind::Role
+        && role.name() == caller.name
+        && !redaction::any_in(role.name())
+        && !is_elsewhere
 }

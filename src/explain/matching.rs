@@ -211,16 +211,6 @@ pub fn call_of(denial: &Denial, setup: &Setup, place: &Place) -> Option<Call> {
     })
 }
 
-/// The message as one about a session, if its resource is in a directory bucket.
-pub fn as_session(denial: &Denial, setup: &Setup, place: &Place) -> Option<Denial> {
-    let session = call_of(denial, setup, place)?.session_on(denial.resource.as_deref()?)?.request;
-    Some(Denial {
-        action: Some(session.action),
-        resource: Some(session.resource),
-        ..denial.clone()
-    })
-}
-
 /// The checks behind a message that is no workload's. Any tag may have been sent.
 pub fn of_call(denial: &Denial, setup: &Setup, place: &Place) -> Vec<Check> {
     let Some(call) = call_of(denial, setup, place) else { return Vec::new() };

@@ -3,6 +3,7 @@
 mod assumptions;
 mod caller;
 mod candidates;
+mod checked;
 mod clues;
 mod cluster_trust;
 mod damage;

@@ -11,6 +11,7 @@ use crate::iam::policy::Arn;
 use crate::input::errors::{Denial, redaction};
 use crate::input::inventory::NamedPolicy;
 use crate::project::Subject;
+use crate::project::binding::trusts_pods;
 use crate::simulate::CheckResult;
 use crate::text::{distinct, words};
 
@@ -28,7 +29,12 @@ pub fn describe(answer: &mut Answer, subject: &Subject<'_>, denial: &Denial, fit
             answer.leads.extend(left)
         }
     }
-    notes.extend(results.first().and_then(|first| held_elsewhere(first, subject)));
+    notes.extend(
+        results
+            .first()
+            .filter(|_| fit == Fit::Sure)
+            .and_then(|first| held_elsewhere(first, subject)),
+    );
     if let Some((phrase, otherwise)) =
         denial.phrase.and_then(|phrase| Some((&phrase.text, phrase.otherwise.as_ref()?)))
     {
@@ -58,8 +64,7 @@ pub fn describe(answer: &mut Answer, subject: &Subject<'_>, denial: &Denial, fit
 fn held_elsewhere(result: &CheckResult, subject: &Subject<'_>) -> Option<String> {
     let role = subject.identity.as_ref().filter(|_| result.decision == Decision::ImplicitDeny)?;
     let would_allow = |named: &&NamedPolicy| {
-        if named.aws_managed
-            || named.kind.has_principals()
+        if named.kind.has_principals()
             || !named.policy.spells_out(&result.request.action.to_lowercase())
         {
             return false;
@@ -68,7 +73,12 @@ fn held_elsewhere(result: &CheckResult, subject: &Subject<'_>) -> Option<String>
         layers.identity.push(Arc::clone(&named.policy));
         eval::decide(&layers, &result.request) == Decision::Allow
     };
-    let others = subject.inventory.identities.iter().filter(|other| other.arn != role.arn);
+    // Another pod's policies are for that pod.
+    let others = subject
+        .inventory
+        .identities
+        .iter()
+        .filter(|other| other.arn != role.arn && !trusts_pods(other));
     let mut held = others.filter_map(|other| {
         Some((other.policies.iter().find(would_allow)?, format!("`{}`", other.label())))
     });
@@ -105,6 +115,14 @@ fn unaccounted(results: &[CheckResult], first: &CheckResult, denial: &Denial) ->
         )];
     }
     let mut left = Vec::new();
+    if let Some(node) =
+        denial.caller().filter(|caller| caller.instance_id().is_some() && first.role.is_none())
+    {
+        left.push(format!(
+            "most likely, the pod did not get the role that has these policies, since it called as its node's role, `{}`",
+            node.name
+        ));
+    }
     if denial.explicit == Some(true) {
         left.push("a policy with that Deny is attached, but is not among the inputs".to_owned());
     }

@@ -197,13 +197,20 @@ impl Search<'_> {
             if attempt.fit == Fit::Likely && self.denial.resource.is_none() {
                 return Ok(None);
             }
-            let does =
-                if attempt.accounts() { "accounts for the deny" } else { "makes this check" };
-            attempt.simulation.remarks.note(format!(
-                "the setting `{}` {does}, and the default does not: the error is explained as with {}",
-                setting.0,
-                candidates::flag(setting)
-            ));
+            let (name, flag) = (&setting.0, candidates::flag(setting));
+            let is_made = |candidate: &Candidate| matching::fits(&candidate.check, self.denial);
+            if candidates.all(release.version, None)?.iter().any(is_made) {
+                let does =
+                    if attempt.accounts() { "accounts for the deny" } else { "makes this check" };
+                attempt.simulation.remarks.note(format!(
+                    "the setting `{name}` {does}, and the default does not: the error is explained as with {flag}"
+                ));
+            } else {
+                let claim = format!(
+                    "the workload runs as with {flag}, since only then does it make this check"
+                );
+                attempt.simulation.remarks.assume(Flag::Settings.overrides(claim));
+            }
         }
         if attempt.fit == Fit::Sure {
             note_next_denies(candidates, &all, &mut attempt.simulation);

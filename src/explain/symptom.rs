@@ -1,6 +1,6 @@
 //! Failure with no deny message: the checks that could cause it, or else its other causes.
 
-use super::candidates::{self, Candidate, Candidates};
+use super::candidates::{self, Assignment, Candidate, Candidates};
 use super::evidence::is_given;
 use super::{Answer, Doubt, Paste, Program, caller, clues, from_error, trouble, wiring, workload};
 use crate::iam::causes::{Cause, Fault};
@@ -12,7 +12,7 @@ use crate::project::wiring::JOIN_THE_CLUSTER;
 use crate::project::{Setup, Subject};
 use crate::simulate::{CheckResult, Simulation, Verdict};
 use crate::text::{Error, Errors, distinct, hole, words};
-use crate::workload::{Actor, Operation, RunsAs, Symptom, Version};
+use crate::workload::{Actor, Deployment, Operation, RunsAs, Symptom, Version};
 
 /// The operation by which a node joins its cluster.
 const JOIN: &str = "join";
@@ -66,7 +66,9 @@ pub fn explain_all(
     }
     // Where one symptom has its cause, the other causes of the rest are noise.
     if found.iter().any(|(_, answer)| answer.simulation.verdict() == Verdict::Deny) {
-        found.iter_mut().for_each(|(_, answer)| answer.leads.clear());
+        let others =
+            found.iter_mut().filter(|(_, answer)| answer.simulation.verdict() != Verdict::Deny);
+        others.for_each(|(_, answer)| answer.leads.clear());
     }
     Ok(found)
 }
@@ -107,19 +109,56 @@ fn explain(
         .and_then(|seen| clues::repository_in(&seen.excerpt));
     let mut all = Answer::default();
     for subject in caller::chosen(paste, &program.setup, Some(program))? {
-        let simulation = explain_as(subject, program, symptom, repository.as_deref(), is_shared)?;
-        all.merge(with_other_causes(simulation, symptom));
+        let under = |setting| {
+            explain_as(subject.clone(), program, symptom, setting, repository.as_deref(), is_shared)
+        };
+        let mut answer = under(None)?;
+        let defaults = overruled_defaults(program, &subject);
+        for (hinted, default) in &defaults {
+            let mut other = under(Some(default))?;
+            if denies(&other) > denies(&answer) {
+                other.leads.insert(0, format!(
+                    "likely cause: these policies are written for `{0}={hinted}`, and do not do for the default, `{1}`; if the cluster has `{hinted}`, pass `--set {0}={hinted}`",
+                    default.0, default.1
+                ));
+                answer = other;
+            }
+        }
+        all.merge(with_other_causes(answer, symptom));
     }
     Ok(all)
+}
+
+fn denies(answer: &Answer) -> usize {
+    answer.simulation.results.iter().filter(|result| result.decision.is_deny()).count()
+}
+
+/// Each value that only the policies suggest, with the default that it replaces. Where something
+/// is known to be broken, they cannot vouch for it.
+fn overruled_defaults(program: &Program, subject: &Subject<'_>) -> Vec<(String, Assignment)> {
+    let workload = &program.selection.workload;
+    let stated = subject.facts(workload).flat_map(|facts| &facts.settings).map(|(name, _)| name);
+    let known: Vec<_> = stated.chain(program.setup.settings.iter().map(|(name, _)| name)).collect();
+    let names = |action: &str| subject.policies.iter().any(|named| named.policy.spells_out(action));
+    let defaults =
+        workload.plan(&Deployment::default()).map(|plan| plan.defaults).unwrap_or_default();
+    let hinted =
+        workload.settings_named_by(names).into_iter().filter(|(name, _)| !known.contains(&name));
+    let overruled = hinted.filter_map(|(name, value)| {
+        let default = defaults.iter().find(|(own, default)| *own == name && *default != value)?;
+        Some((value, default.clone()))
+    });
+    overruled.collect()
 }
 
 fn explain_as(
     subject: Subject<'_>,
     program: &Program,
     symptom: &Symptom,
+    setting: Option<&Assignment>,
     repository: Option<&str>,
     is_shared: bool,
-) -> Result<Simulation, Errors> {
+) -> Result<Answer, Errors> {
     let workload = &*program.selection.workload;
     let mut simulation = Simulation::default();
     let policies = [subject.documents(), program.setup.layers.identity.clone()].concat();
@@ -130,9 +169,11 @@ fn explain_as(
             "the node role could cause this too, and its policies were not given (--workload {})",
             workload.name
         ));
-        return Ok(simulation);
+        return Ok(Answer { simulation, ..Answer::default() });
     }
-    let setup = with_implied_settings(program, symptom, &subject);
+    let mut setup = with_implied_settings(program, symptom, &subject);
+    setup.settings.extend(setting.cloned());
+    let mut leads = Vec::new();
     let (setup, place) =
         from_error::settle(&setup, &subject, Some(workload), &Denial::default(), &mut simulation);
     let repository = repository.map(|arn| from_error::restored(arn, &place));
@@ -145,12 +186,18 @@ fn explain_as(
         for &version in &installation.versions.each {
             run(&candidates, symptom, version, repository.as_deref(), &mut simulation)?;
         }
+        let older = installation.versions.written_for.filter(|_| installation.versions.is_open());
+        if let (Some(version), Verdict::Deny) = (older, simulation.verdict()) {
+            let checks = possible(symptom, candidates.all(Some(version), None)?);
+            if !checks.iter().any(|candidate| candidates.denies(candidate)) {
+                leads.push(format!("this is the cause only in a newer version: {version}, which the policy seems written for, would be allowed all that it needs here"));
+            }
+        }
     }
-    Ok(simulation)
+    Ok(Answer { simulation, leads, doubt: None })
 }
 
-fn with_other_causes(simulation: Simulation, symptom: &Symptom) -> Answer {
-    let mut answer = Answer { simulation, ..Answer::default() };
+fn with_other_causes(mut answer: Answer, symptom: &Symptom) -> Answer {
     let finding = match answer.simulation.verdict() {
         _ if symptom.other_causes.is_empty() || answer.simulation.results.is_empty() => {
             return answer;

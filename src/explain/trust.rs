@@ -140,6 +140,7 @@ fn from_provider(request: &mut Request, provider: &Caller) {
     let is_github = provider.name == "token.actions.githubusercontent.com";
     let audience = if is_github { KeyValue::one("sts.amazonaws.com") } else { KeyValue::Unknown };
     request.context.set(format!("{}:aud", provider.name), audience);
+    request.context.set_one(format!("{}:iss", provider.name), format!("https://{}", provider.name));
 }
 
 /// The role that CloudTrail names, where the inputs have it.
@@ -254,7 +255,10 @@ fn other_causes(mechanism: Mechanism, is_outside_eks: bool, verdict: Verdict) ->
         "if that is not it, what is left"
     };
     let own: &[&str] = match mechanism {
-        _ if is_outside_eks => &["the caller names another role, or one that does not exist"],
+        _ if is_outside_eks => &[
+            "the token's subject only looks the same: the test is case-sensitive, and a job for an environment or a pull request has a subject of its own",
+            "the caller names another role, or one that does not exist",
+        ],
         Mechanism::Irsa => &[
             "the `eks.amazonaws.com/role-arn` annotation names another role, or one that does not exist",
             "the trusted provider is not this cluster's; `aws eks describe-cluster --query cluster.identity.oidc.issuer --name NAME` shows that",

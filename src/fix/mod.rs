@@ -130,8 +130,9 @@ pub fn suggest_for_error(
     results: Vec<CheckResult>,
 ) -> Result<Vec<CheckResult>, Errors> {
     // A cause that is only likely, or that lies in a policy that was not given, has nothing to mend yet.
-    let is_settled =
-        |result: &CheckResult| result.causes.iter().all(|cause| cause.fault != Fault::Unknown);
+    let is_settled = |result: &CheckResult| {
+        !result.remedy.is_settled && result.causes.iter().all(|cause| cause.fault != Fault::Unknown)
+    };
     let asked: Vec<_> = results.iter().filter(|result| is_settled(result)).cloned().collect();
     let goal = Goal::Checks { results: &asked, of: project.environment()? };
     let mut mended = suggest(project, goal, asked.clone())?.into_iter();

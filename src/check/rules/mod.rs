@@ -126,6 +126,6 @@ pub fn find(id: &str) -> Result<&'static Rule, Error> {
 }
 
 /// The rule for a problem that the policy parser or a reader found, by its code.
-pub(super) fn for_code(code: &str) -> &'static Rule {
+pub fn for_code(code: &str) -> &'static Rule {
     ALL.iter().copied().find(|rule| rule.id == code).unwrap_or(&invalid_policy::RULE)
 }

@@ -36,8 +36,8 @@ impl Caveats {
         if let Some((caller, id)) = caller.and_then(|caller| Some((caller, caller.instance_id()?)))
         {
             self.0.notes.push(format!(
-                "the session is named `{id}`, so these are node credentials: the instance's own role, `{}`; a controller that \
-                 calls with them did not get its own role through Pod Identity or IRSA, so mend that and do not widen the node role",
+                "the session is named `{id}`, so these are node credentials: the instance's own role, `{}`; if the program is \
+                 meant to have a role of its own, through Pod Identity or IRSA, mend that and do not widen the node role",
                 caller.name
             ));
         }

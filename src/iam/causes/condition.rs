@@ -139,8 +139,8 @@ pub(super) fn similar_key(
             |part: fn(&str) -> Option<&str>| part(&wanted).is_some_and(|it| part(&key) == Some(it));
         let has_affix = tag(&wanted).zip(tag(&key)).is_some_and(|(wanted, found)| {
             let extends = |long: &str, short: &str| {
-                let rest = long.strip_prefix(short).or(long.strip_suffix(short));
-                short.len() > 3 && rest.is_some_and(|rest| !rest.is_empty())
+                long.strip_prefix(short)
+                    .is_some_and(|rest| rest.starts_with(['/', '-', '_', ':', '.']))
             };
             extends(wanted, found) || extends(found, wanted)
         });

@@ -174,7 +174,12 @@ pub const ALL: &[Lookalike] = &[
          the caller",
     ),
     refusal(
-        &["MalformedPolicy"],
+        &[
+            "MalformedPolicy",
+            "Has prohibited field",
+            "Syntax errors in policy",
+            "should not specify a principal",
+        ],
         &[],
         "the policy breaks IAM's grammar, or has an element that its kind of policy may not have",
     ),

@@ -13,8 +13,9 @@ use super::{
 use crate::text::Error;
 
 /// Error codes that mean a deny even with no sentence after them.
-const CODES: [&str; 6] = [
+const CODES: [&str; 7] = [
     "AccessDenied",
+    SQS_CODE,
     EC2_CODE,
     "AuthorizationError",
     // An answer to `HEAD` has no body, and so no code but its status.
@@ -23,6 +24,7 @@ const CODES: [&str; 6] = [
     "An error occurred (403)",
 ];
 const EC2_CODE: &str = "UnauthorizedOperation";
+const SQS_CODE: &str = "Access to the resource https://sqs";
 
 /// How much of a line is kept on either side of a phrase.
 const EXCERPT_BYTES: usize = 600;
@@ -289,8 +291,14 @@ fn code<'a>(before: &str, rest: &'a str) -> Option<(Denial, &'a str)> {
         return None;
     }
     // The CLI names the call after the code.
-    let service = strip(rest, EC2_CODE).map(|_| "ec2".to_owned());
+    let own = [(EC2_CODE, "ec2"), (SQS_CODE, "sqs")]
+        .into_iter()
+        .find(|(code, _)| strip(rest, code).is_some());
+    let service = own.map(|(_, service)| service.to_owned());
     let mut denial = Denial { service, ..Denial::default() };
-    wrapper::describe(&mut denial, phrase::head(after, 100).lines().next().unwrap_or_default());
-    Some((denial, after))
+    let near = phrase::head(after, 100).lines().next().unwrap_or_default();
+    wrapper::describe(&mut denial, near);
+    // S3's message is its code once more.
+    let repeated = phrase::after(near, "Access Denied").map_or(0, |rest| near.len() - rest.len());
+    Some((denial, after.get(repeated..)?))
 }

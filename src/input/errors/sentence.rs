@@ -2,7 +2,7 @@
 //! shorter sentences that name only an action.
 
 use super::phrase::{self, strip, strip_any};
-use super::{Denial, word};
+use super::{Denial, redaction, word};
 use crate::iam::catalog;
 use crate::iam::eval::{Caller, Layer};
 use crate::iam::policy::Arn;
@@ -51,7 +51,7 @@ pub fn core<'a>(text: &'a str, before: &str, rest: &'a str) -> (Denial, &'a str)
     let mut rest = match strip_any(rest, &["this operation", "this action", "that action"]) {
         Some(rest) => {
             denial.principal = principal(before);
-            let is_ec2 = phrase::tail(before, 60).contains("UnauthorizedOperation");
+            let is_ec2 = phrase::contains(phrase::tail(before, 60), "UnauthorizedOperation");
             denial.service = is_ec2.then(|| "ec2".to_owned());
             rest
         }
@@ -64,7 +64,7 @@ pub fn core<'a>(text: &'a str, before: &str, rest: &'a str) -> (Denial, &'a str)
         }
     };
     if let Some(after) = strip_any(rest, &ON_RESOURCE) {
-        (denial.resource, rest) = resource(text, after, denial.principal.as_deref());
+        (denial.resource, rest) = resource(text, after, &denial);
         if denial.resource.is_none() {
             denial.resource_name = plain_name(after);
         }
@@ -109,8 +109,13 @@ pub fn pod_identity() -> Denial {
 fn principal(before: &str) -> Option<String> {
     let unbroken: String = phrase::tail(before, 700).lines().map(str::trim_start).collect();
     let subject = unbroken.trim_end().strip_suffix("is")?.trim_end_matches([' ', '"', '\'']);
-    let start = subject.rfind("arn:").or_else(|| subject.rfind("assumed-role/"))?;
-    let found = subject.get(start..)?;
+    // Redaction often takes a colon with it, and the role and its session are still there.
+    ["arn:", "assumed-role/"]
+        .iter()
+        .find_map(|start| caller_in(subject.get(subject.rfind(start)?..)?))
+}
+
+fn caller_in(found: &str) -> Option<String> {
     if found.contains(' ') && !found.contains('<') {
         return None;
     }
@@ -146,7 +151,13 @@ fn plain_name(rest: &str) -> Option<String> {
     Some(word.to_owned())
 }
 
-fn resource<'a>(text: &'a str, rest: &'a str, caller: Option<&str>) -> (Option<String>, &'a str) {
+fn resource<'a>(text: &'a str, rest: &'a str, denial: &Denial) -> (Option<String>, &'a str) {
+    let caller = denial.principal.as_deref().and_then(Arn::parse);
+    let (partition, account) =
+        caller.map_or(("<partition>", "<account>"), |arn| (arn.partition, arn.account));
+    // Secrets Manager repeats the id that it was given, which may be a bare name.
+    let is_secret =
+        denial.action.as_deref().is_some_and(|action| action.starts_with("secretsmanager:"));
     let named = NAMED_RESOURCES.iter().find_map(|&(words, kind)| {
         Some((kind, strip(rest, words).filter(|name| name.starts_with([' ', '\n']))?))
     });
@@ -158,11 +169,13 @@ fn resource<'a>(text: &'a str, rest: &'a str, caller: Option<&str>) -> (Option<S
     let word = word::trim(&word);
     let resource = match named {
         _ if word == "*" || Arn::parse(word).is_some() => Some(with_lost_star(word)),
-        Some((kind, _)) => {
-            let (partition, account) = caller
-                .and_then(Arn::parse)
-                .map_or(("<partition>", "<account>"), |arn| (arn.partition, arn.account));
-            Some(format!("arn:{partition}:iam::{account}:{kind}/{word}"))
+        Some((kind, _)) => Some(format!("arn:{partition}:iam::{account}:{kind}/{word}")),
+        None if is_secret
+            && !word.is_empty()
+            && !word.starts_with("arn:")
+            && !redaction::any_in(word) =>
+        {
+            Some(format!("arn:{partition}:secretsmanager:<region>:{account}:secret:{word}"))
         }
         None => None,
     };
