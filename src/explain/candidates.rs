@@ -4,7 +4,7 @@ use crate::project::{Installation, Session};
 use crate::simulate::CheckResult;
 use crate::simulate::run::Runner;
 use crate::text::{Error, Remarks, hole};
-use crate::workload::{Check, Deployment, Version};
+use crate::workload::{Check, Deployment, Symptom, Version};
 
 /// A setting's name and a value.
 pub type Assignment = (String, String);
@@ -97,4 +97,13 @@ impl Candidates<'_> {
 /// The flag that gives a setting its value.
 pub fn flag((name, value): &Assignment) -> String {
     format!("`--set {name}={}`", if hole::any_in(value) { "…" } else { value })
+}
+
+/// A check that AWS may not make counts only if the symptom has no other.
+pub fn possible(symptom: &Symptom, mut all: Vec<Candidate>) -> Vec<Candidate> {
+    all.retain(|candidate| symptom.could_come_from(&candidate.check));
+    if all.iter().any(|candidate| candidate.check.uncertain.is_none()) {
+        all.retain(|candidate| candidate.check.uncertain.is_none());
+    }
+    all
 }

@@ -6,7 +6,7 @@ use crate::input::errors::Denial;
 use crate::project::{Setup, Subject};
 use crate::text::hole::{self, Kind};
 use crate::text::{Remarks, distinct};
-use crate::workload::Place;
+use crate::workload::{Place, Workload};
 
 /// Secrets Manager ends each secret's ARN with a hyphen and this many random characters.
 const SUFFIX: usize = 6;
@@ -17,10 +17,13 @@ pub fn restated(
     subject: &Subject<'_>,
     setup: &Setup,
     place: &Place,
+    workload: Option<&Workload>,
     remarks: &mut Remarks,
 ) -> Option<Denial> {
     let resource = match &denial.resource {
         Some(shown) => with_suffix(shown, subject, remarks),
+        // A workload's own settings say which bucket it uses.
+        None if workload.is_some() => None,
         None => in_only_bucket(denial, subject, place, remarks),
     };
     let restated = resource.map(|resource| Denial { resource: Some(resource), ..denial.clone() });
@@ -58,7 +61,7 @@ fn with_suffix(shown: &str, subject: &Subject<'_>, remarks: &mut Remarks) -> Opt
     }
     let spelt = allowed_arns(subject, arn.service).find_map(|listed| {
         let end = listed.resource.strip_prefix(arn.resource)?.strip_prefix('-')?;
-        (end.len() == SUFFIX && !end.contains('*')).then(|| end.replace('?', "X"))
+        (end.len() == SUFFIX && !end.contains('*')).then(|| end.replace('?', "A"))
     });
     remarks.note("a secret's ARN ends in a hyphen and six random characters, which this message leaves out and a policy has to match, as `NAME-??????` does");
     Some(format!("{shown}-{}", spelt.unwrap_or_else(|| hole::new(Kind::Generated, "suffix"))))

@@ -96,7 +96,8 @@ fn explain_as(
     if subject.policies.is_empty() {
         guardrails::assume_identity(&mut setup, denial);
     }
-    let restated = checked::restated(denial, &subject, &setup, &place, &mut simulation.remarks);
+    let restated =
+        checked::restated(denial, &subject, &setup, &place, workload, &mut simulation.remarks);
     let denial = restated.as_ref().unwrap_or(denial);
     let search = Search { denial, subject: &subject, setup: &setup, place: &place };
     let attempt = match (search.checks_of_phrase(&mut simulation.remarks), program) {

@@ -12,6 +12,7 @@ mod dependents;
 mod evidence;
 mod from_error;
 mod guardrails;
+mod implied;
 mod layers;
 mod matching;
 mod other_causes;

@@ -1,15 +1,17 @@
 //! Failure with no deny message: the checks that could cause it, or else its other causes.
 
-use super::candidates::{self, Assignment, Candidate, Candidates};
+use super::candidates::{Assignment, Candidate, Candidates, possible};
 use super::evidence::is_given;
-use super::{Answer, Doubt, Paste, Program, caller, clues, from_error, trouble, wiring, workload};
+use super::{
+    Answer, Doubt, Paste, Program, caller, clues, from_error, implied, trouble, wiring, workload,
+};
 use crate::iam::causes::{Cause, Fault};
 use crate::iam::eval::{Decision, Layer};
 use crate::iam::policy::{Arn, Truth, same_text};
 use crate::input::errors::{Denial, mentions};
 use crate::project::Installation;
+use crate::project::Subject;
 use crate::project::wiring::JOIN_THE_CLUSTER;
-use crate::project::{Setup, Subject};
 use crate::simulate::{CheckResult, Simulation, Verdict};
 use crate::text::{Error, Errors, distinct, hole, words};
 use crate::workload::{Actor, Deployment, Operation, RunsAs, Symptom, Version};
@@ -113,42 +115,27 @@ fn explain(
             explain_as(subject.clone(), program, symptom, setting, repository.as_deref(), is_shared)
         };
         let mut answer = under(None)?;
-        let defaults = overruled_defaults(program, &subject);
-        for (hinted, default) in &defaults {
+        for (hinted, default) in &implied::overruled_defaults(program, &subject) {
             let mut other = under(Some(default))?;
-            if denies(&other) > denies(&answer) {
-                other.leads.insert(0, format!(
-                    "likely cause: these policies are written for `{0}={hinted}`, and do not do for the default, `{1}`; if the cluster has `{hinted}`, pass `--set {0}={hinted}`",
-                    default.0, default.1
-                ));
-                answer = other;
+            let known = denied_actions(&answer);
+            if denied_actions(&other).iter().all(|action| known.contains(action)) {
+                continue;
             }
+            let (name, usual) = default;
+            other.leads = vec![format!(
+                "look at `{name}` first: these policies are written for `{name}={hinted}`, and with the default, `{usual}`, they cause this. If it is `{hinted}`, pass `--set {name}={hinted}`"
+            )];
+            other.simulation.absorb(answer.simulation);
+            answer = other;
         }
         all.merge(with_other_causes(answer, symptom));
     }
     Ok(all)
 }
 
-fn denies(answer: &Answer) -> usize {
-    answer.simulation.results.iter().filter(|result| result.decision.is_deny()).count()
-}
-
-/// Each value that only the policies suggest, with the default that it replaces. Where something
-/// is known to be broken, they cannot vouch for it.
-fn overruled_defaults(program: &Program, subject: &Subject<'_>) -> Vec<(String, Assignment)> {
-    let workload = &program.selection.workload;
-    let stated = subject.facts(workload).flat_map(|facts| &facts.settings).map(|(name, _)| name);
-    let known: Vec<_> = stated.chain(program.setup.settings.iter().map(|(name, _)| name)).collect();
-    let names = |action: &str| subject.policies.iter().any(|named| named.policy.spells_out(action));
-    let defaults =
-        workload.plan(&Deployment::default()).map(|plan| plan.defaults).unwrap_or_default();
-    let hinted =
-        workload.settings_named_by(names).into_iter().filter(|(name, _)| !known.contains(&name));
-    let overruled = hinted.filter_map(|(name, value)| {
-        let default = defaults.iter().find(|(own, default)| *own == name && *default != value)?;
-        Some((value, default.clone()))
-    });
-    overruled.collect()
+fn denied_actions(answer: &Answer) -> Vec<&str> {
+    let denied = answer.simulation.results.iter().filter(|result| result.decision.is_deny());
+    denied.map(|result| result.request.action.as_str()).collect()
 }
 
 fn explain_as(
@@ -171,7 +158,7 @@ fn explain_as(
         ));
         return Ok(Answer { simulation, ..Answer::default() });
     }
-    let mut setup = with_implied_settings(program, symptom, &subject);
+    let mut setup = implied::setup(program, symptom, &subject);
     setup.settings.extend(setting.cloned());
     let mut leads = Vec::new();
     let (setup, place) =
@@ -219,20 +206,6 @@ fn with_other_causes(mut answer: Answer, symptom: &Symptom) -> Answer {
     answer
 }
 
-/// A symptom shows that a setting is in use, but what the user or the inputs say of it comes first.
-fn with_implied_settings(program: &Program, symptom: &Symptom, subject: &Subject<'_>) -> Setup {
-    let workload = &program.selection.workload;
-    let hinted = workload.infer(&subject.documents()).settings;
-    let facts = subject.inventory.cluster.workloads.iter().flat_map(|facts| &facts.settings);
-    let known: Vec<_> =
-        facts.map(|(name, _)| name).chain(hinted.iter().map(|(name, _)| name)).collect();
-    let mut setup = program.setup.clone();
-    let implied =
-        symptom.implied_settings(workload).into_iter().filter(|(name, _)| !known.contains(&name));
-    setup.settings.splice(..0, implied);
-    setup
-}
-
 fn run(
     candidates: &Candidates<'_>,
     symptom: &Symptom,
@@ -271,7 +244,7 @@ fn run(
         ));
     }
     if results.iter().all(|result| result.decision == Decision::Allow) {
-        note_other_settings(candidates, symptom, version, simulation)?;
+        implied::note_other_settings(candidates, symptom, version, simulation)?;
     }
     simulation.results.extend(results);
     Ok(())
@@ -301,15 +274,6 @@ fn on_repository(all: Vec<Candidate>, repository: &str) -> Vec<Candidate> {
     kept
 }
 
-/// A check that AWS may not make counts only if the symptom has no other.
-fn possible(symptom: &Symptom, mut all: Vec<Candidate>) -> Vec<Candidate> {
-    all.retain(|candidate| symptom.could_come_from(&candidate.check));
-    if all.iter().any(|candidate| candidate.check.uncertain.is_none()) {
-        all.retain(|candidate| candidate.check.uncertain.is_none());
-    }
-    all
-}
-
 /// Nothing shows a deny here, so policies that were not given are not taken to be empty.
 fn without_policies(result: &mut CheckResult) {
     if result.decision == Decision::ImplicitDeny
@@ -322,25 +286,4 @@ fn without_policies(result: &mut CheckResult) {
         result.causes = vec![Cause { help: Some(help.to_owned()), ..cause }];
         result.decision = Decision::Unknown;
     }
-}
-
-/// A symptom is too weak to show that a setting is in use, so those that would deny are only named.
-fn note_other_settings(
-    candidates: &Candidates<'_>,
-    symptom: &Symptom,
-    version: Option<Version>,
-    simulation: &mut Simulation,
-) -> Result<(), Error> {
-    for setting in candidates.open_settings().iter().filter(|(_, value)| !hole::any_in(value)) {
-        let possible = possible(symptom, candidates.all(version, Some(setting))?);
-        let denied = possible.iter().filter(|candidate| candidates.denies(candidate));
-        let actions = distinct(denied.map(|candidate| &candidate.check.request.action));
-        if !actions.is_empty() {
-            let actions = words::quoted_some(actions, 4, "and");
-            simulation
-                .remarks
-                .note(format!("with {} they would deny {actions}", candidates::flag(setting)));
-        }
-    }
-    Ok(())
 }
