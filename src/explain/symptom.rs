@@ -14,7 +14,7 @@ use crate::project::Subject;
 use crate::project::wiring::JOIN_THE_CLUSTER;
 use crate::simulate::{CheckResult, Simulation, Verdict};
 use crate::text::{Error, Errors, distinct, hole, words};
-use crate::workload::{Actor, Deployment, Operation, RunsAs, Symptom, Version};
+use crate::workload::{Actor, Operation, RunsAs, Symptom, Version};
 
 /// The operation by which a node joins its cluster.
 const JOIN: &str = "join";
