@@ -1,12 +1,11 @@
 //! The role that EKS itself runs as, and the roles of Auto Mode's nodes.
 
-use super::role::as_roles;
 use super::subject::documents;
 use super::{Setup, Subject, binding, unread_modules};
 use crate::input::inventory::{
     AUTO_MODE, AccessKind, EksCluster, Identity, Inventory, NODE_ROLE, NamedPolicy,
 };
-use crate::text::{Gap, Located};
+use crate::text::{Flag, Gap, Located};
 use crate::workload::Workload;
 
 /// EKS Auto Mode's nodes have only this, since AWS does the rest for them.
@@ -43,7 +42,11 @@ pub fn subjects<'a>(
         roles.extend(inventory.roles().filter(|role| is_control_plane(inventory, role)));
     }
     if !roles.is_empty() {
-        return as_roles(inventory, &roles, "is the cluster's");
+        let subject = |role: &Identity| {
+            let claim = format!("the role `{}` is the cluster's", role.label());
+            Subject::of_identity(inventory, role).because(Flag::Role.overrides(claim))
+        };
+        return roles.into_iter().map(subject).collect();
     }
     let mut clusters = inventory.cluster.eks.iter();
     let elsewhere =

@@ -261,11 +261,7 @@ fn listed(setup: &Setup, roles: &[&Identity]) -> String {
     lines.chain(rest).collect::<Vec<_>>().join("\n")
 }
 
-pub(super) fn as_roles<'a>(
-    inventory: &'a Inventory,
-    roles: &[&Identity],
-    why: &str,
-) -> Vec<Subject<'a>> {
+fn as_roles<'a>(inventory: &'a Inventory, roles: &[&Identity], why: &str) -> Vec<Subject<'a>> {
     let subject = |role: &&Identity| {
         let claim = format!("the role `{}` {why}", role.label());
         Subject::of_identity(inventory, role).because(Flag::Role.overrides(claim))

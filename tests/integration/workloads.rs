@@ -133,7 +133,8 @@ fn wrong_names_versions_and_settings_are_refused() {
 
 fn documented_workload() -> String {
     let page = std::fs::read_to_string(crate::common::root().join("docs/workloads.md")).unwrap();
-    page.split("```").find_map(|block| block.strip_prefix("toml\n")).unwrap().to_owned()
+    let mut blocks = page.split("```").filter_map(|block| block.strip_prefix("toml\n"));
+    blocks.find(|block| block.starts_with("version = 1")).unwrap().to_owned()
 }
 
 #[test]

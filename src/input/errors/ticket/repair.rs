@@ -54,7 +54,7 @@ fn with_asterisks(pattern: &str) -> String {
     let Some(arn) = Arn::parse(pattern).filter(|arn| arn.service != "s3") else {
         return format!("{pattern}{end}");
     };
-    let or_any = |field| if field == "" { "*" } else { field };
+    let or_any = |field| if str::is_empty(field) { "*" } else { field };
     let region = if arn.service == "iam" { arn.region } else { or_any(arn.region) };
     let resource = arn.resource.replace("//", "/*/").replace("//", "/*/");
     format!(

@@ -35,7 +35,8 @@ pub(super) fn read(file: &Arc<SourceFile>, start: usize) -> Option<Found> {
     if key == "Name" {
         return described_account(file, start);
     }
-    if !FIRST_KEYS.contains(&key) && !(key == "Version" && first.contains("2012-10-17")) {
+    let is_policy = key == "Version" && first.contains("2012-10-17");
+    if !FIRST_KEYS.contains(&key) && !is_policy {
         return None;
     }
     let (mut keys, mut ends) = (vec![key], vec![start + first.len()]);
@@ -45,7 +46,8 @@ pub(super) fn read(file: &Arc<SourceFile>, start: usize) -> Option<Found> {
         if text.starts_with("```") {
             break;
         }
-        if !is_inside && !(text.starts_with("- ") && indent_of(line) == indent) {
+        let is_item = text.starts_with("- ") && indent_of(line) == indent;
+        if !is_inside && !is_item {
             let is_own =
                 |key: &&str| key.starts_with(char::is_lowercase) || CAPITAL_KEYS.contains(key);
             match key_of(line).filter(is_own) {
