@@ -19,18 +19,23 @@ pub fn check(environment: &Environment) -> Vec<Finding> {
     let (Some(configured), Ok(_)) = (&environment.configured, environment.setup()) else {
         return Vec::new();
     };
+    let mut graphs = unreachable::Graphs::new();
     let findings = configured.expectations.iter().flat_map(|expectation| {
         let failed = |errors| {
             not_run::findings(environment, &errors, &expectation.span, &expectation.subject)
         };
-        test(expectation, environment).map_or_else(failed, Vec::from_iter)
+        test(expectation, environment, &mut graphs).map_or_else(failed, Vec::from_iter)
     });
     findings.collect()
 }
 
-fn test(expectation: &Expectation, environment: &Environment) -> Result<Option<Finding>, Errors> {
+fn test<'a>(
+    expectation: &'a Expectation,
+    environment: &'a Environment,
+    graphs: &mut unreachable::Graphs<'a>,
+) -> Result<Option<Finding>, Errors> {
     if let Some(by_path) = &expectation.by_path {
-        let finding = unreachable::test(expectation, by_path, environment)?;
+        let finding = unreachable::test(expectation, by_path, environment, graphs)?;
         return Ok(finding.map(|finding| expected_at(finding, expectation)));
     }
     let Expectation { can, action, resource, .. } = expectation;

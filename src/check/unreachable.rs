@@ -1,5 +1,7 @@
 //! Runs "this principal cannot reach that, by any path" as a test.
 
+use std::collections::hash_map::{Entry, HashMap};
+
 use super::rules::unmet_expectation;
 use super::{Finding, denies};
 use crate::iam::eval::{Context, KeyValue};
@@ -9,10 +11,14 @@ use crate::project::Environment;
 use crate::reach::{Goal, Graph, Principal, PrincipalKind};
 use crate::text::{Error, Errors, Located, Severity, words};
 
-pub fn test(
-    expectation: &Expectation,
+/// The graphs of one environment, by the context that they were built for.
+pub type Graphs<'a> = HashMap<&'a [(String, Vec<String>)], Graph<'a>>;
+
+pub fn test<'a>(
+    expectation: &'a Expectation,
     by_path: &PathExpectation,
-    environment: &Environment,
+    environment: &'a Environment,
+    graphs: &mut Graphs<'a>,
 ) -> Result<Option<Finding>, Errors> {
     let goal = match by_path.is_admin {
         true => Goal::Admin,
@@ -22,11 +28,16 @@ pub fn test(
     for (key, values) in &expectation.context {
         context.set(key, KeyValue::Present(values.clone()));
     }
-    let mut graph = Graph::new(std::slice::from_ref(environment), &context)?;
+    let graph = match graphs.entry(&expectation.context) {
+        Entry::Occupied(known) => known.into_mut(),
+        Entry::Vacant(free) => {
+            free.insert(Graph::new(std::slice::from_ref(environment), &context)?)
+        }
+    };
     let principals = graph.who_can(&goal).principals;
     let found = match &by_path.service_account {
         Some(name) => {
-            refuse_unknown(name, &graph)?;
+            refuse_unknown(name, graph)?;
             principals.iter().find(|each| {
                 each.party.kind == Some(PrincipalKind::ServiceAccount)
                     && may_be(&name.value, &each.party.name)
@@ -45,6 +56,12 @@ pub fn test(
             principals.iter().find(|each| each.is(own))
         }
     };
+    if found.is_none() && graph.is_cut() {
+        let message = "no path was found, but the search stopped at its limit";
+        let mut finding = Finding::new(&unmet_expectation::RULE, message);
+        finding.demote(Severity::Warning).undecided = true;
+        return Ok(Some(finding));
+    }
     Ok(found.map(|principal| unmet(principal, &goal)))
 }
 

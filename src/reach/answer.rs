@@ -90,6 +90,7 @@ pub struct Narrator<'n, 'a> {
 impl Graph<'_> {
     pub fn who_can(&mut self, goal: &Goal) -> Answer {
         self.add_edits();
+        self.memory.pairs.set(0);
         let (reach, ends) = self.reach(goal, &Bounds::ALL);
         let mut narrator = Narrator::new(self, &reach, &ends);
         let mut principals: Vec<_> =
@@ -161,7 +162,7 @@ impl Graph<'_> {
             let is_guarded = !(setup.layers.scp.is_empty() && setup.layers.rcp.is_empty());
             if !inventory.organization_policies.is_empty() && !is_guarded {
                 all.push(
-                    Flag::Scp.overrides("the organization policies in the inputs do not apply"),
+                    Flag::Scp.overrides("of the organization policies in the inputs, only SCPs that are attached to an account or above it apply"),
                 );
             }
         }
@@ -171,7 +172,8 @@ impl Graph<'_> {
         if loose > 0 {
             let policies = words::count(loose, "policy");
             all.push(
-                format!("nobody holds the {policies} that the inputs attach to nobody").into(),
+                format!("what is attached to nobody in the inputs ({policies}) is held by nobody")
+                    .into(),
             );
         }
         let undefined =

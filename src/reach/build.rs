@@ -8,7 +8,7 @@ use super::graph::{Graph, Guarded};
 use super::node::{Actor, Id, Named, PrincipalKind, may_allow};
 use super::trust::open_caller;
 use crate::iam::eval::{Caller, Context, Evaluation, Layers, Request};
-use crate::iam::policy::Kind;
+use crate::iam::policy::{Arn, Kind, Policy};
 use crate::input::inventory::{Identity, IdentityKind, NamedPolicy, Reference};
 use crate::project::Environment;
 use crate::project::subject::documents;
@@ -29,11 +29,23 @@ impl<'a> Graph<'a> {
             has_edits: false,
             memory: Default::default(),
         };
+        let mut scopes = Vec::new();
         for (number, environment) in environments.iter().enumerate() {
-            let first = graph.places.list.len();
-            let places = graph.places.add(number, environment, environment.setup()?);
+            scopes.push((
+                graph.places.list.len(),
+                graph.places.add(number, environment, environment.setup()?),
+            ));
+        }
+        let mut scps = HashMap::new();
+        for (environment, (first, places)) in environments.iter().zip(scopes) {
             for identity in &environment.inventory.identities {
-                graph.add_identity(identity, *places.get(&*identity.scope).unwrap_or(&first));
+                let account = Arn::parse(&identity.arn).map_or("", |arn| arn.account);
+                let attached = scps.entry(account).or_insert_with(|| graph.attached_scps(account));
+                graph.add_identity(
+                    identity,
+                    *places.get(&*identity.scope).unwrap_or(&first),
+                    attached.as_ref(),
+                );
             }
             let versions = environment.inventory.runtime.versions.iter();
             graph.directory.versions.extend(versions.map(|(arn, others)| (&**arn, &**others)));
@@ -51,7 +63,12 @@ impl<'a> Graph<'a> {
         Ok(graph)
     }
 
-    fn add_identity(&mut self, identity: &'a Identity, place: usize) {
+    fn add_identity(
+        &mut self,
+        identity: &'a Identity,
+        place: usize,
+        attached: Option<&Vec<Arc<Policy>>>,
+    ) {
         let kind = match identity.kind {
             IdentityKind::Role => PrincipalKind::Role,
             IdentityKind::User => PrincipalKind::User,
@@ -67,11 +84,14 @@ impl<'a> Graph<'a> {
         }
         let takes_session_tags =
             identity.trust.iter().any(|trust| may_allow(&trust.policy, "sts:tagsession"));
-        let layers = Layers {
+        let mut layers = Layers {
             identity: documents(&identity.policies),
             boundary: documents(identity.boundary.as_slice()),
             ..self.places[place].setup.layers.clone()
         };
+        if layers.scp.is_empty() {
+            layers.scp.extend(attached.cloned());
+        }
         let open = || open_caller(&identity.arn, &self.places[place].account);
         self.nodes[id].actor = Some(Actor {
             identity: Some(identity),

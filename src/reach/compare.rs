@@ -1,19 +1,17 @@
 //! The paths that one graph has and another lacks. Only what a change touches is searched.
 
 use std::collections::{HashMap, HashSet};
-use std::hash::{Hash, Hasher};
 
 use indexmap::IndexSet;
-use rustc_hash::FxHasher;
 
 use super::answer::{Narrator, Party, Principal};
 use super::goal::Goal;
 use super::graph::Graph;
+use super::marks::Marked;
 use super::node::{Form, Id, PrincipalKind};
 use super::search::{Bounds, Reach};
 use super::ways::Tried;
-use crate::iam::policy::Policy;
-use crate::input::inventory::{Identity, NamedPolicy};
+use crate::input::inventory::Identity;
 use crate::text::limits;
 
 /// How the old side's principals are known on the new one.
@@ -50,14 +48,13 @@ struct Sides<'s, 'a, 'b> {
 
 pub fn new_paths(old: &mut Graph<'_>, new: &mut Graph<'_>, same: &Counterparts<'_>) -> NewPaths {
     let before = counterparts(old, new, same);
-    let (old_marks, new_marks) = (marks(old), marks(new));
-    let changed = |part: usize| -> HashSet<Id> {
-        let differs = |id: &Id| {
-            before.get(id).is_none_or(|was| old_marks[*was][part] != new_marks[*id][part])
-        };
-        (0..new_marks.len()).filter(|&id| new.nodes[id].base == id).filter(differs).collect()
+    let (old_marks, new_marks) = (Marked::new(old), Marked::new(new));
+    let changed = |is_same: &dyn Fn(Id, Id) -> bool| -> HashSet<Id> {
+        let principals = (0..new.nodes.len()).filter(|&id| new.nodes[id].base == id);
+        principals.filter(|&id| before.get(&id).is_none_or(|&was| !is_same(id, was))).collect()
     };
-    let (sources, targets) = (changed(0), changed(1));
+    let sources = changed(&|id, was| new_marks.acts_as(id, &old_marks, was));
+    let targets = changed(&|id, was| new_marks.marks[id].target == old_marks.marks[was].target);
     if sources.is_empty() && targets.is_empty() {
         return NewPaths::default();
     }
@@ -75,17 +72,17 @@ pub fn new_paths(old: &mut Graph<'_>, new: &mut Graph<'_>, same: &Counterparts<'
     let gainers = sides.gainers(&old_reach, &reach).into_iter().filter_map(|id| narrator.tell(id));
     found.paths.extend(gainers.map(|principal| NewPath { target: None, principal }));
     let affected = sides.affected(&sources, &targets);
-    let mut shown = 0;
-    for (examined, &target) in affected.iter().enumerate() {
-        if shown == limits::NEW_PATH_TARGETS || examined == 10 * limits::NEW_PATH_TARGETS {
+    let (mut shown, mut visited) = (0, 0);
+    for target in affected {
+        if shown == limits::NEW_PATH_TARGETS || visited > limits::NEW_PATH_VISITS {
             found.is_cut = true;
             break;
         }
-        let paths = sides.paths_to(target);
+        let paths = sides.paths_to(target, &mut visited);
         shown += usize::from(!paths.is_empty());
         found.paths.extend(paths);
     }
-    found.is_cut |= old.is_over_limit() || new.is_over_limit();
+    found.is_cut |= old.is_cut() || new.is_cut();
     found
 }
 
@@ -171,7 +168,7 @@ impl Sides<'_, '_, '_> {
         })
     }
 
-    fn paths_to(&self, target: Id) -> Vec<NewPath> {
+    fn paths_to(&self, target: Id, visited: &mut usize) -> Vec<NewPath> {
         let search = |graph: &Graph<'_>, id, skips: &dyn Fn(Id) -> bool| {
             let ends = graph.with_sessions(id).into_iter().map(|end| (end, true));
             graph.search(ends, &Bounds { takes_guesses: false, skips })
@@ -180,6 +177,7 @@ impl Sides<'_, '_, '_> {
         let now = search(self.new, target, &|id| self.was(id).is_some_and(is_old_news));
         let then =
             self.was(target).map(|was| search(self.old, was, &is_old_news)).unwrap_or_default();
+        *visited += now.0.len() + then.0.len();
         let mut gainers = self.gainers(&then, &now);
         // The change that adds both ends of a path is told as what it adds.
         gainers.retain(|&id| self.was(id).is_some() || self.was(target).is_some());
@@ -263,50 +261,4 @@ fn counterparts(old: &Graph<'_>, new: &Graph<'_>, same: &Counterparts<'_>) -> Ha
         before.extend(namesakes.min_by_key(unlikeness).map(|&other| (id, other)));
     }
     before
-}
-
-/// For each principal, a hash of all that decides what it can do, and one of all that decides who can become it.
-fn marks(graph: &Graph<'_>) -> Vec<[u64; 2]> {
-    let mut known = HashMap::<*const Policy, u64>::new();
-    let mut mark = |policy: &Policy| {
-        *known.entry(policy).or_insert_with(|| {
-            let mut hasher = FxHasher::default();
-            policy.tree.to_json().to_string().hash(&mut hasher);
-            hasher.finish()
-        })
-    };
-    let mut hashers: Vec<_> =
-        graph.nodes.iter().map(|_| [FxHasher::default(), FxHasher::default()]).collect();
-    for node in &graph.nodes {
-        let [source, target] = &mut hashers[node.base];
-        for link in &node.links {
-            (&graph.nodes[link.from].name, link.is_sure()).hash(target);
-        }
-        if let Some(entrance) = &node.entrance {
-            (&entrance.cluster_arn, entrance.is_closed, entrance.members.len()).hash(target);
-        }
-        for compute in &node.compute {
-            (&compute.arn, &compute.tags).hash(target);
-        }
-        (node.has_profile).hash(target);
-        (node.has_pod).hash(source);
-        let Some(actor) = &node.actor else { continue };
-        actor.layers.policies().for_each(|policy| mark(policy).hash(source));
-        (actor.layers.boundary.len(), actor.passes_tags, &actor.caller.arn).hash(source);
-        let Some(Identity { arn, tags, groups, trust, boundary, .. }) = actor.identity else {
-            continue;
-        };
-        (tags, groups).hash(source);
-        let arn_of = |named: &NamedPolicy| named.arn.clone();
-        (arn, tags, boundary.as_ref().map(arn_of)).hash(target);
-        trust.iter().for_each(|trust| mark(&trust.policy).hash(target));
-        graph.places[node.place]
-            .setup
-            .layers
-            .rcp
-            .iter()
-            .flatten()
-            .for_each(|rcp| mark(rcp).hash(target));
-    }
-    hashers.into_iter().map(|both| both.map(|hasher| hasher.finish())).collect()
 }

@@ -10,6 +10,7 @@ use super::links::is_managed_by_aws;
 use super::names::{Setting, wording};
 use super::node::{Actor, Form, Id, Link, Proof, Step, best, has_deny};
 use super::search::{Bounds, Reach};
+use super::ways::Tried;
 use crate::iam::eval::{Caller, Context, KeyValue};
 use crate::iam::policy::Truth;
 use crate::input::inventory::NamedPolicy;
@@ -131,10 +132,10 @@ impl<'a> Graph<'a> {
     fn edit_others(&mut self, mut editors: BTreeSet<Id>) {
         let mut settled = self.those_with_everything();
         editors.retain(|editor| !settled.contains(editor));
-        let mut to_editors = BTreeMap::new();
+        let (mut to_editors, mut tried) = (BTreeMap::new(), Tried::default());
         let mut editors_of = BTreeMap::<Id, Vec<Id>>::new();
         for &editor in &editors {
-            let Some(reach) = self.ways_to(&[editor], &settled) else { return };
+            let Some(reach) = self.ways_to(&[editor], &settled, &mut tried) else { return };
             reach.0.keys().for_each(|&origin| editors_of.entry(origin).or_default().push(editor));
             to_editors.insert(editor, reach);
         }
@@ -143,7 +144,8 @@ impl<'a> Graph<'a> {
             if settled.contains(&target) || !self.may_be_edited(target, &editors) {
                 continue;
             }
-            let Some(to_target) = self.ways_to(&self.with_sessions(target), &settled) else {
+            let Some(to_target) = self.ways_to(&self.with_sessions(target), &settled, &mut tried)
+            else {
                 return;
             };
             for &origin in to_target.0.keys() {
@@ -200,17 +202,18 @@ impl<'a> Graph<'a> {
     pub(super) fn may_search_more(&self) -> bool {
         let is_within = self.memory.pairs.get() <= limits::PATH_PAIRS / 2;
         if !is_within {
+            self.memory.lacks_edits.set(true);
             self.assume("the search for edits that one principal makes for another passed its limit, so such paths may be missing");
         }
         is_within
     }
 
-    fn ways_to(&self, ends: &[Id], settled: &HashSet<Id>) -> Option<Reach> {
+    fn ways_to(&self, ends: &[Id], settled: &HashSet<Id>, tried: &mut Tried) -> Option<Reach> {
         if !self.may_search_more() {
             return None;
         }
         let bounds = Bounds { takes_guesses: false, skips: &|id| settled.contains(&id) };
-        Some(self.search(ends.iter().map(|&end| (end, true)), &bounds))
+        Some(self.search_after(ends.iter().map(|&end| (end, true)), &bounds, tried))
     }
 
     /// Whether the indexes name one of `editors` for some part of the identity.

@@ -48,6 +48,8 @@ pub struct Memory {
     pub calls: RefCell<HashMap<(Id, usize), Option<Proof>>>,
     pub administrators: RefCell<HashMap<Id, Option<Proof>>>,
     pub pairs: Cell<usize>,
+    /// The search for edits stopped at its limit.
+    pub lacks_edits: Cell<bool>,
     pub assumptions: RefCell<IndexSet<Assumption>>,
 }
 
@@ -102,6 +104,11 @@ impl<'a> Graph<'a> {
 
     pub(super) fn is_over_limit(&self) -> bool {
         self.memory.pairs.get() > limits::PATH_PAIRS
+    }
+
+    /// Whether a limit may have hidden a path.
+    pub fn is_cut(&self) -> bool {
+        self.is_over_limit() || self.memory.lacks_edits.get()
     }
 
     /// Whether a node is deployed beside what lies in `place` and `account`. Known accounts are

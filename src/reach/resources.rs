@@ -98,6 +98,11 @@ impl<'q, 'a> Question<'q, 'a> {
             named: &each.named,
             role: None,
         });
+        let service = Glob::new(&action.split(':').next().unwrap_or_default().to_ascii_lowercase());
+        let is_of_service = |site: &Site<'_>| {
+            let arn = site.resource.and_then(Arn::parse);
+            arn.is_none_or(|arn| service.matches(arn.service) != Truth::No)
+        };
         let is_for_roles = action.to_ascii_lowercase().starts_with("sts:");
         let roles = graph.nodes.iter().filter(|_| is_for_roles).filter_map(|node| {
             let role = node.identity()?;
@@ -110,7 +115,11 @@ impl<'q, 'a> Question<'q, 'a> {
                 role: Some(role),
             })
         });
-        let sites: Vec<_> = guarded.chain(roles).filter(|site| site.may_meet(resource)).collect();
+        let sites: Vec<_> = guarded
+            .filter(is_of_service)
+            .chain(roles)
+            .filter(|site| site.may_meet(resource))
+            .collect();
         let (mut by_arn, mut open) = (HashMap::<_, Vec<_>>::new(), Vec::new());
         for (position, site) in sites.iter().enumerate() {
             by_arn.entry(site.resource.unwrap_or_default()).or_default().push(position);

@@ -1,6 +1,6 @@
 //! The search, backwards from some nodes. Sure paths are found first, and each kind shortest first.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, HashMap};
 
 use indexmap::IndexMap;
 
@@ -40,44 +40,80 @@ impl Graph<'_> {
         ends: impl IntoIterator<Item = (Id, bool)>,
         bounds: &Bounds<'_>,
     ) -> Reach {
-        let (mut reached, mut possible) = (IndexMap::new(), IndexMap::new());
+        self.search_after(ends, bounds, &mut Tried::default())
+    }
+
+    /// Leaves out the holders that were in doubt too often in earlier searches.
+    pub(super) fn search_after(
+        &self,
+        ends: impl IntoIterator<Item = (Id, bool)>,
+        bounds: &Bounds<'_>,
+        tried: &mut Tried,
+    ) -> Reach {
+        tried.start_again();
+        let (mut reached, mut possible) = (IndexMap::new(), Possible::default());
         for (end, is_sure) in ends {
-            let list = if is_sure { &mut reached } else { &mut possible };
-            list.insert(end, Reached { next: None, end, steps: 0, is_sure });
-        }
-        let (mut queue, mut tried) =
-            (VecDeque::from_iter(reached.keys().copied()), Tried::default());
-        for takes_doubts in [false, true] {
-            while let Some(target) = queue.pop_front() {
-                let wanted = |id| !reached.contains_key(&id) && !(bounds.skips)(id);
-                let mut links = self.links_into(target, &wanted, &mut tried, bounds.takes_guesses);
-                links.sort_by_key(|link| (!link.is_sure(), link.is_guess));
-                let Reached { end, steps, is_sure, .. } = reached[&target];
-                for link in links {
-                    let (from, is_sure) = (link.from, is_sure && link.is_sure());
-                    let steps = steps + link.steps.len();
-                    let way = Reached { next: Some((link, target)), end, steps, is_sure };
-                    if !is_sure && !takes_doubts {
-                        let known = possible.entry(from).or_insert_with(|| way.clone());
-                        if way.steps < known.steps
-                            && way.next.as_ref().is_some_and(|(link, _)| !link.is_guess)
-                        {
-                            *known = way;
-                        }
-                    } else if !reached.contains_key(&from) {
-                        reached.insert(from, way);
-                        queue.push_back(from);
-                    }
-                }
+            let way = Reached { next: None, end, steps: 0, is_sure };
+            match is_sure {
+                true => _ = reached.insert(end, way),
+                false => possible.offer(end, way),
             }
-            for (id, way) in possible.drain(..) {
-                if !reached.contains_key(&id) {
-                    reached.insert(id, way);
-                    queue.push_back(id);
+        }
+        // Those that are reached and not yet searched from lie at the end of the map.
+        for done in 0.. {
+            if done == reached.len() {
+                let Some((id, way)) = possible.shortest(&reached) else { break };
+                reached.insert(id, way);
+            }
+            let Some((&target, &Reached { end, steps, is_sure, .. })) = reached.get_index(done)
+            else {
+                break;
+            };
+            let wanted = |id| {
+                !reached.contains_key(&id)
+                    && !(bounds.skips)(id)
+                    && (is_sure || possible.could_improve(id, steps + 1))
+            };
+            for link in self.links_into(target, &wanted, tried, bounds.takes_guesses) {
+                let (from, steps, is_sure) =
+                    (link.from, steps + link.steps.len(), is_sure && link.is_sure());
+                let way = Reached { next: Some((link, target)), end, steps, is_sure };
+                match is_sure {
+                    true => _ = reached.entry(from).or_insert(way),
+                    false => possible.offer(from, way),
                 }
             }
         }
         Reach(reached)
+    }
+}
+
+/// The best path so far of each node that has no sure one.
+#[derive(Default)]
+struct Possible {
+    ways: HashMap<Id, Reached>,
+    by_length: BTreeSet<(usize, Id)>,
+}
+
+impl Possible {
+    /// Of two that are equally long, one that rests on no guess is better.
+    fn offer(&mut self, id: Id, way: Reached) {
+        let rank =
+            |way: &Reached| (way.steps, way.next.as_ref().is_some_and(|(link, _)| link.is_guess));
+        if self.ways.get(&id).is_none_or(|known| rank(&way) < rank(known)) {
+            self.by_length.insert((way.steps, id));
+            self.ways.insert(id, way);
+        }
+    }
+
+    fn could_improve(&self, id: Id, steps: usize) -> bool {
+        self.ways.get(&id).is_none_or(|known| steps < known.steps)
+    }
+
+    fn shortest(&mut self, reached: &IndexMap<Id, Reached>) -> Option<(Id, Reached)> {
+        let mut ids = std::iter::from_fn(|| self.by_length.pop_first()).map(|(_, id)| id);
+        let id = ids.find(|id| !reached.contains_key(id))?;
+        self.ways.remove_entry(&id)
     }
 }
 

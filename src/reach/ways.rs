@@ -22,6 +22,13 @@ pub struct Tried {
     doubts: HashMap<(Gate, Id), usize>,
 }
 
+impl Tried {
+    /// For a search that wants other nodes.
+    pub fn start_again(&mut self) {
+        self.left.clear();
+    }
+}
+
 pub struct Ways<'w, 'a> {
     pub graph: &'w Graph<'a>,
     pub target: Id,

@@ -104,3 +104,6 @@ pub const PATH_HOPS: usize = 20;
 
 /// Roles and users for which `diff` lists who can newly become them.
 pub const NEW_PATH_TARGETS: usize = 20;
+
+/// Principals that those searches visit together.
+pub const NEW_PATH_VISITS: usize = 50_000;

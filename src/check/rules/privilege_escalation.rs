@@ -52,7 +52,10 @@ fn check(holder: &Holder<'_>, findings: &mut Findings<'_>) {
 /// Each with its grants. The most direct come first.
 fn paths<'a>(holder: &Holder<'a>) -> Vec<(Path, Vec<Granted<'a>>)> {
     let (mut open, own) = (Vec::new(), own_resources(holder));
-    for edge in edges::all() {
+    let mut policies = holder.layers.identity.iter();
+    let passes_roles =
+        policies.any(|policy| policy.statements_for("iam:passrole").next().is_some());
+    for edge in edges::all().iter().filter(|edge| passes_roles || edge.kind != EdgeKind::Pass) {
         let gives_any_policy = matches!(edge.kind, EdgeKind::Attach | EdgeKind::Put);
         let passes = (edge.kind == EdgeKind::Pass).then_some("run code as any role");
         if let Some(outcome) = edge.outcome.as_deref().or(passes)

@@ -3,6 +3,7 @@
 mod accounts;
 mod clusters;
 mod hubs;
+mod irsa;
 mod nodes;
 mod rights;
 

@@ -8,7 +8,7 @@ use crate::input::inventory::{BoundSubject, KubernetesRule, Reference, RoleBindi
 use crate::reach::edges::{self, Gives, Right};
 use crate::reach::graph::Graph;
 use crate::reach::node::{Id, Proof};
-use crate::text::{Span, hole};
+use crate::text::{Flag, Span, hole};
 
 /// Rules that a principal has, in one namespace or in all.
 struct Grant<'g> {
@@ -34,10 +34,10 @@ impl Graph<'_> {
             if cluster.mode.as_deref() == Some(ignoring) {
                 continue;
             }
-            let groups = member
-                .groups
-                .iter()
-                .filter(|group| !hole::any_in(group) || hole::whole(group).is_none());
+            if member.groups.iter().any(|group| hole::any_in(group)) {
+                self.assume(Flag::Var.overrides("a Kubernetes group whose name is not known has only the bindings that spell it alike"));
+            }
+            let groups = member.groups.iter();
             let hubs = groups.map(|group| match group.as_str() {
                 "system:masters" => Hub::Administrator,
                 _ => Hub::Group(group.clone()),
