@@ -44,6 +44,8 @@ struct Sides<'s, 'a, 'b> {
     before: HashMap<Id, Id>,
     /// The old side's administrators, each with the account that it is one of.
     administrators: HashMap<Id, Option<&'s str>>,
+    /// Who reaches an administrator on the new side.
+    now: &'s Reach,
 }
 
 pub fn new_paths(old: &mut Graph<'_>, new: &mut Graph<'_>, same: &Counterparts<'_>) -> NewPaths {
@@ -64,14 +66,20 @@ pub fn new_paths(old: &mut Graph<'_>, new: &mut Graph<'_>, same: &Counterparts<'
     let (old_reach, _) = old.reach(&Goal::Admin, &Bounds::NO_GUESSES);
     let sure = old_reach.0.iter().filter(|(id, way)| way.is_sure && old.nodes[**id].base == **id);
     let administrators = sure.map(|(id, way)| (*id, old.nodes[way.end].account())).collect();
-    let sides = Sides { old, new, before, administrators };
+    let (reach, ends) = new.reach(&Goal::Admin, &Bounds::NO_GUESSES);
+    let sides = Sides { old, new, before, administrators, now: &reach };
 
     let mut found = NewPaths::default();
-    let (reach, ends) = new.reach(&Goal::Admin, &Bounds::NO_GUESSES);
     let mut narrator = Narrator::new(new, &reach, &ends);
-    let gainers = sides.gainers(&old_reach, &reach).into_iter().filter_map(|id| narrator.tell(id));
+    let gainers = sides.gainers(&old_reach, &reach);
+    let entered = gainers.iter().filter_map(|&id| Some(reach.get(id)?.end));
+    let entered =
+        entered.filter(|&end| new.nodes[end].form != Form::Edited).map(|end| new.nodes[end].base);
+    let mut affected: IndexSet<_> =
+        entered.filter(|&end| new.nodes[end].identity().is_some()).collect();
+    let gainers = gainers.into_iter().filter_map(|id| narrator.tell(id));
     found.paths.extend(gainers.map(|principal| NewPath { target: None, principal }));
-    let affected = sides.affected(&sources, &targets);
+    affected.extend(sides.affected(&sources, &targets));
     let (mut shown, mut visited) = (0, 0);
     for target in affected {
         if shown == limits::NEW_PATH_TARGETS || visited > limits::NEW_PATH_VISITS {
@@ -97,6 +105,14 @@ impl Sides<'_, '_, '_> {
         let node = &self.new.nodes[target];
         let account = node.account().unwrap_or(&self.new.places[node.place].account);
         self.administrators.get(&self.old.nodes[old].base) == Some(&Some(account))
+    }
+
+    /// The administrator of the target's account that a node surely is or becomes. That says it all.
+    fn administrator_over(&self, id: Id, target: Id) -> Option<Id> {
+        let node = &self.new.nodes[target];
+        let account = node.account().unwrap_or(&self.new.places[node.place].account);
+        let end = &self.new.nodes[self.now.get(id).filter(|way| way.is_sure)?.end];
+        (end.account() == Some(account)).then_some(end.base)
     }
 
     /// The identities that a new link leads to, directly or through the cluster.
@@ -151,6 +167,7 @@ impl Sides<'_, '_, '_> {
             let wanted = |from: Id| {
                 (is_changed || sources.contains(&self.new.nodes[from].base))
                     && !self.was(from).is_some_and(|old| self.had_everything(old, target))
+                    && self.administrator_over(from, target).is_none()
             };
             let node = &self.new.nodes[target];
             let account = node.account().unwrap_or(&self.new.places[node.place].account);
@@ -179,6 +196,7 @@ impl Sides<'_, '_, '_> {
             self.was(target).map(|was| search(self.old, was, &is_old_news)).unwrap_or_default();
         *visited += now.0.len() + then.0.len();
         let mut gainers = self.gainers(&then, &now);
+        gainers.retain(|&id| self.administrator_over(id, target).is_none_or(|end| end == target));
         // The change that adds both ends of a path is told as what it adds.
         gainers.retain(|&id| self.was(id).is_some() || self.was(target).is_some());
         // A change to a trust policy names the outsiders that it lets in.
@@ -202,6 +220,14 @@ impl Sides<'_, '_, '_> {
                 Some(old) => {
                     let had = earlier.get(&old).and_then(|&form| then.get(form));
                     had.map(|way| way.is_sure) < Some(way.is_sure)
+                }
+                // Whether a role is known as a controller's says nothing of what it may do.
+                None if way
+                    .next
+                    .as_ref()
+                    .is_some_and(|(_, to)| self.new.nodes[*to].form == Form::Launcher) =>
+                {
+                    false
                 }
                 None => way.is_sure,
             }

@@ -10,8 +10,11 @@ use super::index::{Gate, Index};
 use super::names::Setting;
 use super::node::{Actor, Form, Id, Link, Node, Proof};
 use crate::iam::eval::KeyValue;
-use crate::iam::policy::{Truth, same_text};
+use crate::iam::policy::{Effect, Truth, same_text};
 use crate::text::{Gap, Span, hole, limits};
+
+/// How the keys start that describe a sign-in or a network.
+const OF_THE_CONNECTION: [&str; 3] = ["aws:multifactorauth", "aws:sourceip", "aws:sourcevpc"];
 
 /// What one search has learnt about the holders in each index.
 #[derive(Default)]
@@ -20,12 +23,15 @@ pub struct Tried {
     left: HashMap<(*const Index, usize), Vec<Id>>,
     /// How often a holder's way was possible but not sure.
     doubts: HashMap<(Gate, Id), usize>,
+    /// The holders whose way is possible, and can be no better to another target.
+    never_sure: HashSet<(Gate, Id)>,
 }
 
 impl Tried {
     /// For a search that wants other nodes.
     pub fn start_again(&mut self) {
         self.left.clear();
+        self.never_sure.clear();
     }
 }
 
@@ -57,15 +63,17 @@ impl<'a> Ways<'_, 'a> {
         attempt: Attempt<'_, 'a>,
     ) {
         let index = self.graph.index(gate, account);
-        let most = if matches!(gate, Gate::Unseen(_)) { 1 } else { limits::PATH_DOUBTS };
+
         let mut holders = Vec::new();
         for bucket in index.find(&object.arn, Some(&object.facts).filter(|_| object.tags_are_known))
         {
-            let Tried { left, doubts } = &mut *self.tried;
+            let Tried { left, doubts, never_sure } = &mut *self.tried;
             let left = left.entry((Rc::as_ptr(&index), bucket));
             let left = left.or_insert_with(|| index.buckets[bucket].clone());
             left.retain(|&id| {
-                (self.wanted)(id) && doubts.get(&(gate, id)).is_none_or(|&count| count < most)
+                (self.wanted)(id)
+                    && !never_sure.contains(&(gate, id))
+                    && doubts.get(&(gate, id)).is_none_or(|&count| count < limits::PATH_DOUBTS)
             });
             holders.extend_from_slice(left);
         }
@@ -74,6 +82,9 @@ impl<'a> Ways<'_, 'a> {
         for holder in holders {
             if self.try_one(holder, false, attempt) == Truth::Unknown {
                 *self.tried.doubts.entry((gate, holder)).or_default() += 1;
+                if self.graph.is_never_sure(holder, gate) {
+                    self.tried.never_sure.insert((gate, holder));
+                }
                 if let (Gate::Unseen(_), Some(link)) = (gate, self.found.last_mut()) {
                     link.is_guess = true;
                 }
@@ -168,6 +179,26 @@ impl Graph<'_> {
             }
         }
         index
+    }
+
+    /// Whether each of the holder's Allows turns on something that no target settles.
+    fn is_never_sure(&self, id: Id, gate: Gate) -> bool {
+        let action = match gate {
+            Gate::Unseen(_) => return true,
+            Gate::Anyone => return false,
+            Gate::Pass(_) => "iam:passrole".to_owned(),
+            Gate::Edge(edge) => edges::all()[edge].action().to_ascii_lowercase(),
+        };
+        let is_open = |key: &String| {
+            OF_THE_CONNECTION.iter().any(|start| key.starts_with(start))
+                && self.stated.get(key).is_none()
+        };
+        let policies = self.nodes[id].actor.iter().flat_map(|actor| &actor.layers.identity);
+        policies.flat_map(|policy| policy.statements_for(&action)).all(|(_, statement, _)| {
+            statement.effect == Some(Effect::Deny)
+                || statement.gap.is_some()
+                || statement.conditions.iter().any(|condition| is_open(&condition.lookup))
+        })
     }
 
     /// An ARN that stands for all that a gate leads to.

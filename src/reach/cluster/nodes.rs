@@ -5,7 +5,7 @@ use crate::input::inventory::{AccessKind, Inventory, NodeGroup, Reference, Workl
 use crate::project::recognised;
 use crate::reach::graph::{Graph, trust_of};
 use crate::reach::links::may_trust;
-use crate::reach::node::{Form, Id, Proof};
+use crate::reach::node::{Form, Id, Proof, may_allow};
 use crate::text::{Located, Span};
 use crate::workload;
 
@@ -74,7 +74,7 @@ impl Graph<'_> {
         }
         let mut held = inventory.roles().flat_map(|role| &role.policies);
         if !held
-            .any(|named| workload::launch_actions().any(|action| named.policy.spells_out(action)))
+            .any(|named| workload::launch_actions().any(|action| may_allow(&named.policy, action)))
         {
             return;
         }
