@@ -73,6 +73,7 @@ fn finding(failure: &Failure<'_>, run: &Run<'_>) -> Finding {
             .labels
             .extend(run.installation.subject.span().map(|span| (span.clone(), String::new())));
     }
+    finding.notes.extend(failure.also_stops());
     let symptom = failure.results.iter().find_map(|it| it.workload.as_ref()?.symptom.as_ref());
     finding.notes.extend(symptom.filter(|_| is_denied).map(|it| format!("in the cluster: {it}")));
     if failure.effect() == Some(Effect::Degraded) {
@@ -87,6 +88,15 @@ fn finding(failure: &Failure<'_>, run: &Run<'_>) -> Finding {
             "the version is not pinned, and another that may be installed gets by without this",
         );
     }
+    let is_add_on =
+        !run.is_configured && !workload::launches_nodes(&run.installation.workload.name);
+    if is_add_on
+        && is_denied
+        && failure.effect() == Some(Effect::Degraded)
+        && run.installation.subject.identity.is_none()
+    {
+        finding.demote(Severity::Note).note("the role may have other policies that allow this");
+    }
     if let Some(other) = sibling(failure, run) {
         finding.demote(Severity::Warning).note(format!(
             "`{}` names what is missing; if the role has both, list them as `policies` in `iamcheck.toml`",
@@ -98,11 +108,7 @@ fn finding(failure: &Failure<'_>, run: &Run<'_>) -> Finding {
 "the workload sends this tag only if you configure it to; if you do, give its manifests, or `tags` in `iamcheck.toml`");
     }
     // Nobody asked about an add-on, and its roles often have policies that are defined elsewhere.
-    if !is_denied
-        && problem.is_none()
-        && !run.is_configured
-        && !workload::launches_nodes(&run.installation.workload.name)
-    {
+    if !is_denied && problem.is_none() && is_add_on {
         finding.demote(Severity::Note);
     }
     finding.undecided = !is_denied;

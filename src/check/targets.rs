@@ -6,6 +6,7 @@ use std::sync::Arc;
 use crate::iam::eval::Layers;
 use crate::iam::policy::{Kind, Policy};
 use crate::input::inventory::{Identity, Inventory, NamedPolicy};
+use crate::input::naming;
 
 /// One policy that the user wrote.
 pub struct Document<'a> {
@@ -47,7 +48,7 @@ impl<'a> Document<'a> {
             .map(|(named, resource)| Self {
                 named,
                 policy: &named.policy,
-                kind: named.kind,
+                kind: if resource.is_none() { loose_kind(named) } else { named.kind },
                 resource,
                 partition,
             })
@@ -94,8 +95,24 @@ impl<'a> Holder<'a> {
 
 /// Only its name or its folder's tells a boundary that is attached elsewhere from a grant.
 fn is_named_as_limit(named: &NamedPolicy) -> bool {
-    let path = named.span.file().path().filter(|_| named.kind == Kind::Identity);
+    let names = names(named, named.kind == Kind::Identity);
+    names.iter().any(|name| name.contains("boundar") || name.contains("guardrail"))
+}
+
+/// A VPC endpoint's policy has the shape of a resource's, but grants nothing.
+fn loose_kind(named: &NamedPolicy) -> Kind {
+    let is_endpoint =
+        |name: &String| ["vpce", "endpointpolic"].iter().any(|word| name.contains(word));
+    if named.kind == Kind::Resource && names(named, true).iter().any(is_endpoint) {
+        return Kind::Endpoint;
+    }
+    named.kind
+}
+
+/// What a policy is called, in plain letters.
+fn names(named: &NamedPolicy, with_folder: bool) -> Vec<String> {
+    let path = named.span.file().path().filter(|_| with_folder);
     let folder = path.and_then(|path| path.parent()?.file_name()?.to_str());
     let names = [Some(named.name.as_str()), named.address.as_deref(), folder].into_iter().flatten();
-    names.map(str::to_lowercase).any(|name| name.contains("boundar") || name.contains("guardrail"))
+    names.map(naming::plain).collect()
 }

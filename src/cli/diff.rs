@@ -29,6 +29,9 @@ pub struct Args {
     /// How to print the result
     #[arg(long, value_enum, default_value_t, help_heading = "Output")]
     format: ReviewFormat,
+    /// List all that was not read and is taken not to have changed
+    #[arg(short, long, help_heading = "Output")]
+    verbose: bool,
     #[command(flatten)]
     pub inputs: InputArgs,
 }
@@ -52,9 +55,11 @@ pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
         comparison.narrow_to(role)?;
     }
     match args.format {
-        ReviewFormat::Text => console.print(&changes::text(&comparison)),
+        ReviewFormat::Text => console.print(&changes::text(&comparison, args.verbose)),
         ReviewFormat::Json => console.print_json(&changes::json::document(&comparison)),
-        ReviewFormat::Markdown => console.print(&changes::markdown::render(&comparison)),
+        ReviewFormat::Markdown => {
+            console.print(&changes::markdown::render(&comparison, args.verbose))
+        }
         ReviewFormat::Sarif => console.print_json(&changes::sarif(&comparison)),
         ReviewFormat::Github => console.print(&changes::github(&comparison)),
     }

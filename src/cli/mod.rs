@@ -113,7 +113,7 @@ struct OutputArgs {
     /// The output format
     #[arg(long, value_enum, default_value_t, help_heading = "Output")]
     format: Format,
-    /// List every check, with the statement that allows it
+    /// List every check, with the statement that allows it, and every assumption
     #[arg(long, short, help_heading = "Output")]
     verbose: bool,
 }

@@ -11,7 +11,7 @@ use crate::iam::policy::{Clause, Statement};
 use crate::iam::sets::ProofGap;
 use crate::input::inventory::{Inventory, Unresolved};
 use crate::project::unlinked;
-use crate::text::{Gap, SourceFile, Span};
+use crate::text::{Assumption, Gap, SourceFile, Span};
 use crate::workload;
 
 /// Says which gaps stand for the same thing on both sides.
@@ -120,15 +120,15 @@ pub fn report_unread(old: &Side, new: &Side, comparison: &mut Comparison) {
         for inventory in side.environments.iter().map(|environment| &environment.inventory) {
             for unread in &inventory.unresolved {
                 if is_in_a_policy(unread, inventory) {
-                    comparison
-                        .assume(format!("{}, and is taken not to have changed", unread.gap.reason));
+                    let claim = format!("{}, and is taken not to have changed", unread.gap.reason);
+                    comparison.assume(Assumption::Unchanged(claim));
                 } else if comparison.has_undecided_at(&unread.gap.span) {
                     continue;
                 } else if !is_unchanged(unread, inventory, other) {
                     comparison.leave_undecided(Undecided::whole(None, ProofGap::from(&unread.gap)));
                 } else if std::ptr::eq(side, new) {
-                    comparison
-                        .assume(format!("unchanged, and not compared: {}", unread.gap.reason));
+                    let claim = format!("unchanged, and not compared: {}", unread.gap.reason);
+                    comparison.assume(Assumption::Unchanged(claim));
                 }
             }
         }

@@ -122,12 +122,7 @@ impl<'a> Failure<'a> {
             };
             return format!("{} {state}", words::quoted_some(actions, MOST_PHRASES, "and"));
         }
-        let mut phrases = distinct(checks.iter().map(|check| check.phrase.clone()));
-        if phrases.len() > MOST_PHRASES + 1 {
-            let more = phrases.len() - MOST_PHRASES;
-            phrases.truncate(MOST_PHRASES);
-            phrases.push(format!("do {more} other things"));
-        }
+        let (phrases, _) = self.phrases();
         let can = if denied { "cannot" } else { "may not be able to" };
         let role = self
             .results
@@ -137,11 +132,43 @@ impl<'a> Failure<'a> {
         let role = role.map(|role| format!(" as `{role}`")).unwrap_or_default();
         format!("{}{role} {can} {}", subject(&checks), words::join(phrases, "or"))
     }
+
+    /// What else a deny stops, for a note under the title.
+    pub fn also_stops(&self) -> Option<String> {
+        let (_, rest) = self.phrases();
+        if rest.is_empty() || self.verdict != Verdict::Deny {
+            return None;
+        }
+        let list = match rest.iter().any(|phrase| phrase.contains(',')) {
+            true => rest.join("; or "),
+            false => words::join(rest, "or"),
+        };
+        Some(format!("nor can it {list}"))
+    }
+
+    /// The operations for the title, worst first, and the rest. A phrase that holds a list of
+    /// its own cannot be read inside another.
+    fn phrases(&self) -> (Vec<&'a str>, Vec<&'a str>) {
+        let checks = self.results.iter().filter_map(|result| result.workload.as_ref());
+        let mut phrases = distinct(checks.map(|check| check.phrase.as_str()));
+        let most = if phrases.len() > MOST_PHRASES { MOST_PHRASES - 1 } else { MOST_PHRASES };
+        let plain = phrases.iter().take(most).take_while(|phrase| !phrase.contains(',')).count();
+        let rest = phrases.split_off(plain.max(1).min(phrases.len()));
+        (phrases, rest)
+    }
 }
 
 /// "Karpenter 1.7 to 1.14", with the node classes where there are any.
 pub fn subject(checks: &[&WorkloadCheck]) -> String {
-    let titles = words::join(distinct(checks.iter().map(|check| &check.title)), "and");
+    let titles = distinct(checks.iter().map(|check| &check.title));
+    let each = titles.into_iter().map(|title| {
+        let own: Vec<_> = checks.iter().copied().filter(|check| check.title == *title).collect();
+        with_versions(title, &own)
+    });
+    words::join(each, "and")
+}
+
+fn with_versions(title: &str, checks: &[&WorkloadCheck]) -> String {
     let mut versions = distinct(checks.iter().filter_map(|check| check.version.as_deref()));
     versions.sort_by_key(|version| {
         version.split('.').map(|part| part.parse::<u32>().ok()).collect::<Vec<_>>()
@@ -153,8 +180,8 @@ pub fn subject(checks: &[&WorkloadCheck]) -> String {
     };
     let variants = distinct(checks.iter().filter_map(|check| check.variant.as_deref()));
     let Some(first) = checks.iter().find(|check| check.variant.is_some()) else {
-        return format!("{titles}{versions}");
+        return format!("{title}{versions}");
     };
     let noun = first.variant_noun.as_ref().map(|noun| format!("{noun} ")).unwrap_or_default();
-    format!("{titles}{versions} ({noun}{})", words::quoted_some(variants, 2, "and"))
+    format!("{title}{versions} ({noun}{})", words::quoted_some(variants, 2, "and"))
 }

@@ -1,5 +1,6 @@
 //! `simulate`: decides the checks of a workload, an API call or a batch of requests.
 
+pub mod assumptions;
 pub mod batch;
 pub mod call;
 mod failure;

@@ -8,6 +8,8 @@
 
 use std::borrow::Cow;
 
+use super::Span;
+
 /// What a hole may stand for, which limits the characters it can hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Kind {
@@ -162,6 +164,35 @@ pub fn show(text: &str) -> Cow<'_, str> {
     fill(text, |hole| Some(format!("{{{{{}}}}}", hole.name())))
 }
 
+/// As [`show`], for a person to read.
+pub fn describe(text: &str) -> Cow<'_, str> {
+    fill(text, |hole| Some(format!("{{{{{}}}}}", plain_name(&hole.name()))))
+}
+
+/// The name of a value that has nothing but its place to be known by. `turn` tells apart the
+/// values that one expression has in a loop.
+pub fn name_by_place(turn: Option<usize>, place: &Span) -> String {
+    turn.map_or_else(|| format!("value at {place}"), |turn| format!("value {turn} at {place}"))
+}
+
+/// A hole's name without the counters and digests that only tell it from others.
+pub fn plain_name(name: &str) -> String {
+    let is_digest = |text: &str| text.len() >= 4 && text.chars().all(|c| c.is_ascii_hexdigit());
+    let name = match name.rsplit_once('#') {
+        Some((start, digest)) if is_digest(digest) => start.trim_end(),
+        _ => name,
+    };
+    let mut parts = name.split("value ");
+    let first = parts.next().unwrap_or_default().to_owned();
+    parts.fold(first, |plain, part| {
+        let rest = part.trim_start_matches(|c: char| c.is_ascii_digit()).trim_start();
+        match rest.strip_prefix("at ") {
+            Some(place) => format!("{plain}the expression at {place}"),
+            None => format!("{plain}value {part}"),
+        }
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -173,5 +204,13 @@ mod tests {
         let parts: Vec<_> = text.split(':').map(show).collect();
         assert_eq!(parts, ["a-{{var.Cluster:name/é}}", "{{region}}"]);
         assert_eq!(whole(&cluster).map(|hole| hole.kind), Some(Kind::Name));
+    }
+
+    #[test]
+    fn a_reader_sees_no_counters_or_digests() {
+        let plain = plain_name("lower(value 1953 at iam.tf:37:5)");
+        assert_eq!(plain, "lower(the expression at iam.tf:37:5)");
+        assert_eq!(plain_name("join(var.a, var.…#0123456789ab"), "join(var.a, var.…");
+        assert_eq!(plain_name("sensitive value 2"), "sensitive value 2");
     }
 }

@@ -11,6 +11,8 @@ pub enum Assumption {
     FromPolicy(Vec<(Flag, String)>),
     /// A workload's settings that nothing gave, with their defaults.
     DefaultSettings(Vec<(String, String)>),
+    /// What `diff` could not read, and takes to be the same on both sides.
+    Unchanged(String),
 }
 
 /// What a user can give to replace an assumption.

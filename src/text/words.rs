@@ -145,7 +145,7 @@ pub fn paragraph(text: &str) -> String {
 /// `text` with its holes shown and its unsafe characters escaped.
 pub fn printable(text: &str) -> String {
     let mut clean = String::with_capacity(text.len());
-    for character in super::hole::show(text).chars() {
+    for character in super::hole::describe(text).chars() {
         if is_unsafe(character) {
             clean.extend(character.escape_default());
         } else {

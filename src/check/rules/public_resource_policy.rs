@@ -11,8 +11,10 @@ pub static RULE: Rule = Rule {
     explanation: "\
         The policy of a bucket, queue, key or other resource names every principal, and no \
         condition or Deny keeps strangers out. It is a warning if they can only read, or if \
-        there is a condition that they can meet. Settings outside the policy, such as S3 Block \
-        Public Access, are not seen.",
+        there is a condition that they can meet. An OpenSearch domain in Terraform that has \
+        fine-grained access control or lies in a VPC is a note, and a loose document that is named \
+        like a VPC endpoint's policy is left alone. Other settings outside the policy, such as S3 \
+        Block Public Access, are not seen.",
     aws_codes: &[],
     example: Example::Statements {
         bad: r#"{"Effect": "Allow", "Action": "sqs:SendMessage",
@@ -45,6 +47,18 @@ fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings
     // A loose document that names no resource may be a VPC endpoint's, which grants nothing.
     let is_placed =
         document.resource.is_some() || listed(&statement.resources).iter().any(|it| it.text != "*");
+    let is_search = !actions.is_empty() && actions.iter().all(|it| it.text.starts_with("es:"));
+    match document.named.is_shielded {
+        Some(true) => {
+            finding.demote(Severity::Note).note("the domain's own login or its VPC is the guard");
+        }
+        None if is_search => {
+            finding
+                .demote(Severity::Warning)
+                .note("this is safe only with fine-grained access control, or in a VPC");
+        }
+        _ => {}
+    }
     if let Some(condition) = statement.conditions.first() {
         finding.demote(Severity::Warning).label(&condition.key_span, "a stranger can meet this");
     } else if !can_write

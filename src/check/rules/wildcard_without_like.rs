@@ -20,9 +20,13 @@ pub static RULE: Rule = Rule {
     check: RunsOn::Statement(check),
 };
 
+/// Keys for HTTP headers, whose value may well be `*`.
+const LITERAL_STARS: [&str; 2] = ["s3:if-none-match", "s3:if-match"];
+
 fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
     let is_literal = |it: &&Condition| {
         matches!(it.operator.test, Test::StringEquals | Test::StringEqualsIgnoreCase)
+            && !LITERAL_STARS.contains(&it.lookup.as_str())
     };
     for condition in statement.conditions.iter().filter(is_literal) {
         let operator = condition.operator;

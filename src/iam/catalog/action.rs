@@ -206,10 +206,52 @@ pub fn suggest_action(name: &str) -> Option<&'static str> {
     let prefixes = || services().iter().map(|service| service.prefix);
     let misspelt = || {
         let service = service(prefix).or_else(|| service(words::closest(prefix, prefixes())?))?;
-        service.action(words::closest(verb, service.actions().iter().map(Action::verb))?)
+        let alike = service.actions().iter().map(Action::verb);
+        service.action(words::closest(verb, alike.filter(|known| !is_opposite(verb, known)))?)
     };
-    let in_one_other_service = || names::get(&BY_VERB, verb)?;
+    let in_one_other_service = || {
+        let other = names::get(&BY_VERB, verb)??;
+        let has_both = |family: &&[&str]| {
+            family.iter().any(|member| member.eq_ignore_ascii_case(prefix))
+                && family.iter().any(|member| other.split(':').next() == Some(member))
+        };
+        (service(prefix).is_none() || FAMILIES.iter().any(has_both)).then_some(other)
+    };
     misspelt().map(|action| action.name).or_else(in_one_other_service)
+}
+
+/// Services that share a name or a console, so that one's action is often given the other's prefix.
+const FAMILIES: [&[&str]; 3] = [
+    &["iam", "sts"],
+    &["cloudwatch", "logs", "events"],
+    &["ec2", "autoscaling", "elasticloadbalancing"],
+];
+
+/// Whether two names differ by a word that turns the meaning round, however few its letters.
+fn is_opposite(written: &str, known: &str) -> bool {
+    const PAIRS: [(&str, &str); 10] = [
+        ("get", "set"),
+        ("get", "put"),
+        ("enable", "disable"),
+        ("attach", "detach"),
+        ("start", "stop"),
+        ("encrypt", "decrypt"),
+        ("import", "export"),
+        ("increase", "decrease"),
+        ("create", "delete"),
+        ("accept", "reject"),
+    ];
+    let start = |name: &str, word: &str| {
+        name.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word))
+    };
+    let undoes = |one: &str, other: &str| {
+        let stem = other.get(..other.len().min(4)).unwrap_or_default();
+        PAIRS.iter().any(|(first, second)| start(one, first) && start(other, second))
+            || ["de", "dis", "un"]
+                .iter()
+                .any(|not| start(one, not) && start(&one[not.len()..], stem))
+    };
+    undoes(written, known) || undoes(known, written)
 }
 
 /// Whether AWS may put `lookup`, a key in lower case, in the context of `name` on `resource`, an

@@ -105,7 +105,8 @@ pub(super) fn missing(check: &Evaluation<'_>, group: Group<'_>) -> Cause {
         Some(found) => found.statement().actions.as_ref().map(|actions| actions.key_span.clone()),
         None => group.policies.first().map(|policy| policy.span().clone()),
     };
-    cause.labels.extend(span.map(|span| (span, format!("nothing in {title} allows this"))));
+    let label = format!("nothing in {title} allows it, here or elsewhere");
+    cause.labels.extend(span.map(|span| (span, label)));
     cause
 }
 

@@ -160,7 +160,11 @@ impl Inquiry<'_> {
         if let Some(principals) = &statement.principals {
             let grant =
                 check.principal_matches(principals, statement.effect.unwrap_or(Effect::Deny));
-            if [grant.direct, grant.issuer, grant.account].contains(&Truth::Unknown) {
+            let is_open = [grant.direct, grant.issuer, grant.account].contains(&Truth::Unknown);
+            let unread = principals.items.iter().find_map(|item| item.gap.as_ref());
+            if let Some(gap) = unread.filter(|_| is_open) {
+                doubts.push(ClauseGap::of_gap(gap));
+            } else if is_open {
                 let listed: Vec<_> =
                     principals.items.iter().map(|item| item.text.as_str()).collect();
                 let caller = check.request.caller.as_ref().map_or("", |caller| &caller.text);

@@ -25,6 +25,7 @@ impl NamedPolicy {
             return Err(Error::new("unknown-managed-policy", message).at(span).with_help(help));
         };
         Ok(Self {
+            is_shielded: None,
             name: found.name.to_owned(),
             arn: Some(found.arn),
             address: None,

@@ -161,6 +161,8 @@ pub struct NamedPolicy {
     pub group: String,
     /// The scope that defines it. Linking sets this.
     pub scope: String,
+    /// Whether its resource keeps strangers out by other means, where a reader can tell.
+    pub is_shielded: Option<bool>,
 }
 
 /// Gives an identity something that is defined elsewhere.
@@ -255,6 +257,7 @@ impl NamedPolicy {
             aws_managed: false,
             group,
             scope: String::new(),
+            is_shielded: None,
         }
     }
 

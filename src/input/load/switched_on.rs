@@ -71,7 +71,7 @@ fn open_value(node: &mut Node) -> bool {
             return items.iter_mut().fold(false, |changed, item| open_value(item) | changed);
         }
         Value::String(text) if text.is_empty() => {
-            Value::String(hole::new(hole::Kind::Text, &format!("value at {}", node.span)))
+            Value::String(hole::new(hole::Kind::Text, &hole::name_by_place(None, &node.span)))
         }
         Value::List(_) | Value::Null => {
             Value::Unknown(Gap::new("it has no value while it is switched off", &node.span).into())

@@ -24,6 +24,8 @@ pub struct Search<'a> {
     pub address: String,
     /// Set where statements without a policy are only the raw material for one.
     pub whole_policies_only: bool,
+    /// Whether what holds the values keeps strangers out by other means, if that is known.
+    pub is_shielded: Option<bool>,
 }
 
 impl<'a> Search<'a> {
@@ -41,6 +43,7 @@ impl<'a> Search<'a> {
             layers: 0,
             address,
             whole_policies_only: false,
+            is_shielded: None,
         }
     }
 
@@ -157,6 +160,7 @@ impl<'a> Search<'a> {
             self.inventory.found_policies.push(NamedPolicy {
                 address: Some(self.address.clone()),
                 group: format!("{} {}", named.group, self.address),
+                is_shielded: self.is_shielded,
                 ..named
             });
         }
@@ -195,7 +199,7 @@ fn with_format_holes(source: &MappedText, key: &str) -> MappedText {
         if verb.starts_with(['s', 'v', 'd']) {
             filled.push_slice(source, copied..start);
             copied = text.len() - verb.len() + 1;
-            let name = format!("value at {}", source.span(start..copied));
+            let name = hole::name_by_place(None, &source.span(start..copied));
             filled.push(&hole::new(hole::Kind::Text, &name), &source.span(start..copied));
         }
     }

@@ -142,6 +142,9 @@ pub fn may_hold_policy(node: &Node) -> bool {
 pub fn is_policy(node: &Node, is_document: bool) -> bool {
     let mut signs = Signs { ignores_case: is_document, ..Signs::default() };
     signs.add_entries(node);
+    if is_document && !signs.has_other_keys && has_broken_statement(node) {
+        return true;
+    }
     if signs.version || !signs.statement {
         return signs.version;
     }
@@ -164,4 +167,12 @@ pub fn is_statement(node: &Node) -> bool {
     signs.add_entries(node);
     let has = |key| present(node).entry(key).is_some();
     signs.of_statement() >= 2 || (signs.effect && (has("Action") || has("NotAction")))
+}
+
+/// Whether `Statement` is a single value, other than a query of DynamoDB's or Redshift's.
+fn has_broken_statement(node: &Node) -> bool {
+    node.entry("Statement").is_some_and(|entry| match &entry.value.value {
+        Value::String(text) => !text.trim().contains(' ') || has_policy_word(text),
+        value => matches!(value, Value::Null | Value::Number(_) | Value::Bool(_)),
+    })
 }

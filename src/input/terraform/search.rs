@@ -26,6 +26,7 @@ pub struct Candidate {
     name: String,
     value: Value,
     holder: Holder,
+    is_shielded: Option<bool>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,8 +39,19 @@ enum Holder {
 impl Candidate {
     pub fn of(resource: &mut dyn Resource, name: &str) -> Self {
         let (address, value) = (resource.header().address.clone(), resource.argument(name));
-        Self { address, name: name.to_owned(), value, holder: Holder::Resource }
+        let is_shielded = is_shielded(resource);
+        Self { address, name: name.to_owned(), value, holder: Holder::Resource, is_shielded }
     }
+}
+
+/// Whether a search domain has a login of its own, or lies in a VPC.
+fn is_shielded(resource: &mut dyn Resource) -> Option<bool> {
+    if !["aws_opensearch_domain", "aws_elasticsearch_domain"].contains(&&*resource.header().kind) {
+        return None;
+    }
+    let security = resource.argument("advanced_security_options").listed();
+    let has_login = |block: &Value| !matches!(block.field("enabled").to_bool(), Ok(false));
+    Some(security.iter().any(has_login) || !resource.argument("vpc_options").listed().is_empty())
 }
 
 /// Must follow the readers: it drops the faults that it meets, and a value fails only once.
@@ -72,7 +84,7 @@ pub fn search(
                 && let Some(value) = evaluator.module_argument(module, name)
             {
                 let (address, name) = (module.address.clone(), name.to_owned());
-                candidates.push(Candidate { address, name, value, holder });
+                candidates.push(Candidate { address, name, value, holder, is_shielded: None });
             }
         }
     }
@@ -108,9 +120,12 @@ pub fn search_in(candidates: Vec<Candidate>, inventory: &mut Inventory) {
         !(is_document && taken.contains(named.policy.span()))
     });
     let mut search = Search::new(inventory, None);
-    for Candidate { address, name, value, holder } in of_resources.iter().chain(&of_modules) {
+    for Candidate { address, name, value, holder, is_shielded } in
+        of_resources.iter().chain(&of_modules)
+    {
         search.address = format!("{address}.{name}");
         search.whole_policies_only = *holder == Holder::Module;
+        search.is_shielded = *is_shielded;
         let source = value.span.text();
         if let Some(gap) = value.gap().filter(|_| *holder == Holder::Resource)
             && (shape::has_policy_word(source) || is_named_as_document(name))

@@ -11,14 +11,14 @@ use crate::text::words;
 const MOST_BYTES: usize = 24_000;
 const LINE_CHARACTERS: usize = 1000;
 
-pub fn render(comparison: &Comparison) -> String {
+pub fn render(comparison: &Comparison, verbose: bool) -> String {
     let mut page = format!("### Access\n\n{}\n\n", text(&summary(comparison)));
     page += &super::paths::picture(comparison);
     let settings = comparison
         .settings
         .iter()
         .map(|it| format!("{} (`{}`)", setting_line(it), place(&it.span)));
-    let assumed = assumptions::lines(&comparison.assumptions)
+    let assumed = assumptions::of_comparison(&comparison.assumptions, verbose)
         .into_iter()
         .map(|assumption| format!("assumed: {assumption}"));
     let lines = comparison.roster.iter().map(roster_line).chain(settings).chain(assumed);

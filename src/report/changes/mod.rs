@@ -49,13 +49,13 @@ impl Block {
     }
 }
 
-pub fn text(comparison: &Comparison) -> String {
+pub fn text(comparison: &Comparison, verbose: bool) -> String {
     let mut text: String =
         blocks::all(comparison).into_iter().map(|block| draw(block) + "\n").collect();
     let roster = comparison.roster.iter().map(roster_line);
     let settings =
         comparison.settings.iter().map(|it| format!("{} ({})", setting_line(it), place(&it.span)));
-    let assumed = assumptions::lines(&comparison.assumptions)
+    let assumed = assumptions::of_comparison(&comparison.assumptions, verbose)
         .into_iter()
         .map(|assumption| format!("assumed: {assumption}"));
     for line in roster.chain(settings).chain(assumed).chain([summary(comparison)]) {

@@ -13,7 +13,7 @@ use std::cmp::Reverse;
 use crate::check::{Finding, Report};
 use crate::text::{Severity, words};
 
-/// The findings, worst first, for formats that may have to leave some out.
+/// The findings, worst first, for readers and formats that may not get to the end.
 fn worst_first<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<&'a Finding> {
     let mut sorted: Vec<_> = findings.into_iter().collect();
     sorted.sort_by_key(|finding| Reverse(finding.severity));

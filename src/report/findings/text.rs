@@ -7,7 +7,7 @@ use crate::text::words;
 
 /// With `verbose`, also what was assumed.
 pub fn render(report: &Report, verbose: bool) -> String {
-    let shown = super::coverage::shown(report, verbose);
+    let shown = super::worst_first(super::coverage::shown(report, verbose));
     let mut text = crate::text::parallel::map(&shown, 16, |it| draw(it) + "\n").concat();
     let assumed = assumptions::lines(&report.assumptions)
         .into_iter()

@@ -43,6 +43,7 @@ pub fn drawing(failure: &Failure<'_>) -> Drawing {
     add_missing(&mut drawing, &missing);
     if failure.verdict == Verdict::Deny {
         drawing.notes.extend(runners_up(failure));
+        drawing.notes.extend(failure.also_stops());
         drawing.notes.extend(consequences(failure));
     }
     drawing

@@ -24,7 +24,7 @@ pub fn findings(simulation: &Simulation, verbose: bool) -> Vec<String> {
     if verbose || simulation.results.iter().all(|result| result.workload.is_none()) {
         sections.push(checks(simulation));
     }
-    sections.push(list("Assumed", &assumptions::lines(&simulation.remarks.assumptions)));
+    sections.push(list("Assumed", &assumptions::of_simulation(simulation, verbose)));
     sections.push(list("Notes", &simulation.remarks.notes));
     sections.retain(|section| !section.is_empty());
     sections

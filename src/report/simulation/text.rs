@@ -10,7 +10,7 @@ use crate::text::words;
 
 const BOLD: Style = Style::new().bold();
 
-/// With `verbose`, every check is listed with the statements that allow it.
+/// With `verbose`, every check is listed with the statements that allow it, and every assumption.
 pub fn render(simulation: &Simulation, verbose: bool) -> String {
     let mut sections = findings(simulation, verbose);
     sections.push(last_line(simulation.verdict(), &summary(simulation)));
@@ -24,14 +24,14 @@ pub fn last_line(verdict: Verdict, summary: &str) -> String {
 
 /// Every section but the last line, each ending in a line break.
 pub fn findings(simulation: &Simulation, verbose: bool) -> Vec<String> {
-    let mut sections = vec![table(&grid::rows(&simulation.results))];
+    let mut sections = drawings(&simulation.results);
+    sections.push(table(&grid::rows(&simulation.results)));
     // One call's checks are the answer to "what does this call need", so they are always shown.
     if verbose || simulation.results.iter().all(|result| result.workload.is_none()) {
         sections
             .push(simulation.results.iter().map(|result| check_line(result, verbose)).collect());
     }
-    sections.extend(drawings(&simulation.results));
-    sections.push(list("assumed", &assumptions::lines(&simulation.remarks.assumptions)));
+    sections.push(list("assumed", &assumptions::of_simulation(simulation, verbose)));
     sections.push(list("notes", &simulation.remarks.notes));
     sections.retain(|section| !section.is_empty());
     sections

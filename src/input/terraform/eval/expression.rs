@@ -29,7 +29,7 @@ impl Evaluator<'_> {
         let value = match outcome {
             // Two turns of a loop must not share a name.
             Err(Stop::Unknown(gap)) => {
-                Value::unknown(format!("value {} at {}", self.steps, expr.span), &gap, &expr.span)
+                Value::unknown(hole::name_by_place(Some(self.steps), &expr.span), &gap, &expr.span)
             }
             outcome => outcome?,
         };

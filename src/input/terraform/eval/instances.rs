@@ -8,7 +8,7 @@ use crate::input::terraform::hcl::{Block, Body, Expr};
 use crate::input::terraform::value::{
     Evaluated, Map, Shape, Stop, Value, check_weight, invalid, over_limit,
 };
-use crate::text::{Error, Gap, MaybeGap, Span, limits};
+use crate::text::{Error, Gap, MaybeGap, Span, hole, limits};
 
 /// One instance of a resource or module block.
 pub struct Repeat {
@@ -97,7 +97,7 @@ impl Evaluator<'_> {
                 _ => Ok(value),
             }
         });
-        self.settle(format!("value at {}", expr.span), outcome, &expr.span)
+        self.settle(hole::name_by_place(None, &expr.span), outcome, &expr.span)
     }
 
     fn indexes(&mut self, module: &Rc<Module>, expr: &Expr) -> Evaluated<Vec<Value>> {
@@ -219,7 +219,7 @@ impl Evaluator<'_> {
     /// A field that fails is unknown, which leaves the other fields of use.
     fn field_value(&mut self, expr: &Expr, scope: &LexicalScope) -> Value {
         let outcome = self.evaluate(expr, scope);
-        let name = outcome.is_err().then(|| format!("value {} at {}", self.steps, expr.span));
+        let name = outcome.is_err().then(|| hole::name_by_place(Some(self.steps), &expr.span));
         self.settle(name.unwrap_or_default(), outcome, &expr.span)
     }
 }

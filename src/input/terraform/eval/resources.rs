@@ -190,6 +190,13 @@ fn with_computed_fields(blocks: &Value, address: &str) -> Value {
     let gap = Some(text::gap(&others, &blocks.span));
     let open = |block: &Value| {
         let mut fields = block.as_map().cloned().unwrap_or_default();
+        for (key, entry) in block.as_map().iter().flat_map(|written| written.iter()) {
+            let items = entry.value.as_list().map_or(&[][..], |list| &list.items);
+            if matches!(items, [only] if only.as_map().is_some()) {
+                let inner = with_computed_fields(&entry.value, &format!("{address}.{key}"));
+                fields.insert(key, &entry.key_span, inner);
+            }
+        }
         fields.insert(&others, &block.span, Value::null(&block.span).doubted(&gap));
         Value::map(fields, &block.span).doubted(&block.doubt)
     };

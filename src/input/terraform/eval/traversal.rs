@@ -87,6 +87,10 @@ impl Evaluator<'_> {
                 Ok(unknown.member(&format!(".{name}"), span))
             }
             Data::Map(_) | Data::Object(_) => self.index(value, &Value::text(name, span), span),
+            // Only the provider knows whether a block that is written once is a list or an object.
+            Data::List(list) if list.items.len() == 1 && list.items.iter().all(is_block) => {
+                self.member(&list.items[0], name, span)
+            }
             _ => {
                 Err(invalid(format!("{} has no attribute `{name}`", value.describe()), span).into())
             }
@@ -115,6 +119,11 @@ impl Evaluator<'_> {
         }
         named(found.map(|found| found.present()), "item", &[value.clone(), key.clone()], span)
     }
+}
+
+/// A resource's block is open to the fields that its provider adds.
+fn is_block(value: &Value) -> bool {
+    value.as_map().is_some_and(|fields| fields.iter().any(|(key, _)| hole::whole(key).is_some()))
 }
 
 /// The item at an index. It is doubtful if the lookup could fail, but could give nothing else.

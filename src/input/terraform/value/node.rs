@@ -41,7 +41,7 @@ impl Value {
                     let gap = text::gap(&hole::new(hole::Kind::Text, name), span);
                     Self::unknown(name.to_owned(), &gap, span)
                 }
-                None => Self::unknown(format!("value at {span}"), gap, span),
+                None => Self::unknown(hole::name_by_place(None, span), gap, span),
             },
             TreeValue::Maybe(gap, inner) => Self::from_node(inner).doubted(&Some(Arc::clone(gap))),
         }

@@ -88,6 +88,7 @@ pub fn gap(text: &str, span: &Span) -> Arc<Gap> {
             .with_remedy(format!("pass `--var {WORKSPACE}=NAME`")),
         _ => {
             let cause = addresses(&name).next().filter(|_| name.contains('(')).unwrap_or(&name);
+            let cause = hole::plain_name(cause);
             Gap::new(format!("`{cause}` is not known until Terraform runs"), span)
         }
     })

@@ -47,7 +47,7 @@ impl Value {
     /// An unknown with no better name than its place.
     pub fn unexplained(gap: Gap) -> Self {
         let span = gap.span.clone();
-        Self::unknown(format!("value at {span}"), &Arc::new(gap), &span)
+        Self::unknown(hole::name_by_place(None, &span), &Arc::new(gap), &span)
     }
 
     /// The unknown result of an operation.
