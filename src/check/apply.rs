@@ -1,11 +1,12 @@
 //! Applies the rules to one inventory.
 
 use super::levels::Levels;
-use super::{Document, Finding, Findings, Holder, Rule, RunsOn, gaps, rules};
+use super::parts::is_downloaded;
+use super::{Document, Finding, Findings, Group, Holder, Rule, RunsOn, gaps, rules};
 use crate::iam::policy::{Policy, arn};
 use crate::input;
 use crate::input::inventory::Inventory;
-use crate::text::{Error, hole, parallel};
+use crate::text::{Error, Severity, hole, parallel};
 
 /// Below this many documents or roles, threads cost more than they save.
 pub const MANY: usize = 16;
@@ -77,6 +78,9 @@ fn on_document(document: &Document<'_>, rules: &[&'static Rule]) -> Vec<Finding>
         }
         for finding in list.iter_mut().skip(before) {
             finding.in_statement(statement);
+            if finding.rule.group == Group::Ineffective && is_downloaded(statement) {
+                finding.demote(Severity::Note);
+            }
         }
     }
     for finding in &mut list {

@@ -9,10 +9,11 @@ use crate::iam::causes::{Cause, Fault};
 use crate::iam::eval::Layer;
 use crate::input::inventory::NamedPolicy;
 
+use crate::project::Installation;
 use crate::project::version::Evidence;
 use crate::simulate::{self, CheckResult, Failure, Verdict};
 use crate::text::{Origin, Severity, Span, distinct, push_once, words};
-use crate::workload::{self, Effect};
+use crate::workload::{self, Effect, RunsAs};
 
 /// How many checks a finding spells out.
 const MOST_CHECKS: usize = 3;
@@ -96,6 +97,13 @@ fn finding(failure: &Failure<'_>, run: &Run<'_>) -> Finding {
         && run.installation.subject.identity.is_none()
     {
         finding.demote(Severity::Note).note("the role may have other policies that allow this");
+    }
+    let Installation { subject, link, .. } = &run.installation;
+    let is_pod = matches!(run.installation.workload.runs_as, RunsAs::Pod | RunsAs::HostPod);
+    if is_add_on && is_pod && subject.policies.is_empty() && link.binding.is_none() {
+        finding
+            .demote(Severity::Note)
+            .note("the role has no policy, and nothing in the inputs gives it to a pod");
     }
     if let Some(other) = sibling(failure, run) {
         finding.demote(Severity::Warning).note(format!(

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::parts::places;
 use super::{Document, Finding};
 use crate::iam::policy::{Effect, Kind, Statement};
 use crate::input::inventory::Inventory;
@@ -41,16 +42,6 @@ pub fn mark(findings: &mut [Finding], documents: &[Document<'_>], inventory: &In
         correction.editable =
             first.map(|(document, at, _)| (Arc::clone(&document.named.policy), *at));
     }
-}
-
-/// A value may be written far from the statements that use it.
-fn places(statement: &Statement) -> impl Iterator<Item = &Span> {
-    let actions = statement.actions.iter().flat_map(|it| &it.items).map(|it| &it.span);
-    let resources = statement.resources.iter().flat_map(|it| &it.items).map(|it| &it.span);
-    let conditions = statement.conditions.iter();
-    let conditions =
-        conditions.flat_map(|it| it.values.iter().map(|it| &it.span).chain([&it.key_span]));
-    [&statement.span].into_iter().chain(actions).chain(resources).chain(conditions)
 }
 
 fn is_guardrail(document: &Document<'_>, inventory: &Inventory) -> bool {

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use super::Finding;
+use super::parts::is_downloaded;
 use super::rules::open_guard::RULE;
 use crate::iam::eval::{Evaluation, KeyValue, Layer};
 use crate::iam::policy::{Effect, Statement, Truth};
@@ -61,7 +62,7 @@ fn finding(
         let others = words::join(words::at_most(others, MOST_PHRASES, "more"), "and");
         finding.note(format!("it can also {others}"));
     }
-    if guard.level == GuardLevel::Note {
+    if guard.level == GuardLevel::Note || is_downloaded(statement) {
         finding.demote(Severity::Note);
     }
     finding.holders.extend(subject.role_name());

@@ -18,6 +18,7 @@ mod parts;
 mod probe;
 mod public_access;
 mod regions;
+mod repeats;
 mod rule;
 pub mod rules;
 mod run;

@@ -1,8 +1,10 @@
 //! The parts of a statement that several rules look at.
 
 use crate::iam::catalog::{self, Action};
-use crate::iam::policy::{Clause, Condition, Effect, Glob, Item, Operand, Statement, Token};
-use crate::text::hole;
+use crate::iam::policy::{
+    Clause, Condition, Effect, Glob, Item, Operand, Policy, Statement, Token, Truth,
+};
+use crate::text::{Span, hole};
 
 /// The entries of a clause or of its `Not` twin.
 pub fn entries<T>(clause: &Option<Clause<T>>) -> impl Iterator<Item = &Item<T>> {
@@ -48,4 +50,34 @@ pub fn is_allow(statement: &Statement) -> bool {
 /// "allows" or "denies".
 pub fn verb(statement: &Statement) -> &'static str {
     if statement.effect == Some(Effect::Deny) { "denies" } else { "allows" }
+}
+
+/// A value may be written far from the statements that use it.
+pub fn places(statement: &Statement) -> impl Iterator<Item = &Span> {
+    let actions = statement.actions.iter().flat_map(|it| &it.items).map(|it| &it.span);
+    let resources = statement.resources.iter().flat_map(|it| &it.items).map(|it| &it.span);
+    let conditions = statement.conditions.iter();
+    let conditions =
+        conditions.flat_map(|it| it.values.iter().map(|it| &it.span).chain([&it.key_span]));
+    [&statement.span].into_iter().chain(actions).chain(resources).chain(conditions)
+}
+
+/// Whether an Allow is all a downloaded module's own, so that the user cannot mend it.
+pub fn is_downloaded(statement: &Statement) -> bool {
+    is_allow(statement) && places(statement).all(|span| span.file().is_downloaded())
+}
+
+/// Whether a part of an Allow that does nothing loses nothing either, since another statement
+/// allows that action on everything.
+pub fn is_allowed_anyway(policy: &Policy, statement: &Statement, entry: &Item<Glob>) -> bool {
+    let Some(action) = entry.pattern.as_literal().filter(|_| is_allow(statement)) else {
+        return false;
+    };
+    policy.statements_for(action).any(|(_, other, matched)| {
+        matched == Truth::Yes
+            && is_allow(other)
+            && other.conditions.is_empty()
+            && other.principals.is_none()
+            && listed(&other.resources).iter().any(|resource| resource.text == "*")
+    })
 }

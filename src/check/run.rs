@@ -102,8 +102,9 @@ pub fn run(project: &Project, use_baseline: bool) -> Result<Report, Errors> {
         report.in_baseline =
             suppress::apply_baseline(findings, &file, baseline, &checked, &config.root, is_kept);
     }
-    levels.adjust(findings);
     findings.sort_by(|a, b| order(a).cmp(&order(b)));
+    super::repeats::demote(findings);
+    levels.adjust(findings);
     report.covered = (!is_whole).then(|| checked.files.into_keys().collect());
     Ok(report)
 }

@@ -27,6 +27,7 @@ pub mod terraform;
 mod var_file;
 mod var_lookups;
 
+pub use heredoc::is_script;
 pub use options::Options;
 pub use var_lookups::VarLookups;
 

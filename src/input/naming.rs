@@ -44,3 +44,23 @@ pub fn hole_kind(name: &str) -> Kind {
         Kind::Text
     }
 }
+
+/// Whether a default only shows where the real ARN, account or region goes. Such a value could
+/// not be deployed.
+pub fn is_stand_in(name: &str, default: &str) -> bool {
+    let is_marked = default.split_once('<').is_some_and(|(_, rest)| rest.contains('>'));
+    let is_word = !default.contains('*') && !default.contains(':');
+    let has_blank = plain(default).contains("xxxx");
+    match hole_kind(name) {
+        Kind::Arn => is_marked || has_blank || (is_word && is_prompt(default)),
+        Kind::Account => is_marked || has_blank || is_prompt(default),
+        _ => is_marked && default.starts_with('<') && default.ends_with('>'),
+    }
+}
+
+fn is_prompt(text: &str) -> bool {
+    let text = plain(text);
+    ["your", "replace", "change", "placeholder", "todo", "enter", "insert", "fill"]
+        .iter()
+        .any(|word| text.contains(word))
+}

@@ -9,6 +9,7 @@ use super::place::unify_account;
 use super::version::Versions;
 use super::{Session, Setup, Subject, choose_all, objects};
 use crate::input::inventory::{Identity, Inventory, Release, WorkloadFacts};
+use crate::input::is_script;
 use crate::text::{Error, Errors, Remarks, Span};
 use crate::workload::{Selection, Workload};
 
@@ -119,12 +120,18 @@ impl<'a> Installation<'a> {
 
 /// A script that writes a policy and installs the workload has written it for that release.
 fn leave_out_other_scripts(subject: &mut Subject<'_>, workload: &Workload) {
-    let ([policy], None) = (subject.policies.as_slice(), &subject.identity) else { return };
+    let (Some(policy), None) = (subject.policies.first(), &subject.identity) else { return };
     let place = policy.span.clone();
-    let is_release =
-        |facts: &WorkloadFacts| facts.workload == workload.name && facts.release.is_some();
-    let is_others = |facts: &WorkloadFacts| is_release(facts) && !facts.span.same_file(&place);
-    let has_own = subject.facts(workload).any(|facts| is_release(facts) && !is_others(facts));
+    if subject.policies.iter().any(|named| !named.aws_managed && !named.span.same_file(&place)) {
+        return;
+    }
+    let is_own = |facts: &WorkloadFacts| facts.span.same_file(&place);
+    let is_others = |facts: &WorkloadFacts| {
+        facts.workload == workload.name
+            && !is_own(facts)
+            && (facts.release.is_some() || is_script(facts.span.file()))
+    };
+    let has_own = subject.facts(workload).any(|facts| facts.release.is_some() && is_own(facts));
     if has_own && subject.facts(workload).any(is_others) {
         let cluster = &mut subject.inventory.to_mut().cluster;
         let others: Vec<_> = cluster.workloads.extract_if(.., |facts| is_others(facts)).collect();

@@ -41,8 +41,11 @@ impl Workload {
         let settings =
             self.settings.iter().map(|it| (it.name().to_owned(), candidates(it, &statements)));
         let clusters = self.cluster_hints.iter().flat_map(|hint| hinted(hint, &statements));
+        let is_arn =
+            |name: &str| hole::whole(name).is_some_and(|hole| hole.kind == hole::Kind::Arn);
+        let clusters = clusters.filter(|(name, _)| !NOT_CLUSTERS.contains(name) && !is_arn(name));
         Inferred {
-            clusters: ranked(clusters.filter(|(name, _)| !NOT_CLUSTERS.contains(name)), "cluster"),
+            clusters: ranked(clusters, "cluster"),
             partitions: ranked(field(Field::Partition).filter(is_exact), "partition"),
             regions: ranked(
                 field(Field::Region).chain(regions.flat_map(wanted)).filter(is_exact),

@@ -54,6 +54,7 @@ fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings
     let Some(own) = own.filter(|arn| ["s3", "sqs", "sns", "kms"].contains(&arn.service)) else {
         return;
     };
+    let mut severity = Severity::Warning;
     for entry in listed(&statement.actions).iter().filter(|entry| !entry.pattern.has_holes()) {
         if entry
             .text
@@ -64,7 +65,10 @@ fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings
                 "`{}` has no effect in the policy of an `{}` resource",
                 entry.text, own.service
             );
-            findings.add(&entry.span, message);
+            // One warning is enough to have the statement read.
+            findings
+                .add(&entry.span, message)
+                .demote(std::mem::replace(&mut severity, Severity::Note));
         }
     }
     // One document may be on several queues or topics, so only a bucket's name is compared.

@@ -15,7 +15,8 @@ pub static RULE: Rule = Rule {
         trusts that service. `iam:PassedToService` does not prevent this, so it does not clear \
         the finding. Conditions, Denies and the boundary are taken into account.\n\n\
         It is a note if the service runs no code of the caller's, or if an AWS managed policy \
-        gives it to a role that only such a service can assume.",
+        gives it to a role that only such a service can assume, or if a \
+        `privilege-escalation` finding is about the same statement.",
     aws_codes: &[
         "PASS_ROLE_WITH_STAR_IN_RESOURCE",
         "PASS_ROLE_WITH_STAR_IN_ACTION_AND_RESOURCE",

@@ -1,8 +1,8 @@
 use crate::check::arn_formats::{ListedTypes, WrittenArn, is_well_described};
-use crate::check::parts::{described, listed, verb};
+use crate::check::parts::{described, is_allowed_anyway, listed, verb};
 use crate::check::{Document, Example, Findings, Group, Rule, RunsOn};
 use crate::iam::catalog::Action;
-use crate::iam::policy::{Glob, Item, Statement};
+use crate::iam::policy::{Arn, Glob, Item, Statement};
 use crate::text::{Severity, words};
 
 pub static RULE: Rule = Rule {
@@ -15,7 +15,7 @@ pub static RULE: Rule = Rule {
         a bucket's ARN, or `ec2:DescribeInstances` on an instance's, matches no request. An \
         action is reported only if no entry of the statement fits it.\n\n\
         Outside the most used services the catalogue has gaps, so there a misfit within the \
-        action's own service is a note.",
+        action's own service is a note. So is an action that another statement allows on `*`.",
     aws_codes: &[],
     example: Example::Statements {
         bad: r#"{"Effect": "Allow", "Action": "s3:GetObject",
@@ -31,7 +31,7 @@ pub static RULE: Rule = Rule {
 const STRICT_SERVICES: [&str; 8] =
     ["autoscaling", "ec2", "ecr", "kms", "pricing", "route53", "secretsmanager", "sts"];
 
-fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
+fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
     let written: Option<Vec<_>> =
         listed(&statement.resources).iter().map(WrittenArn::new).collect();
     let Some(arns) = written.filter(|arns| !arns.is_empty()) else { return };
@@ -47,9 +47,16 @@ fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
     if unmatched.is_empty() || arns.iter().any(is_unknown) {
         return;
     }
-    let (sure, doubtful): (Vec<_>, Vec<_>) =
+    let (sure, doubtful): (Vec<(&Item<Glob>, &Action)>, Vec<_>) =
         unmatched.iter().partition(|(_, it)| is_sure(it, &arns));
-    report(statement, &sure, Severity::Warning, findings);
+    let is_harmless =
+        sure.iter().all(|(entry, _)| is_allowed_anyway(document.policy, statement, entry));
+    report(
+        statement,
+        &sure,
+        if is_harmless { Severity::Note } else { Severity::Warning },
+        findings,
+    );
     report(statement, &doubtful, Severity::Note, findings);
 }
 
@@ -68,9 +75,11 @@ fn takes_any(action: &Action, arns: &[WrittenArn<'_>]) -> bool {
 
 fn is_sure(action: &Action, arns: &[WrittenArn<'_>]) -> bool {
     let is_foreign = arns.iter().all(|it| it.arn.service != action.service());
-    is_well_described(action.service())
-        || is_strict(action)
-        || (is_foreign && action.resources().next().is_some())
+    // A service that acts on the resources of others takes more of them than the catalogue lists.
+    let mut formats = action.resources().flat_map(|it| it.resource_type.formats());
+    let has_own_types =
+        formats.any(|format| Arn::parse(format).is_some_and(|arn| arn.service == action.service()));
+    is_well_described(action.service()) || is_strict(action) || (is_foreign && has_own_types)
 }
 
 fn report(

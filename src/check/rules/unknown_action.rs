@@ -1,8 +1,11 @@
-use crate::check::parts::entries;
+use std::collections::HashSet;
+
+use crate::check::parts::{entries, is_allow, listed};
 use crate::check::{Document, Example, Findings, Group, Rule, RunsOn};
 use crate::iam::catalog;
-use crate::iam::policy::{Glob, Item, Statement};
+use crate::iam::policy::{Glob, Item, Statement, Truth};
 use crate::text::{Severity, words};
+use crate::workload;
 
 pub static RULE: Rule = Rule {
     id: "unknown-action",
@@ -12,8 +15,11 @@ pub static RULE: Rule = Rule {
     explanation: "\
         IAM accepts an action that does not exist, and it then allows or denies nothing. A name \
         that is close to a real one is an error. Any other is a warning, because the built-in \
-        catalogue may be older than the action. A common verb with a wildcard, such as `Get*` on \
-        a service that has no such action yet, is a note.",
+        catalogue may be older than the action.\n\n\
+        A harmless extra is a note: the statement also lists what was meant, as with \
+        `sqs:SendMessageBatch` beside `sqs:SendMessage`, or it is an Allow of real actions of that \
+        service and the name is like none that it lacks. So is a common verb with a wildcard, \
+        such as `Get*` on a service that has no such action yet.",
     aws_codes: &["INVALID_ACTION", "INVALID_SERVICE_IN_ACTION"],
     example: Example::Statements {
         bad: r#"{"Effect": "Allow", "Action": "ec2:DescribeSubnet", "Resource": "*"}"#,
@@ -23,6 +29,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
+    let mut unknown_services = HashSet::new();
     for entry in entries(&statement.actions).filter(|entry| is_unknown(entry)) {
         let text = entry.text.as_str();
         let prefix = text.split(':').next().unwrap_or_default();
@@ -32,16 +39,60 @@ fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
             (true, false) => format!("`{text}` is not a known action"),
         };
         let finding = findings.add(&entry.span, message);
-        match suggestion(entry) {
-            Some(action) if is_slip(text, &action) => finding.correct(text, action),
+        let meant = permission_of(text).map(str::to_owned).or_else(|| suggestion(entry));
+        match &meant {
+            Some(action) if lists(statement, action) => finding
+                .demote(Severity::Note)
+                .help(format!("remove it: the statement has `{action}`")),
+            Some(action) if is_slip(text, action) => finding.correct(text, action),
             Some(action) => {
                 finding.demote(Severity::Warning).help(format!("did you mean `{action}`?"))
             }
-            None if is_speculative(text) => finding.demote(Severity::Note),
+            None if is_speculative(text) || is_extra(statement, text) => {
+                finding.demote(Severity::Note)
+            }
             None => finding.demote(Severity::Warning),
         };
+        if meant.is_none() && !catalog::knows_service(prefix) && !unknown_services.insert(prefix) {
+            finding.demote(Severity::Note);
+        }
         finding.note(format!("the catalogue of actions is from {}", catalog::actions_date()));
     }
+}
+
+/// The action behind an API call that has none of its own name.
+fn permission_of(call: &str) -> Option<&'static str> {
+    workload::renamed_calls()
+        .find(|(name, _)| name.eq_ignore_ascii_case(call))
+        .map(|(_, action)| action)
+}
+
+fn lists(statement: &Statement, action: &str) -> bool {
+    let action = action.to_ascii_lowercase();
+    entries(&statement.actions).any(|entry| entry.pattern.matches(&action) == Truth::Yes)
+}
+
+/// Whether an Allow has real actions of this service, and lacks none that the name is a start of
+/// or an addition to, as `kms:Describe` is to `kms:DescribeKey`.
+fn is_extra(statement: &Statement, text: &str) -> bool {
+    let Some(service) = text.split(':').next().and_then(catalog::service) else { return false };
+    let is_real = |entry: &Item<Glob>| {
+        entry.text.split(':').next().is_some_and(|own| own.eq_ignore_ascii_case(service.prefix))
+            && !is_unknown(entry)
+    };
+    if !is_allow(statement) || !listed(&statement.actions).iter().any(is_real) {
+        return false;
+    }
+    let written = text.trim_end_matches('*').to_ascii_lowercase();
+    let mut alike = service
+        .actions()
+        .iter()
+        .filter(|action| {
+            let name = action.name.to_ascii_lowercase();
+            name.starts_with(&written) || written.starts_with(&name)
+        })
+        .peekable();
+    alike.peek().is_none() || alike.any(|action| lists(statement, action.name))
 }
 
 /// Read-only policies list the usual verbs for every service, whether it has them or not.

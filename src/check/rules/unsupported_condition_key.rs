@@ -1,10 +1,10 @@
 use crate::check::arn_formats::is_well_described;
-use crate::check::parts::{described, known_key, listed, verb};
+use crate::check::parts::{described, is_allow, is_allowed_anyway, known_key, listed, verb};
 use crate::check::probe::may_send;
 use crate::check::{Document, Example, Findings, Group, Rule, RunsOn};
 use crate::iam::catalog::Action;
 use crate::iam::eval::{self, KeyValue};
-use crate::iam::policy::{Condition, Statement, Truth};
+use crate::iam::policy::{Condition, Glob, Item, Statement, Truth};
 use crate::text::{Severity, words};
 
 pub static RULE: Rule = Rule {
@@ -17,7 +17,9 @@ pub static RULE: Rule = Rule {
         resources. A condition that fails without its key therefore makes the statement skip the \
         other actions: a tag condition on `ec2:DescribeInstances` allows nothing.\n\n\
         Outside the most used services the catalogue has gaps. There it is a note, and only if \
-        no action of the statement sends the key.",
+        no action of the statement sends the key. It is also a note if another statement \
+        allows the action on `*`, and for the `kms:Describe*` that AWS's guides list under an \
+        encryption context.",
     aws_codes: &[
         "UNSUPPORTED_ACTION_FOR_CONDITION_KEY",
         "ALLOW_WITH_UNSUPPORTED_TAG_CONDITION_KEY_FOR_SERVICE",
@@ -32,7 +34,7 @@ pub static RULE: Rule = Rule {
     check: RunsOn::Statement(check),
 };
 
-fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
+fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
     for condition in statement.conditions.iter().filter(|condition| needs_listed_key(condition)) {
         let mut skipped = Vec::new();
         for entry in listed(&statement.actions) {
@@ -51,15 +53,26 @@ fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
         if !is_sure && skipped.len() < listed(&statement.actions).len() {
             continue;
         }
+        let has_working_part = skipped.len() < listed(&statement.actions).len();
+        let is_harmless = skipped.iter().all(|entry| {
+            is_allowed_anyway(document.policy, statement, entry)
+                || (has_working_part && is_allow(statement) && is_from_aws_guide(entry, condition))
+        });
         findings
             .add(
                 &condition.key_span,
                 format!("the statement never {verb} {names}: `{key}` is not sent"),
             )
             .label(&first.span, "")
-            .demote(if is_sure { Severity::Warning } else { Severity::Note })
+            .demote(if is_sure && !is_harmless { Severity::Warning } else { Severity::Note })
             .help("move what lacks the key to a statement without this condition");
     }
+}
+
+/// AWS's own key policies list `kms:Describe*` under such conditions, and work.
+fn is_from_aws_guide(entry: &Item<Glob>, condition: &Condition) -> bool {
+    entry.text.to_ascii_lowercase().starts_with("kms:describe")
+        && condition.lookup.starts_with("kms:encryptioncontext")
 }
 
 /// Whether the condition fails without a key that the catalogue lists by action.

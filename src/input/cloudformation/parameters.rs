@@ -99,11 +99,26 @@ impl Template<'_> {
         // The default of a Parameter Store type only says where the value is kept.
         if kind.starts_with("AWS::SSM::Parameter::Value")
             || ((is_cluster || self.opens_blanks) && default.is_empty())
+            || self.is_unset(name, default)
         {
             return None;
         }
         self.defaults.insert(name.to_owned(), default.to_owned());
         Some(default.to_owned())
+    }
+
+    /// Whether a default stands for a value that whoever deploys has to give. One that a condition
+    /// tests is a switch, and an empty prefix is a prefix.
+    fn is_unset(&self, name: &str, default: &str) -> bool {
+        let is_blank = default.is_empty() && naming::hole_kind(name) != Kind::Text;
+        if !is_blank && !naming::is_stand_in(name, default) {
+            return false;
+        }
+        let mut is_tested = false;
+        if let Some(conditions) = self.root.get("Conditions") {
+            conditions.each_string(&mut |text, _| is_tested = is_tested || text.contains(name));
+        }
+        !is_tested
     }
 
     pub fn undefined(&mut self, name: &str, span: &Span) -> Node {

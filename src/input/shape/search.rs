@@ -65,7 +65,12 @@ impl<'a> Search<'a> {
             }
         });
         if let Some(span) = first {
-            self.not_read("is inside a string, which is read only if the file is named", &span);
+            let reason = format!(
+                "a policy in `{}` is inside a string, which is read only if the file is named",
+                self.address
+            );
+            let gap = Gap::new(reason, &span).with_remedy("give its path to have it checked");
+            self.inventory.unresolved.push(Unresolved::of(Unread::Policy, &self.address, gap));
         }
     }
 

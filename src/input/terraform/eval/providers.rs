@@ -94,7 +94,11 @@ impl Evaluator<'_> {
         let default = provider.module.provider("aws");
         let same_profile = body.expr("profile").map(|profile| profile.span.text())
             == default.as_ref().and_then(|x| x.block.body.expr("profile")).map(|x| x.span.text());
-        let elsewhere = body.blocks_of("assume_role").next().is_some() || !same_profile;
+        // The default provider's role may be chosen by who this one is.
+        let mut roles = default.iter().flat_map(|x| x.block.body.blocks_of("assume_role"));
+        let is_origin = roles.any(|role| role.span.text().contains("aws_caller_identity"));
+        let elsewhere =
+            body.blocks_of("assume_role").next().is_some() || !same_profile || is_origin;
         if elsewhere && !provider.is_default() {
             return self
                 .options

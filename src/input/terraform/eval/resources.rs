@@ -151,6 +151,14 @@ impl Instance<'_, '_> {
         self.declared.module.provider(name.as_deref().unwrap_or("aws"))
     }
 
+    /// A parameter or secret whose changes are ignored is written with a dummy value.
+    fn is_set_by_hand(&self, name: &str) -> bool {
+        let lifecycle = self.declared.block.body.blocks_of("lifecycle");
+        let mut ignored = lifecycle.filter_map(|block| block.body.expr("ignore_changes"));
+        matches!(name, "value" | "insecure_value" | "secret_string")
+            && ignored.any(|list| list.span.text().contains(name) || list.span.text() == "all")
+    }
+
     fn compute(&mut self, name: &str) -> Evaluated {
         let header = Rc::clone(&self.declared.header);
         if let Some(predicted) = aws::predict(self, name)? {
@@ -166,6 +174,7 @@ impl Instance<'_, '_> {
                 let arguments = vec![self.argument("template"), self.argument("vars")];
                 return self.evaluator.apply("templatestring", arguments, &header.span);
             }
+            _ if self.is_set_by_hand(name) => return Ok(aws::computed(self, name)),
             _ => self.argument(name),
         };
         if given.is_null() {

@@ -78,6 +78,7 @@ impl Evaluator<'_> {
         let is_empty = default.is_null() || default.as_str() == Some("");
         let names_issuer = name.contains("oidc") && !default.is_null();
         (is_empty && (names_cluster || names_issuer) && module.config.is_reusable())
+            || default.as_str().is_some_and(|default| naming::is_stand_in(name, default))
             || self.unset.iter().any(|unset| unset == name)
     }
 

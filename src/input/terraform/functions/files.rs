@@ -29,6 +29,10 @@ pub fn find(name: &str) -> Option<Function> {
             Ok(call.bool(found))
         },
         "fileset" => file_set,
+        "pathexpand" => |call, _| match call.exact(0)? {
+            path if path.starts_with('~') => Ok(call.hole(hole::Kind::Text)),
+            path => Ok(call.string(&path)),
+        },
         "abspath" => |call, reader| {
             let root = reader.permit(Path::new("."))?;
             Ok(call.string(&hole::scrub(clean(&root.join(&*call.exact(0)?).to_string_lossy()))))
