@@ -1,7 +1,5 @@
 //! A workload's denies and unknowns, as findings at the statements that come closest.
 
-use std::collections::HashSet;
-
 use super::Finding;
 use super::rules::{installation_mismatch, workload_denied, workload_unknown};
 use super::workloads::Run;
@@ -17,7 +15,6 @@ use crate::workload::{self, Effect, RunsAs};
 
 /// How many checks a finding spells out.
 const MOST_CHECKS: usize = 3;
-const MOST_REASONS: usize = 2;
 
 pub fn findings(run: &Run<'_>) -> Vec<Finding> {
     let failures = simulate::failures(&run.simulation.results);
@@ -49,20 +46,13 @@ fn finding(failure: &Failure<'_>, run: &Run<'_>) -> Finding {
         _ if is_denied => &workload_denied::RULE,
         _ => &workload_unknown::RULE,
     };
-    // A check of lesser effect often comes closest to a statement that is not meant for it.
-    let worst = failure.results.iter().filter(|result| result.effect() == failure.effect());
-    let mut causes: Vec<_> = worst.flat_map(|result| result.main_causes()).collect();
-    let mut kinds = HashSet::new();
-    let distinct_causes: Vec<_> =
-        causes.iter().copied().filter(|it| kinds.insert((it.layer, it.fault.name()))).collect();
-    let reasons = distinct_causes.iter().take(MOST_REASONS).map(|cause| reason(cause, failure));
-    let message = format!("{}: {}", failure.title(), reasons.collect::<Vec<_>>().join("; and "));
-    let mut finding = Finding::new(rule, message);
+    let mut causes = failure.worst_causes();
+    let mut finding = Finding::new(rule, failure.title_with_cause());
     if problem.is_none() {
         finding.details = checks(&failure.results);
     }
     if causes.iter().all(|cause| cause.fault == Fault::ActionMissing) {
-        causes = distinct_causes;
+        causes = failure.distinct_causes();
     }
     add_causes(&mut finding, causes.into_iter());
     if let (Some(_), Some((_, label))) = (problem, finding.labels.first_mut()) {
@@ -127,23 +117,6 @@ fn finding(failure: &Failure<'_>, run: &Run<'_>) -> Finding {
     finding.subject = Some(distinct(failure.results.iter().map(|it| it.name.as_str())).join(" "));
     finding.results = failure.results.iter().copied().cloned().collect();
     finding
-}
-
-/// The start of a cause's message. The labels under the source tell the rest.
-fn reason(cause: &Cause, failure: &Failure<'_>) -> String {
-    if cause.fault == Fault::ActionMissing {
-        let is_alike = |other: &Cause| other.fault == cause.fault && other.layer == cause.layer;
-        let lacking = failure.results.iter().filter(|result| result.main_causes().any(is_alike));
-        let actions = words::quoted_some(distinct(lacking.map(|it| &it.request.action)), 2, "or");
-        return match cause.layer {
-            Layer::Identity => format!("nothing allows {actions}"),
-            layer => format!("nothing in the {} layer allows {actions}", layer.name()),
-        };
-    }
-    // AWS's own policy is not shown, so no label can.
-    let is_hidden =
-        cause.span().is_some_and(|span| span.file().read_only() == Some(Origin::AwsManaged));
-    if is_hidden { &cause.message } else { &cause.summary }.clone()
 }
 
 fn checks(results: &[&CheckResult]) -> Vec<String> {

@@ -54,12 +54,13 @@ fn is_loud_gap(finding: &Finding) -> bool {
     finding.undecided && finding.results.is_empty() && finding.severity > Severity::Note
 }
 
-/// An escalation that goes through `iam:PassRole`, or through its statement, has said it already.
+/// An escalation through the same wildcard or AWS managed policy has said it already.
 fn passing_in_an_escalation(findings: &mut [Finding]) {
     let escalations = findings.iter().filter(|finding| {
         finding.rule.id == privilege_escalation::RULE.id && finding.severity > Severity::Note
     });
-    let told: HashSet<Span> = escalations.flat_map(places).cloned().collect();
+    let told: HashSet<Span> =
+        escalations.filter_map(|finding| places(finding).next()).cloned().collect();
     for finding in findings.iter_mut().filter(|finding| finding.rule.id == pass_any_role::RULE.id) {
         if places(finding).any(|span| told.contains(span)) {
             finding.demote(Severity::Note);
@@ -70,7 +71,7 @@ fn passing_in_an_escalation(findings: &mut [Finding]) {
 /// The call of a downloaded module is shared by all that lies in it.
 fn places(finding: &Finding) -> impl Iterator<Item = &Span> {
     let labels = finding.labels.iter().skip(usize::from(finding.in_module.is_some()));
-    labels.map(|(span, _)| span).chain(&finding.anchor)
+    labels.map(|(span, _)| span)
 }
 
 /// Two roots that call one module may each have a finding, in the same words at the same place.

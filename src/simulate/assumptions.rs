@@ -20,7 +20,10 @@ pub fn bearing(assumption: &Assumption, results: &[CheckResult]) -> Option<Assum
         Assumption::FromPolicy(values) => {
             let is_quoted = |value: &String| causes().any(|cause| cause.message.contains(value));
             let mut values = values.clone();
-            values.retain(|(_, value)| !is_plain && is_quoted(value));
+            values.retain(|(flag, value)| match flag {
+                Flag::Region | Flag::Account | Flag::Partition => causes().any(is_about_the_place),
+                _ => !is_plain && is_quoted(value),
+            });
             return (!values.is_empty()).then_some(Assumption::FromPolicy(values));
         }
         Assumption::DefaultSettings(_) => !is_plain,

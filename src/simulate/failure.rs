@@ -1,18 +1,18 @@
 //! Checks that fail for the same reason, gathered so that the reason is told once.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::{CheckResult, Verdict, WorkloadCheck};
 use crate::iam::causes::{Cause, Fault};
 use crate::iam::eval::Layer;
 use crate::iam::policy::Field;
 use crate::input::inventory::connected;
-use crate::text::distinct;
-use crate::text::words;
+use crate::text::{Origin, distinct, words};
 use crate::workload::Effect;
 
 /// How many operations a title names.
 const MOST_PHRASES: usize = 3;
+const MOST_REASONS: usize = 2;
 
 /// Denied checks, or unknown ones, that share a cause.
 pub struct Failure<'a> {
@@ -133,17 +133,33 @@ impl<'a> Failure<'a> {
         format!("{}{role} {can} {}", subject(&checks), words::join(phrases, "or"))
     }
 
+    /// The title, and then why.
+    pub fn title_with_cause(&self) -> String {
+        let causes = self.distinct_causes().into_iter().take(MOST_REASONS);
+        let reasons: Vec<_> = causes.map(|cause| reason(cause, self)).collect();
+        format!("{}: {}", self.title(), reasons.join("; and "))
+    }
+
+    /// A check of lesser effect often comes closest to a statement that is not meant for it.
+    pub fn worst_causes(&self) -> Vec<&'a Cause> {
+        let worst = self.results.iter().filter(|result| result.effect() == self.effect());
+        worst.flat_map(|result| result.main_causes()).collect()
+    }
+
+    /// The first of those of each kind in each layer.
+    pub fn distinct_causes(&self) -> Vec<&'a Cause> {
+        let (mut causes, mut kinds) = (self.worst_causes(), HashSet::new());
+        causes.retain(|cause| kinds.insert((cause.layer, cause.fault.name())));
+        causes
+    }
+
     /// What else a deny stops, for a note under the title.
     pub fn also_stops(&self) -> Option<String> {
         let (_, rest) = self.phrases();
         if rest.is_empty() || self.verdict != Verdict::Deny {
             return None;
         }
-        let list = match rest.iter().any(|phrase| phrase.contains(',')) {
-            true => rest.join("; or "),
-            false => words::join(rest, "or"),
-        };
-        Some(format!("nor can it {list}"))
+        Some(format!("it also cannot: {}", rest.join("; ")))
     }
 
     /// The operations for the title, worst first, and the rest. A phrase that holds a list of
@@ -156,6 +172,23 @@ impl<'a> Failure<'a> {
         let rest = phrases.split_off(plain.max(1).min(phrases.len()));
         (phrases, rest)
     }
+}
+
+/// The start of a cause's message. The labels under the source tell the rest.
+fn reason(cause: &Cause, failure: &Failure<'_>) -> String {
+    if cause.fault == Fault::ActionMissing {
+        let is_alike = |other: &Cause| other.fault == cause.fault && other.layer == cause.layer;
+        let lacking = failure.results.iter().filter(|result| result.main_causes().any(is_alike));
+        let actions = words::quoted_some(distinct(lacking.map(|it| &it.request.action)), 2, "or");
+        return match cause.layer {
+            Layer::Identity => format!("nothing allows {actions}"),
+            layer => format!("nothing in the {} layer allows {actions}", layer.name()),
+        };
+    }
+    // AWS's own policy is not shown, so no label can.
+    let is_hidden =
+        cause.span().is_some_and(|span| span.file().read_only() == Some(Origin::AwsManaged));
+    if is_hidden { &cause.message } else { &cause.summary }.clone()
 }
 
 /// "Karpenter 1.7 to 1.14", with the node classes where there are any.

@@ -7,8 +7,7 @@
 //! from the input or from decoding.
 
 use std::borrow::Cow;
-
-use super::Span;
+use std::fmt::Display;
 
 /// What a hole may stand for, which limits the characters it can hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -171,7 +170,7 @@ pub fn describe(text: &str) -> Cow<'_, str> {
 
 /// The name of a value that has nothing but its place to be known by. `turn` tells apart the
 /// values that one expression has in a loop.
-pub fn name_by_place(turn: Option<usize>, place: &Span) -> String {
+pub fn name_by_place(turn: Option<usize>, place: &impl Display) -> String {
     turn.map_or_else(|| format!("value at {place}"), |turn| format!("value {turn} at {place}"))
 }
 

@@ -1,10 +1,7 @@
-use crate::check::parts::listed;
 use crate::check::probe::{Granted, Target};
 use crate::check::{Example, Findings, Group, Holder, Rule, RunsOn};
 use crate::iam::eval::Context;
-use crate::iam::policy::{Effect, PrincipalPattern};
-use crate::input::inventory::Identity;
-use crate::input::naming;
+use crate::iam::policy::Effect;
 use crate::reach::{ANY_ACTION, TELLING};
 use crate::text::Severity;
 
@@ -17,8 +14,7 @@ pub static RULE: Rule = Rule {
         Whoever holds `*` on `*` owns the account. Conditions, Denies and the permissions \
         boundary are taken into account. It is a warning where an AWS managed policy such as \
         `AdministratorAccess` is attached on purpose, or where something narrows the grant a \
-        little. Such an attachment is a note if the name of the role, user or group says `admin` \
-        or `break-glass`, and no service can assume it.\n\n\
+        little.\n\n\
         Boundaries and service control policies grant nothing, so no risk rule reports them. An \
         unattached policy is taken for one if its name or its folder's says `boundary`, \
         `guardrail` or `scp`.",
@@ -48,24 +44,11 @@ fn check(holder: &Holder<'_>, findings: &mut Findings<'_>) {
         if granted.named.aws_managed || !is_plain {
             finding.demote(Severity::Warning);
         }
-        if granted.named.aws_managed && holder.identity.is_some_and(is_named_as_administrator) {
-            finding.demote(Severity::Note);
-        }
         if !granted.named.aws_managed {
             finding.label(granted.resource_span(), "");
         }
         finding.help("list the actions that are needed");
     }
-}
-
-/// A role for people that says what it is. One that a service runs code as is never meant so.
-fn is_named_as_administrator(identity: &Identity) -> bool {
-    let trust = identity.trust.iter().flat_map(|trust| &trust.policy.statements);
-    let is_for_code = trust
-        .flat_map(|statement| listed(&statement.principals))
-        .any(|entry| matches!(entry.pattern, PrincipalPattern::Service(_)));
-    let name = naming::plain(identity.label());
-    !is_for_code && ["admin", "breakglass"].iter().any(|word| name.contains(word))
 }
 
 /// The statements that make the holder an administrator. Lesser risks are not worth a word then.

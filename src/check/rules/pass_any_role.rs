@@ -16,7 +16,7 @@ pub static RULE: Rule = Rule {
         the finding. Conditions, Denies and the boundary are taken into account.\n\n\
         It is a note if the service runs no code of the caller's, or if an AWS managed policy \
         gives it to a role that only such a service can assume, or if a \
-        `privilege-escalation` finding is about the same statement.",
+        `privilege-escalation` finding is about the same wildcard or managed policy.",
     aws_codes: &[
         "PASS_ROLE_WITH_STAR_IN_RESOURCE",
         "PASS_ROLE_WITH_STAR_IN_ACTION_AND_RESOURCE",

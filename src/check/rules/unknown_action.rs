@@ -140,5 +140,8 @@ fn suggestion(entry: &Item<Glob>) -> Option<String> {
 fn is_slip(written: &str, action: &str) -> bool {
     let (written, action) = (written.to_ascii_lowercase(), action.to_ascii_lowercase());
     let same_service = written.split(':').next() == action.split(':').next();
-    words::slips(&written, &action, if same_service { 2 } else { 1 }).is_some()
+    // Two other letters at the start make another word, as in `Deauthorize` and `Unauthorize`.
+    let initial = |text: &str| text.split_once(':').and_then(|(_, name)| name.chars().next());
+    let most = if same_service && initial(&written) == initial(&action) { 2 } else { 1 };
+    words::slips(&written, &action, most).is_some()
 }

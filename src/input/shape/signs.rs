@@ -169,10 +169,10 @@ pub fn is_statement(node: &Node) -> bool {
     signs.of_statement() >= 2 || (signs.effect && (has("Action") || has("NotAction")))
 }
 
-/// Whether `Statement` is a single value, other than a query of DynamoDB's or Redshift's.
+/// A `Statement` of one value may be a query or a bank's, so the name of the file or folder decides.
 fn has_broken_statement(node: &Node) -> bool {
-    node.entry("Statement").is_some_and(|entry| match &entry.value.value {
-        Value::String(text) => !text.trim().contains(' ') || has_policy_word(text),
-        value => matches!(value, Value::Null | Value::Number(_) | Value::Bool(_)),
-    })
+    let name = node.span.file().name().to_lowercase();
+    let is_named_so =
+        |part: &str| ["polic", "role", "trust"].iter().any(|word| part.contains(word));
+    node.entry("Statement").is_some() && name.rsplit(['/', '\\']).take(2).any(is_named_so)
 }

@@ -1,0 +1,2 @@
+#!/bin/sh
+helm upgrade --install karpenter oci://public.ecr.aws/karpenter/karpenter --version 0.37.0
