@@ -62,7 +62,7 @@ fn passing_in_an_escalation(findings: &mut [Finding]) {
     let told: HashSet<Span> =
         escalations.filter_map(|finding| places(finding).next()).cloned().collect();
     for finding in findings.iter_mut().filter(|finding| finding.rule.id == pass_any_role::RULE.id) {
-        if places(finding).any(|span| told.contains(span)) {
+        if places(finding).any(|span| told.contains(span) && !span.text().contains("PassRole")) {
             finding.demote(Severity::Note);
         }
     }

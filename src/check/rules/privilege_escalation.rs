@@ -3,7 +3,7 @@ use crate::check::{Example, Findings, Group, Holder, Rule, RunsOn};
 use crate::iam::eval::Context;
 use crate::iam::policy::Arn;
 use crate::reach::edges::{self, Edge, EdgeKind};
-use crate::text::{Severity, words};
+use crate::text::{Severity, distinct, words};
 
 pub static RULE: Rule = Rule {
     id: "privilege-escalation",
@@ -112,7 +112,8 @@ fn steps<'a>(
 fn report(holder: &Holder<'_>, group: &[(Path, Vec<Granted<'_>>)], findings: &mut Findings<'_>) {
     let Some(((path, steps), others)) = group.split_first() else { return };
     let Some((first, rest)) = steps.split_first() else { return };
-    let names = |steps: &[Granted<'_>]| words::quoted(steps.iter().map(|it| it.action), "with");
+    let names =
+        |steps: &[Granted<'_>]| words::quoted(distinct(steps.iter().map(|it| it.action)), "with");
     let what = format!("privilege escalation: {} can {}", names(steps), path.outcome);
     let finding = first.report(findings, first.action_span(), &what).demote(holder.ceiling(first));
     for step in rest.iter().filter(|step| step.action_span() != first.action_span()) {
