@@ -23,6 +23,8 @@ jobs:
         with:
           persist-credentials: false
       - run: rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt
+      - run: scripts/fetch_corpus.py "$RUNNER_TEMP/corpus"
       - run: .ci/run
         env:
+          IAMCHECK_CORPUS: ${{ runner.temp }}/corpus
           RUSTUP_TOOLCHAIN: "1.95"

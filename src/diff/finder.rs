@@ -7,7 +7,7 @@ use super::pairing::Pair;
 use super::side::Side;
 use super::subject::{Class, Compared, Name};
 use super::view::{self, View};
-use super::{Change, Undecided, callers, identity, lines, unknowns};
+use super::{Change, Undecided, callers, identity, lines, slices, unknowns};
 use crate::iam::eval::Evaluation;
 use crate::iam::policy::{Kind, Statement};
 use crate::iam::sets::{self, Difference, Direction, ProofGap};
@@ -163,6 +163,20 @@ impl<'a> Finder<'_, 'a> {
     }
 
     fn look(&mut self, view: &View) {
+        let Some(slices) = slices::slices(&view.layers) else { return self.look_whole(view) };
+        // No statement is in two slices, so only an earlier view can have found the same change.
+        let is_first_view = self.changes.found.is_empty();
+        let mut found = Vec::new();
+        for layers in slices {
+            self.look_whole(&View { layers, requests: view.requests.clone(), ..*view });
+            if is_first_view {
+                found.append(&mut self.changes.found);
+            }
+        }
+        self.changes.found.append(&mut found);
+    }
+
+    fn look_whole(&mut self, view: &View) {
         for difference in sets::differences(view.layers.each_ref(), &view.requests, self.is_shared)
         {
             match self.describe(view, difference) {

@@ -15,6 +15,7 @@ mod pairing;
 mod paths;
 mod settings;
 mod side;
+mod slices;
 mod subject;
 mod switched_off;
 mod touched;

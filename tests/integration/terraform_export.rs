@@ -1,6 +1,6 @@
 //! Terraform plans and states, and their agreement with the source.
 
-use crate::common::{Run, Scratch, corpus, iamcheck};
+use crate::common::{Run, Scratch, corpus, root, iamcheck};
 use serde_json::{Value, json};
 
 fn document(effect: &str, resource: &str) -> String {
@@ -123,10 +123,10 @@ fn a_plan_that_failed_does_not_pass() {
 }
 
 /// The names of the parts of the expected roles that `input` gives differently.
-fn differences(input: &str) -> Vec<String> {
-    let expected = std::fs::read_to_string(corpus("terraform/output/roles.json")).unwrap();
+fn differences(folder: &str, input: &str) -> Vec<String> {
+    let expected = std::fs::read_to_string(format!("{folder}/output/roles.json")).unwrap();
     let expected: Value = serde_json::from_str(&expected).unwrap();
-    let path = corpus(&format!("terraform/{input}"));
+    let path = format!("{folder}/{input}");
     let shown =
         iamcheck(&["show", &path, "--account", "123456789012", "--format", "json"]).exits(0).json();
     let mut different = Vec::new();
@@ -154,15 +154,21 @@ fn differences(input: &str) -> Vec<String> {
     different
 }
 
+const HIDDEN_BEFORE_CREATION: [&str; 2] = ["demo-karpenter-controller-wiring", "volumes"];
+
+#[test]
+fn source_plans_and_states_agree_but_for_what_they_cannot_know() {
+    let folder = root().join("tests/fixtures/terraform/applied").display().to_string();
+    assert_eq!(differences(&folder, "karpenter"), ["volumes"]);
+    assert_eq!(differences(&folder, "output/state.json"), [""; 0]);
+    assert_eq!(differences(&folder, "output/plan-create.json"), HIDDEN_BEFORE_CREATION);
+}
+
 #[test]
 #[ignore = "needs the corpus"]
-fn source_plans_and_states_agree_but_for_what_they_cannot_know() {
-    assert_eq!(differences("karpenter"), ["volumes"]);
-    assert_eq!(differences("output/plan-update.json"), ["trust"]);
-    for state in ["output/state.json", "output/raw-state.json"] {
-        assert_eq!(differences(state), [""; 0]);
-    }
-    for plan in ["output/plan-create.json", "output/plan-create.opentofu.json"] {
-        assert_eq!(differences(plan), ["demo-karpenter-controller-wiring", "volumes"]);
-    }
+fn unpublished_exports_agree_too() {
+    let folder = corpus("terraform");
+    assert_eq!(differences(&folder, "output/plan-update.json"), ["trust"]);
+    assert_eq!(differences(&folder, "output/raw-state.json"), [""; 0]);
+    assert_eq!(differences(&folder, "output/plan-create.opentofu.json"), HIDDEN_BEFORE_CREATION);
 }

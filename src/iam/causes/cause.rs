@@ -161,6 +161,6 @@ impl StatementRef {
     pub fn name(&self) -> String {
         self.statement()
             .sid()
-            .map_or_else(|| format!("statement {}", self.index + 1), |sid| format!("`{sid}`"))
+            .map_or_else(|| format!("statement {}", self.policy.number_of(self.index)), |sid| format!("`{sid}`"))
     }
 }

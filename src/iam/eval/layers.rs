@@ -75,4 +75,10 @@ impl Layers {
             [&self.identity, &self.boundary, &self.session, &self.endpoint, &self.resource];
         single.into_iter().chain(&self.scp).chain(&self.rcp).flatten()
     }
+
+    /// The same, in the same order.
+    pub fn policies_mut(&mut self) -> impl Iterator<Item = &mut Arc<Policy>> {
+        let Self { identity, boundary, session, endpoint, resource, scp, rcp, .. } = self;
+        [identity, boundary, session, endpoint, resource].into_iter().chain(scp).chain(rcp).flatten()
+    }
 }

@@ -16,7 +16,7 @@ use std::sync::{Arc, OnceLock};
 
 use compact_str::CompactString;
 
-use crate::text::{Error, Gap, Located, Node, Span};
+use crate::text::{Entry, Error, Gap, Located, Node, Span, Value};
 pub use arn::{Arn, ArnPattern, Field};
 pub use condition::{Condition, Operator, Quantifier};
 pub use glob::{Glob, fold_case};
@@ -39,6 +39,8 @@ pub struct Policy {
     pub statements: Vec<Statement>,
     /// What IAM refuses in any kind of policy. See also [`Policy::problems_as`].
     pub problems: Vec<Error>,
+    /// For a [part](Self::part), where each statement is in the whole.
+    positions: Vec<usize>,
     index: OnceLock<index::ActionIndex>,
 }
 
@@ -93,8 +95,37 @@ impl Policy {
     /// The same document with other statements, to try a change before it is written.
     pub fn with_statements(&self, statements: Vec<Statement>) -> Self {
         let (tree, version) = (self.tree.clone(), self.version.clone());
-        let (problems, index) = Default::default();
-        Self { tree, has_holes: self.has_holes, version, statements, problems, index }
+        let (problems, positions, index) = Default::default();
+        Self { tree, has_holes: self.has_holes, version, statements, problems, positions, index }
+    }
+
+    /// Whether each statement is the element of `Statement` at its own position.
+    pub fn is_flat(&self) -> bool {
+        let nodes = self.tree.items_at("Statement");
+        nodes.len() == self.statements.len() && nodes.iter().all(|node| !node.entries().is_empty())
+    }
+
+    /// The statements at these positions of a [flat](Self::is_flat) policy, which keep their numbers.
+    pub fn part(&self, positions: Vec<usize>) -> Self {
+        let (span, nodes) = (self.span(), self.tree.items_at("Statement"));
+        let nodes = positions.iter().filter_map(|&position| nodes.get(position).cloned());
+        let value = Node::new(Value::List(nodes.collect()), span);
+        let entry = Entry { key: "Statement".into(), key_span: span.clone(), value };
+        let statements = positions.iter().filter_map(|&position| self.statements.get(position));
+        Self {
+            tree: Node::new(Value::Map([entry].into_iter().collect()), span),
+            has_holes: self.has_holes,
+            version: self.version.clone(),
+            statements: statements.cloned().collect(),
+            problems: Vec::new(),
+            positions,
+            index: OnceLock::new(),
+        }
+    }
+
+    /// What a reader of the document counts the statement at `position` as, from 1.
+    pub fn number_of(&self, position: usize) -> usize {
+        self.positions.get(position).unwrap_or(&position) + 1
     }
 
     pub fn span(&self) -> &Span {

@@ -61,10 +61,7 @@ impl Unknowns<'_> {
     pub fn all_but_actions(self, policy: &Policy, position: usize) -> Fingerprint {
         let is_whole = policy.statements.get(position).is_some_and(|each| each.gap.is_none());
         let nodes = policy.tree.items_at("Statement");
-        // Positions agree unless a list was flattened.
-        let is_flat = nodes.len() == policy.statements.len()
-            && nodes.iter().all(|node| !node.entries().is_empty());
-        let text = match nodes.get(position).filter(|_| is_whole && is_flat) {
+        let text = match nodes.get(position).filter(|_| is_whole && policy.is_flat()) {
             Some(node) => self.entries(node, &["Sid", "Action", "NotAction"]),
             None => self.statement(policy, position),
         };
