@@ -77,11 +77,12 @@ def node_classes(folder: Path, count: int) -> list[str]:
         }
         for n in range(count)
     ]
+    nodes = role("KarpenterNodeRole-demo", permissions("nodes"), "ec2")
     for side in ("old", "new"):
         text = CONTROLLER.read_text()
         if side == "new":
             text = text.replace("ec2:TerminateInstances", "ec2:StopInstances")
-        write(folder / side / "main.tf", karpenter(json.loads(text)))
+        write(folder / side / "main.tf", karpenter(json.loads(text)) + nodes)
         write(folder / side / "classes.yaml", "\n---\n".join(map(json.dumps, manifests)))
     return ["diff", "old", "new"]
 

@@ -23,16 +23,22 @@ pub struct Impact {
     pub mended: Vec<CheckResult>,
 }
 
-/// A workload's operation, for one node class.
-fn operation(result: &CheckResult) -> Option<(&str, &str, Option<&str>)> {
+/// A workload's name, one of its operations, and the node class.
+type Operation<'a> = (&'a str, &'a str, Option<&'a str>);
+
+fn operation(result: &CheckResult) -> Option<Operation<'_>> {
     let check = result.workload.as_ref()?;
     Some((&check.name, &check.operation, check.variant.as_deref()))
 }
 
-/// The worst answer in the operation that `like` belongs to. `None` if that was not run.
-fn verdict(results: &[CheckResult], like: &CheckResult) -> Option<Verdict> {
-    let same = results.iter().filter(|result| operation(result) == operation(like));
-    same.map(|result| Verdict::from(result.decision)).max()
+/// The worst answer in each operation that was run.
+fn verdicts(results: &[CheckResult]) -> HashMap<Option<Operation<'_>>, Verdict> {
+    let mut worst = HashMap::new();
+    for result in results {
+        let known = worst.entry(operation(result)).or_insert(Verdict::Allow);
+        *known = Verdict::from(result.decision).max(*known);
+    }
+    worst
 }
 
 impl Impact {
@@ -79,13 +85,14 @@ impl Impact {
     }
 
     fn add(&mut self, before: &[CheckResult], after: &[CheckResult]) {
-        let mut mended = HashSet::new();
+        let (mut mended, then, now) = (HashSet::new(), verdicts(before), verdicts(after));
         for result in after {
-            let (was, is) = (verdict(before, result), Verdict::from(result.decision));
+            let [was, worst] = [&then, &now].map(|side| side.get(&operation(result)).copied());
+            let is = Verdict::from(result.decision);
             // An operation that is new with this version counts only if it is surely denied.
-            if is > was.unwrap_or(Verdict::Unknown) && Some(is) == verdict(after, result) {
+            if is > was.unwrap_or(Verdict::Unknown) && Some(is) == worst {
                 self.broken.push(result.clone());
-            } else if (was, verdict(after, result)) == (Some(Verdict::Deny), Some(Verdict::Allow))
+            } else if (was, worst) == (Some(Verdict::Deny), Some(Verdict::Allow))
                 && mended.insert(operation(result))
             {
                 self.mended.push(result.clone());
@@ -144,7 +151,8 @@ fn dropped_with_their_statements(
         return Some(Vec::new());
     }
     let stack = Stack::new(&new.subject, &new.setup, None).ok()?.over_many_resources();
-    let dropped = before.iter().filter(|result| verdict(after, result).is_none());
+    let kept = verdicts(after);
+    let dropped = before.iter().filter(|result| !kept.contains_key(&operation(result)));
     let again = dropped.map(|result| CheckResult {
         workload: result.workload.clone(),
         ..CheckResult::of_subject(

@@ -23,7 +23,9 @@ pub fn slices(sides: &[Layers; 2]) -> Option<Vec<[Layers; 2]>> {
             statements.extend(each.map(|(position, own)| ((side, policy, position), own)));
         }
     }
-    if statements.len() < SLICED_FROM || !sides.iter().flat_map(Layers::policies).all(|x| x.is_flat()) {
+    if statements.len() < SLICED_FROM
+        || !sides.iter().flat_map(Layers::policies).all(|x| x.is_flat())
+    {
         return None;
     }
     let pairs = overlapping(&statements)?.into_iter().chain(versions(&statements));
@@ -51,7 +53,8 @@ fn with_only(layers: &Layers, kept: &mut dyn FnMut(usize) -> Option<Vec<usize>>)
 fn overlapping(statements: &[(Place, &Statement)]) -> Option<Vec<(usize, usize)>> {
     let mut by_service: BTreeMap<String, Vec<(&str, usize)>> = BTreeMap::new();
     for (number, (_, statement)) in statements.iter().enumerate() {
-        let actions = statement.actions.as_ref().filter(|x| !x.negated && statement.gap.is_none())?;
+        let actions =
+            statement.actions.as_ref().filter(|x| !x.negated && statement.gap.is_none())?;
         let starts = name_starts(statement).unwrap_or_else(|| vec![""]);
         for action in &actions.items {
             let (service, _) = action.text.split_once(':').filter(|_| action.gap.is_none())?;
@@ -83,7 +86,8 @@ fn name_starts(statement: &Statement) -> Option<Vec<&str>> {
         let arn = Arn::parse(&entry.text).filter(|_| entry.gap.is_none())?;
         let before = entry.text.strip_suffix(arn.resource)?;
         // These could stand for a colon, and so move the fields.
-        let may_shift = hole::all_in(before).any(|hole| matches!(hole.kind, Kind::Arn | Kind::Text))
+        let may_shift = hole::all_in(before)
+            .any(|hole| matches!(hole.kind, Kind::Arn | Kind::Text))
             || before.contains('$')
             || (before.contains('*') && statement.effect != Some(Effect::Allow));
         let is_open = |next: char| "*?$".contains(next) || hole::is_part(next);

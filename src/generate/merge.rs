@@ -63,7 +63,8 @@ fn covers(wide: &Grant, narrow: &Grant) -> bool {
 }
 
 fn without_covered_resources(mut grant: Grant) -> Grant {
-    let all = grant.resources.clone();
+    let all: Vec<_> =
+        grant.resources.iter().filter(|arn| arn.contains(['*', '?'])).cloned().collect();
     let covers = |wide: &String, narrow: &String| {
         wide != narrow && Glob::new(wide).matches(narrow) == Truth::Yes
     };

@@ -277,7 +277,7 @@ impl Credentials {
     /// Adds the session's keys to a request that does not state them.
     pub fn stamp(&self, request: &mut Request) {
         for (key, value) in self.keys.iter() {
-            if request.context.get(&key.to_lowercase()).is_none() {
+            if !request.context.states(key) {
                 request.context.set(key, value.clone());
             }
         }

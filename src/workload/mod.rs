@@ -48,7 +48,7 @@ pub use install::{Addon, CLUSTER, Chart, ChartValue, TAGS};
 pub use limit::Limit;
 use limit::LimitEntry;
 pub use object::{Object, ObjectValue};
-pub use plan::Plan;
+pub use plan::{Alike, Plan};
 pub use recognise::plain_name;
 pub use scope::Deployment;
 pub use select::{Selection, select};

@@ -12,6 +12,7 @@ use super::format::CheckEntry;
 use super::scope::Variables;
 use super::setting::SERVICE_ACCOUNT;
 use super::spanned::Spanned;
+use super::version::Range;
 use super::{Bounds, Check, Operation, Purpose, Setting, SettingKind, Tags, Version, Workload};
 use crate::iam::eval::{KeyValue, Request};
 use crate::iam::policy::Arn;
@@ -35,6 +36,23 @@ pub struct Plan {
     /// The tags with which its role is assumed.
     pub session_tags: Tags,
     pub bounds: Arc<Bounds>,
+    pub alike: Alike,
+}
+
+/// The versions that make the same checks as the one that was planned.
+#[derive(Clone, Debug)]
+pub struct Alike {
+    version: Option<Version>,
+    /// Every range that planning held the version against.
+    ranges: Vec<Range>,
+}
+
+impl Alike {
+    pub fn holds(&self, other: Version) -> bool {
+        let is_same =
+            |own| self.ranges.iter().all(|range| range.contains(own) == range.contains(other));
+        self.version.is_some_and(is_same)
+    }
 }
 
 impl Workload {
@@ -44,12 +62,15 @@ impl Workload {
         let mut notes = Vec::new();
         let given = self.given_settings(deployment, &mut notes)?;
         let scope = Variables::new(self, deployment, given.clone());
+        let of_defaults = scope.ranges.take();
         let bounds = Arc::new(self.bounds(deployment, &scope));
+        // What limits a policy has no bearing on the checks.
+        scope.ranges.replace(of_defaults);
         let operations = self.operations.iter().filter(|operation| {
             let mut wanted = deployment.operations.iter();
-            scope.may_hold(&operation.when)
+            wanted.all(|ids| ids.iter().any(|id| id == operation.id()))
+                && scope.may_hold(&operation.when)
                 && operation.actor.filter(|actor| scope.is_on(actor.setting())) == deployment.actor
-                && wanted.all(|ids| ids.iter().any(|id| id == operation.id()))
         });
         let mut checks: Vec<_> = operations
             .flat_map(|operation| Planner::new(self, deployment, &scope, operation).checks(&bounds))
@@ -65,13 +86,18 @@ impl Workload {
         }
         notes.extend(add_context(&mut checks, &deployment.context));
         notes.extend(self.caveat.clone());
+        let usual_account =
+            || scope.choose(SERVICE_ACCOUNT, self.service_account.as_ref()?.get_ref());
+        let service_account = given.get(SERVICE_ACCOUNT).cloned().or_else(usual_account);
+        let mut ranges = scope.ranges.take();
+        ranges.extend(
+            deployment.settings.iter().filter_map(|(name, _)| self.setting(name)?.versions),
+        );
         let own_notes = self.notes.iter().filter(|note| scope.may_hold(&note.when));
         notes.extend(own_notes.map(|note| note.text.clone()));
         let defaults = scope.settings.iter();
         let defaults =
             defaults.filter(|(name, value)| !given.contains_key(*name) && !hole::any_in(value));
-        let usual_account =
-            || scope.choose(SERVICE_ACCOUNT, self.service_account.as_ref()?.get_ref());
         Ok(Plan {
             checks,
             notes,
@@ -82,7 +108,8 @@ impl Workload {
                 .map(|note| note.text.clone())
                 .collect(),
             defaults: defaults.map(|(name, value)| ((*name).to_owned(), value.clone())).collect(),
-            service_account: given.get(SERVICE_ACCOUNT).cloned().or_else(usual_account),
+            service_account,
+            alike: Alike { version, ranges },
             session_tags,
             bounds,
         })

@@ -1,8 +1,11 @@
 //! Gives the names in a workload file their values for one deployment.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
+use super::version::Range;
 use super::when::{Choice, Term, When};
 use super::{Actor, Place, SettingKind, Tags, Version, Workload};
 use crate::iam::eval::Context;
@@ -88,6 +91,8 @@ pub(super) struct Variables<'a> {
     deployment: &'a Deployment,
     /// Settings that are given or have a default, and what the operation is run `with`.
     pub settings: BTreeMap<&'a str, String>,
+    /// The ranges that the version has been held against, by this and by its clones.
+    pub ranges: Rc<RefCell<Vec<Range>>>,
 }
 
 impl<'a> Variables<'a> {
@@ -97,7 +102,7 @@ impl<'a> Variables<'a> {
         deployment: &'a Deployment,
         given: BTreeMap<&'a str, String>,
     ) -> Self {
-        let mut scope = Self { workload, deployment, settings: given };
+        let mut scope = Self { workload, deployment, settings: given, ranges: Rc::default() };
         for setting in &workload.settings {
             let default = setting.default.as_ref().filter(|_| !scope.is_set(setting.name()));
             if let Some(value) = default.and_then(|it| scope.choose(setting.name(), it.get_ref())) {
@@ -136,6 +141,7 @@ impl<'a> Variables<'a> {
     fn term(&self, term: &Term) -> Truth {
         match term {
             Term::Versions(range) => {
+                self.ranges.borrow_mut().push(*range);
                 self.deployment.version.is_none_or(|version| range.contains(version)).into()
             }
             Term::Surely { name, pattern } => self.surely(name, pattern).into(),

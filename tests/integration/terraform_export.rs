@@ -1,6 +1,6 @@
 //! Terraform plans and states, and their agreement with the source.
 
-use crate::common::{Run, Scratch, corpus, root, iamcheck};
+use crate::common::{Run, Scratch, corpus, iamcheck, root};
 use serde_json::{Value, json};
 
 fn document(effect: &str, resource: &str) -> String {

@@ -1,6 +1,7 @@
 //! New statements for the checks that no existing one was meant for, and where each goes.
 
-use std::collections::BTreeSet;
+use std::cell::LazyCell;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -8,20 +9,56 @@ use serde_json::Value;
 use super::case::{Case, is_purpose_key, tag_of};
 use super::scope::{self, Naming, Wanted};
 use super::{Planner, advice, allows, causes_under, probe};
-use crate::fix::change::{document, parsed};
+use crate::fix::change::{self, document, parsed};
 use crate::fix::write::Writer;
 use crate::iam::causes::{Cause, Fault};
-use crate::iam::eval::{self, Evaluation, KeyValue, Layer, Layers};
+use crate::iam::eval::{self, Evaluation, KeyValue, Layer, Layers, Request};
 use crate::iam::policy::{Condition, Policy, Statement, Truth};
 use crate::text::{distinct, hole};
 
 pub struct Addition {
     pub json: Value,
-    pub statement: Statement,
+    pub statement: NewStatement,
     pub home: Home,
     /// The identity policies that it joins.
     pub beside: Vec<Arc<Policy>>,
     pub notes: Vec<String>,
+}
+
+/// A statement that may list very many resources, and is asked about each of them.
+pub struct NewStatement {
+    whole: Arc<Policy>,
+    /// The same on every resource, which answers alike for those that are `listed` exactly.
+    on_any: Arc<Policy>,
+    listed: HashSet<String>,
+}
+
+impl NewStatement {
+    fn new(json: &Value) -> Option<Self> {
+        let mut on_any = json.clone();
+        on_any["Resource"] = "*".into();
+        let exact = change::texts(&json["Resource"])
+            .into_iter()
+            .filter(|arn| !arn.contains(['*', '?', '$']));
+        Some(Self {
+            listed: exact.map(str::to_owned).collect(),
+            whole: document(json)?.into(),
+            on_any: document(&on_any)?.into(),
+        })
+    }
+
+    pub fn whole(&self) -> Option<&Statement> {
+        self.whole.statements.first()
+    }
+
+    fn policy_for(&self, request: &Request) -> &Arc<Policy> {
+        if self.listed.contains(&request.resource) { &self.on_any } else { &self.whole }
+    }
+
+    pub fn may_allow(&self, check: &Evaluation<'_>) -> bool {
+        let mut statements = self.policy_for(check.request).statements.iter();
+        statements.any(|statement| allows(check, statement, Layer::Identity) != Truth::No)
+    }
 }
 
 pub enum Home {
@@ -67,7 +104,7 @@ impl Planner<'_> {
             };
             let belongs = |(other, members): &&mut Group<'_>| {
                 other.as_ref().map(Arc::as_ptr) == home.as_ref().map(Arc::as_ptr)
-                    && members.iter().all(|(it, _)| {
+                    && members.first().is_none_or(|(it, _)| {
                         same_policies(&it.result.layers.identity, &case.result.layers.identity)
                     })
             };
@@ -92,8 +129,9 @@ impl Planner<'_> {
         let grants =
             members.iter().map(|(_, it)| it).filter(|it| it.kept.is_empty()).map(|it| &it.grant);
         let unconditional = distinct(grants.filter(|it| it.conditions.is_empty())).into_iter();
-        let unconditional: Vec<_> =
-            unconditional.filter_map(|it| parsed(&it.to_json().into())).collect();
+        let unconditional: Vec<Value> = unconditional.map(|grant| grant.to_json().into()).collect();
+        let unconditional =
+            LazyCell::new(|| Vec::from_iter(unconditional.iter().filter_map(parsed)));
         members.retain(|(case, wanted)| {
             let covers = |it| allows(&case.result.check(), it, Layer::Identity) == Truth::Yes;
             wanted.grant.conditions.is_empty() || !unconditional.iter().any(covers)
@@ -106,13 +144,12 @@ impl Planner<'_> {
         let has_sids = home.is_none_or(|home| home.statements.iter().any(|it| it.sid().is_some()));
         let wanted: Vec<_> = members.iter().map(|(_, wanted)| wanted).collect();
         for json in scope::statements(&wanted, has_sids, &mut taken) {
-            let Some(statement) = parsed(&json) else { continue };
-            let served = members.iter().filter(|(case, _)| {
-                allows(&case.result.check(), &statement, Layer::Identity) != Truth::No
-            });
+            let Some(statement) = NewStatement::new(&json) else { continue };
+            let Some(whole) = statement.whole() else { continue };
+            let served =
+                members.iter().filter(|(case, _)| statement.may_allow(&case.result.check()));
             let notes = distinct(served.flat_map(|(case, wanted)| notes(case, wanted)));
-            let home =
-                home.map_or(Home::Nowhere, |home| self.find_room(first, home, &json, &statement));
+            let home = home.map_or(Home::Nowhere, |home| self.find_room(first, home, &json, whole));
             self.additions.push(Addition { json, statement, home, beside: beside.clone(), notes });
         }
     }
@@ -174,7 +211,7 @@ impl Planner<'_> {
             !matches!(it.home, Home::Policy(_))
                 && same_policies(&it.beside, &case.result.layers.identity)
         });
-        layers.identity.extend(apart.filter_map(|it| document(&it.json)).map(Arc::new));
+        layers.identity.extend(apart.map(|it| Arc::clone(it.statement.policy_for(case.request()))));
         !eval::decide(&layers, case.request()).is_deny()
     }
 }

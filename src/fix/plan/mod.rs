@@ -55,8 +55,12 @@ struct Planner<'a> {
     additions: Vec<Addition>,
     /// What must stay denied, each with the result whose policies it is tried under.
     probes: Vec<(usize, Request)>,
-    /// The results that are not denied, by now.
-    passing: Vec<usize>,
+    /// Whether each result is not denied, by now.
+    is_passing: Vec<bool>,
+    /// The positions of the results that each policy bears on.
+    users: HashMap<*const Policy, Vec<usize>>,
+    /// For each result, those of its installation, or else all.
+    neighbours: Vec<&'a [CheckResult]>,
     advice: Vec<(usize, String)>,
 }
 
@@ -75,7 +79,7 @@ pub fn plan(
                 step(&mut planner, case);
             }
             if !planner.is_denied(case) {
-                planner.passing.push(case.index);
+                planner.is_passing[case.index] = true;
             }
         }
     }
@@ -139,7 +143,9 @@ fn prepare<'a>(
         drafts: Drafts::default(),
         additions: Vec::new(),
         probes: Vec::new(),
-        passing: (0..run.len()).filter(|&index| !run[index].decision.is_deny()).collect(),
+        is_passing: run.iter().map(|result| !result.decision.is_deny()).collect(),
+        users: users(run),
+        neighbours: neighbours(run),
         advice: Vec::new(),
     };
     let mut cases: Vec<_> =
@@ -169,6 +175,24 @@ fn prepare<'a>(
     (planner, cases)
 }
 
+fn users(run: &[CheckResult]) -> HashMap<*const Policy, Vec<usize>> {
+    let mut users: HashMap<_, Vec<_>> = HashMap::new();
+    for (index, result) in run.iter().enumerate() {
+        for policy in result.layers.identity.iter().chain(&result.layers.resource) {
+            users.entry(Arc::as_ptr(policy)).or_default().push(index);
+        }
+    }
+    users
+}
+
+/// The checks of one role's workloads stand together. Those of a batch are in any order.
+fn neighbours(run: &[CheckResult]) -> Vec<&[CheckResult]> {
+    let is_together = |one: &CheckResult, next: &CheckResult| {
+        one.workload.is_none() || (&one.role, &one.scope) == (&next.role, &next.scope)
+    };
+    run.chunk_by(is_together).flat_map(|chunk| std::iter::repeat_n(chunk, chunk.len())).collect()
+}
+
 fn causes_under(layers: &Layers, request: &Request) -> Vec<Cause> {
     let check = Evaluation::new(layers, request);
     causes::causes(&check, &check.assess(), &NoBackground)
@@ -184,7 +208,10 @@ fn is_way_round(cause: &Cause, causes: &[Cause]) -> bool {
 }
 
 fn allows(check: &Evaluation<'_>, statement: &Statement, layer: Layer) -> Truth {
-    statement.matches_action(&check.action) & check.applies(statement, layer, Effect::Allow).any()
+    match statement.matches_action(&check.action) {
+        Truth::No => Truth::No,
+        listed => listed & check.applies(statement, layer, Effect::Allow).any(),
+    }
 }
 
 /// Whether somebody on the user's side wrote it, even if iamcheck cannot edit it.
@@ -236,7 +263,7 @@ impl Planner<'_> {
         let mut mender = Mender {
             case,
             check: &check,
-            run: self.run,
+            run: self.neighbours[case.index],
             names: self.names,
             layer,
             naming,
@@ -289,7 +316,12 @@ impl Planner<'_> {
             for (position, statement) in self.drafts.current(policy).statements.iter().enumerate() {
                 if statement.effect == Some(Effect::Allow)
                     && check.applies(statement, Layer::Identity, Effect::Allow).any() == Truth::Yes
-                    && reach::action_belongs_in(statement, &check, case, self.run)
+                    && reach::action_belongs_in(
+                        statement,
+                        &check,
+                        case,
+                        self.neighbours[case.index],
+                    )
                 {
                     candidates.push((policy, position, statement.clone()));
                 }
@@ -313,7 +345,7 @@ impl Planner<'_> {
             let writer = self.writer_for(case, policy, position)?;
             entries::put_action(&mut statement, None, action)?;
             // A check that became unknown would not get the statement that it needs.
-            let mut denied = self.run.iter().filter(|it| it.decision.is_deny());
+            let mut denied = self.neighbours[case.index].iter().filter(|it| it.decision.is_deny());
             let is_open = |it: &CheckResult| {
                 it.request.action == *action
                     && allows(&it.check(), &statement, Layer::Identity) == Truth::Unknown
@@ -378,6 +410,7 @@ impl Planner<'_> {
 
     /// `changed` is the one statement in which the draft differs from the last.
     fn try_draft(&mut self, draft: Draft, changed: &Statement) -> Option<()> {
+        let users = self.users.get(&Arc::as_ptr(&draft.original)).map_or(&[][..], Vec::as_slice);
         let earlier = self.drafts.put(draft);
         let is_affected =
             |it: &Request| changed.matches_action(&it.action.to_lowercase()) != Truth::No;
@@ -386,9 +419,12 @@ impl Planner<'_> {
             now.is_deny() || (result.decision == eval::Decision::Allow && now != result.decision)
         };
         let gets_through = |(index, probe): &(usize, Request)| {
-            is_affected(probe) && is_let_through(probe, &self.drafts.over(&self.run[*index].layers))
+            users.binary_search(index).is_ok()
+                && is_affected(probe)
+                && is_let_through(probe, &self.drafts.over(&self.run[*index].layers))
         };
-        let passing = self.passing.iter().map(|&index| &self.run[index]);
+        let passing =
+            users.iter().filter(|&&index| self.is_passing[index]).map(|&index| &self.run[index]);
         let is_harmless = !passing.filter(|it| is_affected(&it.request)).any(is_lost);
         if is_harmless && !self.probes.iter().any(gets_through) {
             return Some(());

@@ -1,10 +1,11 @@
 //! The drafts → edits, and which checks each is for.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::additions::{Addition, Home, same_policies};
+use super::additions::{Addition, Home, NewStatement, same_policies};
 use super::case::Case;
 use super::draft::Draft;
 use super::{Planner, allows};
@@ -46,6 +47,8 @@ pub struct CheckFixes {
 struct FixedStatement<'a> {
     fix: Arc<Fix>,
     statement: &'a Statement,
+    /// The same, if it is new.
+    new: Option<&'a NewStatement>,
     policy: Option<&'a Arc<Policy>>,
     beside: &'a [Arc<Policy>],
 }
@@ -62,6 +65,7 @@ impl Planner<'_> {
                 outcomes.push(FixedStatement {
                     fix,
                     statement,
+                    new: None,
                     policy: Some(&draft.original),
                     beside: &[],
                 });
@@ -76,13 +80,13 @@ impl Planner<'_> {
             let together: Vec<_> = self.additions.iter().filter(|it| key(it) == home).collect();
             let all: Vec<_> = together.iter().map(|it| it.json.clone()).collect();
             let fixes: Vec<_> = together.iter().map(|it| Arc::new(self.added(it, &all))).collect();
-            outcomes.extend(together.iter().zip(&fixes).map(|(it, fix)| FixedStatement {
-                fix: Arc::clone(fix),
-                statement: &it.statement,
-                policy: if let Home::Policy(policy) = &it.home { Some(policy) } else { None },
-                beside: &it.beside,
-            }));
-
+            for (addition, fix) in together.iter().zip(&fixes) {
+                let Addition { statement: new, home, beside, .. } = addition;
+                let Some(statement) = new.whole() else { continue };
+                let policy = if let Home::Policy(policy) = home { Some(policy) } else { None };
+                let (fix, new) = (Arc::clone(fix), Some(new));
+                outcomes.push(FixedStatement { fix, statement, new, policy, beside });
+            }
             let written = together.first().and_then(|first| self.written(&first.home, &all));
             proposals.extend(written.map(|(target, edits)| EditGroup { target, edits, fixes }));
         }
@@ -93,7 +97,8 @@ impl Planner<'_> {
                 .any(|cure| cure.is_promised && cure.fixes.iter().any(|it| Arc::ptr_eq(it, fix)))
         };
         proposals.retain(|it| !it.edits.is_empty() && it.fixes.iter().any(is_used));
-        let is_tried = |index: &usize| cases.iter().any(|case| case.index == *index);
+        let tried: HashSet<_> = cases.iter().map(|case| case.index).collect();
+        let is_tried = |index: &usize| tried.contains(index);
         let settled = advice.iter().map(|(index, _)| *index).filter(|it| !is_tried(it)).collect();
         Plan { proposals, cures, advice, settled, probes }
     }
@@ -110,7 +115,7 @@ impl Planner<'_> {
                 _ if outcome.policy.is_none() => {
                     return is_promised
                         && same_policies(outcome.beside, &layers.identity)
-                        && allows(&check, outcome.statement, Layer::Identity) != Truth::No;
+                        && outcome.new.is_some_and(|new| new.may_allow(&check));
                 }
                 Some(layer) if is_among(&layers.resource) => layer,
                 _ => return false,
@@ -177,7 +182,7 @@ impl Planner<'_> {
         let Addition { json, statement, home, beside, notes } = addition;
         let edits = self.written(home, std::slice::from_ref(json)).map(|(_, edits)| edits);
         let mut fix = Fix {
-            change: describe(statement),
+            change: statement.whole().map(describe).unwrap_or_default(),
             place: edits.iter().flatten().next().map(|(span, _)| span.clone()),
             snippet: edits.is_none().then(|| snippet(json)),
             edits: edits.unwrap_or_default(),

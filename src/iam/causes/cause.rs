@@ -159,8 +159,9 @@ impl StatementRef {
 
     /// Its Sid in backticks, or its number.
     pub fn name(&self) -> String {
-        self.statement()
-            .sid()
-            .map_or_else(|| format!("statement {}", self.policy.number_of(self.index)), |sid| format!("`{sid}`"))
+        self.statement().sid().map_or_else(
+            || format!("statement {}", self.policy.number_of(self.index)),
+            |sid| format!("`{sid}`"),
+        )
     }
 }

@@ -97,6 +97,10 @@ impl Context {
         }
     }
 
+    pub fn states(&self, key: &str) -> bool {
+        self.stated.iter().any(|stated| stated.key.eq_ignore_ascii_case(key))
+    }
+
     /// What was stated for `lookup`, which is in lower case.
     pub fn get(&self, lookup: &str) -> Option<&KeyValue> {
         self.stated.iter().find(|stated| stated.lookup == lookup).map(|stated| &stated.value)

@@ -79,6 +79,10 @@ impl Layers {
     /// The same, in the same order.
     pub fn policies_mut(&mut self) -> impl Iterator<Item = &mut Arc<Policy>> {
         let Self { identity, boundary, session, endpoint, resource, scp, rcp, .. } = self;
-        [identity, boundary, session, endpoint, resource].into_iter().chain(scp).chain(rcp).flatten()
+        [identity, boundary, session, endpoint, resource]
+            .into_iter()
+            .chain(scp)
+            .chain(rcp)
+            .flatten()
     }
 }

@@ -54,7 +54,15 @@ impl Policy {
         };
         let mut problems = parser.problems;
         problems.sort_by_key(|problem| problem.span.as_ref().map(|span| span.range().start));
-        Self { tree, has_holes, version, statements, problems, positions: Vec::new(), index: OnceLock::new() }
+        Self {
+            tree,
+            has_holes,
+            version,
+            statements,
+            problems,
+            positions: Vec::new(),
+            index: OnceLock::new(),
+        }
     }
 }
 

@@ -38,7 +38,12 @@ pub struct Files {
     replaced: HashMap<PathBuf, (String, Encoding)>,
     /// A pipe can be read only once, but inputs may be loaded again.
     streams: Arc<Mutex<HashMap<PathBuf, Arc<SourceFile>>>>,
+    /// A tree is walked once, however often its files are read again.
+    trees: Arc<Mutex<HashMap<PathBuf, Arc<Tree>>>>,
 }
+
+/// What is under a folder, in order, by its path from there, and what could not be listed.
+type Tree = (Vec<(PathBuf, fs::FileType)>, Vec<Error>);
 
 impl Files {
     fn on_disk(&self, path: &Path) -> PathBuf {

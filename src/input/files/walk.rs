@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsStr;
 use std::fs::FileType;
 use std::path::{Component, Path, PathBuf};
+use std::sync::{Arc, PoisonError};
 
 use super::confine::Confinement;
 use super::git;
@@ -50,10 +51,17 @@ pub fn list(tree: &Path, options: &Options, keep: &dyn Fn(&Path) -> bool) -> Lis
         let on_disk = files.on_disk(&folder);
         let in_repository = files.repository_of(&real).is_some();
         // Git tracks all that a revision holds.
-        let entries =
-            entries(&on_disk, in_repository, files.revision.is_none(), &mut listing.errors);
-        for (inside, kind) in entries {
-            let path = tidy(&folder.join(&inside));
+        let list = || {
+            let mut errors = Vec::new();
+            let found = entries(&on_disk, in_repository, files.revision.is_none(), &mut errors);
+            Arc::new((Vec::from_iter(found), errors))
+        };
+        let mut trees = files.trees.lock().unwrap_or_else(PoisonError::into_inner);
+        let listed = Arc::clone(trees.entry(on_disk.clone()).or_insert_with(list));
+        drop(trees);
+        listing.errors.extend(listed.1.iter().cloned());
+        for (inside, kind) in &listed.0 {
+            let path = tidy(&folder.join(inside));
             let (is_link, is_file) = (kind.is_symlink(), kind.is_file());
             if !(is_link || is_file)
                 || !(may_matter(&path) || (is_link && files.is_dir(&path)))
@@ -91,7 +99,11 @@ fn entries(
             Ok(entry) if entry.depth() == 0 => {}
             Ok(entry) => {
                 let inside = entry.path().strip_prefix(folder).unwrap_or(entry.path());
-                found.extend(entry.file_type().map(|kind| (inside.to_owned(), kind)));
+                let is_wanted =
+                    |kind: &FileType| kind.is_symlink() || (kind.is_file() && may_matter(inside));
+                found.extend(
+                    entry.file_type().filter(is_wanted).map(|kind| (inside.to_owned(), kind)),
+                );
             }
             Err(error) => {
                 errors.push(Error::new("unreadable-file", format!("cannot read {error}")))

@@ -127,6 +127,12 @@ fn first_word(text: &str) -> &str {
 
 /// A quick test that passes wherever there are enough signs.
 pub fn has_policy_word(text: &str) -> bool {
+    const SHORTEST: usize = "Effect".len();
+    if text.len() < SHORTEST
+        || !text.bytes().any(|byte| matches!(byte, b'S' | b'E' | b'A' | b'"' | b'2'))
+    {
+        return false;
+    }
     let words = ["Statement", "Effect", "Action\"", "Action:", "\"statement\""];
     words.iter().chain(&VERSIONS).any(|word| text.contains(word))
 }
