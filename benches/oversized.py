@@ -150,6 +150,32 @@ def module_instances(folder: Path) -> list[str]:
     return modules(folder, 9, 10)
 
 
+def module_calls(folder: Path) -> list[str]:
+    for level in range(9):
+        calls = [f'module "m{n}" {{\n  source = "./next"\n}}\n' for n in range(10) if level < 8]
+        (folder / ("next/" * level)).mkdir(exist_ok=True)
+        (folder / ("next/" * level) / "main.tf").write_text("".join(calls) + policy_block('"*"'))
+    return ["check", "main.tf"]
+
+
+def object_entries(folder: Path) -> list[str]:
+    return terraform(folder, "v0 = {", *(f'  k{n} = "v"' for n in range(100_000)), "}")
+
+
+def helm_settings(folder: Path) -> list[str]:
+    settings = "".join(f'  set {{\n    name = "s{n}"\n    value = 1\n  }}\n' for n in range(20_000))
+    release = f'resource "helm_release" "this" {{\n  chart = "karpenter"\n{settings}}}\n'
+    (folder / "main.tf").write_text(release)
+    return ["check", "main.tf"]
+
+
+def request_keys(folder: Path) -> list[str]:
+    context = {f"aws:RequestTag/k{n}": "v" for n in range(100_000)}
+    line = {"action": "s3:GetObject", "resource": "*", "context": context}
+    (folder / "requests.jsonl").write_text(json.dumps(line))
+    return ["simulate", "--managed", "ReadOnlyAccess", "--requests", "requests.jsonl"]
+
+
 def module_depth(folder: Path) -> list[str]:
     return modules(folder, 40, 1)
 

@@ -9,14 +9,14 @@ use crate::iam::eval::{Layers, Request};
 use crate::input;
 use crate::input::config::{Baseline, Config};
 use crate::input::files::Files;
-use crate::input::{errors, load};
+use crate::input::{errors, load, modules};
 use crate::project::{Grouping, Inputs, Project};
 use crate::report::findings;
 use crate::report::simulation::text;
 use crate::report::snippet::Drawing;
 use crate::simulate::request_line::{Holes, RequestLine};
 use crate::simulate::{CheckResult, Simulation};
-use crate::text::{Error, SourceFile};
+use crate::text::{Error, SourceFile, hole};
 use crate::workload;
 
 static FOLDER: LazyLock<PathBuf> =
@@ -65,6 +65,21 @@ pub fn error_log(bytes: &[u8]) {
     if let Some(path) = save("error.txt", bytes) {
         draw(&errors::read(&path, &["cni plugin not initialized"]).err());
     }
+}
+
+/// Reads `bytes` as a ticket, and loads the documents in it.
+pub fn ticket(bytes: &[u8]) {
+    let text = hole::scrub(String::from_utf8_lossy(bytes));
+    let ticket = Some(Arc::new(errors::ticket::Ticket::read("ticket".to_owned(), text)));
+    let options = input::Options { ticket, ..input::Options::default() };
+    draw(&load::joined(&[PathBuf::from("-")], &options).errors);
+}
+
+/// Reads the first line as a module's source, and any second as its version.
+pub fn module_source(bytes: &[u8]) {
+    let text = String::from_utf8_lossy(bytes);
+    let (source, version) = text.split_once('\n').map_or((&*text, None), |(a, b)| (a, Some(b)));
+    drop((modules::Source::parse(source, version), modules::without_credentials(source)));
 }
 
 /// Reads `bytes` as each of the formats that users store.

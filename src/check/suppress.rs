@@ -2,6 +2,7 @@
 //! the excuses that were not needed.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::Path;
 use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
@@ -31,15 +32,23 @@ pub fn suppress(
         comments.insert(key, IgnoreComment::all_in(file));
     }
     let mut used_ignores = vec![false; config.ignores.len()];
+    // Those with a glob, or with no file, are under `None`.
+    let mut by_path: HashMap<_, Vec<_>> = HashMap::new();
+    for (position, ignore) in config.ignores.iter().enumerate() {
+        let text = ignore.file.as_ref().map(|(text, _)| text.as_str());
+        let plain = text.filter(|text| !text.contains(['*', '?', '[', '{', '\\']));
+        by_path.entry(plain.map(Path::new)).or_default().push(position);
+    }
     let mut used_comments = HashSet::new();
     let before = findings.len();
     findings.retain(|finding| {
         let mut is_kept = true;
         let in_module = finding.in_module.iter().map(|inner| config.root.key(inner.span.file()));
         for file in in_module.chain([file_key(finding, &config.root)]) {
-            for (ignore, used) in config.ignores.iter().zip(&mut used_ignores) {
-                if ignores(ignore, finding, &file) {
-                    (*used, is_kept) = (true, false);
+            let above = Path::new(&file).ancestors().map(Some).chain([None]);
+            for &position in above.filter_map(|path| by_path.get(&path)).flatten() {
+                if ignores(&config.ignores[position], finding, &file) {
+                    (used_ignores[position], is_kept) = (true, false);
                 }
             }
             for comment in

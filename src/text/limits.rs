@@ -107,3 +107,12 @@ pub const NEW_PATH_TARGETS: usize = 20;
 
 /// Principals that those searches visit together.
 pub const NEW_PATH_VISITS: usize = 50_000;
+
+/// Entries in one HCL object or block. The parser compares each key with all before it.
+pub const HCL_ENTRIES: usize = 20_000;
+
+/// `set` blocks in one Helm release.
+pub const HELM_SETTINGS: usize = 2_000;
+
+/// Context keys in one request line. AWS sends a few hundred at most.
+pub const REQUEST_KEYS: usize = 2_000;

@@ -142,10 +142,14 @@ impl Guard {
 
     /// `None` unless `own` has everything that the guard takes away.
     fn change(&self, own: &Request, owner: &Owner<'_>) -> Option<Request> {
-        let action = own.action.to_lowercase();
-        let kind = Arn::parse(&own.resource).map_or("", |arn| arn.resource_type());
-        if self.actions.iter().all(|pattern| pattern.matches(&action) != Truth::Yes)
-            || !(self.types.is_empty() || self.types.iter().any(|listed| listed == kind))
+        let is_listed = |pattern: &Glob| match pattern.as_literal() {
+            Some(action) => action.eq_ignore_ascii_case(&own.action),
+            None => pattern.matches(&own.action.to_lowercase()) == Truth::Yes,
+        };
+        let is_of_type =
+            |kind: &String| Arn::parse(&own.resource).is_some_and(|x| x.resource_type() == kind);
+        if !self.actions.iter().any(is_listed)
+            || !(self.types.is_empty() || self.types.iter().any(is_of_type))
         {
             return None;
         }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::additions::{Addition, Home, NewStatement, same_policies};
 use super::case::Case;
@@ -12,7 +12,7 @@ use super::{Planner, allows};
 use crate::fix::change::{self, StatementEdit};
 use crate::fix::edit::Edit;
 use crate::iam::eval::{Layer, Request};
-use crate::iam::policy::{Policy, Statement, Truth};
+use crate::iam::policy::{Policy, Statement, Truth, quota};
 use crate::simulate::Fix;
 use crate::text::{Span, distinct, words};
 
@@ -165,6 +165,7 @@ impl Planner<'_> {
                 policy.span().clone(),
                 self.writers.after_last(policy)?.append(policy, statements)?,
             )),
+            Home::Overflow(..) if !fits_one_policy(statements) => None,
             Home::Overflow(policy, _) => {
                 let (resource, edit) = self.writers.second_policy(
                     policy,
@@ -180,7 +181,9 @@ impl Planner<'_> {
     /// `all` are the statements that go to the same place.
     fn added(&self, addition: &Addition, all: &[Value]) -> Fix {
         let Addition { json, statement, home, beside, notes } = addition;
-        let edits = self.written(home, std::slice::from_ref(json)).map(|(_, edits)| edits);
+        let has_room = !matches!(home, Home::Overflow(..)) || fits_one_policy(all);
+        let written = self.written(home, std::slice::from_ref(json)).filter(|_| has_room);
+        let edits = written.map(|(_, edits)| edits);
         let mut fix = Fix {
             change: statement.whole().map(describe).unwrap_or_default(),
             place: edits.iter().flatten().next().map(|(span, _)| span.clone()),
@@ -204,6 +207,9 @@ impl Planner<'_> {
 
     /// Says where the statements go instead, and what is left to attach.
     fn overflow(&self, fix: &mut Fix, policy: &Policy, all: &[Value]) -> String {
+        if !fits_one_policy(all) {
+            return "put this in further managed policies; one is not enough, unless a wildcard can stand for some of its resources".to_owned();
+        }
         let writer = self.writers.after_last(policy);
         let second = writer.as_ref().and_then(|it| self.writers.second_policy(policy, it, all));
         if let Some((second, _)) = second.filter(|_| !fix.edits.is_empty()) {
@@ -227,6 +233,11 @@ impl Planner<'_> {
             }
         }
     }
+}
+
+fn fits_one_policy(statements: &[Value]) -> bool {
+    let document = json!({"Version": "2012-10-17", "Statement": statements});
+    quota::quoted_size(&document.to_string()) - "\"\"".len() <= quota::MANAGED
 }
 
 /// JSON with a line for each element, which keeps a report short.

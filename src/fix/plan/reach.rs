@@ -23,13 +23,13 @@ pub fn resource_is_needed_by_all(
     case: &Case<'_>,
     run: &[CheckResult],
 ) -> bool {
-    let resource = &case.request().resource;
+    let (resource, kind) = (&case.request().resource, case.resource_type());
     let is_listed = statement.actions.as_ref().is_some_and(|clause| !clause.negated);
     let mut partners = actions(statement).filter(|action| action.resource_for(resource).is_some());
     is_listed
         && partners.all(|action| {
-            checks_of(run, action.name)
-                .any(|it| resource_type(&it.request.resource) == case.resource_type())
+            action.name.eq_ignore_ascii_case(&case.request().action)
+                || checks_of(run, action.name).any(|it| resource_type(&it.request.resource) == kind)
         })
 }
 

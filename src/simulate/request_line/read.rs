@@ -7,7 +7,7 @@ use super::fields::{account, action, caller, expect, invalid, resource, set_crea
 use super::{Holes, RequestLine};
 use crate::iam::eval::{Context, KeyValue, Layers, Request};
 use crate::iam::policy::{Arn, Kind, Policy};
-use crate::text::{Entry, Error, Errors, Node, SourceFile, Span, Value, json, words};
+use crate::text::{Entry, Error, Errors, Node, SourceFile, Span, Value, json, limits, words};
 
 const FIELDS: [&str; 10] = [
     "name",
@@ -111,6 +111,10 @@ impl Reader<'_> {
     fn context(&mut self, node: &Node, context: &mut Context) {
         if !matches!(node.value, Value::Map(_)) {
             return self.wrong_type("`context`", "an object", node);
+        }
+        if node.entries().len() > limits::REQUEST_KEYS {
+            let message = format!("`context` is over the limit of {} keys", limits::REQUEST_KEYS);
+            return self.refuse(message, &node.span, None);
         }
         let mut spellings = HashMap::with_capacity(node.entries().len());
         for Entry { key, key_span, value } in node.entries() {

@@ -3,7 +3,8 @@
 use super::Collector;
 use crate::input::kubernetes;
 use crate::input::terraform::aws::Resource;
-use crate::input::terraform::value::{Map, Value};
+use crate::input::terraform::value::{Map, Value, over_limit};
+use crate::text::limits;
 
 pub fn release(collector: &mut Collector, release: &mut dyn Resource) {
     let chart = release.setting("chart").unwrap_or_default();
@@ -29,6 +30,10 @@ pub fn release(collector: &mut Collector, release: &mut dyn Resource) {
     let mut values = merged.to_node();
     let settings =
         ["set", "set_list", "set_sensitive", "set_wo"].map(|name| release.argument(name));
+    if settings.iter().map(|items| items.listed().len()).sum::<usize>() > limits::HELM_SETTINGS {
+        let limit = format!("{} settings", limits::HELM_SETTINGS);
+        return collector.inventory.errors.push(over_limit("this release", &limit, &span));
+    }
     for item in settings.iter().flat_map(Value::listed) {
         if let Ok(path) = item.field("name").exact_text() {
             let value = item.field("value");

@@ -143,7 +143,7 @@ impl Evaluator<'_> {
         Ok(pairs)
     }
 
-    fn check_instances(&self, more: usize, span: &Span) -> Result<(), Error> {
+    pub(super) fn check_instances(&self, more: usize, span: &Span) -> Result<(), Error> {
         let existing = self.modules.len() + self.resources.len();
         if existing.saturating_add(more) > limits::TERRAFORM_INSTANCES {
             let limit = format!("{} in one configuration", limits::TERRAFORM_INSTANCES);

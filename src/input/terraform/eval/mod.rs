@@ -19,12 +19,13 @@ mod traversal;
 mod variables;
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 
+use super::config::Config;
 use super::functions::Patterns;
 use super::installed::Installed;
 use super::reader::Reader;
@@ -42,6 +43,8 @@ pub struct Evaluator<'a> {
     pub options: &'a Options,
     pub reader: Reader<'a>,
     installed: Installed,
+    /// By the caller's folder and the source, so that many calls look at the disk once.
+    local_modules: HashMap<(PathBuf, String), (PathBuf, Rc<Config>)>,
     /// What variable files give the root's variables.
     inputs: HashMap<String, Value>,
     wrapper: Option<Wrapper>,
@@ -131,6 +134,7 @@ impl<'a> Evaluator<'a> {
         Self {
             options,
             installed: Installed::default(),
+            local_modules: HashMap::new(),
             reader,
             inputs: HashMap::new(),
             wrapper: None,

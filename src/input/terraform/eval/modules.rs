@@ -96,7 +96,8 @@ impl Evaluator<'_> {
                 all.extend(instances.filter_map(|index| self.modules.get(index).cloned()));
                 // Every block of every instance is looked at later.
                 let blocks = all[known..].iter().map(|called| called.config.block_count()).sum();
-                if let Err(error) = self.spend(blocks, &block.header) {
+                let room = self.check_instances(1, &block.header);
+                if let Err(error) = room.and_then(|()| self.spend(blocks, &block.header)) {
                     self.settle(key.to_owned(), Err(error.into()), &block.header);
                     all.truncate(known);
                     return all;
@@ -154,13 +155,25 @@ impl Evaluator<'_> {
         caller: &Module,
         request: &Request<'_>,
     ) -> Result<(PathBuf, Rc<Config>), Gap> {
-        let Located { folder: path, assumption } =
-            self.installed.find(request, &caller.path, &self.reader, &self.options.fetcher)?;
-        if let Some(assumption) = assumption {
-            self.assume(assumption);
-        }
-        let config =
-            self.reader.config(&path).and_then(|config| check_nesting(caller, request, config));
+        let local = (caller.path.clone(), request.source.to_owned());
+        let (path, config) = match self.local_modules.get(&local) {
+            Some((path, config)) => (path.clone(), Ok(Rc::clone(config))),
+            None => {
+                let Located { folder, assumption } = self.installed.find(
+                    request,
+                    &caller.path,
+                    &self.reader,
+                    &self.options.fetcher,
+                )?;
+                assumption.into_iter().for_each(|assumption| self.assume(assumption));
+                let config = self.reader.config(&folder);
+                if let (Ok(config), true) = (&config, installed::is_local(request.source)) {
+                    self.local_modules.insert(local, (folder.clone(), Rc::clone(config)));
+                }
+                (folder, config)
+            }
+        };
+        let config = config.and_then(|config| check_nesting(caller, request, config));
         config.map(|config| (path, config)).map_err(|error| {
             let gap = gap_of(&error, request.span);
             self.faults.push(error.at(&gap.span));

@@ -10,8 +10,8 @@ use hcl_edit::{parser, structure};
 
 use super::literal::{self, Style};
 use super::{Attribute, Block, Body, Comprehension, Expr, Form, Loop, Part, Step, repeated_keys};
-use crate::input::terraform::value::Value;
-use crate::text::{Error, MappedText, Span};
+use crate::input::terraform::value::{Value, over_limit};
+use crate::text::{Error, MappedText, Span, limits};
 
 pub fn body(source: &MappedText) -> Result<Body, Error> {
     let (body, lowering) = parse(source, parser::parse_body)?;
@@ -33,10 +33,38 @@ fn parse<T>(
     source: &MappedText,
     parser: fn(&str) -> Result<T, parser::Error>,
 ) -> Result<(T, Lowering<'_>), Error> {
+    if let Some(brace) = overfull(source.text()) {
+        let limit = format!("{} entries", limits::HCL_ENTRIES);
+        return Err(over_limit("this object", &limit, &source.span(brace..brace + 1)));
+    }
     match repeated_keys::parse(source.text(), parser) {
         Ok((parsed, swapped)) => Ok((parsed, Lowering { source, swapped })),
         Err(error) => Err(syntax_error(source, &error)),
     }
+}
+
+/// Where the first object starts that has too many entries. Braces in strings mostly pair up, so
+/// strings need no reading of their own.
+fn overfull(text: &str) -> Option<usize> {
+    if text.len() < limits::HCL_ENTRIES * "a=1,".len() {
+        return None;
+    }
+    let (mut open, mut is_quoted) = (Vec::new(), false);
+    for (offset, byte) in text.bytes().enumerate() {
+        match (byte, open.last_mut()) {
+            (b'"' | b'\n', _) => is_quoted = byte == b'"' && !is_quoted,
+            (b'{', _) => open.push((offset, 0)),
+            (b'}', _) => _ = open.pop(),
+            (b'=' | b':', Some((start, entries))) if !is_quoted => {
+                *entries += 1;
+                if *entries > limits::HCL_ENTRIES {
+                    return Some(*start);
+                }
+            }
+            _ => {}
+        }
+    }
+    None
 }
 
 fn syntax_error(source: &MappedText, error: &parser::Error) -> Error {

@@ -49,3 +49,11 @@ resource "aws_iam_role_policy_attachment" "karpenter" {
   role       = aws_iam_role.karpenter.name
   policy_arn = aws_iam_policy.karpenter.arn
 }
+
+resource "helm_release" "karpenter" {
+  name      = "karpenter"
+  namespace = "kube-system"
+  chart     = "karpenter"
+  version   = "1.14.1"
+  values    = [yamlencode({ settings = { clusterName = var.cluster_name } })]
+}
