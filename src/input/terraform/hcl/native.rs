@@ -49,20 +49,29 @@ fn overfull(text: &str) -> Option<usize> {
     if text.len() < limits::HCL_ENTRIES * "a=1,".len() {
         return None;
     }
-    let (mut open, mut is_quoted) = (Vec::new(), false);
-    for (offset, byte) in text.bytes().enumerate() {
-        match (byte, open.last_mut()) {
-            (b'"' | b'\n', _) => is_quoted = byte == b'"' && !is_quoted,
-            (b'{', _) => open.push((offset, 0)),
-            (b'}', _) => _ = open.pop(),
-            (b'=' | b':', Some((start, entries))) if !is_quoted => {
-                *entries += 1;
-                if *entries > limits::HCL_ENTRIES {
-                    return Some(*start);
-                }
-            }
-            _ => {}
+    let (mut open, mut heredoc, mut end) = (Vec::new(), None, 0);
+    for line in text.split_inclusive('\n') {
+        let (start, mut is_quoted) = (end, false);
+        end += line.len();
+        if heredoc.is_some() {
+            heredoc.take_if(|marker| *marker == line.trim());
+            continue;
         }
+        for (offset, byte) in line.bytes().enumerate() {
+            match (byte, open.last_mut()) {
+                (b'"', _) => is_quoted = !is_quoted,
+                (b'{', _) => open.push((start + offset, 0)),
+                (b'}', _) => _ = open.pop(),
+                (b'=' | b':', Some((brace, limits::HCL_ENTRIES))) if !is_quoted => {
+                    return Some(*brace);
+                }
+                (b'=' | b':', Some((_, entries))) if !is_quoted => *entries += 1,
+                _ => {}
+            }
+        }
+        let marker = line.rsplit_once("<<").map(|(_, rest)| rest.trim().trim_start_matches('-'));
+        heredoc =
+            marker.filter(|x| !x.is_empty() && x.chars().all(|c| c.is_alphanumeric() || c == '_'));
     }
     None
 }
