@@ -17,6 +17,7 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).resolve().parent.parent / "scripts"))
 
 from embedded import Json
+
 from generate import ACCOUNT, document, permissions, trust
 from tools import Command, Cost, build
 

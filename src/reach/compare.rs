@@ -44,7 +44,8 @@ struct Sides<'s, 'a, 'b> {
     before: HashMap<Id, Id>,
     /// The old side's administrators, each with the account that it is one of.
     administrators: HashMap<Id, Option<&'s str>>,
-    /// Who reaches an administrator on the new side.
+    /// Who reaches an administrator on each side.
+    then: &'s Reach,
     now: &'s Reach,
 }
 
@@ -67,7 +68,7 @@ pub fn new_paths(old: &mut Graph<'_>, new: &mut Graph<'_>, same: &Counterparts<'
     let sure = old_reach.0.iter().filter(|(id, way)| way.is_sure && old.nodes[**id].base == **id);
     let administrators = sure.map(|(id, way)| (*id, old.nodes[way.end].account())).collect();
     let (reach, ends) = new.reach(&Goal::Admin, &Bounds::NO_GUESSES);
-    let sides = Sides { old, new, before, administrators, now: &reach };
+    let sides = Sides { old, new, before, administrators, then: &old_reach, now: &reach };
 
     let mut found = NewPaths::default();
     let mut narrator = Narrator::new(new, &reach, &ends);
@@ -197,6 +198,13 @@ impl Sides<'_, '_, '_> {
         *visited += now.0.len() + then.0.len();
         let mut gainers = self.gainers(&then, &now);
         gainers.retain(|&id| self.administrator_over(id, target).is_none_or(|end| end == target));
+        // One who may have been an administrator may have had any path.
+        gainers.retain(|&id| {
+            let earlier = self.was(id).and_then(|old| self.then.get(old));
+            let account = earlier.and_then(|way| self.old.nodes[way.end].account());
+            now.get(id).is_some_and(|way| way.is_sure)
+                || account != self.new.nodes[target].account()
+        });
         // The change that adds both ends of a path is told as what it adds.
         gainers.retain(|&id| self.was(id).is_some() || self.was(target).is_some());
         // A change to a trust policy names the outsiders that it lets in.

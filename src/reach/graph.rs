@@ -39,10 +39,13 @@ pub struct Guarded<'a> {
     pub named: Vec<Named>,
 }
 
+/// How many nodes have been looked at, and those of them that may hold some action.
+type Holders = (usize, Rc<Vec<Id>>);
+
 #[derive(Default)]
 pub struct Memory {
-    /// For each action, how many nodes have been looked at, and those that may hold it.
-    pub holders: RefCell<HashMap<String, (usize, Rc<Vec<Id>>)>>,
+    /// By action.
+    pub holders: RefCell<HashMap<String, Holders>>,
     pub indexes: RefCell<HashMap<(Gate, String), Rc<Index>>>,
     /// Whether a node can make the calls of the edge at some position, whatever role is at stake.
     pub calls: RefCell<HashMap<(Id, usize), Option<Proof>>>,
