@@ -3,7 +3,7 @@
 use super::from_error::restored;
 use super::{Answer, Doubt, Paste, Program, matching};
 use crate::iam::eval::{Caller, CallerKind};
-use crate::iam::policy::{Effect, PrincipalPattern, Truth, same_text};
+use crate::iam::policy::{Arn, Effect, PrincipalPattern, Truth, same_text};
 use crate::input::errors::{Denial, redaction};
 use crate::input::inventory::{Identity, NamedPolicy};
 use crate::project::{Installation, choose_all};
@@ -111,7 +111,7 @@ pub fn subjects<'a>(
         return likeliest(paste, setup, program, denial);
     };
     let mut named: Vec<_> =
-        inventory.identities.iter().filter(|it| may_be(it, &caller.name)).collect();
+        inventory.identities.iter().filter(|role| may_be(role, &caller.name)).collect();
     let is_exact = named.iter().any(|identity| identity.name == caller.name);
     if named.is_empty() && caller.instance_id().is_some() {
         named = recognise::node_roles(inventory);
@@ -153,6 +153,22 @@ pub fn subjects<'a>(
         ));
         return Ok(vec![Subject::of_policies(inventory, Vec::new())]);
     };
+    // The role that the caller asks for does not stand in for the caller.
+    let wanted = denial
+        .resource
+        .as_deref()
+        .and_then(Arn::parse)
+        .filter(|_| service_of(denial).as_deref() == Some("sts"));
+    let is_wanted = |subject: &Subject<'_>| {
+        subject
+            .identity
+            .as_ref()
+            .zip(wanted.as_ref())
+            .is_some_and(|(role, arn)| may_be(role, arn.name()))
+    };
+    if subjects.iter().all(is_wanted) {
+        return Ok(vec![Subject::of_policies(inventory, Vec::new())]);
+    }
     let others = subjects.iter().flat_map(|subject| &subject.identity);
     for other in others.filter(|other| hole::whole(&other.name).is_none()) {
         answer.doubt = Some(Doubt::Caller);
@@ -175,7 +191,7 @@ pub fn principal(denial: &Denial, subject: &Subject<'_>, place: &Place) -> Optio
     let own = subject
         .identity
         .as_ref()
-        .filter(|it| hole::any_in(&caller.name) && may_be(it, &caller.name));
+        .filter(|role| hole::any_in(&caller.name) && may_be(role, &caller.name));
     let role = denial.role_arn.as_deref().or(own.map(|identity| identity.arn.as_str()));
     if let Some(role) = role.filter(|_| caller.kind == CallerKind::Role) {
         caller.arn = restored(role, place);

@@ -107,16 +107,20 @@ fn in_resource_policies(setup: &Setup) -> (Option<String>, Option<String>) {
                 _ => None,
             }
         });
-    let conditions =
-        policies.iter().flat_map(|policy| &policy.statements).flat_map(|it| &it.conditions);
-    let services = conditions.filter(|it| it.lookup == "kms:viaservice").flat_map(|it| &it.values);
+    let conditions = policies
+        .iter()
+        .flat_map(|policy| &policy.statements)
+        .flat_map(|statement| &statement.conditions);
+    let services = conditions
+        .filter(|condition| condition.lookup == "kms:viaservice")
+        .flat_map(|condition| &condition.values);
     let regions = services.filter_map(|service| service.text.split('.').nth(1));
     let only = |values: Vec<&str>| {
         values.first().filter(|_| values.len() == 1).map(|only| (*only).to_owned())
     };
     (
-        only(distinct(regions.filter(|it| redaction::is_region(it)))),
-        only(distinct(accounts.filter(|it| is_account_id(it)))),
+        only(distinct(regions.filter(|region| redaction::is_region(region)))),
+        only(distinct(accounts.filter(|account| is_account_id(account)))),
     )
 }
 

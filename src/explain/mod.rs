@@ -19,6 +19,7 @@ mod other_causes;
 mod refusal;
 mod search;
 mod symptom;
+mod token;
 mod trouble;
 mod trust;
 mod wiring;

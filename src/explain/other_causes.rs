@@ -29,12 +29,17 @@ pub fn describe(answer: &mut Answer, subject: &Subject<'_>, denial: &Denial, fit
             answer.leads.extend(left)
         }
     }
-    notes.extend(
-        results
-            .first()
-            .filter(|_| fit == Fit::Sure)
-            .and_then(|first| held_elsewhere(first, subject)),
-    );
+    if let Some(first) = results.first().filter(|_| fit == Fit::Sure) {
+        notes.extend(held_elsewhere(first, subject));
+        let is_guarded = first.check().resource_layer() == Some(Layer::Trust);
+        if is_guarded && !evidence::is_given(Layer::Trust, first) {
+            notes.push(format!(
+                "the role's trust policy has to allow `{}` too, and was not given: {}",
+                first.request.action,
+                how_to_pass(Layer::Trust)
+            ));
+        }
+    }
     if let Some((phrase, otherwise)) =
         denial.phrase.and_then(|phrase| Some((&phrase.text, phrase.otherwise.as_ref()?)))
     {
@@ -97,7 +102,7 @@ fn unaccounted(results: &[CheckResult], first: &CheckResult, denial: &Denial) ->
     let call = denial.call.as_ref().filter(|_| denial.phrase.is_none());
     let action = denial.action.as_ref().or(call).unwrap_or(&first.request.action);
     let is_missing = |layer: &Layer| !evidence::is_given(*layer, first);
-    if first.request.caller.as_ref().is_none_or(|it| it.is_in_an_account())
+    if first.request.caller.as_ref().is_none_or(|caller| caller.is_in_an_account())
         && is_missing(&Layer::Identity)
     {
         return Vec::new();

@@ -183,7 +183,7 @@ impl Search<'_> {
             matching::inform(&mut candidate.check.request, self.denial, self.setup, self.place);
         }
         let (certain, uncertain): (Vec<_>, Vec<_>) =
-            matched.into_iter().partition(|it| it.check.uncertain.is_none());
+            matched.into_iter().partition(|candidate| candidate.check.uncertain.is_none());
         // A check that AWS may not make is the answer only where the message leaves no other.
         let is_pointed_to =
             self.denial.action.is_some() || self.denial.resource.is_some() || self.denial.dry_run;
@@ -248,9 +248,13 @@ fn note_next_denies(candidates: &Candidates<'_>, all: &[Candidate], simulation: 
         |check: &Check| results.iter().any(|result| result.request.action == check.request.action);
     let operations: Vec<_> =
         results.iter().filter_map(|result| Some(&*result.workload.as_ref()?.operation)).collect();
-    let others = all.iter().filter(|it| it.check.uncertain.is_none() && !is_shown(&it.check));
-    let mut denied: Vec<_> =
-        others.filter(|candidate| candidates.denies(candidate)).map(|it| &it.check).collect();
+    let others = all
+        .iter()
+        .filter(|candidate| candidate.check.uncertain.is_none() && !is_shown(&candidate.check));
+    let mut denied: Vec<_> = others
+        .filter(|candidate| candidates.denies(candidate))
+        .map(|candidate| &candidate.check)
+        .collect();
     denied.sort_by_key(|check| check.operation().is_none_or(|own| !operations.contains(&own)));
     if !denied.is_empty() {
         simulation.remarks.note(format!(

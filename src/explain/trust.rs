@@ -1,7 +1,7 @@
 //! A pod that could not assume its role. STS names neither the role nor the claim that failed.
 
 use super::evidence::{self, Fit};
-use super::{Answer, Paste, Program, caller, from_error, layers, wiring, workload};
+use super::{Answer, Paste, Program, caller, from_error, layers, token, wiring, workload};
 use crate::iam::causes::{Background, Cause, Fault};
 use crate::iam::eval::{Caller, CallerKind, Decision, KeyValue, Layer, Request};
 use crate::iam::policy::Arn;
@@ -91,7 +91,7 @@ pub fn explain(
         for usual in workload.service_accounts(version).into_iter().take(1) {
             let is_trusted = judge(usual, &mut Simulation::default())
                 .iter()
-                .all(|it| it.decision == Decision::Allow);
+                .all(|result| result.decision == Decision::Allow);
             simulation.remarks.note(usual_account(workload.title(), usual, is_trusted));
         }
     }
@@ -109,6 +109,9 @@ pub fn explain(
     }
     let left = other_causes(mechanism, other.is_some(), simulation.verdict());
     let mut answer = Answer { simulation, ..Answer::default() };
+    if mechanism == Mechanism::Irsa {
+        answer.leads = token::slips(&stack.trust());
+    }
     if answer.simulation.verdict() == Verdict::Allow {
         answer.lead(left);
     } else if fit == Some(Fit::Likely) {
@@ -197,7 +200,7 @@ fn inform(request: &mut Request, denial: &Denial, setup: &Setup) {
         let shown = denial.context.iter().find(|(key, _)| key.ends_with(&format!(":{claim}")));
         let shown = shown
             .map(|(_, value)| value)
-            .filter(|value| value.values().iter().all(|it| is_plain(it)));
+            .filter(|value| value.values().iter().all(|text| is_plain(text)));
         let key = format!("{assumed}:{claim}");
         if let Some(value) = shown.or(request.context.get(&key.to_lowercase())).cloned() {
             request.context.set(key, KeyValue::Absent);

@@ -232,7 +232,7 @@ pub fn issuer_region(arn: &str) -> Option<&str> {
     issuer.get("oidc.eks.".len()..)?.split('.').next()
 }
 
-fn is_eks_provider(arn: &str) -> bool {
+pub fn is_eks_provider(arn: &str) -> bool {
     arn.split_once(":oidc-provider/").is_some_and(|(_, issuer)| {
         issuer.starts_with("oidc.eks.") || issuer.starts_with("oidc-eks.")
     })

@@ -146,8 +146,8 @@ impl Call {
     fn pass_role(&self) -> Check {
         let role =
             self.role.clone().unwrap_or_else(|| hole::new(Kind::Path, Self::ROLE_SETTINGS[0]));
-        let is_arn =
-            role.starts_with("arn:") || hole::whole(&role).is_some_and(|it| it.kind == Kind::Arn);
+        let is_arn = role.starts_with("arn:")
+            || hole::whole(&role).is_some_and(|found| found.kind == Kind::Arn);
         let role = if is_arn { role } else { self.place.arn(&format!("iam:role/{role}")) };
         let mut check = self.check("iam:PassRole", role);
         let service = service_of(self.name());
@@ -254,5 +254,5 @@ fn tag_action_of(action: &Action) -> Option<&'static str> {
     let by_noun = format!("Tag{noun}");
     let usual = ["TagResource", "CreateTags", "AddTags", "AddTagsToResource", by_noun.as_str()];
     let mut usual = usual.into_iter().map(|name| format!("{}:{name}", action.service()));
-    usual.find_map(|name| Some(catalog::action(&name).filter(|it| it.is_described())?.name))
+    usual.find_map(|name| Some(catalog::action(&name).filter(|action| action.is_described())?.name))
 }

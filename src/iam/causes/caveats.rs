@@ -64,19 +64,19 @@ impl Caveats {
         let effect = statement.effect.unwrap_or(Effect::Deny);
         let resource = check.resource_matches(statement, layer);
         let of_resource =
-            statement.resources.as_ref().and_then(|it| resource_rule(check, it, layer));
+            statement.resources.as_ref().and_then(|clause| resource_rule(check, clause, layer));
         if resource == Truth::No && of_resource.is_none() {
             return;
         }
         let of_conditions: Vec<_> = statement
             .conditions
             .iter()
-            .map(|it| (condition_rule(check, it), default_used(check, it)))
+            .map(|condition| (condition_rule(check, condition), default_used(check, condition)))
             .collect();
         let not_principal = statement.principals.as_ref().is_some_and(|clause| clause.negated);
         if of_resource.is_none()
             && !not_principal
-            && of_conditions.iter().all(|it| *it == (None, None))
+            && of_conditions.iter().all(|found| *found == (None, None))
         {
             return;
         }

@@ -135,8 +135,9 @@ pub(super) fn similar_key(
     let successor = background.successor(&condition.key).map(|tag| tag.to_lowercase());
     let likeness = |key: &str| {
         let key = hole::show(key).to_lowercase();
-        let shares =
-            |part: fn(&str) -> Option<&str>| part(&wanted).is_some_and(|it| part(&key) == Some(it));
+        let shares = |part: fn(&str) -> Option<&str>| {
+            part(&wanted).is_some_and(|own| part(&key) == Some(own))
+        };
         let has_affix = tag(&wanted).zip(tag(&key)).is_some_and(|(wanted, found)| {
             let extends = |long: &str, short: &str| {
                 long.strip_prefix(short)

@@ -68,11 +68,9 @@ fn cause(
     }
     let mut labels = vec![(statement.anchor(), format!("{name} denies it"))];
     let is_hidden = statement.span.file().is_confidential();
-    labels.extend(
-        reasons
-            .into_iter()
-            .map(|it| (it.span, if is_hidden { it.sentence + &it.detail } else { it.label })),
-    );
+    labels.extend(reasons.into_iter().map(|part| {
+        (part.span, if is_hidden { part.sentence + &part.detail } else { part.label })
+    }));
     let absent = statement
         .conditions
         .iter()

@@ -80,10 +80,9 @@ fn candidate(
             Truth::Unknown => {}
         }
     }
-    let names_the_call = statement
-        .conditions
-        .iter()
-        .any(|it| it.lookup.ends_with(":createaction") && check.holds(it) == Truth::Yes);
+    let names_the_call = statement.conditions.iter().any(|condition| {
+        condition.lookup.ends_with(":createaction") && check.holds(condition) == Truth::Yes
+    });
     let handicap = if names_the_call { 0 } else { NAMES_THE_CALL };
     let distance = handicap + misses.iter().map(|miss| miss.distance).sum::<u32>();
     (!misses.is_empty()).then_some(Candidate { statement: found, misses, distance, conditions_met })
