@@ -154,11 +154,7 @@ pub fn subjects<'a>(
         return Ok(vec![Subject::of_policies(inventory, Vec::new())]);
     };
     // The role that the caller asks for does not stand in for the caller.
-    let wanted = denial
-        .resource
-        .as_deref()
-        .and_then(Arn::parse)
-        .filter(|_| service_of(denial).as_deref() == Some("sts"));
+    let wanted = wanted_role(denial);
     let is_wanted = |subject: &Subject<'_>| {
         subject
             .identity
@@ -179,6 +175,27 @@ pub fn subjects<'a>(
         ));
     }
     Ok(subjects)
+}
+
+fn wanted_role(denial: &Denial) -> Option<Arn<'_>> {
+    let is_sts = service_of(denial).as_deref() == Some("sts");
+    denial.resource.as_deref().and_then(Arn::parse).filter(|_| is_sts)
+}
+
+/// Inputs that have the role asked for, and not the caller, are that role's account's.
+pub fn with_wanted_role(subject: &Subject<'_>, setup: &Setup, denial: &Denial) -> Option<Setup> {
+    let (wanted, caller) = (wanted_role(denial)?, denial.caller()?);
+    if !subject.is_nobody() || !setup.layers.resource.is_empty() || wanted.account == caller.account
+    {
+        return None;
+    }
+    let role = subject.inventory.roles().find(|role| may_be(role, wanted.name()))?;
+    let mut setup = setup.clone();
+    setup.layers.resource.extend(role.trust.iter().map(|named| named.policy.clone()));
+    let claim =
+        format!("`{}` in the inputs is the role in account `{}`", role.label(), wanted.account);
+    setup.assumptions.push(claim.into());
+    Some(setup)
 }
 
 /// The message's caller, with what the inputs know where it was redacted.

@@ -89,7 +89,8 @@ fn explain_as(
     let workload = program.map(|program| &*program.selection.workload);
     let mut answer = Answer::default();
     let simulation = &mut answer.simulation;
-    let admitted = caller::admitted_by_resource(&subject, setup, denial);
+    let admitted = caller::admitted_by_resource(&subject, setup, denial)
+        .or_else(|| caller::with_wanted_role(&subject, setup, denial));
     let setup = admitted.as_ref().unwrap_or(setup);
     let (mut setup, place) = from_error::settle(setup, &subject, workload, denial, simulation);
     setup.principal = setup.principal.or_else(|| caller::principal(denial, &subject, &place));
