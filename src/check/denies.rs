@@ -81,7 +81,9 @@ fn finding(failure: &Failure<'_>, run: &Run<'_>) -> Finding {
     }
     let is_add_on =
         !run.is_configured && !workload::launches_nodes(&run.installation.workload.name);
+    // What runs on the host has the node's role, which is made of several policies.
     if is_add_on
+        && run.installation.workload.runs_as == RunsAs::HostPod
         && is_denied
         && failure.effect() == Some(Effect::Degraded)
         && run.installation.subject.identity.is_none()

@@ -13,8 +13,6 @@ use crate::simulate::{self, CheckResult, OpenGuard};
 use crate::text::{Severity, distinct, words};
 use crate::workload::GuardLevel;
 
-const MOST_PHRASES: usize = 3;
-
 /// One for each statement that opens a guard.
 pub fn findings(subject: &Subject<'_>, results: &[CheckResult]) -> Vec<Finding> {
     let mut open = simulate::open_guards(results);
@@ -59,8 +57,7 @@ fn finding(
     let worst = open.iter().filter(|other| other.overreach.guard.level == guard.level);
     let others = distinct(worst.map(|other| other.overreach.guard.phrase.clone())).split_off(1);
     if !others.is_empty() {
-        let others = words::join(words::at_most(others, MOST_PHRASES, "more"), "and");
-        finding.note(format!("it can also {others}"));
+        finding.note(format!("it can also: {}", others.join("; ")));
     }
     if guard.level == GuardLevel::Note || is_downloaded(statement) {
         finding.demote(Severity::Note);
@@ -81,7 +78,9 @@ fn example(OpenGuard { overreach, beside }: &OpenGuard<'_>) -> Vec<String> {
     });
     let (gone, added): (Vec<_>, Vec<_>) =
         changed.partition(|(_, value)| **value == KeyValue::Absent);
-    for (word, keys) in [("without", gone), ("with", added)] {
+    for (word, mut keys) in [("without", gone), ("with", added)] {
+        // The tags that name the cluster are those that a policy should test.
+        keys.sort_by_key(|(key, _)| !key.contains("cluster"));
         if !keys.is_empty() {
             let keys = words::quoted_some(keys.iter().map(|(key, _)| key), 2, "and");
             lines.push(format!("({word} {keys})"));

@@ -28,7 +28,7 @@ pub static RULE: Rule = Rule {
     check: RunsOn::Statement(check),
 };
 
-fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
+fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
     let mut unknown_services = HashSet::new();
     for entry in entries(&statement.actions).filter(|entry| is_unknown(entry)) {
         let text = entry.text.as_str();
@@ -44,6 +44,12 @@ fn check(_: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
             Some(action) if lists(statement, action) => finding
                 .demote(Severity::Note)
                 .help(format!("remove it: the statement has `{action}`")),
+            // Such a call's action often takes other resources, and so has a statement of its own.
+            Some(action)
+                if permission_of(text).is_some() && is_beside(document, statement, action) =>
+            {
+                finding.demote(Severity::Note).help(format!("remove it: the policy has `{action}`"))
+            }
             Some(action) if is_slip(text, action) => finding.correct(text, action),
             Some(action) => {
                 finding.demote(Severity::Warning).help(format!("did you mean `{action}`?"))
@@ -65,6 +71,13 @@ fn permission_of(call: &str) -> Option<&'static str> {
     workload::renamed_calls()
         .find(|(name, _)| name.eq_ignore_ascii_case(call))
         .map(|(_, action)| action)
+}
+
+fn is_beside(document: &Document<'_>, statement: &Statement, action: &str) -> bool {
+    let action = action.to_ascii_lowercase();
+    let mut others = document.policy.statements_for(&action);
+    is_allow(statement)
+        && others.any(|(_, other, matched)| matched == Truth::Yes && is_allow(other))
 }
 
 fn lists(statement: &Statement, action: &str) -> bool {
