@@ -103,11 +103,13 @@ impl<'a> Holder<'a> {
         let statements = trust.iter().flat_map(|trust| &trust.policy.statements);
         let mut trusted = statements.flat_map(|statement| listed(&statement.principals)).peekable();
         // Such as `AWSBatchServiceRole`, which is not for the roles that the service runs code as.
-        let is_services_own = granted.named.name.ends_with("ServiceRole");
+        let is_services_own =
+            granted.named.arn.as_ref().is_some_and(|arn| arn.contains("/service-role/"));
         let is_aws = |entry: &Item<PrincipalPattern>| {
             let name = entry.text.split(".amazonaws.").next().unwrap_or_default();
             matches!(entry.pattern, PrincipalPattern::Service(_))
-                && (is_services_own || edges::runners().all(|runner| runner != name))
+                && ((is_services_own && !["ec2", "lambda", "ecs-tasks"].contains(&name))
+                    || edges::runners().all(|runner| runner != name))
         };
         let is_routine =
             granted.named.aws_managed && trusted.peek().is_some() && trusted.all(is_aws);

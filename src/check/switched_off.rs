@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::coverage::{self, CoverageEntry};
-use super::rules::policy_too_large;
+use super::rules::{invalid_policy, policy_too_large};
 use super::{Document, Finding, Group, RunSummary, gaps};
 use crate::iam::policy::Kind;
 use crate::input::inventory::{Inventory, NamedPolicy, Unread};
@@ -51,6 +51,9 @@ impl Known {
             }
             finding.note(format!("`{}` is switched off, because {}", off.what, off.explanation()));
             finding.demote(Severity::Warning).is_switched_off = true;
+            if awaits_variables(&finding, inventory) {
+                finding.demote(Severity::Note);
+            }
             // No fix could be verified against what is deployed.
             finding.results.clear();
             if let Some(correction) = &mut finding.correction {
@@ -61,6 +64,20 @@ impl Known {
         self.findings.extend(Self::new(&kept, &[]).findings);
         kept
     }
+}
+
+/// A statement may lack an element only because a variable is null until it is switched on.
+fn awaits_variables(finding: &Finding, inventory: &Inventory) -> bool {
+    let Some(span) = finding.span().filter(|_| finding.rule.id == invalid_policy::RULE.id) else {
+        return false;
+    };
+    let mut statements = inventory.all_policies().flat_map(|named| &named.policy.statements);
+    statements.any(|statement| {
+        statement.span.contains(span)
+            && statement.resources.is_none()
+            && statement.span.text().contains("resources")
+            && statement.span.text().contains("var.")
+    })
 }
 
 /// Many findings in a downloaded module share the place of its call.

@@ -16,7 +16,7 @@ pub mod installation_mismatch;
 mod invalid_arn;
 mod invalid_condition_value;
 mod invalid_operator;
-mod invalid_policy;
+pub(super) mod invalid_policy;
 mod invalid_principal;
 mod invalid_rcp;
 mod invalid_sid;

@@ -11,7 +11,8 @@ pub static RULE: Rule = Rule {
     explanation: "\
         The policy of a bucket, queue, key or other resource names every principal, and no \
         condition or Deny keeps strangers out. It is a warning if they can only read, or if \
-        there is a condition that they can meet. An OpenSearch domain in Terraform that has \
+        there is a condition that they can meet. `s3:GetObject` alone, under a Sid that says `public`, is a \
+        note. An OpenSearch domain that has \
         fine-grained access control or lies in a VPC is a note, and a loose document that is named \
         like a VPC endpoint's policy is left alone. Other settings outside the policy, such as S3 \
         Block Public Access, are not seen.",
@@ -47,6 +48,12 @@ fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings
     // A loose document that names no resource may be a VPC endpoint's, which grants nothing.
     let is_placed =
         document.resource.is_some() || listed(&statement.resources).iter().any(|it| it.text != "*");
+    let is_called_public = statement.sid().is_some_and(|sid| sid.to_lowercase().contains("public"));
+    if is_called_public
+        && matches!(actions, [only] if only.text.eq_ignore_ascii_case("s3:GetObject"))
+    {
+        finding.demote(Severity::Note);
+    }
     let is_search = !actions.is_empty() && actions.iter().all(|it| it.text.starts_with("es:"));
     match document.named.is_shielded {
         Some(true) => {

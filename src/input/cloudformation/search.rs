@@ -40,13 +40,15 @@ impl Template<'_> {
             shape::each_string(&tree, "", &mut |key, text, span| {
                 texts.push((address.clone(), key.to_owned(), self.mapped(text, span)));
             });
-            trees.push((address, tree));
+            trees.push((address, tree, is_shielded(&part.value)));
         }
         let mut search = Search::new(self.inventory, None);
-        for (address, tree) in trees {
+        for (address, tree, is_shielded) in trees {
+            search.is_shielded = is_shielded;
             search.address = address;
             search.tree(&tree, false);
         }
+        search.is_shielded = None;
         for (address, key, text) in texts {
             search.address = address;
             search.text(&text, &key);
@@ -79,4 +81,16 @@ impl Template<'_> {
         };
         Some(Node::new(value, &node.span))
     }
+}
+
+/// Whether a search domain has a login of its own, or lies in a VPC.
+fn is_shielded(resource: &Node) -> Option<bool> {
+    let domains = ["AWS::OpenSearchService::Domain", "AWS::Elasticsearch::Domain"];
+    if !domains.contains(&resource.text_at("Type")?) {
+        return None;
+    }
+    let properties = resource.get("Properties")?;
+    let login = properties.get("AdvancedSecurityOptions");
+    let has_login = login.is_some_and(|options| options.text_at("Enabled") != Some("false"));
+    Some(has_login || properties.get("VPCOptions").is_some())
 }
