@@ -32,6 +32,10 @@ fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings
         let item = written.item;
         let finding = findings
             .add(&item.span, format!("`{}` is not the ARN of any known resource", item.text));
+        let is_nameless = written.arn.resource.split('/').next() == Some("");
+        if is_nameless && item.span.text().contains("${") {
+            finding.demote(Severity::Note).note("the name is empty until a value is given for it");
+        }
         if let Some(corrected) = correction(&written, statement) {
             finding.correct(&item.text, corrected);
         }

@@ -34,7 +34,10 @@ pub fn holds_iam(source: &str) -> bool {
     // Much else has policies: a firewall's submodule, or another provider.
     let package = source.replace("://", ":");
     let package = package.split("//").next().unwrap_or_default();
-    has(&source, &["iam", "irsa", "role", "roles", "karpenter", "eks", "identity"])
+    // A repository of many modules may be named for a product, and then its folder tells more.
+    let own = source.rsplit("//").next().unwrap_or_default();
+    has(&source, &["iam", "irsa", "role", "roles", "karpenter", "eks"])
+        || has(own, &["identity"])
         || (has(package, &["policy", "policies"]) && has(package, &["aws"]))
 }
 

@@ -6,6 +6,9 @@ provider "aws" {
 }
 data "aws_caller_identity" "login" { provider = aws.login }
 
+module "archive" { source = "github.com/example/identity-platform//archive" }
+
+variable "bucket" { default = "" }
 variable "topic_arn" { default = "<your topic>" }
 
 resource "aws_ssm_parameter" "vendor" {
@@ -23,7 +26,8 @@ resource "aws_iam_role" "vendor" {
 resource "aws_iam_policy" "publish" {
   policy = jsonencode({
     Version   = "2012-10-17"
-    Statement = [{ Effect = "Allow", Action = "sns:Publish", Resource = var.topic_arn }]
+    Statement = [{ Effect = "Allow", Action = "sns:Publish", Resource = var.topic_arn },
+    { Effect = "Allow", Action = "s3:GetObject", Resource = "arn:aws:s3:::${var.bucket}/*" }]
   })
 }
 resource "aws_iam_policy" "read" {
