@@ -18,6 +18,7 @@ mod values;
 mod verify;
 mod write;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use crate::check::{self, Finding, Report};
@@ -68,6 +69,12 @@ pub fn repair(project: &Project, goal: Goal<'_>) -> Result<FixRun, Errors> {
     let (mut workspace, mut fixes) = (Workspace::new(options), Vec::new());
     let upgrades = if project.inputs.fetches() { Upgrades::Fetched } else { Upgrades::Cached };
     let others = Bystanders { project, reach: Reach::Repository };
+    let run_of = |result: &CheckResult| {
+        let workload = result.workload.as_ref().map(|check| check.name.clone());
+        (workload, result.role.clone(), result.scope.clone())
+    };
+    let denied = round::denied(&observed, is_for_findings).into_iter();
+    let broken: HashSet<_> = denied.map(|index| run_of(&observed.results[index])).collect();
     // A round mends one call to a module.
     for _ in 0..MOST_ROUNDS + observed.calls.len() {
         let wanted = round::denied(&observed, is_for_findings);
@@ -94,9 +101,11 @@ pub fn repair(project: &Project, goal: Goal<'_>) -> Result<FixRun, Errors> {
         }
         fixes.push(fix);
     }
-    let is_asked = !is_for_findings || !fixes.is_empty();
-    let is_unknown = |result: &CheckResult| result.decision == Decision::Unknown;
-    let is_undecided = is_asked && observed.results.iter().any(is_unknown);
+    // `check` runs workloads that nobody asked about, and only those that were broken count.
+    let is_undecided = observed.results.iter().any(|result| {
+        result.decision == Decision::Unknown
+            && (!is_for_findings || broken.contains(&run_of(result)))
+    });
     Ok(FixRun {
         fixes,
         revisions,

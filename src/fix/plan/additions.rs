@@ -14,7 +14,7 @@ use crate::fix::write::Writer;
 use crate::iam::causes::{Cause, Fault};
 use crate::iam::eval::{self, Evaluation, KeyValue, Layer, Layers, Request};
 use crate::iam::policy::{Condition, Policy, Statement, Truth};
-use crate::text::{distinct, hole};
+use crate::text::{distinct, hole, words};
 
 pub struct Addition {
     pub json: Value,
@@ -273,7 +273,10 @@ fn notes(case: &Case<'_>, wanted: &Wanted) -> Vec<String> {
     let mut notes = Vec::new();
     let settable =
         wanted.unnamed.iter().filter(|it| ["cluster", "region", "account"].contains(&it.as_str()));
-    notes.extend(settable.map(|name| format!("pass `--{name}` for a tighter statement")));
+    let flags: Vec<_> = settable.map(|name| format!("--{name}")).collect();
+    if !flags.is_empty() {
+        notes.push(format!("pass {} for a tighter statement", words::quoted(flags, "and")));
+    }
     let is_any = |it: &String| it.ends_with("/*") && !it.contains(":ec2:");
     let has_owner = wanted.grant.conditions.keys().any(|(_, key)| tag_of(key).is_some());
     if !has_owner

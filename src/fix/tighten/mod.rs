@@ -69,7 +69,9 @@ pub fn tighten(project: &Project, goal: Goal<'_>) -> Result<FixRun, Errors> {
         for index in 0..installation.subject.policies.len() {
             run.narrow(&Role { position, installation, needs: &needs }, index, Aim::Everything)?;
         }
-        run.notes.extend(unknowns(installation, &needs));
+        if installation.subject.policies.iter().any(|named| !named.aws_managed) {
+            run.notes.extend(unknowns(installation, &needs));
+        }
         if run.fixes.len() > before {
             run.notes.extend(simulation.remarks.assumptions.iter().filter_map(from_policy));
             run.notes.push(format!(

@@ -7,6 +7,9 @@ use crate::workload::RunsAs;
 /// Completes "because …".
 pub fn other_user(environment: &Environment, installation: &Installation<'_>) -> Option<String> {
     let Installation { subject, workload, .. } = installation;
+    if workload.runs_as == RunsAs::Cluster {
+        return Some("EKS itself uses it, and its calls are only inferred".to_owned());
+    }
     let cluster = &subject.inventory.cluster;
     let is_own = |arn: &str| {
         subject.identity.is_some()
