@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures iamcheck beside its peers, and prints a Markdown table.
 
-Needs cargo, npm, GNU time, 3 GB of disk, and for some rows other projects' files: see --help.
+Needs cargo, npm, micromamba, GNU time, 3 GB of disk, and for some rows other projects' files: see --help.
 """
 
 import argparse
@@ -108,7 +108,7 @@ def workload(bench: Bench) -> Iterator[Row]:
     )
     job, ratio = "Karpenter's whole workload, cold, under 20 MB", theirs.seconds / ours.seconds
     against = f"iam-simulate, one request: {theirs}"
-    yield faster(job, str(ours), against, ratio, 40, ours.megabytes < 20)
+    yield faster(job, str(ours), against, ratio, 50, ours.megabytes < 20)
 
 
 def decisions(bench: Bench) -> Iterator[Row]:
@@ -139,20 +139,24 @@ def managed(bench: Bench) -> Iterator[Row]:
         partial(cost, [python, "-c", PARLIAMENT, folder], 1, peer=True),
     )
     job = f"`check` on {len(list(folder.iterdir())):,} AWS managed policies"
-    yield faster(job, str(ours), f"parliament: {theirs}", theirs.seconds / ours.seconds, 50)
+    yield faster(job, str(ours), f"parliament: {theirs}", theirs.seconds / ours.seconds, 100)
 
 
 def terraform(bench: Bench) -> Iterator[Row]:
     module = bench.arguments.terraform_module or sys.exit("this row needs --terraform-module")
     checkov = bench.peers.python("checkov") / "checkov"
     flags = ["--framework", "terraform", "--skip-download", "--quiet"]
-    ours, theirs = in_turns(
+    trivy: Command = [bench.peers.trivy(), "config", "--quiet", "--cache-dir", bench.scratch]
+    trivy += ["--skip-check-update", "--skip-version-check", "--disable-telemetry", module]
+    ours, theirs, third = in_turns(
         3,
         partial(cost, [bench.iamcheck, "check", module], 10),
         partial(cost, [checkov, "--directory", module, *flags], 1, peer=True),
+        partial(cost, trivy, 1, peer=True),
     )
     job = "`check` on the Karpenter Terraform module"
-    yield faster(job, str(ours), f"checkov: {theirs}", theirs.seconds / ours.seconds, 200)
+    yield faster(job, str(ours), f"checkov: {theirs}", theirs.seconds / ours.seconds, 500)
+    yield faster(job, str(ours), f"trivy: {third}", third.seconds / ours.seconds, 1)
 
 
 def scaling(bench: Bench, unit: str, size: int, make: Callable[[Path, int], Path]) -> Row:

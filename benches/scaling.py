@@ -170,7 +170,9 @@ def main() -> None:
                 times.append(min(cpu_seconds(command, folder) for _ in range(arguments.runs)))
             cost, taken = times[1] / times[0], ", ".join(f"{t * 1000:,.0f} ms" for t in times)
             met = "yes" if cost <= MOST else "no"
-            print(f"| {title} | {size:,}, {size * 10:,} | {taken} | {cost:.1f} | {met} |", flush=True)
+            print(
+                f"| {title} | {size:,}, {size * 10:,} | {taken} | {cost:.1f} | {met} |", flush=True
+            )
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from embedded import ROOT
 
 Command = list[str | Path]
 
-VERSIONS = {"iam-simulate": "0.1.173", "parliament": "1.6.4", "checkov": "3.4.5"}
+VERSIONS = {"iam-simulate": "0.1.173", "parliament": "1.6.4", "checkov": "3.4.5", "trivy": "0.70.0"}
 OFFLINE = {
     "AWS_EC2_METADATA_DISABLED": "true",
     "CKV_SKIP_PACKAGE_UPDATE_CHECK": "true",
@@ -45,6 +45,13 @@ class Peers:
             packages = [f"{package}=={VERSIONS[package]}", "setuptools<81"]
             prepare([programs / "pip", "install", "--quiet", *packages])
         return programs
+
+    def trivy(self) -> Path:
+        prefix = self.folder / "trivy"
+        if not prefix.exists():
+            source: Command = ["--channel=conda-forge", f"trivy={VERSIONS['trivy']}"]
+            prepare(["micromamba", "create", "--yes", "--prefix", prefix, *source])
+        return prefix / "bin" / "trivy"
 
     def iam_rs(self) -> Path:
         manifest = ROOT / "benches" / "iam-rs" / "Cargo.toml"
