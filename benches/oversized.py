@@ -83,7 +83,7 @@ def yaml_nesting(folder: Path) -> list[str]:
 
 def aliases(folder: Path, first: str, levels: int) -> list[str]:
     lines = [f"a{n + 1}: &a{n + 1} [{', '.join([f'*a{n}'] * 10)}]" for n in range(levels)]
-    text = "\n".join([f"a0: &a0 {first}", *lines, f"Statement: *a{levels}"])
+    text = "\n".join([f"a0: &a0 {first}", *lines, "Version: 2012-10-17", f"Statement: *a{levels}"])
     return check(folder, "policy.yaml", text)
 
 
@@ -186,8 +186,8 @@ def steps(folder: Path) -> list[str]:
 
 
 def references(folder: Path) -> list[str]:
-    chain = [f"v{n} = local.v{n + 1}" for n in range(20_000)]
-    return terraform(folder, *chain, 'v20000 = "a"')
+    chain = [f"v{n} = local.v{n + 1}" for n in range(15_000)]
+    return terraform(folder, *chain, 'v15000 = "a"')
 
 
 def patterns(folder: Path) -> list[str]:

@@ -123,7 +123,7 @@ pub struct Purpose {
     pub symptom: Option<String>,
     /// The AWS managed policy that usually allows it.
     pub managed_policy: Option<String>,
-    /// The resource that a policy should name, where that is wider than the check's.
+    /// The resource that a policy should name, where the workload file says which.
     pub granted_on: Option<String>,
     /// Whether a generated policy allows it.
     pub is_granted: bool,

@@ -47,6 +47,10 @@ impl<'a> Case<'a> {
     /// The tightest statement that allows the check.
     pub fn grant(&self) -> Grant {
         let mut grant = Grant::for_check(&self.need.check);
+        let purpose = self.need.check.purpose.as_ref();
+        if purpose.and_then(|it| it.granted_on.as_ref()) == Some(&self.request().resource) {
+            return grant;
+        }
         // An id in an error is of one instance or interface, and the workload's next has another.
         let any_id = |resource: String| match Arn::parse(&resource) {
             Some(arn) if arn.service == "ec2" && self.bounds().is_some() => {

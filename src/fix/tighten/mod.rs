@@ -18,7 +18,7 @@ use crate::input::inventory::NamedPolicy;
 use crate::project::{Environment, Installation, Project};
 use crate::simulate::{self, CheckResult, Fix, Question};
 use crate::text::{Assumption, Error, Errors, distinct, hole, words};
-use crate::workload::Effect;
+use crate::workload::{Effect, GuardLevel};
 use needs::Needs;
 use policy::Excess;
 use proof::Refusal;
@@ -66,9 +66,15 @@ pub fn tighten(project: &Project, goal: Goal<'_>) -> Result<FixRun, Errors> {
             continue;
         }
         let (needs, before) = (Needs::of(installation)?, run.fixes.len());
+        let (role, was_left_open) =
+            (Role { position, installation, needs: &needs }, std::mem::take(&mut run.is_left_open));
         for index in 0..installation.subject.policies.len() {
-            run.narrow(&Role { position, installation, needs: &needs }, index, Aim::Everything)?;
+            run.narrow(&role, index, Aim::Everything)?;
         }
+        if !run.is_left_open {
+            run.note_open_guards(&role)?;
+        }
+        run.is_left_open |= was_left_open;
         if installation.subject.policies.iter().any(|named| !named.aws_managed) {
             run.notes.extend(unknowns(installation, &needs));
         }
@@ -221,18 +227,44 @@ impl Tightening<'_> {
         Ok(())
     }
 
+    /// Asks the result what `check` would ask it, whatever the edits were meant to close.
+    fn note_open_guards(&mut self, role: &Role<'_>) -> Result<(), Errors> {
+        let simulate = |found: &Installation<'_>| simulate::run_at(found, found.versions.written_for);
+        let Some(simulation) = self.reread(role, &self.workspace, simulate)?.transpose()? else {
+            return Ok(());
+        };
+        let open = simulate::open_guards(&simulation.results);
+        let guards = open.iter().map(|open| open.overreach.guard);
+        for guard in guards.filter(|guard| guard.level == GuardLevel::Warning) {
+            self.is_left_open = true;
+            let title = role.installation.workload.title();
+            self.notes.push(format!("{title} can still {}", guard.phrase));
+        }
+        Ok(())
+    }
+
     /// The role's policies as they are in `workspace`.
     fn policies(&self, role: &Role<'_>, workspace: &Workspace) -> Result<Vec<NamedPolicy>, Errors> {
+        Ok(self.reread(role, workspace, |found| found.subject.policies.clone())?.unwrap_or_default())
+    }
+
+    /// Reads the role's installation as it is in `workspace`. `None` if it is no longer there.
+    fn reread<T>(
+        &self,
+        role: &Role<'_>,
+        workspace: &Workspace,
+        read: impl FnOnce(&Installation<'_>) -> T,
+    ) -> Result<Option<T>, Errors> {
+        let own = role.installation;
         if workspace.revisions.is_empty() {
-            return Ok(role.installation.subject.policies.clone());
+            return Ok(Some(read(own)));
         }
         let project = self.project.with_files(&workspace.options.files)?;
-        let own = role.installation;
         let found = installations(&project, self.goal)?.into_iter().nth(role.position);
         let same = found.map(|(_, found)| found).filter(|found| {
             found.workload.name == own.workload.name && found.subject.label() == own.subject.label()
         });
-        Ok(same.map(|found| found.subject.policies).unwrap_or_default())
+        Ok(same.as_ref().map(read))
     }
 
     /// Adds what is narrower, reads the policy again, and removes what is then spare.

@@ -79,7 +79,7 @@ pub fn picture(comparison: &Comparison) -> String {
     }
     let mut diagram = Diagram::default();
     for path in gathered(comparison).into_iter().flat_map(|(told, _)| told) {
-        diagram.add(&path.principal, path.target.is_none().then_some("everything on everything"));
+        diagram.add(&path.principal, path.target.is_none().then_some("full access"));
     }
     markdown::block("mermaid", &diagram.mermaid_within(PICTURE_BYTES)) + "\n"
 }

@@ -117,7 +117,7 @@ fn unread(answer: &Answer) -> Vec<String> {
 /// "`s3:GetObject` on any resource"
 pub fn goal(goal: &Goal) -> String {
     match goal {
-        Goal::Admin => "everything on everything".to_owned(),
+        Goal::Admin => "full access".to_owned(),
         Goal::Access { action, resource: None } => format!("`{action}` on some resource"),
         Goal::Access { action, resource: Some(resource) } => format!("`{action}` on `{resource}`"),
     }
