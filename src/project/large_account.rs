@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 
 use super::recognise::last_part;
 use super::{Subject, recognised};
-use crate::input::inventory::{Cluster, Identity, Inventory};
+use crate::input::inventory::{Cluster, Identity, Inventory, Runtime};
 use crate::workload;
 
 const LARGE_FROM: usize = 200;
@@ -67,6 +67,7 @@ impl<'a> LargeAccount<'a> {
         let nodes = nodes.into_iter().flatten().filter_map(|subject| subject.identity);
         let mut shared = Inventory {
             identities: nodes.take(MOST_NODE_ROLES).collect(),
+            runtime: Runtime::default(),
             ..self.inventory.clone()
         };
         shared.policies.retain(|named| named.kind.has_principals());

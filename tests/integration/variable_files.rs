@@ -9,7 +9,7 @@ variable "action" { default = "s3:GetObject" }
 variable "name" { type = string }
 resource "aws_iam_policy" "p" {
   name   = var.name
-  policy = jsonencode({ Version = "2012-10-17", Statement = [{ Effect = "Allow", Action = [var.action, "s3:Shared"], Resource = "*" }] })
+  policy = jsonencode({ Version = "2012-10-17", Statement = [{ Effect = "Allow", Action = [var.action, "sqs:Shared"], Resource = "*" }] })
 }
 "#;
 

@@ -229,7 +229,8 @@ impl Tightening<'_> {
 
     /// Asks the result what `check` would ask it, whatever the edits were meant to close.
     fn note_open_guards(&mut self, role: &Role<'_>) -> Result<(), Errors> {
-        let simulate = |found: &Installation<'_>| simulate::run_at(found, found.versions.written_for);
+        let simulate =
+            |found: &Installation<'_>| simulate::run_at(found, found.versions.written_for);
         let Some(simulation) = self.reread(role, &self.workspace, simulate)?.transpose()? else {
             return Ok(());
         };
@@ -245,7 +246,9 @@ impl Tightening<'_> {
 
     /// The role's policies as they are in `workspace`.
     fn policies(&self, role: &Role<'_>, workspace: &Workspace) -> Result<Vec<NamedPolicy>, Errors> {
-        Ok(self.reread(role, workspace, |found| found.subject.policies.clone())?.unwrap_or_default())
+        Ok(self
+            .reread(role, workspace, |found| found.subject.policies.clone())?
+            .unwrap_or_default())
     }
 
     /// Reads the role's installation as it is in `workspace`. `None` if it is no longer there.
