@@ -18,7 +18,7 @@ const ENDINGS: [&str; 21] = [
 ];
 
 /// Folders that tools fill with copies and with other people's files.
-const TOOL_FOLDERS: [&str; 11] = [
+const TOOL_FOLDERS: [&str; 12] = [
     ".git",
     ".terraform",
     ".terragrunt-cache",
@@ -29,6 +29,7 @@ const TOOL_FOLDERS: [&str; 11] = [
     ".tox",
     ".venv",
     "site-packages",
+    "botocore",
     "node_modules",
 ];
 

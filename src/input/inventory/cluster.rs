@@ -27,6 +27,8 @@ pub struct Cluster {
     pub access_policies: Vec<(String, String)>,
     pub fargate: Vec<FargateSelector>,
     pub hop_limits: Vec<HopLimit>,
+    /// The first block that declares a managed node group, even if the values at hand make none.
+    pub node_group_block: Option<Span>,
     /// Those that Terraform creates, from which Flux may take variables and values.
     pub config_maps: Vec<Node>,
 }
@@ -200,5 +202,6 @@ impl Cluster {
         self.access_policies.extend(other.access_policies);
         self.fargate.extend(other.fargate);
         self.hop_limits.extend(other.hop_limits);
+        self.node_group_block = self.node_group_block.take().or(other.node_group_block);
     }
 }

@@ -12,6 +12,9 @@ use super::{
 use crate::iam::policy::{Arn, Effect, Kind, Policy, Truth, arn, same_text};
 use crate::text::{Gap, Span, hole, words};
 
+/// Each attachment compares them all.
+const MOST_COPIES: usize = 8;
+
 /// Gives every identity what is attached to it, and records which scopes each scope uses.
 pub fn link(scopes: &mut [Scope]) {
     let directory = Directory::new(scopes.iter().map(|scope| &*scope.inventory));
@@ -215,6 +218,9 @@ impl Linker<'_> {
         let found = self.find(scope, reference);
         let gap = match found.as_slice() {
             [place] => return self.inventories[place.scope].policies[place.index].clone(),
+            [first, others @ ..] if self.are_copies(*first, others) => {
+                return self.inventories[first.scope].policies[first.index].clone();
+            }
             [] => Gap::new(format!("the policy `{arn}` is not in the inputs"), span).with_remedy(
                 match hole::whole(reference.name()) {
                     Some(hole) => format!("give `{}` a value with `--var`", hole.name()),
@@ -226,6 +232,13 @@ impl Linker<'_> {
             }),
         };
         self.unresolved(scope, arn, gap)
+    }
+
+    /// A module that is called a few times may define one policy each time, in the same words.
+    fn are_copies(&self, first: Index, others: &[Index]) -> bool {
+        let text = |at: &Index| self.inventories[at.scope].policies[at.index].policy.tree.to_json();
+        others.len() < MOST_COPIES
+            && others.iter().all(|other| other.scope == first.scope && text(other) == text(&first))
     }
 
     /// The scope's own copy, as an account's dump has, comes before the catalogue's.

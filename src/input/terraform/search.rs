@@ -20,6 +20,8 @@ const META_ARGUMENTS: [&str; 7] =
 /// The arguments in which the readers of IAM's own types look for a policy.
 const READ_ARGUMENTS: [&str; 3] = ["policy", "assume_role_policy", "content"];
 
+const SEARCH_DOMAINS: [&str; 2] = ["aws_opensearch_domain", "aws_elasticsearch_domain"];
+
 /// The value of an argument that may hold a policy.
 pub struct Candidate {
     address: String,
@@ -46,12 +48,32 @@ impl Candidate {
 
 /// Whether a search domain has a login of its own, or lies in a VPC.
 fn is_shielded(resource: &mut dyn Resource) -> Option<bool> {
-    if !["aws_opensearch_domain", "aws_elasticsearch_domain"].contains(&&*resource.header().kind) {
+    if !SEARCH_DOMAINS.contains(&&*resource.header().kind) {
         return None;
     }
     let security = resource.argument("advanced_security_options").listed();
     let has_login = |block: &Value| !matches!(block.field("enabled").to_bool(), Ok(false));
     Some(security.iter().any(has_login) || !resource.argument("vpc_options").listed().is_empty())
+}
+
+/// Each search domain's name, and whether it is shielded.
+fn search_domains(modules: &[Rc<Module>], evaluator: &mut Evaluator<'_>) -> HashMap<String, bool> {
+    let mut domains = HashMap::new();
+    let is_domain = |kind: &str| SEARCH_DOMAINS.contains(&kind);
+    evaluator.each_resource(modules, is_domain, |domain| {
+        if let Some(name) = domain.setting("domain_name") {
+            *domains.entry(name).or_insert(true) &= is_shielded(domain) == Some(true);
+        }
+    });
+    domains
+}
+
+/// The search domain that a resource of its own gives a policy to.
+fn domain_of_policy(resource: &mut dyn Resource) -> Option<String> {
+    if !SEARCH_DOMAINS.contains(&resource.header().kind.strip_suffix("_policy")?) {
+        return None;
+    }
+    resource.setting("domain_name")
 }
 
 /// Must follow the readers: it drops the faults that it meets, and a value fails only once.
@@ -67,13 +89,18 @@ pub fn search(
     let (faults, assumptions) = (evaluator.faults.len(), evaluator.assumptions.len());
     let by_address: HashMap<_, _> =
         modules.iter().map(|module| (&*module.address, module)).collect();
+    let domains = search_domains(modules, evaluator);
     let mut candidates = Vec::new();
     for module in modules {
         for (key, block) in module.config.blocks("resource") {
             let names = promising_arguments(block, &module.config);
             if !names.is_empty() {
                 evaluator.each_instance(module, key, |resource| {
-                    candidates.extend(names.iter().map(|name| Candidate::of(resource, name)));
+                    let of_domain = domain_of_policy(resource).and_then(|name| domains.get(&name));
+                    for name in &names {
+                        let candidate = candidates.push_mut(Candidate::of(resource, name));
+                        candidate.is_shielded = candidate.is_shielded.or(of_domain.copied());
+                    }
                 });
             }
         }

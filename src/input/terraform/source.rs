@@ -12,9 +12,10 @@ use super::eval::{Evaluator, Module, UNDECLARED, gap_of};
 use super::functions::files::MISSING;
 use super::value::INVALID;
 use super::{missing, search};
+use crate::iam::policy::{Kind, Statement};
 use crate::input::Options;
 use crate::input::inventory::{Inventory, NamedPolicy, Unread, Unresolved};
-use crate::text::{Error, Located, Node, Origin};
+use crate::text::{Error, Located, Node, Origin, Span};
 
 /// Evaluates the module in `folder` as a root. The result is not linked yet.
 pub fn load_root(folder: &Path, scope: &str, options: &Options) -> Inventory {
@@ -46,6 +47,7 @@ pub fn collect(evaluator: &mut Evaluator<'_>, scope: &str) -> (Inventory, Vec<St
         |kind| Topic::Cluster.covers(kind),
         |x| collector.read(Topic::Cluster, x),
     );
+    collector.inventory.cluster.node_group_block = node_group_block(&modules);
     let other_faults = std::mem::take(&mut evaluator.faults);
     missing::report(&modules, evaluator, &mut collector);
 
@@ -94,6 +96,12 @@ pub fn collect(evaluator: &mut Evaluator<'_>, scope: &str) -> (Inventory, Vec<St
         evaluator.each_resource(&modules, is_wanted, |x| collector.read(Topic::Runtime, x));
     }
     (collector.finish(), unset)
+}
+
+fn node_group_block(modules: &[Rc<Module>]) -> Option<Span> {
+    let mut blocks = modules.iter().flat_map(|module| module.config.blocks("resource"));
+    let (_, block) = blocks.find(|(key, _)| key.starts_with("aws_eks_node_group."))?;
+    Some(block.header.clone())
 }
 
 /// The user's own IAM resources of the types that no reader takes.
@@ -171,7 +179,22 @@ fn needed_variables(
     let places = names.map(|name| &name.span).chain(&collector.empty_policies).chain(failures);
     let needed =
         |span| evaluator.empty_variable_at(span).or_else(|| evaluator.null_cluster_name_at(span));
-    places.filter_map(needed).collect()
+    let policies = collector.inventory.policies_with_repeats();
+    let incomplete = policies.flat_map(|named| {
+        let statements = named.policy.statements.iter();
+        statements.filter(|statement| has_blank(statement, named.kind)).map(|x| &x.span)
+    });
+    places.filter_map(needed).chain(evaluator.empty_variables_behind(incomplete)).collect()
+}
+
+/// Whether IAM would refuse a statement for a resource or principal that was never filled in.
+fn has_blank(statement: &Statement, kind: Kind) -> bool {
+    let resources = statement.resources.iter().flat_map(|x| &x.items).map(|x| &x.text);
+    let principals = statement.principals.iter().flat_map(|x| &x.items).map(|x| &x.text);
+    let is_blank =
+        |text: &String| text.is_empty() || text.starts_with(['/', ':']) || text.contains(":iam:::");
+    (statement.resources.is_none() && !kind.has_principals() && statement.gap.is_none())
+        || resources.chain(principals).any(is_blank)
 }
 
 /// Notes the faults that have not been noted already as what leaves a policy unknown.

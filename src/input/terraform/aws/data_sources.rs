@@ -3,6 +3,7 @@
 use super::{Resource, attributes};
 use crate::iam::catalog;
 use crate::iam::policy::Arn;
+use crate::input::terraform::functions::merge_yaml;
 use crate::input::terraform::value::{Evaluated, Value};
 use crate::text::{Assumption, hole};
 
@@ -35,6 +36,7 @@ pub fn predict(source: &mut dyn Resource, name: &str) -> Evaluated<Option<Value>
         ("aws_caller_identity", "account_id" | "id") => Some(source.account()),
         ("aws_service_principal", "name") => service_principal(source),
         ("aws_default_tags", "tags") => return Ok(source.default_tags().and_then(Value::non_null)),
+        ("utils_deep_merge_yaml", "output") => return Ok(deep_merge(source)),
         ("aws_arn", "partition" | "service" | "region" | "account" | "resource") => {
             return Ok(Some(arn_fields(&source.argument("arn"), "account")?.field(name)));
         }
@@ -55,6 +57,15 @@ pub fn predict(source: &mut dyn Resource, name: &str) -> Evaluated<Option<Value>
         _ => found_by_name(source, name),
     };
     Ok(text.map(|text| Value::text(&text, &header.span)))
+}
+
+/// Modules build a chart's values with it. Its options for merging lists are not followed.
+fn deep_merge(source: &mut dyn Resource) -> Option<Value> {
+    let options = ["append_list", "deep_copy_list"].map(|name| source.argument(name));
+    if options.iter().any(|option| !option.is_null() && option.to_bool().unwrap_or(true)) {
+        return None;
+    }
+    merge_yaml(&source.argument("input"), &source.header().span)
 }
 
 fn service_principal(source: &mut dyn Resource) -> Option<String> {

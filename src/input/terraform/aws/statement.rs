@@ -2,6 +2,7 @@
 
 use indexmap::IndexMap;
 
+use crate::input::terraform::hcl::is_in_old_syntax;
 use crate::input::terraform::value::{Map, Shape, Type, Value};
 use crate::text::{Error, MaybeGap, Span, hole};
 
@@ -105,7 +106,12 @@ fn strings(list: &Value, variables: bool) -> Vec<Value> {
         Some(text) => Value::text(&text.replace("&{", "${"), &item.span).doubted(&item.doubt),
         None => string(item),
     };
-    list.listed().iter().map(convert).collect()
+    let mut items = list.listed();
+    // Terraform 0.11 passes a list as `["${var.list}"]`.
+    if items.iter().any(|item| item.as_list().is_some()) && is_in_old_syntax(&list.span) {
+        items = items.iter().flat_map(Value::listed).collect();
+    }
+    items.iter().map(convert).collect()
 }
 
 fn sorted_strings(list: &Value, variables: bool) -> Vec<Value> {

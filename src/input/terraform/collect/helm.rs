@@ -3,6 +3,7 @@
 use super::Collector;
 use crate::input::kubernetes;
 use crate::input::terraform::aws::Resource;
+use crate::input::terraform::functions::overlay;
 use crate::input::terraform::value::{Map, Value, over_limit};
 use crate::text::limits;
 
@@ -55,15 +56,4 @@ pub fn release(collector: &mut Collector, release: &mut dyn Resource) {
     let release =
         kubernetes::HelmRelease { chart, version, namespace, name, values, has_all_values, span };
     release.add_to(&mut collector.inventory);
-}
-
-/// Helm merges maps at every depth, and replaces anything else.
-fn overlay(base: &Value, top: &Value) -> Value {
-    let Some((below, above)) = base.as_map().zip(top.as_map()) else { return top.clone() };
-    let mut merged = below.clone();
-    for (key, entry) in above.iter() {
-        let value = overlay(&base.field(key), &entry.value.clone().doubted(&top.doubt));
-        merged.insert(key, &entry.key_span, value);
-    }
-    Value::map(merged, &base.span)
 }

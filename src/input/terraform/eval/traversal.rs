@@ -2,7 +2,7 @@
 
 use super::operators::named;
 use super::{Evaluator, LexicalScope};
-use crate::input::terraform::hcl::{Expr, Form, Step};
+use crate::input::terraform::hcl::{Expr, Form, Step, is_in_old_syntax};
 use crate::input::terraform::value::{
     Data, Evaluated, List, Map, Shape, Stop, Target, Value, invalid,
 };
@@ -90,6 +90,13 @@ impl Evaluator<'_> {
             // Only the provider knows whether a block that is written once is a list or an object.
             Data::List(list) if list.items.len() == 1 && list.items.iter().all(is_block) => {
                 self.member(&list.items[0], name, span)
+            }
+            // Terraform 0.11 takes a resource with `count = 1` for its one instance.
+            Data::List(list)
+                if let [only @ Value { data: Data::Object(_), .. }] = list.items.as_slice()
+                    && is_in_old_syntax(span) =>
+            {
+                self.member(only, name, span)
             }
             _ => {
                 Err(invalid(format!("{} has no attribute `{name}`", value.describe()), span).into())

@@ -1,5 +1,6 @@
 //! Input variables: where their values come from, and their types.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -80,6 +81,39 @@ impl Evaluator<'_> {
         (is_empty && (names_cluster || names_issuer) && module.config.is_reusable())
             || default.as_str().is_some_and(|default| naming::is_stand_in(name, default))
             || self.unset.iter().any(|unset| unset == name)
+    }
+
+    /// In a module that is read alone, the empty variables that the code at `places` is made from.
+    pub fn empty_variables_behind<'s>(
+        &'s self,
+        places: impl Iterator<Item = &'s Span>,
+    ) -> Vec<String> {
+        let Some(root) = self.modules.first().filter(|root| root.config.is_reusable()) else {
+            return Vec::new();
+        };
+        let is_empty = |value: &Value| {
+            value.is_null()
+                || value.as_str() == Some("")
+                || value.as_list().is_some_and(|list| list.items.is_empty())
+                || value.as_map().is_some_and(|map| map.len() == 0)
+        };
+        let mut pending: Vec<_> = places.collect();
+        let (mut seen, mut found) = (HashSet::new(), Vec::new());
+        while let Some(span) = pending.pop() {
+            let words = span.text().split(|c: char| !c.is_alphanumeric() && !"._-".contains(c));
+            for (kind, rest) in words.filter_map(|word| word.split_once('.')) {
+                let name = rest.split('.').next().unwrap_or(rest);
+                match kind {
+                    _ if !seen.insert((kind, name)) => {}
+                    "local" => pending.extend(root.config.local(name).map(|x| &x.value.span)),
+                    "var" if self.known.get(&*format!("var.{name}")).is_some_and(is_empty) => {
+                        found.push(name.to_owned());
+                    }
+                    _ => {}
+                }
+            }
+        }
+        found
     }
 
     /// The root's variable whose empty default is written or referred to at `span`.

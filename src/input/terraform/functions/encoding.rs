@@ -8,7 +8,7 @@ use sha2::Digest;
 
 use super::{Call, Function, yaml_scalars};
 use crate::input::terraform::value::{Data, Evaluated, Map, Value, check_count, check_weight};
-use crate::text::{self, MappedText, Node, hole, yaml};
+use crate::text::{self, MappedText, Node, Span, hole, yaml};
 
 const QUERY: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
@@ -78,14 +78,41 @@ fn yaml_decode(call: &Call<'_>) -> Evaluated {
 }
 
 fn yaml_encode(call: &Call<'_>) -> Evaluated {
-    let (value, mut text) = (call.argument(0)?, String::new());
+    Ok(to_yaml(call.argument(0)?, call.span))
+}
+
+/// Strings of YAML as one, in which the later ones win. `None` unless each is surely a map.
+pub fn merge_yaml(texts: &Value, span: &Span) -> Option<Value> {
+    let mut merged = Value::map(Map::default(), span);
+    for text in texts.exact_items().ok()? {
+        for document in yaml_documents(text).ok()?.into_iter().filter_map(Value::non_null) {
+            document.as_map()?;
+            merged = overlay(&merged, &document);
+        }
+    }
+    Some(to_yaml(&merged, span))
+}
+
+/// Helm merges maps at every depth, and replaces anything else.
+pub fn overlay(base: &Value, top: &Value) -> Value {
+    let Some((below, above)) = base.as_map().zip(top.as_map()) else { return top.clone() };
+    let mut merged = below.clone();
+    for (key, entry) in above.iter() {
+        let value = overlay(&base.field(key), &entry.value.clone().doubted(&top.doubt));
+        merged.insert(key, &entry.key_span, value);
+    }
+    Value::map(merged, &base.span)
+}
+
+fn to_yaml(value: &Value, span: &Span) -> Value {
+    let mut text = String::new();
     write_yaml(value, 0, &mut text);
     if !matches!(value.data, Data::List(_) | Data::Map(_) | Data::Text(_)) {
         text.push_str("...\n");
     }
-    let mut mapped = MappedText::new(call.span);
-    mapped.push(&text, call.span);
-    Ok(Value::encoded(mapped, value.clone(), call.span))
+    let mut mapped = MappedText::new(span);
+    mapped.push(&text, span);
+    Value::encoded(mapped, value.clone(), span)
 }
 
 /// The value from the current column on. Terraform also folds long strings, which this does not.

@@ -18,7 +18,7 @@ use std::cell::Cell;
 
 use super::value::{Evaluated, Shape, Stop, Value, check_steps, invalid, text};
 use crate::text::{Span, hole};
-pub use encoding::yaml_documents;
+pub use encoding::{merge_yaml, overlay, yaml_documents};
 pub use patterns::Patterns;
 
 pub type Function = fn(&Call<'_>) -> Evaluated;

@@ -142,3 +142,20 @@ impl Expr {
         }
     }
 }
+
+/// Whether the code around `span` is written for Terraform 0.11, which has references only in strings.
+pub fn is_in_old_syntax(span: &Span) -> bool {
+    const NEARBY_LINES: usize = 200;
+    let Some((before, after)) = span.file().text().split_at_checked(span.range().start) else {
+        return false;
+    };
+    let lines = before.lines().rev().take(NEARBY_LINES).chain(after.lines().take(NEARBY_LINES));
+    let is_bare = |line: &str| {
+        let value = line.split_once('=').map_or("", |(_, value)| value);
+        let value = value.trim_start_matches([' ', '[']);
+        ["var.", "local.", "module.", "data.", "aws_"].iter().any(|root| value.starts_with(root))
+    };
+    let is_quoted = before.rsplit('\n').next().is_some_and(|line| line.contains("\"${"))
+        || span.text().contains("\"${");
+    is_quoted && !lines.into_iter().any(is_bare)
+}
