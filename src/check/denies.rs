@@ -5,10 +5,10 @@ use super::rules::{installation_mismatch, workload_denied, workload_unknown};
 use super::workloads::Run;
 use crate::iam::causes::{Cause, Fault};
 use crate::iam::eval::Layer;
-use crate::input::inventory::NamedPolicy;
+use crate::input::inventory::{Identity, NamedPolicy};
 
-use crate::project::Installation;
 use crate::project::version::Evidence;
+use crate::project::{Installation, binding, objects};
 use crate::simulate::{self, CheckResult, Failure, Verdict};
 use crate::text::{Origin, Severity, Span, distinct, push_once, words};
 use crate::workload::{self, Effect, RunsAs};
@@ -97,6 +97,12 @@ fn finding(failure: &Failure<'_>, run: &Run<'_>) -> Finding {
             .demote(Severity::Note)
             .note("the role has no policy, and nothing in the inputs gives it to a pod");
     }
+    if let Some((other, account)) = rival(&run.installation).filter(|_| is_add_on) {
+        finding.demote(Severity::Warning).note(format!(
+            "`{}` trusts `{account}` too; if that role is meant for it, this one trusts the wrong service account",
+            other.label()
+        ));
+    }
     if let Some(other) = sibling(failure, run) {
         finding.demote(Severity::Warning).note(format!(
             "`{}` names what is missing; if the role has both, list them as `policies` in `iamcheck.toml`",
@@ -177,6 +183,22 @@ fn needs_own_tag(failure: &Failure<'_>, run: &Run<'_>) -> bool {
         matches!(cause.fault, Fault::KeyAbsent { similar: None, .. })
             && cause.key.as_ref().is_some_and(is_users_tag)
     })
+}
+
+/// Another role that trusts the service account which an object names, where nothing gives it either.
+fn rival<'a>(installation: &'a Installation<'_>) -> Option<(&'a Identity, &'a str)> {
+    let Installation { subject, link, workload, .. } = installation;
+    let (own, account) = (subject.identity.as_ref()?, link.stated.as_deref()?);
+    if !workload.aws_is_optional || link.binding.as_ref().is_some_and(|x| x.role_arn().is_some()) {
+        return None;
+    }
+    let trust = own.trust.as_ref()?;
+    let is_rival = |other: &NamedPolicy| {
+        objects::trusts_account(&other.policy, account)
+            && binding::trusted(&other.policy).eq(binding::trusted(&trust.policy))
+    };
+    let mut others = subject.inventory.roles().filter(|other| other.arn != own.arn);
+    Some((others.find(|other| other.trust.iter().any(is_rival))?, account))
 }
 
 /// Another loose policy of the folder that spells out each missing action. A controller's policy

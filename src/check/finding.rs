@@ -44,9 +44,19 @@ pub struct Finding {
     pub in_module: Option<InModule>,
     /// The checks behind a workload's or an expectation's finding.
     pub results: Vec<CheckResult>,
+    pub series: Option<Series>,
     pub correction: Option<Replacement>,
     /// Together they remove it.
     pub fixes: Vec<Arc<Fix>>,
+}
+
+/// Marks the findings of a rule that say the same of one thing, so that the first is enough.
+#[derive(Clone, Debug)]
+pub struct Series {
+    /// Where the role, user or policy is defined. `None` for a setting of the whole account.
+    pub holder: Option<Span>,
+    /// The lowest comes first.
+    pub rank: usize,
 }
 
 /// Where a finding lay before it was moved, and its subject there. Older baselines know it by these.
@@ -89,6 +99,7 @@ impl Finding {
             address: None,
             in_module: None,
             results: Vec::new(),
+            series: None,
             correction: None,
             fixes: Vec::new(),
         }

@@ -1,9 +1,11 @@
 //! The parts of a statement that several rules look at.
 
+use super::Document;
 use crate::iam::catalog::{self, Action};
 use crate::iam::policy::{
     Clause, Condition, Effect, Glob, Item, Operand, Policy, Statement, Token, Truth,
 };
+use crate::input::inventory::Identity;
 use crate::text::{Span, hole};
 
 /// The entries of a clause or of its `Not` twin.
@@ -68,16 +70,31 @@ pub fn is_downloaded(statement: &Statement) -> bool {
 }
 
 /// Whether a part of an Allow that does nothing loses nothing either, since another statement
-/// allows that action on everything.
-pub fn is_allowed_anyway(policy: &Policy, statement: &Statement, entry: &Item<Glob>) -> bool {
-    let Some(action) = entry.pattern.as_literal().filter(|_| is_allow(statement)) else {
-        return false;
+/// allows that action on everything: in this policy, or in another of each that holds it.
+pub fn is_allowed_anyway(document: &Document<'_>, statement: &Statement, action: &str) -> bool {
+    let action = action.to_ascii_lowercase();
+    let allows = |policy: &Policy| {
+        plain_allows(policy, &action)
+            .any(|other| listed(&other.resources).iter().any(|resource| resource.text == "*"))
     };
-    policy.statements_for(action).any(|(_, other, matched)| {
-        matched == Truth::Yes
-            && is_allow(other)
-            && other.conditions.is_empty()
-            && other.principals.is_none()
-            && listed(&other.resources).iter().any(|resource| resource.text == "*")
+    let has_it = |holder: &&Identity| holder.policies.iter().any(|named| allows(&named.policy));
+    is_allow(statement)
+        && !action.contains(['*', '?'])
+        && !hole::any_in(&action)
+        && (allows(document.policy)
+            || (!document.holders.is_empty() && document.holders.iter().all(has_it)))
+}
+
+/// The statements that allow the action `lookup` to the policy's holder, on no condition.
+pub fn plain_allows<'a>(
+    policy: &'a Policy,
+    lookup: &'a str,
+) -> impl Iterator<Item = &'a Statement> {
+    let matching = policy.statements_for(lookup).filter(|(.., matched)| *matched == Truth::Yes);
+    matching.map(|(_, statement, _)| statement).filter(|statement| {
+        is_allow(statement)
+            && statement.conditions.is_empty()
+            && statement.principals.is_none()
+            && statement.gap.is_none()
     })
 }

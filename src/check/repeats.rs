@@ -1,10 +1,15 @@
 //! One cause gets one warning. The findings that only repeat it become notes, and stay in the
 //! list so that baselines and comments still find them.
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
-use super::Finding;
-use super::rules::{pass_any_role, privilege_escalation};
+use super::rules::{
+    foreign_to_resource, not_analysed, pass_any_role, privilege_escalation, resource_mismatch,
+    workload_unknown,
+};
+use super::{Finding, Group};
+use crate::input::inventory::Unread;
 use crate::text::{Severity, Span, words};
 
 /// Up to this many gaps with one remedy are each a warning.
@@ -18,12 +23,96 @@ pub fn demote(findings: &mut [Finding]) {
     name_scopes_of_twins(findings);
 }
 
+/// Leaves one finding at its level, of those that have one cause or one place in the source.
+pub fn tell_once(findings: &mut [Finding]) {
+    one_of_each_series(findings);
+    one_at_each_place(findings);
+    consequences(findings);
+}
+
+fn is_loud(finding: &Finding) -> bool {
+    finding.severity > Severity::Note
+}
+
+/// A finding that several roles share stays while it is the first for any of them.
+fn one_of_each_series(findings: &mut [Finding]) {
+    let mut members: Vec<_> = findings
+        .iter_mut()
+        .filter(|finding| is_loud(finding))
+        .filter_map(|finding| Some((finding.series.clone()?, finding)))
+        .collect();
+    members.sort_by_key(|(series, finding)| (Reverse(finding.severity), series.rank));
+    let mut told = HashMap::new();
+    for (series, finding) in members {
+        let mut names: Vec<_> = finding.holders.iter().cloned().map(Some).collect();
+        if names.is_empty() {
+            names.push(finding.address.clone().filter(|_| series.holder.is_some()));
+        }
+        let scope = series.holder.as_ref().map(|_| finding.scope.clone());
+        let key = |name| (finding.rule.id, series.holder.clone(), scope.clone(), name);
+        let keys: Vec<_> = names.into_iter().map(key).collect();
+        let firsts: Option<Vec<&Span>> = keys.iter().map(|key| told.get(key)).collect();
+        if let Some(first) = firsts.and_then(|firsts| firsts.first().copied()) {
+            finding.demote(Severity::Note).note(format!("this adds to the finding at {first}"));
+        } else if let Some(span) = finding.span() {
+            for key in keys {
+                told.entry(key).or_insert_with(|| span.clone());
+            }
+        }
+    }
+}
+
+/// A line in a loop, or in a module that is called many times, is mended once.
+fn one_at_each_place(findings: &mut [Finding]) {
+    let mut groups: HashMap<_, Vec<&mut Finding>> = HashMap::new();
+    for finding in findings.iter_mut().filter(|finding| is_loud(finding)) {
+        if matches!(finding.rule.group, Group::Validity | Group::Ineffective)
+            && !finding.labels.is_empty()
+        {
+            let places: Vec<_> = finding.labels.iter().map(|(span, _)| span.clone()).collect();
+            groups.entry((finding.rule.id, places)).or_default().push(finding);
+        }
+    }
+    for mut group in groups.into_values() {
+        group.sort_by_key(|finding| Reverse(finding.severity));
+        let Some((first, rest @ [_, ..])) = group.split_first_mut() else { continue };
+        first.note(format!("this place has {} too", words::count(rest.len(), "note")));
+        for finding in rest {
+            finding.demote(Severity::Note);
+        }
+    }
+}
+
+/// A module that was not read leaves its workloads unknown, and a statement about another resource
+/// fits none of its actions.
+fn consequences(findings: &mut [Finding]) {
+    let at_its_place: fn(&Finding) -> Option<&Span> = Finding::span;
+    let pairs = [
+        (not_analysed::RULE.id, workload_unknown::RULE.id, at_its_place),
+        (foreign_to_resource::RULE.id, resource_mismatch::RULE.id, |finding| {
+            finding.anchor.as_ref()
+        }),
+    ];
+    for (cause, consequence, place) in pairs {
+        let causes = findings.iter().filter(|finding| finding.rule.id == cause && is_loud(finding));
+        let told: HashSet<_> = causes.filter_map(place).cloned().collect();
+        for finding in findings.iter_mut().filter(|finding| finding.rule.id == consequence) {
+            if place(finding).is_some_and(|span| told.contains(span)) {
+                finding.demote(Severity::Note);
+            }
+        }
+    }
+}
+
 /// A variable without a value may hide many policies, and a module may lack many others.
 fn gaps_at_one_place(findings: &mut [Finding]) {
-    let mut places = HashSet::new();
+    let (mut places, mut downloads) = (HashSet::new(), HashSet::new());
     for finding in findings.iter_mut().filter(|finding| is_loud_gap(finding)) {
         let Some(span) = finding.span().cloned() else { continue };
-        if !places.insert((finding.rule.id, span)) {
+        // A script may name one template in several commands.
+        let is_named_again = finding.unread == Some(Unread::Template)
+            && !downloads.insert((span.file().name().to_owned(), finding.message.clone()));
+        if !places.insert((finding.rule.id, span)) || is_named_again {
             finding.demote(Severity::Note);
         }
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::coverage::{self, CoverageEntry};
 use super::levels::Levels;
 use super::merge::{Origins, merge};
+use super::node_groups::OpenGroups;
 use super::rules::{unreadable_input, workload_unknown};
 use super::runs::RunSummary;
 use super::suppress::{self, Checked};
@@ -16,7 +17,7 @@ use crate::input::config::Baseline;
 use crate::workload;
 
 use crate::input::files::write;
-use crate::project::{Environment, Inputs, Project, unlinked};
+use crate::project::{Environment, Inputs, Project, archive_of, unlinked};
 use crate::simulate::{self, CheckResult};
 use crate::text::{Assumption, Error, Errors, Severity, distinct, parallel};
 
@@ -55,10 +56,16 @@ pub fn run(project: &Project, use_baseline: bool) -> Result<Report, Errors> {
     let outcomes =
         parallel::map(environments, apply::MANY, |environment| judge(environment, &levels));
     let has_controller = outcomes.iter().any(Report::ran_node_launcher);
-    for (Environment { configured, inventory, .. }, outcome) in environments.iter().zip(outcomes) {
+    let open_groups = OpenGroups::of(environments);
+    for (Environment { configured, inventory, .. }, mut outcome) in
+        environments.iter().zip(outcomes)
+    {
+        open_groups.excuse(&mut outcome.findings, inventory);
         if has_controller && !outcome.ran_node_launcher() && configured.is_none() {
+            let is_retired = archive_of(&inventory.scope).is_some();
             report.findings.extend(unlinked::all(inventory).map(|gap| Finding {
                 scope: inventory.scope.clone(),
+                severity: if is_retired { Severity::Note } else { workload_unknown::RULE.severity },
                 ..Finding::from_gap(&workload_unknown::RULE, &gap)
             }));
         }
@@ -104,6 +111,10 @@ pub fn run(project: &Project, use_baseline: bool) -> Result<Report, Errors> {
     }
     findings.sort_by(|a, b| order(a).cmp(&order(b)));
     super::repeats::demote(findings);
+    // Against a base, an old finding is not shown, and so cannot speak for a new one.
+    if inputs.base.is_none() {
+        super::repeats::tell_once(findings);
+    }
     levels.adjust(findings);
     report.covered = (!is_whole).then(|| checked.files.into_keys().collect());
     Ok(report)

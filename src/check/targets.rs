@@ -1,8 +1,9 @@
 //! What rules are run on: each document once, and each holder of permissions.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use super::finding::Series;
 use crate::iam::eval::Layers;
 use crate::iam::policy::{Kind, Policy};
 use crate::input::inventory::{Identity, Inventory, NamedPolicy};
@@ -17,6 +18,8 @@ pub struct Document<'a> {
     pub resource: Option<&'a str>,
     /// The partition that the scope is known to be deployed to.
     pub partition: Option<&'a str>,
+    /// The roles, users and groups that it is attached to.
+    pub holders: Vec<&'a Identity>,
 }
 
 /// Permissions that are held together.
@@ -37,6 +40,12 @@ impl<'a> Document<'a> {
         });
         let others = inventory.organization_policies.iter().chain(&inventory.policies).chain(held);
         let others = others.chain(&inventory.found_policies);
+        let mut holders: HashMap<_, Vec<_>> = HashMap::new();
+        for identity in &inventory.identities {
+            for named in identity.policies.iter().filter(|named| !named.aws_managed) {
+                holders.entry(Arc::as_ptr(&named.policy)).or_default().push(identity);
+            }
+        }
         let mut seen = HashSet::new();
         on_resources
             .chain(others.map(|named| (named, None)))
@@ -51,6 +60,7 @@ impl<'a> Document<'a> {
                 kind: if resource.is_none() { loose_kind(named) } else { named.kind },
                 resource,
                 partition,
+                holders: holders.remove(&Arc::as_ptr(&named.policy)).unwrap_or_default(),
             })
             .collect()
     }
@@ -76,6 +86,13 @@ impl<'a> Holder<'a> {
         let loose = inventory.unattached().chain(&inventory.found_policies).filter(grants);
         let loose = loose.map(|named| Self::new(None, std::slice::from_ref(named)));
         inventory.identities.iter().map(Self::of).chain(loose).collect()
+    }
+
+    /// Makes a finding one of those that its rule has on this holder.
+    pub(super) fn series(&self, rank: usize) -> Option<Series> {
+        let of_policy = self.policies.first().map(|named| &named.span);
+        let span = self.identity.map(|identity| &identity.span).or(of_policy)?;
+        Some(Series { holder: Some(span.clone()), rank })
     }
 
     pub fn of(identity: &'a Identity) -> Self {

@@ -3,7 +3,7 @@
 use super::{Setup, Subject};
 use crate::iam::policy::{Effect, Policy, PrincipalPattern, Truth, same_text};
 use crate::input::inventory::{Identity, Inventory, PodIdentity, ServiceAccount};
-use crate::text::Span;
+use crate::text::{Span, hole};
 use crate::workload::Workload;
 
 pub const SERVICE_ACCOUNT: &str = "service-account";
@@ -180,6 +180,24 @@ pub fn trusts_pods(role: &Identity) -> bool {
         trusts_service(&trust.policy, POD_IDENTITY)
             || trusted_accounts(&trust.policy).next().is_some()
     })
+}
+
+/// Whether all that a trust policy names is known to be no pod and no node.
+pub fn is_for_no_cluster(trust: &Policy) -> bool {
+    let is_outside = |principal: &PrincipalPattern| match principal {
+        PrincipalPattern::Service(name) => {
+            !name.starts_with("ec2.") && !name.contains("eks.") && hole::whole(name).is_none()
+        }
+        PrincipalPattern::Federated(provider) => {
+            provider.contains(":saml-provider/") || provider.contains("githubusercontent")
+        }
+        PrincipalPattern::Arn(text) => hole::whole(text).is_none(),
+        PrincipalPattern::Everyone => false,
+        _ => true,
+    };
+    trusted(trust).next().is_some()
+        && trusted(trust).all(is_outside)
+        && trust.statements.iter().all(|statement| statement.gap.is_none())
 }
 
 /// The `NAMESPACE:NAME` patterns in the `sub` conditions of a trust policy's Allows.

@@ -82,7 +82,7 @@ pub fn installation<'a>(
         Selection { workload: Arc::clone(workload), versions: Vec::new(), notes: Vec::new() };
     let setup = Setup { settings: settings(&subject, workload), ..setup.clone() };
     let mut installation = Installation::new(subject, setup, &selection);
-    installation.judges_trust = judges_trust(&installation.subject, workload);
+    installation.judges_trust = judges_trust(&installation);
     installation
 }
 
@@ -104,8 +104,8 @@ fn settings(subject: &Subject<'_>, workload: &Workload) -> Vec<(String, String)>
 }
 
 /// Whether the role's trust policy is meant for this workload. It is not if it only lends the
-/// nodes an add-on's policy, or if a module that is read alone leaves its principal empty.
-fn judges_trust(subject: &Subject<'_>, workload: &Workload) -> bool {
+/// nodes an add-on's policy and is given to no pod, or if a module that is read alone leaves its principal empty.
+fn judges_trust(Installation { subject, workload, link, .. }: &Installation<'_>) -> bool {
     let trust = subject.identity.iter().flat_map(|role| &role.trust);
     let trusted: Vec<_> = trust
         .flat_map(|named| &named.policy.statements)
@@ -114,8 +114,13 @@ fn judges_trust(subject: &Subject<'_>, workload: &Workload) -> bool {
         .flat_map(|clause| &clause.items)
         .collect();
     let is_host = |principal: &PrincipalPattern| matches!(principal, PrincipalPattern::Service(name) if !name.starts_with("pods.eks."));
+    // An ARN that is left open could be any role's.
+    let given = link.binding.as_ref().and_then(|binding| binding.role_arn());
+    let is_given =
+        given.is_some_and(|arn| subject.is_at(arn) && !subject.inventory.roles_at(arn).is_empty());
     let is_lent = matches!(workload.runs_as, RunsAs::Pod | RunsAs::HostPod)
         && !workload::launches_nodes(&workload.name)
+        && !is_given
         && !trusted.is_empty()
         && trusted.iter().all(|entry| is_host(&entry.pattern));
     !is_lent && trusted.iter().all(|entry| !entry.text.is_empty())

@@ -9,6 +9,8 @@ use crate::input::inventory::{Inventory, Scope, WorkloadFacts, nearest};
 use crate::text::{distinct, hole};
 use crate::workload;
 
+const ARCHIVES: [&str; 6] = ["archive", "archived", "attic", "deprecated", "obsolete", "old"];
+
 /// Makes each scope that describes a workload without its role use the one nearest scope that has one.
 /// Scopes of different clusters stay apart, as do those with several equally near and alike.
 pub fn by_workload(scopes: &mut [Scope]) {
@@ -55,7 +57,9 @@ pub fn by_workload(scopes: &mut [Scope]) {
                     continue;
                 }
                 let fits = |&owner: &usize| {
-                    inventories().all(|ours| may_share_a_cluster(ours, &scopes[owner].inventory))
+                    let theirs = &scopes[owner].inventory;
+                    archive_of(&own.scope) == archive_of(&theirs.scope)
+                        && inventories().all(|ours| may_share_a_cluster(ours, theirs))
                 };
                 let near =
                     nearest(&own.scope, &owners, |&owner| &scopes[owner].inventory.scope, fits);
@@ -66,6 +70,15 @@ pub fn by_workload(scopes: &mut [Scope]) {
         }
         links.into_iter().for_each(|(member, owner)| scopes[member].uses.push(owner));
     }
+}
+
+/// The folder for retired files that a scope lies in. What is in it is not deployed with what is not.
+pub fn archive_of(scope: &str) -> Option<&Path> {
+    Path::new(scope).ancestors().find(|folder| {
+        let name = folder.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+        let name = name.trim_matches(['_', '.']);
+        ARCHIVES.iter().any(|word| name.eq_ignore_ascii_case(word))
+    })
 }
 
 /// The one scope whose path shares the most words with `own`: `terraform/prod` for `clusters/prod`.

@@ -99,7 +99,7 @@ pub fn roles<'a>(inventory: &'a Inventory, workload: &Workload) -> Vec<&'a Ident
         .partition(|role| looks_like(role, workload) && !is_control_plane(inventory, role));
     found.retain(|role| {
         is_trusting(role)
-            || !(is_for_other_pods(role, workload)
+            || !(is_for_other_callers(role, workload)
                 || is_for_fargate(role)
                 || is_only_named_alike(inventory, role, workload))
     });
@@ -160,12 +160,16 @@ fn looks_like(role: &Identity, workload: &Workload) -> bool {
 }
 
 /// Any program's role may have one of AWS's policies, so that alone does not outweigh a trust policy
-/// that names other service accounts.
-fn is_for_other_pods(role: &Identity, workload: &Workload) -> bool {
+/// that names other service accounts, or that is for neither pods nor nodes.
+fn is_for_other_callers(role: &Identity, workload: &Workload) -> bool {
     let own = role.policies.iter().filter(|named| !named.aws_managed);
     let own: Vec<_> = own.map(|named| named.policy.clone()).collect();
     let names = binding::names(role);
-    role.trust.iter().any(|trust| binding::trusted_accounts(&trust.policy).next().is_some())
+    let is_for_others = |trust: &NamedPolicy| {
+        binding::trusted_accounts(&trust.policy).next().is_some()
+            || binding::is_for_no_cluster(&trust.policy)
+    };
+    role.trust.iter().any(is_for_others)
         && !workload.is_named_in(&names)
         && workload.recognises(&names, &own).is_none()
 }

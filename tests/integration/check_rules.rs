@@ -125,7 +125,7 @@ Resources:
     Type: AWS::IAM::ManagedPolicy
     Properties:
       PolicyDocument: {{Statement: [{{Effect: Allow, Action: [{boundary}], Resource: "*"}}]}}
-  Deploy:
+  Analyst:
     Type: AWS::IAM::Role
     Properties:
       AssumeRolePolicyDocument:
@@ -174,7 +174,10 @@ fn arns_are_held_against_their_formats() {
         &[allow("s3:ListBucket", "arn:aws:s3:eu-west-1::reports")],
         &["arn-field-mismatch warning"],
     );
-    gives(&[allow("sqs:SendMessage", "arn:aws:sqs:::jobs")], &["arn-field-mismatch warning"]);
+    gives(
+        &[allow("sqs:SendMessage", "arn:aws:sqs:::jobs")],
+        &["arn-field-mismatch note", "arn-field-mismatch warning"],
+    );
     gives(&[allow("s3:ListBucket", "arn:aws:s3:::reports/*")], &["resource-mismatch warning"]);
     gives(&[allow("ec2:Describe*", "arn:aws:sqs:*:*:jobs")], &["resource-mismatch warning"]);
     gives(&[allow("s3:ListAllMyBuckets", "arn:aws:s3:::*")], &[]);

@@ -1,4 +1,5 @@
 use crate::check::probe::{Granted, Target};
+use crate::check::purpose::Purpose;
 use crate::check::{Example, Findings, Group, Holder, Rule, RunsOn};
 use crate::iam::eval::Context;
 use crate::iam::policy::Effect;
@@ -14,7 +15,8 @@ pub static RULE: Rule = Rule {
         Whoever holds `*` on `*` owns the account. Conditions, Denies and the permissions \
         boundary are taken into account. It is a warning where an AWS managed policy such as \
         `AdministratorAccess` is attached on purpose, or where something narrows the grant a \
-        little.\n\n\
+        little. For a role, user or group that is evidently meant to administer, it is a warning \
+        at most, and `AdministratorAccess` is a note.\n\n\
         Boundaries and service control policies grant nothing, so no risk rule reports them. An \
         unattached policy is taken for one if its name or its folder's says `boundary`, \
         `guardrail` or `scp`.",
@@ -47,6 +49,11 @@ fn check(holder: &Holder<'_>, findings: &mut Findings<'_>) {
         if !granted.named.aws_managed {
             finding.label(granted.resource_span(), "");
         }
+        if holder.identity.is_some() && holder.purpose() == Some(Purpose::Administer) {
+            let level = if granted.named.aws_managed { Severity::Note } else { Severity::Warning };
+            finding.demote(level).note(Purpose::Administer.note());
+        }
+        finding.series = holder.series(usize::from(granted.named.aws_managed));
         finding.help("list the actions that are needed");
     }
 }

@@ -16,7 +16,8 @@ pub static RULE: Rule = Rule {
         the finding. Conditions, Denies and the boundary are taken into account.\n\n\
         It is a note if the service runs no code of the caller's, or if an AWS managed policy \
         gives it to a role that only such a service can assume, or if a \
-        `privilege-escalation` finding is about the same wildcard or managed policy.",
+        `privilege-escalation` finding is about the same wildcard or managed policy. It is also \
+        a note for a holder that is meant to deploy or to administer, and that manages IAM anyway.",
     aws_codes: &[
         "PASS_ROLE_WITH_STAR_IN_RESOURCE",
         "PASS_ROLE_WITH_STAR_IN_ACTION_AND_RESOURCE",
@@ -40,16 +41,28 @@ fn check(holder: &Holder<'_>, findings: &mut Findings<'_>) {
     if statements(holder).next().is_none() || !super::full_access::grants(holder).is_empty() {
         return;
     }
+    // To limit what such a holder passes would take nothing from it.
+    let purpose = holder.purpose().filter(|_| manages_roles(holder));
     let mut reported = Vec::new();
     for service in edges::runners().map(Some).chain([None]) {
         for granted in grants(holder, service) {
             let statement = std::ptr::from_ref(granted.statement);
             if !reported.contains(&statement) {
                 reported.push(statement);
-                report(&granted, service, findings).demote(holder.ceiling(&granted));
+                let finding = report(&granted, service, findings).demote(holder.ceiling(&granted));
+                if let Some(purpose) = purpose {
+                    finding.demote(Severity::Note).note(purpose.note());
+                }
             }
         }
     }
+}
+
+/// Whether the holder can give any role any policy.
+fn manages_roles(holder: &Holder<'_>) -> bool {
+    let allows =
+        |action| !holder.grants(action, Target::Any("role/"), &Context::default()).is_empty();
+    allows("iam:AttachRolePolicy") || allows("iam:PutRolePolicy")
 }
 
 /// The statements that pass any role to `service`, or else to whichever service they name.

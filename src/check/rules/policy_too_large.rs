@@ -1,3 +1,4 @@
+use crate::check::finding::Series;
 use crate::check::{Document, Example, Findings, Group, Rule, RunsOn};
 use crate::iam::policy::Kind;
 use crate::iam::policy::quota::{self, size};
@@ -54,10 +55,14 @@ fn one_policy(document: &Document<'_>, findings: &mut Findings<'_>) {
     if size > quota {
         let message =
             format!("the policy has {size} characters, and {} may have {quota}", what.describe());
-        findings
+        let finding = findings
             .add(&document.named.span, message)
             .demote(if size > most { Severity::Error } else { Severity::Warning })
             .help("split it, or shorten it: Sids and repeated conditions count too");
+        // One raised quota settles them all.
+        if document.kind == Kind::Trust && size <= most {
+            finding.series = Some(Series { holder: None, rank: 0 });
+        }
     }
 }
 

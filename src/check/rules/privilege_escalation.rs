@@ -1,5 +1,5 @@
 use crate::check::probe::{Granted, Target};
-use crate::check::{Example, Findings, Group, Holder, Rule, RunsOn};
+use crate::check::{Example, Finding, Findings, Group, Holder, Rule, RunsOn};
 use crate::iam::eval::Context;
 use crate::iam::policy::Arn;
 use crate::reach::edges::{self, Edge, EdgeKind};
@@ -16,7 +16,9 @@ pub static RULE: Rule = Rule {
         their conditions, Denies and the boundary. Only permissions on every resource of a type, \
         or on the holder itself, its groups or its policies, count. `iamcheck who-can --admin` \
         follows the same edges to particular roles.\n\n\
-        A way in through existing code is a note if an AWS managed policy gives all of it.",
+        A way in through existing code is a note if an AWS managed policy gives all of it. \
+        Every way is a note for a holder that is evidently meant to deploy or to administer. Any \
+        other holder gets one warning, for its most direct way, and notes for the rest.",
     aws_codes: &[],
     example: Example::Statements {
         bad: r#"{"Effect": "Allow", "Action": ["iam:GetRole", "iam:AttachRolePolicy"], "Resource": "*"}"#,
@@ -43,9 +45,15 @@ fn check(holder: &Holder<'_>, findings: &mut Findings<'_>) {
             if it.named.aws_managed { it.named.span.clone() } else { it.statement.anchor() }
         })
     };
-    while let Some(first) = open.first().map(|(_, steps)| place(steps)) {
+    let purpose = holder.purpose();
+    for rank in 0.. {
+        let Some(first) = open.first().map(|(_, steps)| place(steps)) else { break };
         let group: Vec<_> = open.extract_if(.., |(_, steps)| place(steps) == first).collect();
-        report(holder, &group, findings);
+        let Some(finding) = report(holder, &group, findings) else { continue };
+        finding.series = holder.series(rank);
+        if let Some(purpose) = purpose {
+            finding.demote(Severity::Note).note(purpose.note());
+        }
     }
 }
 
@@ -109,9 +117,13 @@ fn steps<'a>(
     Some(steps)
 }
 
-fn report(holder: &Holder<'_>, group: &[(Path, Vec<Granted<'_>>)], findings: &mut Findings<'_>) {
-    let Some(((path, steps), others)) = group.split_first() else { return };
-    let Some((first, rest)) = steps.split_first() else { return };
+fn report<'f>(
+    holder: &Holder<'_>,
+    group: &[(Path, Vec<Granted<'_>>)],
+    findings: &'f mut Findings<'_>,
+) -> Option<&'f mut Finding> {
+    let ((path, steps), others) = group.split_first()?;
+    let (first, rest) = steps.split_first()?;
     let names =
         |steps: &[Granted<'_>]| words::quoted(distinct(steps.iter().map(|it| it.action)), "with");
     let what = format!("privilege escalation: {} can {}", names(steps), path.outcome);
@@ -132,4 +144,5 @@ fn report(holder: &Holder<'_>, group: &[(Path, Vec<Granted<'_>>)], findings: &mu
     }
     finding
         .help("limit these actions to the resources that need them, or set a permissions boundary");
+    Some(finding)
 }

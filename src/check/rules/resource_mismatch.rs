@@ -1,5 +1,5 @@
 use crate::check::arn_formats::{ListedTypes, WrittenArn, is_well_described};
-use crate::check::parts::{described, is_allowed_anyway, listed, verb};
+use crate::check::parts::{described, is_allow, is_allowed_anyway, listed, plain_allows, verb};
 use crate::check::{Document, Example, Findings, Group, Rule, RunsOn};
 use crate::iam::catalog::Action;
 use crate::iam::policy::{Arn, Glob, Item, Statement};
@@ -15,7 +15,9 @@ pub static RULE: Rule = Rule {
         a bucket's ARN, or `ec2:DescribeInstances` on an instance's, matches no request. An \
         action is reported only if no entry of the statement fits it.\n\n\
         Outside the most used services the catalogue has gaps, so there a misfit within the \
-        action's own service is a note. So is an action that another statement allows on `*`.",
+        action's own service is a note. So is an action that another statement, or another \
+        policy of the same role, allows anyway. So is one that lists the whole account, such as \
+        `kms:ListKeys`, beside actions that work.",
     aws_codes: &[],
     example: Example::Statements {
         bad: r#"{"Effect": "Allow", "Action": "s3:GetObject",
@@ -25,6 +27,9 @@ pub static RULE: Rule = Rule {
     },
     check: RunsOn::Statement(check),
 };
+
+/// How many resources of other statements a misfit is compared with.
+const MOST_COMPARED: usize = 64;
 
 /// Services that check an action without resource types on `*` and nothing else. Others are known
 /// to use ARNs that the catalogue does not list.
@@ -49,8 +54,14 @@ fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings
     }
     let (sure, doubtful): (Vec<(&Item<Glob>, &Action)>, Vec<_>) =
         unmatched.iter().partition(|(_, it)| is_sure(it, &arns));
-    let is_harmless =
-        sure.iter().all(|(entry, _)| is_allowed_anyway(document.policy, statement, entry));
+    let has_working_part =
+        is_allow(statement) && unmatched.len() < listed(&statement.actions).len();
+    let is_harmless = sure.iter().all(|(entry, action)| {
+        is_allowed_anyway(document, statement, &entry.text)
+            || (has_working_part
+                && !entry.pattern.has_wildcards()
+                && (lists_the_account(action) || is_allowed_beside(document, action, &arns)))
+    });
     report(
         statement,
         &sure,
@@ -58,6 +69,25 @@ fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings
         findings,
     );
     report(statement, &doubtful, Severity::Note, findings);
+}
+
+/// What is given its resources by name has no need to list all that there are.
+fn lists_the_account(action: &Action) -> bool {
+    action.name.contains(":List") && action.resources().next().is_none()
+}
+
+/// Whether another statement has the action on the right form of each resource, as the bucket is of
+/// its objects.
+fn is_allowed_beside(document: &Document<'_>, action: &Action, arns: &[WrittenArn<'_>]) -> bool {
+    let lookup = action.name.to_ascii_lowercase();
+    let others = plain_allows(document.policy, &lookup).flat_map(|other| listed(&other.resources));
+    let fitting = others.take(MOST_COMPARED).filter_map(WrittenArn::new);
+    let fitting: Vec<_> = fitting.filter(|other| other.fits(action)).collect();
+    let is_within = |inner: &WrittenArn<'_>, outer: &WrittenArn<'_>| {
+        inner.item.text.strip_prefix(&outer.item.text).is_some_and(|rest| rest.starts_with('/'))
+    };
+    arns.iter()
+        .all(|arn| fitting.iter().any(|other| is_within(arn, other) || is_within(other, arn)))
 }
 
 fn is_strict(action: &Action) -> bool {

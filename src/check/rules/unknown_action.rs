@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 
-use crate::check::parts::{entries, is_allow, listed};
+use crate::check::parts::{entries, is_allow, is_allowed_anyway, listed};
 use crate::check::{Document, Example, Findings, Group, Rule, RunsOn};
 use crate::iam::catalog;
 use crate::iam::policy::{Glob, Item, Statement, Truth};
@@ -50,6 +50,13 @@ fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings
             {
                 finding.demote(Severity::Note).help(format!("remove it: the policy has `{action}`"))
             }
+            Some(action)
+                if !is_slip(text, action) && is_allowed_anyway(document, statement, action) =>
+            {
+                finding
+                    .demote(Severity::Note)
+                    .help(format!("remove it: `{action}` is allowed anyway"))
+            }
             Some(action) if is_slip(text, action) => finding.correct(text, action),
             Some(action) => {
                 finding.demote(Severity::Warning).help(format!("did you mean `{action}`?"))
@@ -95,6 +102,9 @@ fn is_extra(statement: &Statement, text: &str) -> bool {
     };
     if !is_allow(statement) || !listed(&statement.actions).iter().any(is_real) {
         return false;
+    }
+    if text.contains(":Batch") && lists(statement, &text.replacen(":Batch", ":", 1)) {
+        return true;
     }
     let written = text.trim_end_matches('*').to_ascii_lowercase();
     let mut alike = service

@@ -17,7 +17,7 @@ pub static RULE: Rule = Rule {
         resources. A condition that fails without its key therefore makes the statement skip the \
         other actions: a tag condition on `ec2:DescribeInstances` allows nothing.\n\n\
         Outside the most used services the catalogue has gaps. There it is a note, and only if \
-        no action of the statement sends the key. It is also a note if another statement \
+        no action of the statement sends the key. It is also a note if another statement or policy \
         allows the action on `*`, and for the `kms:Describe*` that AWS's guides list under an \
         encryption context.",
     aws_codes: &[
@@ -55,7 +55,7 @@ fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings
         }
         let has_working_part = skipped.len() < listed(&statement.actions).len();
         let is_harmless = skipped.iter().all(|entry| {
-            is_allowed_anyway(document.policy, statement, entry)
+            is_allowed_anyway(document, statement, &entry.text)
                 || (has_working_part && is_allow(statement) && is_from_aws_guide(entry, condition))
         });
         findings
