@@ -7,6 +7,7 @@ use super::errors::ticket::Ticket;
 use super::files::Files;
 use super::modules::Fetcher;
 use super::switches::SwitchedOn;
+use super::terraform::ParsedFiles;
 use super::{VarLookups, naming};
 use crate::iam::catalog;
 use crate::iam::policy::arn;
@@ -15,6 +16,7 @@ use crate::text::hole;
 #[derive(Clone, Default)]
 pub struct Options {
     pub files: Files,
+    pub parsed: ParsedFiles,
     /// Notes the modules that reading wants. They are fetched only if `fetch` is set.
     pub fetcher: Fetcher,
     pub fetch: bool,

@@ -191,10 +191,11 @@ impl CredentialChain<'_> {
         let mut uses_tags = false;
         for policy in &self.stack.layers_for(&Request::new("", "*")).identity {
             policy.tree.each_string(&mut |text, _| {
-                uses_tags |= text
-                    .split("PrincipalTag/")
-                    .skip(1)
-                    .any(|rest| SESSION_TAGS.iter().any(|tag| rest.starts_with(tag)));
+                let mut tags = text.match_indices('/').map(|(at, _)| text.split_at(at + 1));
+                uses_tags |= tags.any(|(key, rest)| {
+                    key.ends_with("PrincipalTag/")
+                        && SESSION_TAGS.iter().any(|tag| rest.starts_with(tag))
+                });
             });
         }
         uses_tags.then(|| {
@@ -260,11 +261,16 @@ impl Credentials {
 
     /// Pod Identity's session tags pass on to any role that the pod assumes, which has to admit them.
     pub fn pass_on_tags(&self, checks: &mut Vec<Check>) {
-        let is_tagged = |check: &Check| check.request.action == TAG_SESSION;
-        if !self.has_transitive_tags || checks.iter().any(is_tagged) {
+        if !self.has_transitive_tags {
             return;
         }
-        let assuming = checks.iter().filter(|check| check.request.action == "sts:AssumeRole");
+        let is_tagged = |own: &Check| {
+            let mut tagging = checks.iter().filter(|check| check.request.action == TAG_SESSION);
+            tagging.any(|check| check.operation() == own.operation())
+        };
+        let assuming = checks
+            .iter()
+            .filter(|check| check.request.action == "sts:AssumeRole" && !is_tagged(check));
         let tagging = assuming.map(|check| Check {
             name: check.name.replace(&check.request.action, TAG_SESSION),
             request: Request { action: TAG_SESSION.to_owned(), ..check.request.clone() },
@@ -276,11 +282,7 @@ impl Credentials {
 
     /// Adds the session's keys to a request that does not state them.
     pub fn stamp(&self, request: &mut Request) {
-        for (key, value) in self.keys.iter() {
-            if !request.context.states(key) {
-                request.context.set(key, value.clone());
-            }
-        }
+        request.context.underlay(&self.keys);
         if let Unstated::UnknownIfSent { principal_tags_complete, .. } =
             &mut request.context.unstated
         {

@@ -77,7 +77,16 @@ impl<'a> Session<'a> {
         deployment: &Deployment,
         remarks: &mut Remarks,
     ) -> Result<(Plan, Credentials), Error> {
-        let mut plan = self.workload.plan(deployment)?;
+        Ok(self.sign(self.workload.plan(deployment)?, deployment, remarks))
+    }
+
+    /// Finds the credentials for a plan, and adds their keys to its checks.
+    pub fn sign(
+        &self,
+        mut plan: Plan,
+        deployment: &Deployment,
+        remarks: &mut Remarks,
+    ) -> (Plan, Credentials) {
         let chain = CredentialChain {
             stack: &self.stack,
             workload: self.workload,
@@ -90,6 +99,6 @@ impl<'a> Session<'a> {
         credentials.tag_session(&plan.session_tags);
         credentials.pass_on_tags(&mut plan.checks);
         plan.checks.iter_mut().for_each(|check| credentials.stamp(&mut check.request));
-        Ok((plan, credentials))
+        (plan, credentials)
     }
 }

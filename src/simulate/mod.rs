@@ -12,6 +12,7 @@ mod remedy;
 pub mod request_line;
 mod result;
 pub mod run;
+mod support;
 mod workload;
 
 pub use failure::{Failure, failures, subject};
@@ -20,4 +21,5 @@ pub use help::{fixes_of, helps};
 pub use question::Question;
 pub use remedy::{Fix, Need, NextSteps, orders};
 pub use result::{CheckResult, Simulation, Verdict, WorkloadCheck};
-pub use workload::{Support, run_at, run_installations, support};
+pub use support::{Support, support};
+pub use workload::{run_at, run_installations};

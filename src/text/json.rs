@@ -24,11 +24,14 @@ struct Parser<'a> {
     span: &'a dyn Fn(Range<usize>) -> Span,
     /// Each open bracket's offset, and the range of the key that it is the value of.
     open: Vec<(usize, Option<Range<usize>>)>,
+    /// What the open lists and objects hold so far. Each is moved out at its exact size.
+    items: Vec<Node>,
+    entries: Vec<Entry>,
 }
 
 impl<'a> Parser<'a> {
     fn new(text: &'a str, span: &'a dyn Fn(Range<usize>) -> Span) -> Self {
-        Self { text, at: 0, span, open: Vec::new() }
+        Self { text, at: 0, span, open: Vec::new(), items: Vec::new(), entries: Vec::new() }
     }
 
     fn document(mut self) -> Result<Node, Error> {
@@ -56,8 +59,10 @@ impl<'a> Parser<'a> {
         let next = self.peek();
         let start = self.at;
         let value = match next {
-            Some(b'{') => Value::Map(self.sequence(key, b'}', Self::entry)?),
-            Some(b'[') => Value::List(self.sequence(key, b']', |parser| parser.value(None))?),
+            Some(b'{') => Value::Map(self.sequence(key, b'}', Self::entry, |x| &mut x.entries)?),
+            Some(b'[') => {
+                Value::List(self.sequence(key, b']', |x| x.value(None), |x| &mut x.items)?)
+            }
             Some(b'"') => Value::String(self.string()?),
             Some(b'-' | b'0'..=b'9') => self.number()?,
             _ => self.word()?,
@@ -70,6 +75,7 @@ impl<'a> Parser<'a> {
         key: Option<Range<usize>>,
         close: u8,
         item: impl Fn(&mut Self) -> Result<T, Error>,
+        pending: impl Fn(&mut Self) -> &mut Vec<T>,
     ) -> Result<Vec<T>, Error> {
         if self.open.len() >= limits::NESTING {
             let message = format!("nesting is deeper than the limit of {} levels", limits::NESTING);
@@ -77,9 +83,9 @@ impl<'a> Parser<'a> {
         }
         self.open.push((self.at, key));
         self.at += 1;
-        let mut items = Vec::new();
+        let first = pending(self).len();
         while self.peek() != Some(close) {
-            if !items.is_empty() {
+            if pending(self).len() > first {
                 if self.peek() != Some(b',') {
                     return Err(self.unexpected(&format!("`,` or `{}`", char::from(close))));
                 }
@@ -90,12 +96,12 @@ impl<'a> Parser<'a> {
                     return Err(error.with_help("remove the comma"));
                 }
             }
-            items.push(item(self)?);
+            let item = item(self)?;
+            pending(self).push(item);
         }
         self.at += 1;
         self.open.pop();
-        items.shrink_to_fit();
-        Ok(items)
+        Ok(pending(self).drain(first..).collect())
     }
 
     fn entry(&mut self) -> Result<Entry, Error> {
@@ -118,8 +124,7 @@ impl<'a> Parser<'a> {
         self.at += 1;
         loop {
             let rest = self.text.as_bytes().get(self.at..).unwrap_or_default();
-            self.at +=
-                rest.iter().take_while(|byte| !matches!(byte, b'"' | b'\\' | 0..0x20)).count();
+            self.at += plain_length(rest);
             match self.text.as_bytes().get(self.at) {
                 Some(b'"') => break,
                 Some(b'\\') => {
@@ -242,6 +247,16 @@ impl<'a> Parser<'a> {
         let end = self.text.ceil_char_boundary((offset + 1).min(self.text.len()));
         Error::new("syntax", message).at(&(self.span)(offset..end))
     }
+}
+
+/// How many bytes at the start of a string's text stand for themselves.
+fn plain_length(bytes: &[u8]) -> usize {
+    let is_special = |byte: &u8| matches!(byte, b'"' | b'\\' | 0..0x20);
+    // With no early exit, the compiler tests a whole chunk at once.
+    let is_plain =
+        |chunk: &&[u8; 16]| !chunk.iter().fold(false, |any, byte| any | is_special(byte));
+    let whole = bytes.as_chunks().0.iter().take_while(is_plain).count() * 16;
+    whole + bytes[whole..].iter().take_while(|byte| !is_special(byte)).count()
 }
 
 #[cfg(test)]

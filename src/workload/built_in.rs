@@ -57,12 +57,13 @@ pub fn built_ins_where(
     INDEX.iter().filter(move |entry| is_wanted(entry)).filter_map(|entry| built_in(entry.name).ok())
 }
 
-/// Whether `text` names a chart, the image or an object of a built-in workload.
-pub fn is_mentioned_in(text: &str) -> bool {
-    INDEX.iter().any(|entry| {
-        let mut names = entry.charts.iter().chain(entry.images).chain(entry.object_marks);
-        names.any(|name| text.contains(name))
-    })
+/// The names of the built-in workloads' charts, images and objects.
+pub fn marks() -> impl Iterator<Item = &'static str> {
+    INDEX
+        .iter()
+        .flat_map(|entry| [entry.charts, entry.images, entry.object_marks])
+        .flatten()
+        .copied()
 }
 
 pub fn built_ins() -> Vec<Arc<Workload>> {

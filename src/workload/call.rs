@@ -97,9 +97,11 @@ impl Call {
 
     fn tagged(&self, mut check: Check, tag_action: Option<&str>) -> Vec<Check> {
         let tags = self.request_tags();
-        check.request.context.set_request_tags(&tags);
+        let mut sent = Context::default();
+        sent.set_request_tags(&tags);
+        check.request.context.overlay(&sent);
         let tag_action = tag_action.filter(|_| !tags.is_empty());
-        let tagging = tag_action.map(|action| check.tagging(&self.place, action, &tags));
+        let tagging = tag_action.map(|action| check.tagging(&self.place, action, &sent));
         [check].into_iter().chain(tagging).collect()
     }
 

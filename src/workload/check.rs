@@ -198,9 +198,9 @@ impl Check {
     }
 
     /// The extra check that AWS makes because this one creates a resource with `tags`.
-    pub(super) fn tagging(&self, place: &Place, tag_action: &str, tags: &Tags) -> Self {
+    pub(super) fn tagging(&self, place: &Place, tag_action: &str, tags: &Context) -> Self {
         let mut request = place.request(tag_action, self.request.resource.clone(), true);
-        request.context.set_request_tags(tags);
+        request.context.overlay(tags);
         if let Some(key) = create_action_key(tag_action) {
             request.context.set_one(key, bare_name(&self.request.action));
         }

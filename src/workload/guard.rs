@@ -1,5 +1,6 @@
 //! What a workload must not be able to do: its own requests, changed so that they overreach.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
@@ -136,15 +137,16 @@ impl Guard {
     ) -> Option<Overreach<'_>> {
         let request = self.change(own, owner)?;
         let mut alike = all.filter(|other| is_alike(own, other));
-        let is_told_apart = alike.all(|other| self.change(other, owner).is_some());
+        let is_told_apart = alike.all(|other| self.keys_taken(other, owner).is_some());
         is_told_apart.then_some(Overreach { guard: self, request })
     }
 
-    /// `None` unless `own` has everything that the guard takes away.
-    fn change(&self, own: &Request, owner: &Owner<'_>) -> Option<Request> {
+    /// The keys that the guard takes away. `None` unless it is about `own`, and `own` has them all.
+    fn keys_taken<'r>(&self, own: &'r Request, owner: &Owner<'_>) -> Option<Vec<&'r str>> {
+        let lower = LazyCell::new(|| own.action.to_ascii_lowercase());
         let is_listed = |pattern: &Glob| match pattern.as_literal() {
             Some(action) => action.eq_ignore_ascii_case(&own.action),
-            None => pattern.matches(&own.action.to_lowercase()) == Truth::Yes,
+            None => pattern.matches(&lower) == Truth::Yes,
         };
         let is_of_type =
             |kind: &String| Arn::parse(&own.resource).is_some_and(|x| x.resource_type() == kind);
@@ -159,6 +161,9 @@ impl Guard {
                 gone.extend(owners_keys(own, family, foreign, owner)?);
             }
         }
+        if self.without.is_empty() {
+            return Some(gone);
+        }
         let is_dropped = |key: &str| {
             let key = key.to_lowercase();
             self.without.iter().any(|pattern| {
@@ -166,11 +171,15 @@ impl Guard {
             })
         };
         let dropped: Vec<_> = sent(own).map(|(key, _)| key).filter(|key| is_dropped(key)).collect();
-        if dropped.is_empty() != self.without.is_empty() {
+        if dropped.is_empty() {
             return None;
         }
         gone.extend(dropped);
+        Some(gone)
+    }
 
+    fn change(&self, own: &Request, owner: &Owner<'_>) -> Option<Request> {
+        let gone = self.keys_taken(own, owner)?;
         let mut request = own.clone();
         if let Some(name) = &self.name {
             request.resource = renamed(&own.resource, name)?;

@@ -14,6 +14,7 @@ mod install;
 mod limit;
 mod object;
 mod plan;
+mod planner;
 mod recognise;
 mod scope;
 mod select;
@@ -29,8 +30,8 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 pub use built_in::{
-    addon, built_in, built_in_names, built_ins, built_ins_where, is_mentioned_in, launch_actions,
-    launches_nodes, node,
+    addon, built_in, built_in_names, built_ins, built_ins_where, launch_actions, launches_nodes,
+    marks, node,
 };
 pub use call::Call;
 pub use check::{Bounds, Check, Effect, Place, Purpose, Tags};

@@ -1,26 +1,16 @@
 //! A workload and a deployment → every check that it causes.
 
-use std::borrow::Cow;
-use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::rc::Rc;
 use std::sync::Arc;
 
-use super::Deployment;
 use super::check::add_context;
-use super::format::CheckEntry;
+use super::planner::{Planner, TagSets};
 use super::scope::Variables;
 use super::setting::SERVICE_ACCOUNT;
-use super::spanned::Spanned;
 use super::version::Range;
-use super::{Bounds, Check, Operation, Purpose, Setting, SettingKind, Tags, Version, Workload};
-use crate::iam::eval::{KeyValue, Request};
-use crate::iam::policy::Arn;
-use crate::text::Error;
-use crate::text::hole;
-
-/// A program's credentials never come from a sign-in with MFA.
-const NEVER_SENT: [&str; 2] = ["aws:MultiFactorAuthPresent", "aws:MultiFactorAuthAge"];
+use super::{Bounds, Check, Deployment, Setting, SettingKind, Tags, Version, Workload};
+use crate::iam::eval::Context;
+use crate::text::{Error, hole};
 
 #[derive(Clone, Debug)]
 pub struct Plan {
@@ -36,10 +26,13 @@ pub struct Plan {
     /// The tags with which its role is assumed.
     pub session_tags: Tags,
     pub bounds: Arc<Bounds>,
+    /// The versions in which all but the checks is the same.
     pub alike: Alike,
+    /// Those in which an operation makes the same checks, by its place in the file.
+    pub operations_alike: Vec<(usize, Alike)>,
 }
 
-/// The versions that make the same checks as the one that was planned.
+/// The versions that give the same as the one that was planned.
 #[derive(Clone, Debug)]
 pub struct Alike {
     version: Option<Version>,
@@ -57,35 +50,24 @@ impl Alike {
 
 impl Workload {
     pub fn plan(&self, deployment: &Deployment) -> Result<Plan, Error> {
+        self.plan_some(deployment, None)
+    }
+
+    /// With `only`, the operations at those places, and without the bounds that fixes and guards need.
+    pub fn plan_some(
+        &self,
+        deployment: &Deployment,
+        only: Option<&[usize]>,
+    ) -> Result<Plan, Error> {
         let version = deployment.version.or_else(|| self.newest());
         let deployment = &Deployment { version, ..deployment.clone() };
         let mut notes = Vec::new();
         let given = self.given_settings(deployment, &mut notes)?;
         let scope = Variables::new(self, deployment, given.clone());
-        let of_defaults = scope.ranges.take();
-        let bounds = Arc::new(self.bounds(deployment, &scope));
-        // What limits a policy has no bearing on the checks.
-        scope.ranges.replace(of_defaults);
-        let operations = self.operations.iter().filter(|operation| {
-            let mut wanted = deployment.operations.iter();
-            wanted.all(|ids| ids.iter().any(|id| id == operation.id()))
-                && scope.may_hold(&operation.when)
-                && operation.actor.filter(|actor| scope.is_on(actor.setting())) == deployment.actor
-        });
-        let mut checks: Vec<_> = operations
-            .flat_map(|operation| Planner::new(self, deployment, &scope, operation).checks(&bounds))
-            .collect();
         let own_tags = self.session_tags.iter().filter(|_| deployment.actor.is_none());
         let session_tags: Tags = own_tags
             .filter_map(|(key, value)| scope.render(key).zip(scope.render(value.get_ref())))
             .collect();
-        for check in &mut checks {
-            for (key, value) in &session_tags {
-                check.request.context.set_one(format!("aws:PrincipalTag/{key}"), value);
-            }
-        }
-        notes.extend(add_context(&mut checks, &deployment.context));
-        notes.extend(self.caveat.clone());
         let usual_account =
             || scope.choose(SERVICE_ACCOUNT, self.service_account.as_ref()?.get_ref());
         let service_account = given.get(SERVICE_ACCOUNT).cloned().or_else(usual_account);
@@ -93,6 +75,42 @@ impl Workload {
         ranges.extend(
             deployment.settings.iter().filter_map(|(name, _)| self.setting(name)?.versions),
         );
+        let bounds = match only {
+            Some(_) => Arc::default(),
+            None => Arc::new(self.bounds(deployment, &scope)),
+        };
+
+        // Which checks get the user's own keys depends on all the others.
+        let are_apart = deployment.context.iter().next().is_none();
+        let (mut checks, mut operations_alike) = (Vec::new(), Vec::new());
+        let tag_sets = TagSets::default();
+        for (position, operation) in self.operations.iter().enumerate() {
+            if are_apart && only.is_some_and(|only| !only.contains(&position)) {
+                continue;
+            }
+            scope.ranges.replace(ranges.clone());
+            let mut wanted = deployment.operations.iter();
+            if wanted.all(|ids| ids.iter().any(|id| id == operation.id()))
+                && scope.may_hold(&operation.when)
+                && operation.actor.filter(|actor| scope.is_on(actor.setting())) == deployment.actor
+            {
+                let planner = Planner::new(self, deployment, &scope, operation, &tag_sets);
+                planner.add_checks(&bounds, &mut checks);
+            }
+            operations_alike.push((position, Alike { version, ranges: scope.ranges.take() }));
+        }
+        if !are_apart {
+            let all: Vec<_> =
+                operations_alike.iter().flat_map(|(_, alike)| &alike.ranges).copied().collect();
+            operations_alike.iter_mut().for_each(|(_, alike)| alike.ranges.clone_from(&all));
+        }
+        let mut principal_tags = Context::default();
+        for (key, value) in &session_tags {
+            principal_tags.set_one(format!("aws:PrincipalTag/{key}"), value);
+        }
+        checks.iter_mut().for_each(|check| check.request.context.overlay(&principal_tags));
+        notes.extend(add_context(&mut checks, &deployment.context));
+        notes.extend(self.caveat.clone());
         let own_notes = self.notes.iter().filter(|note| scope.may_hold(&note.when));
         notes.extend(own_notes.map(|note| note.text.clone()));
         let defaults = scope.settings.iter();
@@ -110,6 +128,7 @@ impl Workload {
             defaults: defaults.map(|(name, value)| ((*name).to_owned(), value.clone())).collect(),
             service_account,
             alike: Alike { version, ranges },
+            operations_alike,
             session_tags,
             bounds,
         })
@@ -180,134 +199,4 @@ impl Workload {
         }
         Ok(given)
     }
-}
-
-/// Works out the checks of one operation.
-struct Planner<'a> {
-    workload: &'a Workload,
-    deployment: &'a Deployment,
-    operation: &'a Operation,
-    scope: Cow<'a, Variables<'a>>,
-    /// The sets that have been worked out, by name.
-    tags: RefCell<BTreeMap<&'a str, Rc<Tags>>>,
-}
-
-impl<'a> Planner<'a> {
-    fn new(
-        workload: &'a Workload,
-        deployment: &'a Deployment,
-        outer: &'a Variables<'a>,
-        operation: &'a Operation,
-    ) -> Self {
-        let mut scope = Cow::Borrowed(outer);
-        for (name, value) in &operation.with {
-            scope
-                .to_mut()
-                .settings
-                .extend(outer.render(value.get_ref()).map(|value| (name.as_str(), value)));
-        }
-        Self { workload, deployment, operation, scope, tags: RefCell::default() }
-    }
-
-    fn tags(&self, set: &'a Spanned<String>) -> Rc<Tags> {
-        let (mut known, name) = (self.tags.borrow_mut(), set.get_ref());
-        Rc::clone(known.entry(name).or_insert_with(|| self.scope.tags(name).into()))
-    }
-
-    fn checks(&self, bounds: &Arc<Bounds>) -> Vec<Check> {
-        let mut checks: Vec<Check> = Vec::new();
-        for (outer, entry) in self.workload.entries(self.operation) {
-            if !self.scope.may_hold(&outer.when) || !self.scope.may_hold(&entry.when) {
-                continue;
-            }
-            let purpose = self.purpose(outer, entry, bounds);
-            let call = outer.call.as_deref().or(entry.call.as_deref());
-            for mut check in self.checks_of(entry, call) {
-                check.name = [&purpose.operation, ": ", &check.name].concat();
-                check.uncertain = entry.uncertain.clone().or_else(|| outer.uncertain.clone());
-                check.purpose = Some(purpose.clone());
-                for key in NEVER_SENT {
-                    check.request.context.set(key, KeyValue::Absent);
-                }
-                if !checks.iter().any(|earlier| same_request(earlier, &check)) {
-                    checks.push(check);
-                }
-            }
-        }
-        checks
-    }
-
-    fn purpose(&self, outer: &CheckEntry, entry: &CheckEntry, bounds: &Arc<Bounds>) -> Purpose {
-        let Self { workload, operation, scope, .. } = self;
-        let effects = [entry, outer].into_iter().flat_map(|it| &it.effect).flat_map(|it| &it.0);
-        let effect = effects.into_iter().find(|effect| scope.may_hold(&effect.when));
-        let managed_policy = operation.managed_policy.as_ref().or(workload.managed_policy.as_ref());
-        let grant = entry.grant.as_ref().and_then(|grant| scope.render(grant.get_ref()));
-        Purpose {
-            operation: operation.id().to_owned(),
-            phrase: operation.phrase.clone(),
-            effect: effect.map_or(operation.effect, |effect| effect.value),
-            symptom: entry.symptom.as_ref().or(operation.symptom.as_ref()).cloned(),
-            managed_policy: managed_policy.filter(|name| *name != "none").cloned(),
-            is_granted: grant.as_deref() != Some("none"),
-            granted_on: grant.filter(|it| it != "none").map(|it| self.deployment.place.arn(&it)),
-            bounds: Arc::clone(bounds),
-        }
-    }
-
-    fn checks_of(&self, entry: &'a CheckEntry, call: Option<&str>) -> Vec<Check> {
-        let place = &self.deployment.place;
-        let tags = entry.request_tags.as_ref().map(|set| self.tags(set));
-        let tags = tags.unwrap_or_default();
-        let resources = entry.resources().iter().filter_map(|it| self.scope.render(it));
-        let mut resources: Vec<_> = resources.map(|resource| place.arn(&resource)).collect();
-        if entry.resource.is_none() {
-            resources.push("*".to_owned());
-        }
-        let mut checks = Vec::new();
-        for action in entry.actions() {
-            for resource in &resources {
-                let request = self.request(entry, action, resource, &tags);
-                let mut check = Check::new(request, call.unwrap_or(action));
-                check.why = entry.why.clone().or(check.why);
-                let tag_action = entry.tag_action.as_ref().filter(|_| !tags.is_empty());
-                let tagging = tag_action.map(|action| check.tagging(place, action, &tags));
-                checks.extend([check].into_iter().chain(tagging));
-            }
-        }
-        checks
-    }
-
-    fn request(&self, entry: &'a CheckEntry, action: &str, resource: &str, tags: &Tags) -> Request {
-        let own_tags = entry.resource_tags.as_ref().map(|set| self.tags(set));
-        let exists = !resource.ends_with('*');
-        let tags_known = !exists || (own_tags.is_some() && !entry.other_resource_tags);
-        let mut request = self.deployment.place.request(action, resource.to_owned(), tags_known);
-        let context = &mut request.context;
-        context.set_request_tags(tags);
-        if !tags_known {
-            let kind = Arn::parse(resource).map(|arn| arn.resource_type());
-            let selected = self.deployment.selected_tags.iter();
-            for (_, tags) in selected.filter(|(selected, _)| Some(selected.as_str()) == kind) {
-                context.set_resource_tags(tags);
-            }
-            context.set_resource_tags(&self.deployment.resource_tags);
-        }
-        own_tags.iter().for_each(|tags| context.set_resource_tags(tags));
-        for (key, value) in &entry.context {
-            context.set(
-                key,
-                self.scope.render(value.get_ref()).map_or(KeyValue::Absent, KeyValue::one),
-            );
-        }
-        for key in &entry.absent {
-            context.set(key, KeyValue::Absent);
-        }
-        request
-    }
-}
-
-fn same_request(left: &Check, right: &Check) -> bool {
-    let (left, right) = (&left.request, &right.request);
-    left.action == right.action && left.resource == right.resource && left.context == right.context
 }

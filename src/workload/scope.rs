@@ -93,6 +93,8 @@ pub(super) struct Variables<'a> {
     pub settings: BTreeMap<&'a str, String>,
     /// The ranges that the version has been held against, by this and by its clones.
     pub ranges: Rc<RefCell<Vec<Range>>>,
+    /// Those that a setting's value rests on. They count for whatever reads it.
+    ranges_of_settings: Vec<(&'a str, Range)>,
 }
 
 impl<'a> Variables<'a> {
@@ -102,12 +104,20 @@ impl<'a> Variables<'a> {
         deployment: &'a Deployment,
         given: BTreeMap<&'a str, String>,
     ) -> Self {
-        let mut scope = Self { workload, deployment, settings: given, ranges: Rc::default() };
+        let mut scope = Self {
+            workload,
+            deployment,
+            settings: given,
+            ranges: Rc::default(),
+            ranges_of_settings: Vec::new(),
+        };
         for setting in &workload.settings {
             let default = setting.default.as_ref().filter(|_| !scope.is_set(setting.name()));
             if let Some(value) = default.and_then(|it| scope.choose(setting.name(), it.get_ref())) {
                 scope.settings.insert(setting.name(), value);
             }
+            let ranges = scope.ranges.take().into_iter().chain(setting.versions);
+            scope.ranges_of_settings.extend(ranges.map(|range| (setting.name(), range)));
         }
         scope
     }
@@ -123,8 +133,14 @@ impl<'a> Variables<'a> {
             "region" => &place.region,
             "account" => &place.account,
             "cluster" => cluster,
-            _ => self.settings.get(name)?,
+            _ => self.setting(name)?,
         })
+    }
+
+    fn setting(&self, name: &str) -> Option<&str> {
+        let ranges = self.ranges_of_settings.iter().filter(|(setting, _)| *setting == name);
+        self.ranges.borrow_mut().extend(ranges.map(|(_, range)| range));
+        self.settings.get(name).map(String::as_str)
     }
 
     pub fn truth(&self, when: &When) -> Truth {

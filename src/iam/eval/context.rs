@@ -1,5 +1,7 @@
 //! The context keys that a request states.
 
+use std::sync::Arc;
+
 /// A key is present, absent or unknown. One that is surely present with an unknown value holds a hole.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum KeyValue {
@@ -45,7 +47,8 @@ pub(super) struct Stated {
 /// Key names are case-insensitive; the first spelling is kept.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Context {
-    pub(super) stated: Vec<Stated>,
+    /// Shared, since most of a workload's requests carry the same tags.
+    pub(super) stated: Vec<Arc<Stated>>,
     pub unstated: Unstated,
 }
 
@@ -60,9 +63,14 @@ impl Context {
         let lookup = key.to_lowercase();
         let empty = matches!(&value, KeyValue::Present(values) if values.is_empty());
         let value = if empty { KeyValue::Absent } else { value };
-        match self.stated.iter_mut().find(|stated| stated.lookup == lookup) {
-            Some(stated) => stated.value = value,
-            None => self.stated.push(Stated { key, lookup, value }),
+        self.put(Arc::new(Stated { key, lookup, value }));
+    }
+
+    fn put(&mut self, new: Arc<Stated>) {
+        match self.stated.iter_mut().find(|stated| stated.lookup == new.lookup) {
+            Some(stated) if stated.key == new.key => *stated = new,
+            Some(stated) => Arc::make_mut(stated).value.clone_from(&new.value),
+            None => self.stated.push(new),
         }
     }
 
@@ -92,13 +100,18 @@ impl Context {
 
     /// States everything that `other` states, over what is here.
     pub fn overlay(&mut self, other: &Self) {
-        for (key, value) in other.iter() {
-            self.set(key, value.clone());
-        }
+        self.stated.reserve(other.stated.len());
+        other.stated.iter().for_each(|stated| self.put(Arc::clone(stated)));
     }
 
-    pub fn states(&self, key: &str) -> bool {
-        self.stated.iter().any(|stated| stated.key.eq_ignore_ascii_case(key))
+    /// States what `other` states and this does not.
+    pub fn underlay(&mut self, other: &Self) {
+        self.stated.reserve(other.stated.len());
+        for stated in &other.stated {
+            if self.get(&stated.lookup).is_none() {
+                self.stated.push(Arc::clone(stated));
+            }
+        }
     }
 
     /// What was stated for `lookup`, which is in lower case.

@@ -1,10 +1,15 @@
 //! Hands the rest of a template to the search by shape, with only its policies evaluated.
 
+use std::collections::BTreeSet;
+
 use super::nested;
 use super::template::{Template, function};
 use crate::iam::policy::Truth;
 use crate::input::shape::{self, Search};
 use crate::text::{Entry, Node, Value};
+
+/// The offsets at which some policies start.
+type Starts = BTreeSet<usize>;
 
 impl Template<'_> {
     pub fn search(&mut self) {
@@ -18,6 +23,9 @@ impl Template<'_> {
             }
         }
         let (mut trees, mut texts) = (Vec::new(), Vec::new());
+        let read = self.inventory.placed_policies().map(|named| named.policy.span());
+        let read: Starts =
+            read.filter(|span| span.same_file(&self.root.span)).map(|x| x.range().start).collect();
         for part in parts.into_iter().filter(|part| shape::may_hold_policy(&part.value)) {
             if nested::is_stack(part)
                 && self.stacks.contains_key(&part.key)
@@ -26,15 +34,15 @@ impl Template<'_> {
                 continue;
             }
             let condition = part.value.get("Condition").filter(|name| name.text().is_some());
-            let is_listed =
-                self.inventory.switched_off.iter().any(|off| off.span.contains(&part.key_span));
-            let holds_iam = !is_listed && shape::is_meant_as_policy(part.value.span.text());
-            if let Some(name) = condition
-                && self.quietly(|template| template.exists(part, name, holds_iam)) == Truth::No
-            {
-                continue;
+            if let Some(name) = condition {
+                let mut listed = self.inventory.switched_off.iter();
+                let holds_iam = !listed.any(|off| off.span.contains(&part.key_span))
+                    && shape::is_meant_as_policy(part.value.span.text());
+                if self.quietly(|template| template.exists(part, name, holds_iam)) == Truth::No {
+                    continue;
+                }
             }
-            let tree = self.quietly(|template| template.with_policies(&part.value));
+            let tree = self.quietly(|template| template.with_policies(&part.value, &read));
             let Some(tree) = tree else { continue };
             let address = self.address(&part.key);
             shape::each_string(&tree, "", &mut |key, text, span| {
@@ -55,28 +63,32 @@ impl Template<'_> {
         }
     }
 
-    /// The parts of `node` that may hold a policy, evaluated.
-    fn with_policies(&mut self, node: &Node) -> Option<Node> {
-        if !shape::may_hold_policy(node) {
+    /// The parts of `node` that may hold a policy and have not been `read`, evaluated.
+    fn with_policies(&mut self, node: &Node, read: &Starts) -> Option<Node> {
+        let is_one_text = function(node).map_or(node, |(_, argument)| argument).text().is_some();
+        let is_read = || {
+            node.span.same_file(&self.root.span) && read.range(node.span.range()).next().is_some()
+        };
+        if (is_one_text && is_read()) || !shape::may_hold_policy(node) {
             return None;
         }
         let value = match (function(node), &node.value) {
             (Some(("If", argument)), _) => Value::List(self.branches(argument, &node.span)),
-            (Some(("Base64", argument)), _) => return self.with_policies(argument),
+            (Some(("Base64", argument)), _) => return self.with_policies(argument, read),
             (None, Value::Map(entries))
                 if !shape::is_policy(node, false) && !shape::is_statement(node) =>
             {
                 let evaluated = |Entry { key, key_span, value }: &Entry| {
                     // Its neighbours are kept, since they tell a policy from other settings.
                     let value =
-                        self.with_policies(value).unwrap_or(Node::new(Value::Null, key_span));
+                        self.with_policies(value, read).unwrap_or(Node::new(Value::Null, key_span));
                     Entry { key: key.clone(), key_span: key_span.clone(), value }
                 };
                 Value::Map(entries.iter().map(evaluated).collect())
             }
-            (None, Value::List(items)) => {
-                Value::List(items.iter().filter_map(|item| self.with_policies(item)).collect())
-            }
+            (None, Value::List(items)) => Value::List(
+                items.iter().filter_map(|item| self.with_policies(item, read)).collect(),
+            ),
             _ => return self.eval(node),
         };
         Some(Node::new(value, &node.span))

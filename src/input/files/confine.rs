@@ -1,6 +1,7 @@
 //! Keeps inputs, which may come from a pull request, from reading files outside their repository.
 
 use std::collections::HashMap;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use super::cache::Tree;
@@ -61,7 +62,7 @@ pub struct RealPath {
 pub fn real_paths(paths: &[&Path], files: &Files) -> Vec<Option<RealPath>> {
     let mut folders = HashMap::new();
     for folder in paths.iter().map(|file| parent_of(file)) {
-        folders.entry(folder.as_os_str()).or_insert_with(|| files.canonical(folder));
+        resolve_folder(folder, files, &mut folders);
     }
     parallel::map(paths, 64, |file| {
         let is_link = files.on_disk(file).symlink_metadata().ok()?.is_symlink();
@@ -74,6 +75,25 @@ pub fn real_paths(paths: &[&Path], files: &Files) -> Vec<Option<RealPath>> {
         };
         Some(RealPath { path, is_link })
     })
+}
+
+/// Builds on its parent's canonical form, which spares a look at each folder above.
+fn resolve_folder<'a>(
+    folder: &'a Path,
+    files: &Files,
+    known: &mut HashMap<&'a OsStr, Option<PathBuf>>,
+) -> Option<PathBuf> {
+    if let Some(real) = known.get(folder.as_os_str()) {
+        return real.clone();
+    }
+    let real = match folder.file_name() {
+        Some(name) if !files.is_symlink(folder) => {
+            resolve_folder(parent_of(folder), files, known).map(|parent| parent.join(name))
+        }
+        _ => files.canonical(folder),
+    };
+    known.insert(folder.as_os_str(), real.clone());
+    real
 }
 
 pub fn parent_of(path: &Path) -> &Path {

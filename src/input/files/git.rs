@@ -153,11 +153,10 @@ impl Repository {
     }
 }
 
-/// The files under `folder` that git tracks although it is told to ignore them. None, without git.
-pub fn tracked_but_ignored(folder: &Path) -> Vec<PathBuf> {
+/// The files under `folder` that git tracks, by their paths from there. Each ends with a zero byte.
+pub fn tracked(folder: &Path) -> String {
     // A file system monitor is a program that the repository's settings name.
-    let arguments =
-        ["-c", "core.fsmonitor=", "ls-files", "-z", "--cached", "--ignored", "--exclude-standard"];
+    let arguments = ["-c", "core.fsmonitor=", "ls-files", "-z", "--cached"];
     let mut command = Repository { top: folder.to_owned() }.command(&arguments);
     // A hook's variables name the repository from its top, and this runs further down.
     let output = command
@@ -166,7 +165,7 @@ pub fn tracked_but_ignored(folder: &Path) -> Vec<PathBuf> {
         .env_remove("GIT_INDEX_FILE")
         .output();
     let listing = output.map(|output| output.stdout).unwrap_or_default();
-    String::from_utf8_lossy(&listing).split_terminator('\0').map(PathBuf::from).collect()
+    String::from_utf8_lossy(&listing).into_owned()
 }
 
 impl Entry {

@@ -1,13 +1,14 @@
 //! Lists the files of a tree, as Git would, without leaving the repository.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::ffi::OsStr;
-use std::fs::FileType;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, PoisonError};
 
+use walkdir::{DirEntry, WalkDir};
+
 use super::confine::Confinement;
-use super::git;
+use super::{Tree, git, refusal};
 use crate::input::{Options, terraform};
 use crate::text::Error;
 
@@ -46,28 +47,22 @@ pub fn list(tree: &Path, options: &Options, keep: &dyn Fn(&Path) -> bool) -> Lis
     let (confinement, files) = (Confinement::new(tree, options), &options.files);
     let mut listing = Listing::default();
     let mut walked: HashSet<PathBuf> = files.canonical(tree).into_iter().collect();
-    let mut pending = vec![tree.to_owned()];
+    let mut pending = vec![tidy(tree)];
     while let Some(folder) = pending.pop() {
         let real = files.canonical(&folder).unwrap_or_default();
         let on_disk = files.on_disk(&folder);
         let in_repository = files.repository_of(&real).is_some();
         // Git tracks all that a revision holds.
-        let list = || {
-            let mut errors = Vec::new();
-            let found = entries(&on_disk, in_repository, files.revision.is_none(), &mut errors);
-            Arc::new((Vec::from_iter(found), errors))
-        };
+        let list = || Arc::new(entries(&on_disk, in_repository, files.revision.is_none()));
         let mut trees = files.trees.lock().unwrap_or_else(PoisonError::into_inner);
         let listed = Arc::clone(trees.entry(on_disk.clone()).or_insert_with(list));
         drop(trees);
         listing.errors.extend(listed.1.iter().cloned());
         for (inside, kind) in &listed.0 {
-            let path = tidy(&folder.join(inside));
+            let path = if folder == Path::new(".") { inside.clone() } else { folder.join(inside) };
             let (is_link, is_file) = (kind.is_symlink(), kind.is_file());
-            if !(is_link || is_file)
-                || !(may_matter(&path) || (is_link && files.is_dir(&path)))
-                || !keep(&path)
-            {
+            let is_readable = is_file || (is_link && (may_matter(&path) || files.is_dir(&path)));
+            if !is_readable || !keep(&path) {
                 continue;
             }
             match is_link.then(|| confinement.check(&path)) {
@@ -88,45 +83,47 @@ pub fn list(tree: &Path, options: &Options, keep: &dyn Fn(&Path) -> bool) -> Lis
 }
 
 /// What is under `folder`, in order, by its path from there.
-fn entries(
-    folder: &Path,
-    in_repository: bool,
-    obeys_gitignore: bool,
-    errors: &mut Vec<Error>,
-) -> BTreeMap<PathBuf, FileType> {
-    let mut found = BTreeMap::new();
-    for entry in walker(folder, in_repository, obeys_gitignore) {
+fn entries(folder: &Path, in_repository: bool, obeys_gitignore: bool) -> Tree {
+    // Git's rules do not apply to what it tracks, so a clean clone's need not even be read.
+    let listing =
+        if in_repository && obeys_gitignore { git::tracked(folder) } else { String::new() };
+    let mut tracked = HashSet::new();
+    for file in listing.split_terminator('\0').map(Path::new) {
+        file.ancestors().all(|path| tracked.insert(path));
+    }
+    let mut rules = ignore_rules(folder, in_repository, obeys_gitignore);
+    let inside =
+        |entry: &DirEntry| entry.path().strip_prefix(folder).unwrap_or(entry.path()).to_owned();
+    let is_wanted = |entry: &DirEntry| {
+        let (kind, name) = (entry.file_type(), entry.file_name());
+        if is_tool_folder(name) || (kind.is_file() && !may_matter(Path::new(name))) {
+            return false;
+        }
+        let path = inside(entry);
+        tracked.contains(path.as_path())
+            || !rules.iter_mut().any(|rules| rules.matched(&path, kind.is_dir()).is_ignore())
+    };
+    let (mut found, mut errors) = (Vec::new(), Vec::new());
+    for entry in WalkDir::new(folder).min_depth(1).into_iter().filter_entry(is_wanted) {
         match entry {
-            Ok(entry) if entry.depth() == 0 => {}
-            Ok(entry) => {
-                let inside = entry.path().strip_prefix(folder).unwrap_or(entry.path());
-                let is_wanted =
-                    |kind: &FileType| kind.is_symlink() || (kind.is_file() && may_matter(inside));
-                found.extend(
-                    entry.file_type().filter(is_wanted).map(|kind| (inside.to_owned(), kind)),
-                );
-            }
-            Err(error) => {
-                errors.push(Error::new("unreadable-file", format!("cannot read {error}")))
-            }
+            Ok(entry) if entry.file_type().is_dir() => {}
+            Ok(entry) => found.push((inside(&entry), entry.file_type())),
+            Err(error) => errors.push(match error.path().zip(error.io_error()) {
+                Some((path, cause)) => refusal(path, cause),
+                None => refusal(folder, error),
+            }),
         }
     }
-    if in_repository && obeys_gitignore {
-        for inside in git::tracked_but_ignored(folder) {
-            // A folder on the way that has become a link is listed as a link, if at all.
-            let is_link =
-                |above: &Path| !above.as_os_str().is_empty() && folder.join(above).is_symlink();
-            if !inside.iter().any(is_tool_folder) && !inside.ancestors().skip(1).any(is_link) {
-                let metadata = folder.join(&inside).symlink_metadata().ok();
-                found.extend(metadata.map(|metadata| (inside, metadata.file_type())));
-            }
-        }
-    }
-    found
+    found.sort_by_cached_key(|(path, _)| Vec::from_iter(path.iter().map(OsStr::to_owned)));
+    (found, errors)
 }
 
 /// Outside a repository, hidden folders are the user's own settings rather than the project's.
-fn walker(folder: &Path, in_repository: bool, obeys_gitignore: bool) -> ignore::Walk {
+fn ignore_rules(
+    folder: &Path,
+    in_repository: bool,
+    obeys_gitignore: bool,
+) -> Vec<ignore::IncrementalIgnore> {
     ignore::WalkBuilder::new(folder)
         .require_git(false)
         .git_global(false)
@@ -135,8 +132,7 @@ fn walker(folder: &Path, in_repository: bool, obeys_gitignore: bool) -> ignore::
         .ignore(false)
         .parents(in_repository)
         .hidden(!in_repository)
-        .filter_entry(|entry| !is_tool_folder(entry.file_name()))
-        .build()
+        .build_matchers()
 }
 
 fn is_tool_folder(name: &OsStr) -> bool {

@@ -32,9 +32,13 @@ const ROLE_ANNOTATION: &str = "eks.amazonaws.com/role-arn";
 
 type Read = fn(&Node, &mut Inventory);
 
-/// Whether a file names something that is read here, so that it is worth parsing.
+/// Names of what is read here. A file that has one is worth parsing.
+pub fn marks() -> impl Iterator<Item = &'static str> {
+    [AWS_AUTH, POD_IDENTITY_AGENT].into_iter().chain(workload::marks())
+}
+
 pub fn may_matter(text: &str) -> bool {
-    text.contains(AWS_AUTH) || text.contains(POD_IDENTITY_AGENT) || workload::is_mentioned_in(text)
+    marks().any(|mark| text.contains(mark))
 }
 
 /// Whether a document is, or lists, an object that says something about a workload.

@@ -63,6 +63,11 @@ fn is_sample(file: &Path, owner: &Path) -> bool {
         || rest.split(|c: char| !c.is_alphanumeric()).any(|word| SAMPLE_WORDS.contains(&word))
 }
 
+/// The folders under which the owner of a variable file may be, the nearest first.
+pub fn folders_near(file: &Path) -> impl Iterator<Item = &Path> {
+    file.ancestors().skip(1).take(NEARBY + 1)
+}
+
 fn declares(declared: &Declared, name: &str) -> bool {
     declared.iter().any(|(known, _)| known == name)
 }
@@ -113,7 +118,7 @@ impl Environments {
         if names.is_empty() {
             return;
         }
-        for folder in file.ancestors().skip(1).take(NEARBY + 1) {
+        for folder in folders_near(file) {
             let mut fitting: Vec<_> =
                 owners.iter().filter(|owner| owner.starts_with(folder)).collect();
             fitting.retain(|owner| {

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Contents, format, text, unread};
+use super::{Contents, format, marks, text, unread};
 use crate::input::{Options, kubernetes};
 
 use crate::input::files::confine::parent_of;
@@ -32,7 +32,7 @@ pub fn read(path: &Path, options: &Options, named: bool, must_be_known: bool) ->
         };
     let project = unread::project(&file);
     let is_for_paths = || options.reads_runtime() && kubernetes::rights::may_matter(file.text());
-    if !must_be_known && project.is_none() && !format::may_matter(file.text()) && !is_for_paths() {
+    if !must_be_known && project.is_none() && !marks::may_matter(file.text()) && !is_for_paths() {
         return Contents::default();
     }
     let (mut contents, formats) = text::read(&file, options, named, must_be_known);

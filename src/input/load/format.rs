@@ -57,40 +57,6 @@ impl Format {
     }
 }
 
-/// Words of which every file that matters has one, so that others need not be parsed.
-const MARKS: &[&str] = &[
-    "iam.aws.",
-    "aws.iam.",
-    "iam.services.k8s.aws",
-    "provider:",
-    "cloudformation ",
-    "iam create-policy",
-    "iam put-role-policy",
-    "AWS::",
-    "eksctl.io",
-    "karpenter",
-    "ServiceAccount",
-    "RoleName",
-    "UserName",
-    "GroupName",
-    "PolicyName",
-    "associationArn",
-    "AttachedPolicies",
-    "DetailList",
-    "HelmRelease",
-    "argoproj.io",
-    "clusterName",
-    "terraform_version",
-    "amazonaws.com/role-arn",
-];
-
-pub fn may_matter(text: &str) -> bool {
-    shape::has_policy_word(text)
-        || shape::is_cut_early(text)
-        || MARKS.iter().any(|mark| text.contains(mark))
-        || kubernetes::may_matter(text)
-}
-
 /// `text` from its first character that is not white space or in a comment.
 pub fn after_comments(mut text: &str) -> &str {
     loop {

@@ -8,6 +8,7 @@ mod format;
 mod gather;
 mod imports;
 mod loaded;
+mod marks;
 mod nearby;
 mod overlays;
 mod parameter_files;

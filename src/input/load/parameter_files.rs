@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::environments::{Declared, Environments};
+use super::environments::{Declared, Environments, folders_near};
 use super::loaded::Unit;
 use super::source::{Input, Source};
 use crate::input::{Options, var_file};
@@ -32,9 +32,10 @@ pub fn add_environments(
     let mut templates = declared_by(units);
     let mut found = parameter_files(&unknown(true), options);
     let named: Vec<_> = found.iter().map(|(path, _)| path.clone()).collect();
-    if !templates.is_empty() {
-        found.extend(parameter_files(&unknown(false), options));
-    }
+    let folders: HashSet<_> = templates.keys().flat_map(|path| path.ancestors()).collect();
+    let mut walked = unknown(false);
+    walked.retain(|file| folders_near(file).any(|folder| folders.contains(folder)));
+    found.extend(parameter_files(&walked, options));
     let is_named =
         |unit: &Unit| unit.input.named && templates.contains_key(unit.input.source.path());
     if !named.is_empty() || units.iter().any(is_named) {

@@ -5,5 +5,6 @@ mod signs;
 
 pub use search::{Search, each_string, policy_of};
 pub use signs::{
-    has_policy_word, is_cut_early, is_meant_as_policy, is_policy, is_statement, may_hold_policy,
+    QUOTES, VERSIONS, has_policy_word, is_cut_early, is_meant_as_policy, is_policy, is_statement,
+    may_hold_policy,
 };

@@ -6,10 +6,10 @@
 use crate::iam::policy::STATEMENT_ELEMENTS;
 use crate::text::{Node, Value, words};
 
-const VERSIONS: [&str; 2] = ["2012-10-17", "2008-10-17"];
+pub const VERSIONS: [&str; 2] = ["2012-10-17", "2008-10-17"];
 
 /// What can stand between a key and its colon.
-const QUOTES: [char; 9] = ['"', '\'', '“', '”', '‘', '’', '`', '\\', ' '];
+pub const QUOTES: [char; 9] = ['"', '\'', '“', '”', '‘', '’', '`', '\\', ' '];
 
 #[derive(Default)]
 struct Signs {
@@ -66,8 +66,16 @@ impl Signs {
 }
 
 fn is_like(word: &str, meant: &str) -> bool {
-    word.len().abs_diff(meant.len()) <= 1
-        && words::slips(&word.to_ascii_lowercase(), &meant.to_ascii_lowercase(), 1).is_some()
+    // One slip leaves the first letter or the last.
+    let is_same = |ours: Option<u8>, theirs: Option<u8>| {
+        ours.zip(theirs).is_some_and(|(ours, theirs)| ours.eq_ignore_ascii_case(&theirs))
+    };
+    let keeps_an_end = is_same(word.bytes().next(), meant.bytes().next())
+        || is_same(word.bytes().next_back(), meant.bytes().next_back());
+    word.eq_ignore_ascii_case(meant)
+        || word.len().abs_diff(meant.len()) <= 1
+            && keeps_an_end
+            && words::slips(&word.to_ascii_lowercase(), &meant.to_ascii_lowercase(), 1).is_some()
 }
 
 fn is_action(word: &str) -> bool {
@@ -127,14 +135,20 @@ fn first_word(text: &str) -> &str {
 
 /// A quick test that passes wherever there are enough signs.
 pub fn has_policy_word(text: &str) -> bool {
-    const SHORTEST: usize = "Effect".len();
-    if text.len() < SHORTEST
-        || !text.bytes().any(|byte| matches!(byte, b'S' | b'E' | b'A' | b'"' | b'2'))
-    {
-        return false;
-    }
-    let words = ["Statement", "Effect", "Action\"", "Action:", "\"statement\""];
-    words.iter().chain(&VERSIONS).any(|word| text.contains(word))
+    let bytes = text.as_bytes();
+    let starts_word = |at: usize| {
+        let is_here = |word: &str| bytes[at..].starts_with(word.as_bytes());
+        match bytes[at] {
+            b'S' => is_here("Statement"),
+            b'E' => is_here("Effect"),
+            b'A' => is_here("Action\"") || is_here("Action:"),
+            b'"' => is_here("\"statement\""),
+            _ => VERSIONS.into_iter().any(is_here),
+        }
+    };
+    (0..bytes.len())
+        .filter(|&at| matches!(bytes[at], b'S' | b'E' | b'A' | b'"' | b'2'))
+        .any(starts_word)
 }
 
 /// The same for a tree.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::installed::is_local;
-use super::reader::{self, Reader};
+use super::reader::Reader;
 use crate::input::Options;
 
 /// Ends the walk through local modules that call each other.
@@ -20,7 +20,9 @@ pub fn remote_calls(root: &Path, options: &Options) -> BTreeMap<String, Vec<[Opt
         let Some((prefix, folder)) = pending.pop() else { break };
         for path in reader.sources(&folder).unwrap_or_default() {
             let file = reader.file(&path).ok().filter(|file| file.text().contains("module"));
-            let Some(body) = file.and_then(|file| reader::parse(&file).ok()) else { continue };
+            let Some(body) = file.and_then(|file| options.parsed.get(&file).1.ok()) else {
+                continue;
+            };
             for call in body.blocks_of("module") {
                 let key = format!("{prefix}{}", call.labels.first().map_or("", |label| label));
                 match ["source", "version"].map(|name| call.body.constant(name)) {

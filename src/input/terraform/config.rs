@@ -1,7 +1,7 @@
 //! One module's files, merged into one configuration.
 
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 
@@ -17,8 +17,8 @@ pub struct Config {
     pub folder: PathBuf,
     /// By how they are referred to: `var.x`, `module.x`, `aws_iam_role.x`, `data.aws_region.x`, and
     /// also `output.x` and `provider.aws.alias`.
-    blocks: IndexMap<String, Rc<Block>>,
-    locals: IndexMap<String, Rc<Attribute>>,
+    blocks: IndexMap<String, Arc<Block>>,
+    locals: IndexMap<String, Arc<Attribute>>,
     /// The two places of whatever is defined twice.
     repeats: IndexMap<String, [Span; 2]>,
     /// `from` and `to` of each `moved` block.
@@ -39,7 +39,7 @@ impl Config {
             self.has_backend |= block.kind == "terraform"
                 && block.body.blocks.iter().any(|x| matches!(x.kind.as_str(), "backend" | "cloud"));
             for local in block.body.attributes.iter().filter(|_| block.kind == "locals") {
-                let first = self.locals.insert(local.name.clone(), Rc::clone(local));
+                let first = self.locals.insert(local.name.clone(), Arc::clone(local));
                 if let Some(first) = first.filter(|_| !overrides) {
                     let places = [first.name_span.clone(), local.name_span.clone()];
                     self.repeats.insert(format!("local.{}", local.name), places);
@@ -51,24 +51,24 @@ impl Config {
             }
             let Some(key) = key(block) else { continue };
             match self.blocks.get_mut(&key) {
-                Some(first) if overrides => apply_override(Rc::make_mut(first), block),
+                Some(first) if overrides => apply_override(Arc::make_mut(first), block),
                 Some(first) => {
-                    let first = Rc::clone(first);
+                    let first = Arc::clone(first);
                     self.keep_alternatives(&key, [&first, block]);
                     self.repeats.insert(key, [first.header.clone(), block.header.clone()]);
                 }
-                None => _ = self.blocks.insert(key, Rc::clone(block)),
+                None => _ = self.blocks.insert(key, Arc::clone(block)),
             }
         }
     }
 
     /// A reference cannot choose between them, but each can be read under a name of its own.
-    fn keep_alternatives(&mut self, key: &str, blocks: [&Rc<Block>; 2]) {
+    fn keep_alternatives(&mut self, key: &str, blocks: [&Arc<Block>; 2]) {
         for block in blocks.into_iter().filter(|block| matches!(&*block.kind, "resource" | "data"))
         {
             let file = block.header.file().path().and_then(Path::file_stem).unwrap_or_default();
             let name = format!("{key} ({})", file.to_string_lossy().replace('.', "_"));
-            self.blocks.insert(name, Rc::clone(block));
+            self.blocks.insert(name, Arc::clone(block));
         }
     }
 
@@ -82,16 +82,16 @@ impl Config {
         Err(error.at(second).with_help(format!("the other is at {first}")))
     }
 
-    pub fn block(&self, key: &str) -> Option<&Rc<Block>> {
+    pub fn block(&self, key: &str) -> Option<&Arc<Block>> {
         self.blocks.get(key)
     }
 
-    pub fn local(&self, name: &str) -> Option<&Rc<Attribute>> {
+    pub fn local(&self, name: &str) -> Option<&Arc<Attribute>> {
         self.locals.get(name)
     }
 
     /// The blocks of one kind, with their keys, in the order of their files.
-    pub fn blocks<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = (&'a str, &'a Rc<Block>)> {
+    pub fn blocks<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = (&'a str, &'a Arc<Block>)> {
         let of_kind = self.blocks.iter().filter(move |(_, block)| block.kind == kind);
         of_kind.map(|(key, block)| (key.as_str(), block))
     }

@@ -139,6 +139,20 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// A file of a module, which may be a generated one.
+    pub fn body(&mut self, path: &Path) -> Result<Body, Error> {
+        if let Some(text) = self.generated.get(&normalize(path)) {
+            return parse_text(path, text);
+        }
+        let read = self.file(path)?;
+        let (file, body) = self.options.parsed.get(&read);
+        // The spans point into the copy that was parsed.
+        if let Some(own) = self.files.values_mut().rfind(|own| Arc::ptr_eq(own, &read)) {
+            *own = file;
+        }
+        body
+    }
+
     /// A Terragrunt file, and the place of its start.
     pub fn terragrunt(&mut self, path: &Path) -> Result<(Rc<Body>, Span), Error> {
         let canonical = self.permit(path)?;
@@ -225,7 +239,7 @@ impl<'a> Reader<'a> {
     pub fn read_config(&mut self, folder: &Path) -> Result<Config, Error> {
         let mut config = Config::new(self.permit(folder)?);
         for path in self.sources(folder)? {
-            match self.text(&path).and_then(|text| parse_text(&path, &text)) {
+            match self.body(&path) {
                 Ok(body) => config.add(&body, is_override(&path)),
                 Err(error) => {
                     config.incomplete = true;

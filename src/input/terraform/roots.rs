@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::installed::is_local;
-use super::reader::{self, Reader};
+use super::reader::Reader;
 use crate::input::Options;
 
 /// A folder that no other folder calls as a module.
@@ -53,7 +53,7 @@ fn called_from(folder: &Path, options: &Options) -> Vec<PathBuf> {
     let mut called = Vec::new();
     for path in reader.sources(Path::new(".")).unwrap_or_default() {
         let file = reader.file(&path).ok().filter(|file| may_call(file.text()));
-        let Some(body) = file.and_then(|file| reader::parse(&file).ok()) else { continue };
+        let Some(body) = file.and_then(|file| options.parsed.get(&file).1.ok()) else { continue };
         let sources = body.blocks_of("module").filter_map(|call| call.body.constant("source"));
         let local = sources.filter(|source| is_local(source));
         called.extend(local.filter_map(|source| reader.permit(Path::new(source)).ok()));

@@ -74,7 +74,7 @@ impl Evaluator<'_> {
     pub(super) fn instance_as_if_on(
         &mut self,
         caller: &Rc<Module>,
-        call: &Rc<Block>,
+        call: &Arc<Block>,
     ) -> Option<Rc<Module>> {
         self.spend(caller.config.block_count(), &call.header).ok()?;
         self.looked_into = Some(call.header.clone());

@@ -49,7 +49,7 @@ impl<'a> Evaluator<'a> {
         let entry = self.lazies.entry(address.clone());
         let target = Target::Lazy(entry.index());
         entry.or_insert(object);
-        Value::new(Data::Object(Rc::new(Object { address, target })), span)
+        Value::new(Data::Object(Arc::new(Object { address, target })), span)
     }
 
     pub(super) fn lazy_member(&mut self, object: &Value, name: &str, span: &Span) -> Evaluated {
@@ -168,7 +168,7 @@ impl<'a> Evaluator<'a> {
     /// The root module as its caller would see it.
     pub fn root_outputs(&self, span: &Span) -> Value {
         let object = Object { address: self.own_name("output"), target: Target::Module(0) };
-        Value::new(Data::Object(Rc::new(object)), span)
+        Value::new(Data::Object(Arc::new(object)), span)
     }
 
     /// Asks the evaluator of another root, which `open` sets up the first time. Its work counts

@@ -43,7 +43,7 @@ pub struct Missing {
 
 pub struct Caller {
     pub module: Rc<Module>,
-    pub block: Rc<Block>,
+    pub block: Arc<Block>,
     pub scope: LexicalScope,
 }
 
@@ -108,7 +108,11 @@ impl Evaluator<'_> {
         all
     }
 
-    pub(super) fn module_instances(&mut self, caller: &Rc<Module>, block: &Rc<Block>) -> Evaluated {
+    pub(super) fn module_instances(
+        &mut self,
+        caller: &Rc<Module>,
+        block: &Arc<Block>,
+    ) -> Evaluated {
         let name = block.labels.first().map_or("", String::as_str);
         let key = dotted(&caller.key, name);
         let [source, version] = ["source", "version"].map(|name| {
@@ -143,10 +147,10 @@ impl Evaluator<'_> {
                 path: path.clone(),
                 config: Rc::clone(&config),
                 missing: missing.clone(),
-                caller: Some(Caller { module, block: Rc::clone(block), scope }),
+                caller: Some(Caller { module, block: Arc::clone(block), scope }),
                 doubt: repeat.doubt,
             }));
-            Value::new(Data::Object(Rc::new(Object { address, target })), &block.header)
+            Value::new(Data::Object(Arc::new(Object { address, target })), &block.header)
         })
     }
 

@@ -1,6 +1,7 @@
 //! The AWS provider's configuration: where resources are deployed.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::{Evaluator, LexicalScope, Module};
 use crate::iam::policy::Arn;
@@ -11,7 +12,7 @@ use crate::text::{Located, hole};
 pub struct Provider {
     module: Rc<Module>,
     address: String,
-    block: Rc<Block>,
+    block: Arc<Block>,
 }
 
 impl Provider {
@@ -32,7 +33,7 @@ impl Module {
         });
         if let Some(block) = own {
             let address = self.address_of(&key);
-            return Some(Provider { module: Rc::clone(self), address, block: Rc::clone(block) });
+            return Some(Provider { module: Rc::clone(self), address, block: Arc::clone(block) });
         }
         let caller = self.caller.as_ref()?;
         let passed = match caller.block.body.expr("providers").map(|expr| &expr.form) {

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::expression::WEIGHT_PER_STEP;
 use super::providers::Provider;
@@ -16,7 +17,7 @@ use crate::text::{Assumption, Span, hole};
 pub struct Declared {
     header: Rc<Header>,
     module: Rc<Module>,
-    block: Rc<Block>,
+    block: Arc<Block>,
     scope: LexicalScope,
     referenced: Cell<bool>,
 }
@@ -32,7 +33,7 @@ impl<'a> Evaluator<'a> {
         &mut self,
         module: &Rc<Module>,
         key: &str,
-        block: &Rc<Block>,
+        block: &Arc<Block>,
     ) -> Evaluated {
         self.repeat(module, block, |this, repeat| {
             let address = module.address_of(key) + &repeat.suffix;
@@ -48,11 +49,11 @@ impl<'a> Evaluator<'a> {
             this.resources.push(Rc::new(Declared {
                 header,
                 module,
-                block: Rc::clone(block),
+                block: Arc::clone(block),
                 referenced: Cell::new(false),
                 scope,
             }));
-            Value::new(Data::Object(Rc::new(Object { address, target })), &block.header)
+            Value::new(Data::Object(Arc::new(Object { address, target })), &block.header)
         })
     }
 

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::switches::repetition_of;
 use super::{Evaluator, Module};
@@ -157,7 +158,7 @@ impl Search<'_, '_> {
 fn iam_blocks(
     module: &Module,
     is_read: fn(&str) -> bool,
-) -> impl Iterator<Item = (&str, &Rc<Block>)> {
+) -> impl Iterator<Item = (&str, &Arc<Block>)> {
     let blocks = module.config.blocks("resource").chain(module.config.blocks("data"));
     blocks.filter(move |(key, block)| holds_iam(kind(key), block, is_read))
 }

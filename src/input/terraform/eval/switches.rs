@@ -19,7 +19,7 @@ const LIKE_THEIR_ARGUMENT: [&str; 13] = [
 ];
 
 /// The `count`, `for_each` or OpenTofu `enabled` of a block.
-pub(super) fn repetition_of(block: &Block) -> Option<&Rc<Attribute>> {
+pub(super) fn repetition_of(block: &Block) -> Option<&Arc<Attribute>> {
     let enabled = || block.body.blocks_of("lifecycle").find_map(|x| x.body.attribute("enabled"));
     block.body.attribute("count").or(block.body.attribute("for_each")).or_else(enabled)
 }
@@ -242,7 +242,7 @@ impl Trace<'_, '_> {
 }
 
 /// What a plain reference stands for: a local, the caller's argument, or a block's repetition.
-fn definition(expr: &Expr, scope: &LexicalScope) -> Option<(Rc<Attribute>, LexicalScope)> {
+fn definition(expr: &Expr, scope: &LexicalScope) -> Option<(Arc<Attribute>, LexicalScope)> {
     let (Form::Traversal(base, steps), Some(module)) = (&expr.form, &scope.module) else {
         return None;
     };
@@ -252,14 +252,14 @@ fn definition(expr: &Expr, scope: &LexicalScope) -> Option<(Rc<Attribute>, Lexic
     };
     match (root.as_str(), rest) {
         _ if scope.bound(root).is_some() => None,
-        ("local", []) => Some((Rc::clone(module.config.local(name)?), LexicalScope::of(module))),
+        ("local", []) => Some((Arc::clone(module.config.local(name)?), LexicalScope::of(module))),
         ("var", []) => {
             let caller = module.caller.as_ref()?;
-            Some((Rc::clone(caller.block.body.attribute(name)?), caller.scope.clone()))
+            Some((Arc::clone(caller.block.body.attribute(name)?), caller.scope.clone()))
         }
         (_, [] | [Step::Splat | Step::AttributeSplat, ..]) => {
             let block = module.config.block(&format!("{root}.{name}"))?;
-            Some((Rc::clone(repetition_of(block)?), LexicalScope::of(module)))
+            Some((Arc::clone(repetition_of(block)?), LexicalScope::of(module)))
         }
         _ => None,
     }

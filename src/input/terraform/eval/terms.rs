@@ -59,7 +59,7 @@ impl Evaluator<'_> {
 }
 
 /// The block that `key` is the name or the ARN of.
-fn resource_of<'a>(module: &'a Module, key: &str) -> Option<&'a Rc<Block>> {
+fn resource_of<'a>(module: &'a Module, key: &str) -> Option<&'a Arc<Block>> {
     let (instance, attribute) = key.rsplit_once('.')?;
     if !ATTRIBUTES.contains(&attribute) {
         return None;
@@ -67,7 +67,7 @@ fn resource_of<'a>(module: &'a Module, key: &str) -> Option<&'a Rc<Block>> {
     module.config.block(instance.split('[').next()?)
 }
 
-fn term(expression: &str, value: &Value, block: Option<&Rc<Block>>) -> Option<Term> {
+fn term(expression: &str, value: &Value, block: Option<&Arc<Block>>) -> Option<Term> {
     // It may wait for the very policy that would refer to it.
     if block.is_some_and(|block| block.body.expr("depends_on").is_some()) {
         return None;

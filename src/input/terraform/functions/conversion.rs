@@ -1,6 +1,6 @@
 //! Conversions, and choosing among values.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::{Call, Function};
 use crate::input::terraform::value::{
@@ -85,7 +85,7 @@ fn length(call: &Call<'_>) -> Evaluated {
     let Some(gap) = doubt else { return Ok(call.number(least as f64)) };
     let name = Value::derived_name(call.name, call.arguments);
     let unknown = Unknown { name, gap, at_least: Some(least as f64) };
-    Ok(Value::new(Data::Unknown(Rc::new(unknown)), call.span))
+    Ok(Value::new(Data::Unknown(Arc::new(unknown)), call.span))
 }
 
 fn all_are(call: &Call<'_>, wanted: bool) -> Evaluated<bool> {

@@ -1,6 +1,6 @@
 //! HCL's JSON syntax, as in `main.tf.json`.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::{Attribute, Block, Body, Expr, Form, native};
 use crate::input::terraform::value::Value;
@@ -52,7 +52,7 @@ pub fn terragrunt_body(document: &Node) -> Result<Body, Error> {
             _ => {
                 let (name, name_span) = (entry.key.clone(), entry.key_span.clone());
                 let value = expression(&entry.value)?;
-                body.attributes.push(Rc::new(Attribute { name, name_span, value }));
+                body.attributes.push(Arc::new(Attribute { name, name_span, value }));
                 continue;
             }
         };
@@ -84,7 +84,7 @@ fn add_blocks(
         });
     }
     for node in entry.value.items() {
-        body.blocks.push(Rc::new(Block {
+        body.blocks.push(Arc::new(Block {
             kind: kind.to_owned(),
             labels: labels.to_vec(),
             body: block_body(kind, node)?,
@@ -120,7 +120,7 @@ fn block_body(kind: &str, node: &Node) -> Result<Body, Error> {
             _ => expression(&entry.value)?,
         };
         let (name, name_span) = (entry.key.clone(), entry.key_span.clone());
-        body.attributes.push(Rc::new(Attribute { name, name_span, value }));
+        body.attributes.push(Arc::new(Attribute { name, name_span, value }));
     }
     Ok(body)
 }

@@ -6,7 +6,7 @@ mod literal;
 pub mod native;
 mod repeated_keys;
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 pub use hcl_edit::expr::{BinaryOperator, UnaryOperator};
 
@@ -15,8 +15,8 @@ use crate::text::{MappedText, Span};
 
 #[derive(Clone, Default)]
 pub struct Body {
-    pub attributes: Vec<Rc<Attribute>>,
-    pub blocks: Vec<Rc<Block>>,
+    pub attributes: Vec<Arc<Attribute>>,
+    pub blocks: Vec<Arc<Block>>,
 }
 
 pub struct Attribute {
@@ -91,7 +91,7 @@ pub struct Comprehension {
 }
 
 impl Body {
-    pub fn attribute(&self, name: &str) -> Option<&Rc<Attribute>> {
+    pub fn attribute(&self, name: &str) -> Option<&Arc<Attribute>> {
         self.attributes.iter().find(|attribute| attribute.name == name)
     }
 
@@ -108,7 +108,7 @@ impl Body {
     }
 
     /// The nested blocks that give blocks of this kind, `dynamic` ones included.
-    pub fn blocks_of<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a Rc<Block>> {
+    pub fn blocks_of<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a Arc<Block>> {
         self.blocks.iter().filter(move |block| block.produces() == kind)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use hcl_edit::expr::{Expression, ForExpr, FuncCall, ObjectKey, TraversalOperator};
 use hcl_edit::template::{Directive, Element, Template};
@@ -119,8 +119,8 @@ impl Lowering<'_> {
             value: self.expr(&attribute.value),
         });
         Body {
-            attributes: attributes.map(Rc::new).collect(),
-            blocks: body.blocks().map(|block| Rc::new(self.block(block))).collect(),
+            attributes: attributes.map(Arc::new).collect(),
+            blocks: body.blocks().map(|block| Arc::new(self.block(block))).collect(),
         }
     }
 

@@ -189,12 +189,12 @@ impl File {
 }
 
 /// The blocks of one kind by their labels, each as the files have it, in their order.
-pub fn labelled(files: &[File], kind: &str) -> IndexMap<String, Vec<(File, Rc<Block>)>> {
+pub fn labelled(files: &[File], kind: &str) -> IndexMap<String, Vec<(File, Arc<Block>)>> {
     let mut found: IndexMap<_, Vec<_>> = IndexMap::new();
     for file in files {
         for block in file.body().blocks_of(kind) {
             let label = block.labels.first().cloned().unwrap_or_default();
-            found.entry(label).or_default().push((file.clone(), Rc::clone(block)));
+            found.entry(label).or_default().push((file.clone(), Arc::clone(block)));
         }
     }
     found
@@ -203,7 +203,7 @@ pub fn labelled(files: &[File], kind: &str) -> IndexMap<String, Vec<(File, Rc<Bl
 /// An argument as the last of some blocks that has it gives it.
 pub fn last_argument(
     evaluator: &mut Evaluator<'_>,
-    blocks: &[(File, Rc<Block>)],
+    blocks: &[(File, Arc<Block>)],
     name: &str,
 ) -> Evaluated<Option<Value>> {
     match blocks.iter().rfind(|(_, block)| block.body.attribute(name).is_some()) {

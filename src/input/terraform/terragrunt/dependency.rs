@@ -49,7 +49,7 @@ impl File {
     fn outputs(
         &self,
         evaluator: &mut Evaluator<'_>,
-        blocks: &[(File, Rc<Block>)],
+        blocks: &[(File, Arc<Block>)],
         address: String,
         span: &Span,
     ) -> Evaluated {

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 
@@ -164,11 +165,11 @@ impl Config {
     }
 
     /// A child's block replaces its parent's of the same label, and comes last otherwise.
-    fn extra_arguments(self: &Rc<Self>) -> Vec<(File, Rc<Block>)> {
+    fn extra_arguments(self: &Rc<Self>) -> Vec<(File, Arc<Block>)> {
         let mut all = IndexMap::new();
         for (file, terraform) in labelled(&self.merged(), "terraform").into_values().flatten() {
             for block in terraform.body.blocks_of("extra_arguments") {
-                all.insert(block.labels.clone(), (file.clone(), Rc::clone(block)));
+                all.insert(block.labels.clone(), (file.clone(), Arc::clone(block)));
             }
         }
         all.into_values().collect()

@@ -2,7 +2,6 @@
 
 use std::cmp::Ordering;
 use std::collections::HashSet;
-use std::rc::Rc;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -188,7 +187,7 @@ impl Value {
         let mut size = Size::default();
         items.iter().for_each(|item| size.add(item));
         let doubt = items.iter().find_map(|item| item.doubt.clone());
-        Self::new(Data::List(Rc::new(List { items, shape, unordered, doubt, size })), span)
+        Self::new(Data::List(Arc::new(List { items, shape, unordered, doubt, size })), span)
     }
 
     /// The first of each run of equal items. A doubtful one yields to one that is certain.
@@ -204,7 +203,7 @@ impl Value {
     }
 
     pub fn map(map: Map, span: &Span) -> Self {
-        Self::new(Data::Map(Rc::new(map)), span)
+        Self::new(Data::Map(Arc::new(map)), span)
     }
 
     /// An object that no one wrote, such as `each`.
@@ -265,14 +264,14 @@ impl Value {
     }
 
     /// A map's entries. An unknown map has one doubtful entry that stands for them all.
-    pub fn to_map(&self) -> Evaluated<Rc<Map>> {
+    pub fn to_map(&self) -> Evaluated<Arc<Map>> {
         match &self.data {
-            Data::Map(map) => Ok(Rc::clone(map)),
+            Data::Map(map) => Ok(Arc::clone(map)),
             Data::Unknown(unknown) => {
                 let mut map = Map::default();
                 let key = hole::new(hole::Kind::Text, &format!("keys({})[*]", unknown.name));
                 map.insert(&key, &self.span, unknown.any_item(&self.span));
-                Ok(Rc::new(map))
+                Ok(Arc::new(map))
             }
             _ => Err(self.mismatch("a map")),
         }

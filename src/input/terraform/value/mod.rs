@@ -12,7 +12,6 @@ mod types;
 mod unify;
 mod unknown;
 
-use std::rc::Rc;
 use std::sync::Arc;
 
 use crate::text::MaybeGap;
@@ -34,11 +33,11 @@ pub enum Data {
     Null,
     Bool(bool),
     Number(f64),
-    Text(Rc<Text>),
-    List(Rc<List>),
-    Map(Rc<Map>),
-    Object(Rc<Object>),
-    Unknown(Rc<Unknown>),
+    Text(Arc<Text>),
+    List(Arc<List>),
+    Map(Arc<Map>),
+    Object(Arc<Object>),
+    Unknown(Arc<Unknown>),
 }
 
 pub struct Text {
@@ -145,12 +144,12 @@ impl Value {
     }
 
     pub fn mapped(mapped: MappedText, span: &Span) -> Self {
-        Self::new(Data::Text(Rc::new(Text { mapped, tree: None })), span)
+        Self::new(Data::Text(Arc::new(Text { mapped, tree: None })), span)
     }
 
     /// Text that remembers the value that it encodes.
     pub fn encoded(mapped: MappedText, tree: Value, span: &Span) -> Self {
-        Self::new(Data::Text(Rc::new(Text { mapped, tree: Some(tree) })), span)
+        Self::new(Data::Text(Arc::new(Text { mapped, tree: Some(tree) })), span)
     }
 
     pub fn at(self, span: &Span) -> Self {

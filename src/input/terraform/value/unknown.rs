@@ -4,7 +4,6 @@
 //! unknowns gives the same hole when it lands in a string.
 
 use std::fmt::Write;
-use std::rc::Rc;
 use std::sync::Arc;
 
 use md5::{Digest, Md5};
@@ -41,7 +40,7 @@ impl Unknown {
 impl Value {
     pub fn unknown(name: String, gap: &Arc<Gap>, span: &Span) -> Self {
         let unknown = Unknown { name, gap: Arc::clone(gap), at_least: None };
-        Self::new(Data::Unknown(Rc::new(unknown)), span)
+        Self::new(Data::Unknown(Arc::new(unknown)), span)
     }
 
     /// An unknown with no better name than its place.
