@@ -53,8 +53,9 @@ pub fn run(project: &Project, use_baseline: bool) -> Result<Report, Errors> {
     let (config, levels) = (&inputs.config, Levels::new(&inputs.config)?);
     let mut checked = Checked { files: Default::default(), is_whole: *is_whole };
     let mut report = Report::default();
-    let outcomes =
-        parallel::map(environments, apply::MANY, |environment| judge(environment, &levels));
+    let all: Vec<_> = environments.iter().chain(&project.switched_off).collect();
+    let mut outcomes = parallel::map(&all, 2, |environment| judge(environment, &levels));
+    let of_switched_off = outcomes.split_off(environments.len());
     let has_controller = outcomes.iter().any(Report::ran_node_launcher);
     let open_groups = OpenGroups::of(environments);
     for (Environment { configured, inventory, .. }, mut outcome) in
@@ -75,9 +76,9 @@ pub fn run(project: &Project, use_baseline: bool) -> Result<Report, Errors> {
         report.coverage.extend(coverage::entries(inventory));
         report.absorb(outcome);
     }
-    let outcomes = parallel::map(&project.switched_off, apply::MANY, |off| judge(off, &levels));
     let mut known = switched_off::Known::new(&report.findings, &report.runs);
-    for (Environment { inventory, .. }, outcome) in project.switched_off.iter().zip(outcomes) {
+    for (Environment { inventory, .. }, outcome) in project.switched_off.iter().zip(of_switched_off)
+    {
         let files = inventory.files.iter().map(|file| (config.root.key(file), Arc::clone(file)));
         checked.files.extend(files);
         report.policies += switched_off::count_policies(inventory);

@@ -93,9 +93,16 @@ pub fn run_all(environment: &Environment) -> Runs<'_> {
 /// An open version is judged as the one that the policy was written for, beside the range that it supports.
 fn judge(installation: &Installation<'_>) -> Result<Judged, Errors> {
     let assumed = installation.versions.written_for;
-    let support = assumed.map(|version| simulate::support(installation, version)).transpose()?;
-    let simulation = simulate::run_at(installation, assumed)?;
-    let open = guards::findings(&installation.subject, &simulation.results);
+    let run = || {
+        let simulation = simulate::run_at(installation, assumed)?;
+        let open = guards::findings(&installation.subject, &simulation.results);
+        Ok::<_, Errors>((simulation, open))
+    };
+    let (support, ran) = match assumed {
+        Some(version) => parallel::both(|| simulate::support(installation, version).map(Some), run),
+        None => (Ok(None), run()),
+    };
+    let (support, (simulation, open)) = (support?, ran?);
     Ok((simulation, support, open))
 }
 

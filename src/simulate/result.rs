@@ -155,7 +155,11 @@ impl CheckResult {
 
 impl Simulation {
     pub fn absorb(&mut self, other: Self) {
-        self.results.extend(other.results);
+        if self.results.is_empty() {
+            self.results = other.results;
+        } else {
+            self.results.extend(other.results);
+        }
         self.remarks.absorb(other.remarks);
     }
 

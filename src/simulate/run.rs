@@ -54,16 +54,13 @@ impl Runner<'_> {
                 &mut simulation.remarks,
             );
         }
-        let earlier = simulation.results.len();
-        simulation.results.reserve(results.len());
-        for mut result in results {
+        results.retain_mut(|result| {
             result.workload.iter_mut().for_each(|check| {
                 check.variant = variant.name.clone().filter(|_| check.operation != "credentials")
             });
-            if !repeats(&result, &simulation.results[..earlier]) {
-                simulation.results.push(result);
-            }
-        }
+            !repeats(result, &simulation.results)
+        });
+        simulation.absorb(Simulation { results, ..Simulation::default() });
         Ok(())
     }
 

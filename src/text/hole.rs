@@ -143,6 +143,9 @@ pub fn all_in(text: &str) -> impl Iterator<Item = Hole<'_>> {
 
 /// The hole that is all of `text`.
 pub fn whole(text: &str) -> Option<Hole<'_>> {
+    if !text.starts_with(is_part) {
+        return None;
+    }
     all_in(text).next().filter(|hole| hole.text.len() == text.len())
 }
 

@@ -49,14 +49,14 @@ pub use install::{Addon, CLUSTER, Chart, ChartValue, TAGS};
 pub use limit::Limit;
 use limit::LimitEntry;
 pub use object::{Object, ObjectValue};
-pub use plan::{Alike, Plan};
+pub use plan::Plan;
 pub use recognise::plain_name;
 pub use scope::Deployment;
 pub use select::{Selection, select};
 pub use setting::{Setting, SettingKind};
 use spanned::Spanned;
 use version::Range;
-pub use version::Version;
+pub use version::{Alike, Version};
 use when::{Choice, When};
 
 /// A program that calls AWS, as data.

@@ -7,8 +7,7 @@ use super::check::add_context;
 use super::planner::{Planner, TagSets};
 use super::scope::Variables;
 use super::setting::SERVICE_ACCOUNT;
-use super::version::Range;
-use super::{Bounds, Check, Deployment, Setting, SettingKind, Tags, Version, Workload};
+use super::{Alike, Bounds, Check, Deployment, Setting, SettingKind, Tags, Version, Workload};
 use crate::iam::eval::Context;
 use crate::text::{Error, hole};
 
@@ -30,22 +29,6 @@ pub struct Plan {
     pub alike: Alike,
     /// Those in which an operation makes the same checks, by its place in the file.
     pub operations_alike: Vec<(usize, Alike)>,
-}
-
-/// The versions that give the same as the one that was planned.
-#[derive(Clone, Debug)]
-pub struct Alike {
-    version: Option<Version>,
-    /// Every range that planning held the version against.
-    ranges: Vec<Range>,
-}
-
-impl Alike {
-    pub fn holds(&self, other: Version) -> bool {
-        let is_same =
-            |own| self.ranges.iter().all(|range| range.contains(own) == range.contains(other));
-        self.version.is_some_and(is_same)
-    }
 }
 
 impl Workload {
@@ -71,10 +54,10 @@ impl Workload {
         let usual_account =
             || scope.choose(SERVICE_ACCOUNT, self.service_account.as_ref()?.get_ref());
         let service_account = given.get(SERVICE_ACCOUNT).cloned().or_else(usual_account);
-        let mut ranges = scope.ranges.take();
-        ranges.extend(
-            deployment.settings.iter().filter_map(|(name, _)| self.setting(name)?.versions),
-        );
+        let given_ranges =
+            deployment.settings.iter().filter_map(|(name, _)| self.setting(name)?.versions);
+        given_ranges.for_each(|range| scope.hold_against(&range));
+        let alike = scope.alike.get();
         let bounds = match only {
             Some(_) => Arc::default(),
             None => Arc::new(self.bounds(deployment, &scope)),
@@ -88,7 +71,7 @@ impl Workload {
             if are_apart && only.is_some_and(|only| !only.contains(&position)) {
                 continue;
             }
-            scope.ranges.replace(ranges.clone());
+            scope.alike.set(alike);
             let mut wanted = deployment.operations.iter();
             if wanted.all(|ids| ids.iter().any(|id| id == operation.id()))
                 && scope.may_hold(&operation.when)
@@ -97,12 +80,11 @@ impl Workload {
                 let planner = Planner::new(self, deployment, &scope, operation, &tag_sets);
                 planner.add_checks(&bounds, &mut checks);
             }
-            operations_alike.push((position, Alike { version, ranges: scope.ranges.take() }));
+            operations_alike.push((position, scope.alike.get()));
         }
         if !are_apart {
-            let all: Vec<_> =
-                operations_alike.iter().flat_map(|(_, alike)| &alike.ranges).copied().collect();
-            operations_alike.iter_mut().for_each(|(_, alike)| alike.ranges.clone_from(&all));
+            let all = operations_alike.iter().fold(alike, |all, (_, own)| all.and(*own));
+            operations_alike.iter_mut().for_each(|(_, own)| *own = all);
         }
         let mut principal_tags = Context::default();
         for (key, value) in &session_tags {
@@ -127,7 +109,7 @@ impl Workload {
                 .collect(),
             defaults: defaults.map(|(name, value)| ((*name).to_owned(), value.clone())).collect(),
             service_account,
-            alike: Alike { version, ranges },
+            alike,
             operations_alike,
             session_tags,
             bounds,

@@ -9,8 +9,7 @@ use std::sync::{Arc, LazyLock};
 use super::format::CheckEntry;
 use super::scope::Variables;
 use super::spanned::Spanned;
-use super::version::Range;
-use super::{Bounds, Check, Deployment, Operation, Purpose, Tags, Workload};
+use super::{Alike, Bounds, Check, Deployment, Operation, Purpose, Tags, Workload};
 use crate::iam::eval::{Context, KeyValue, Request};
 use crate::iam::policy::Arn;
 
@@ -27,8 +26,8 @@ pub(super) type TagSets<'a> = RefCell<BTreeMap<&'a str, Rc<TagSet>>>;
 
 pub(super) struct TagSet {
     tags: Tags,
-    /// What its tags rest on.
-    ranges: Vec<Range>,
+    /// The versions in which it has the same tags.
+    alike: Alike,
     on_request: OnceCell<Context>,
     on_resource: OnceCell<Context>,
 }
@@ -81,13 +80,12 @@ impl<'a, 'b> Planner<'a, 'b> {
 
     fn tags(&self, set: &'a Spanned<String>) -> Rc<TagSet> {
         let (mut known, name) = (self.tag_sets.borrow_mut(), set.get_ref());
-        let mut ranges = self.scope.ranges.take();
+        let so_far = self.scope.alike.take();
         let set = known.entry(name).or_insert_with(|| {
             let (tags, (on_request, on_resource)) = (self.scope.tags(name), Default::default());
-            Rc::new(TagSet { tags, ranges: self.scope.ranges.take(), on_request, on_resource })
+            Rc::new(TagSet { tags, alike: self.scope.alike.get(), on_request, on_resource })
         });
-        ranges.extend(&set.ranges);
-        self.scope.ranges.replace(ranges);
+        self.scope.alike.set(so_far.and(set.alike));
         Rc::clone(set)
     }
 

@@ -1,5 +1,6 @@
 //! Tells whose policies these are, and which version they were written for.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::sync::Arc;
 
@@ -21,8 +22,7 @@ impl Workload {
         // Most roles are nobody's, and this finds that out without reading all their actions.
         let has_core_action = self.has_core_action();
         policies.iter().find(|policy| has_core_action(policy))?;
-        let named = named_actions(policies);
-        let is_named = |action: &&String| named.contains(&action.to_lowercase());
+        let is_named = |action: &&String| is_spelt_out(action, policies);
         let usual = signs.actions.iter().filter(is_named).count();
 
         let has_name = self.is_named_in(name);
@@ -72,16 +72,19 @@ impl Workload {
     fn has_a_policy_of_its_own(&self, policies: &[Arc<Policy>]) -> bool {
         let usual = &self.recognise.actions;
         let is_most = |part: usize, whole: usize| part * 3 >= whole * 2;
-        let called = self.operations.iter().flat_map(|operation| self.actions_of(operation));
-        let called = called.chain(usual.iter().map(String::as_str));
-        let called: HashSet<_> = called.map(str::to_lowercase).collect();
-        policies.iter().any(|policy| {
-            let named = named_actions(std::slice::from_ref(policy));
+        let called = LazyCell::new(|| {
+            let called = self.operations.iter().flat_map(|operation| self.actions_of(operation));
+            let called = called.chain(usual.iter().map(String::as_str));
+            called.map(str::to_lowercase).collect::<HashSet<_>>()
+        });
+        policies.chunks(1).any(|policy| {
             let count =
-                |all: &[String]| all.iter().filter(|it| named.contains(&it.to_lowercase())).count();
-            count(&self.recognise.core_actions) > 0
-                && is_most(count(usual), usual.len())
-                && is_most(named.intersection(&called).count(), named.len())
+                |all: &[String]| all.iter().filter(|action| is_spelt_out(action, policy)).count();
+            if count(&self.recognise.core_actions) == 0 || !is_most(count(usual), usual.len()) {
+                return false;
+            }
+            let named = named_actions(policy);
+            is_most(named.intersection(&called).count(), named.len())
         })
     }
 
@@ -116,6 +119,11 @@ impl Workload {
 /// In lower case and without punctuation, as a workload's `names` are.
 pub fn plain_name(name: &str) -> String {
     name.to_lowercase().matches(char::is_alphanumeric).collect()
+}
+
+fn is_spelt_out(action: &str, policies: &[Arc<Policy>]) -> bool {
+    let action = action.to_ascii_lowercase();
+    policies.iter().any(|policy| policy.spells_out(&action))
 }
 
 fn named_actions(policies: &[Arc<Policy>]) -> HashSet<String> {

@@ -1,11 +1,11 @@
 //! Gives the names in a workload file their values for one deployment.
 
 use std::borrow::Cow;
-use std::cell::RefCell;
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::version::Range;
+use super::version::{Alike, Range};
 use super::when::{Choice, Term, When};
 use super::{Actor, Place, SettingKind, Tags, Version, Workload};
 use crate::iam::eval::Context;
@@ -91,10 +91,10 @@ pub(super) struct Variables<'a> {
     deployment: &'a Deployment,
     /// Settings that are given or have a default, and what the operation is run `with`.
     pub settings: BTreeMap<&'a str, String>,
-    /// The ranges that the version has been held against, by this and by its clones.
-    pub ranges: Rc<RefCell<Vec<Range>>>,
-    /// Those that a setting's value rests on. They count for whatever reads it.
-    ranges_of_settings: Vec<(&'a str, Range)>,
+    /// The versions that would have got the same answers so far, from this and from its clones.
+    pub alike: Rc<Cell<Alike>>,
+    /// For each setting whose value rests on the version, those in which it is the same.
+    settings_alike: Vec<(&'a str, Alike)>,
 }
 
 impl<'a> Variables<'a> {
@@ -108,16 +108,19 @@ impl<'a> Variables<'a> {
             workload,
             deployment,
             settings: given,
-            ranges: Rc::default(),
-            ranges_of_settings: Vec::new(),
+            alike: Rc::default(),
+            settings_alike: Vec::new(),
         };
         for setting in &workload.settings {
             let default = setting.default.as_ref().filter(|_| !scope.is_set(setting.name()));
             if let Some(value) = default.and_then(|it| scope.choose(setting.name(), it.get_ref())) {
                 scope.settings.insert(setting.name(), value);
             }
-            let ranges = scope.ranges.take().into_iter().chain(setting.versions);
-            scope.ranges_of_settings.extend(ranges.map(|range| (setting.name(), range)));
+            setting.versions.iter().for_each(|range| scope.hold_against(range));
+            let alike = scope.alike.take();
+            if alike != Alike::default() {
+                scope.settings_alike.push((setting.name(), alike));
+            }
         }
         scope
     }
@@ -138,9 +141,18 @@ impl<'a> Variables<'a> {
     }
 
     fn setting(&self, name: &str) -> Option<&str> {
-        let ranges = self.ranges_of_settings.iter().filter(|(setting, _)| *setting == name);
-        self.ranges.borrow_mut().extend(ranges.map(|(_, range)| range));
+        if let Some((_, alike)) = self.settings_alike.iter().find(|(setting, _)| *setting == name) {
+            self.rest_on(*alike);
+        }
         self.settings.get(name).map(String::as_str)
+    }
+
+    pub fn hold_against(&self, range: &Range) {
+        self.rest_on(Alike::to(self.deployment.version, range));
+    }
+
+    fn rest_on(&self, alike: Alike) {
+        self.alike.set(self.alike.get().and(alike));
     }
 
     pub fn truth(&self, when: &When) -> Truth {
@@ -157,7 +169,7 @@ impl<'a> Variables<'a> {
     fn term(&self, term: &Term) -> Truth {
         match term {
             Term::Versions(range) => {
-                self.ranges.borrow_mut().push(*range);
+                self.hold_against(range);
                 self.deployment.version.is_none_or(|version| range.contains(version)).into()
             }
             Term::Surely { name, pattern } => self.surely(name, pattern).into(),

@@ -108,3 +108,43 @@ impl TryFrom<String> for Range {
         Self::parse(&text).ok_or_else(|| format!("`{text}` is not a range such as `1.0..1.3`"))
     }
 }
+
+/// An unbroken run of versions that some ranges do not tell apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Alike {
+    first: u128,
+    last: u128,
+}
+
+impl Default for Alike {
+    fn default() -> Self {
+        Self { first: 0, last: u128::MAX }
+    }
+}
+
+impl Alike {
+    /// Those that `range` treats as it does `version`.
+    pub(super) fn to(version: Option<Version>, range: &Range) -> Self {
+        let all = Self::default();
+        let Some(version) = version else { return all };
+        let first = range.first.map_or(all.first, |first| rank(first.lowest()));
+        let last = range.last.map_or(all.last, |last| rank(last.highest()));
+        match rank(version.highest()) {
+            own if own < first => Self { last: first - 1, ..all },
+            own if own > last => Self { first: last + 1, ..all },
+            _ => Self { first, last },
+        }
+    }
+
+    pub(super) fn and(self, other: Self) -> Self {
+        Self { first: self.first.max(other.first), last: self.last.min(other.last) }
+    }
+
+    pub fn holds(&self, version: Version) -> bool {
+        (self.first..=self.last).contains(&rank(version.highest()))
+    }
+}
+
+fn rank(numbers: [u32; 3]) -> u128 {
+    numbers.into_iter().fold(0, |rank, number| rank << 32 | u128::from(number))
+}

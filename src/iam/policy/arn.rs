@@ -55,7 +55,8 @@ impl<'a> Arn<'a> {
 
     /// What stands before the first `/` or `:` of the resource: `instance`, `role`.
     pub fn resource_type(&self) -> &'a str {
-        self.resource.split(['/', ':']).next().unwrap_or_default()
+        let end = self.resource.bytes().position(|byte| matches!(byte, b'/' | b':'));
+        end.map_or(self.resource, |end| &self.resource[..end])
     }
 
     /// What stands after the last `/` of the resource: a role's name without its path.

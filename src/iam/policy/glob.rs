@@ -115,6 +115,7 @@ impl Glob {
             let step = match tokens {
                 [] if rest.is_empty() => return true,
                 [Token::Any] => return true,
+                [Token::Any, Token::Text(end)] => return rest.ends_with(end.as_str()),
                 [Token::Any, after @ ..] => {
                     retry = Some((after, rest));
                     Some((after, rest))

@@ -2,6 +2,8 @@
 
 use std::hash::BuildHasher;
 
+use smallvec::SmallVec;
+
 use super::{Glob, Item, Statement, Token, Truth};
 
 #[derive(Debug, Default)]
@@ -41,8 +43,8 @@ impl ActionIndex {
     }
 
     /// Positions of the statements that may match, in order.
-    pub fn find(&self, statements: &[Statement], action: &str) -> Vec<(usize, Truth)> {
-        let mut found = Vec::new();
+    pub fn find(&self, statements: &[Statement], action: &str) -> SmallVec<[(usize, Truth); 8]> {
+        let mut found = SmallVec::new();
         let service =
             action.bytes().position(|byte| byte == b':').map_or(action, |end| &action[..end]);
         for entry in self.under(hash(action)).chain(self.under(hash(service))) {
@@ -54,8 +56,10 @@ impl ActionIndex {
         }
         let open = self.open.iter().map(|&at| (at, statements[at].matches_action(action)));
         found.extend(open.filter(|&(_, truth)| truth != Truth::No));
-        found.sort_unstable();
-        found.dedup();
+        if found.len() > 1 {
+            found.sort_unstable();
+            found.dedup();
+        }
         found
     }
 

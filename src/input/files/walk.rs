@@ -1,5 +1,6 @@
 //! Lists the files of a tree, as Git would, without leaving the repository.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
@@ -84,13 +85,17 @@ pub fn list(tree: &Path, options: &Options, keep: &dyn Fn(&Path) -> bool) -> Lis
 
 /// What is under `folder`, in order, by its path from there.
 fn entries(folder: &Path, in_repository: bool, obeys_gitignore: bool) -> Tree {
-    // Git's rules do not apply to what it tracks, so a clean clone's need not even be read.
-    let listing =
-        if in_repository && obeys_gitignore { git::tracked(folder) } else { String::new() };
-    let mut tracked = HashSet::new();
-    for file in listing.split_terminator('\0').map(Path::new) {
-        file.ancestors().all(|path| tracked.insert(path));
-    }
+    let listing = LazyCell::new(|| match in_repository && obeys_gitignore {
+        true => git::tracked(folder),
+        false => String::new(),
+    });
+    let tracked = LazyCell::new(|| {
+        let mut tracked = HashSet::new();
+        for file in listing.split_terminator('\0').map(Path::new) {
+            file.ancestors().all(|path| tracked.insert(path));
+        }
+        tracked
+    });
     let mut rules = ignore_rules(folder, in_repository, obeys_gitignore);
     let inside =
         |entry: &DirEntry| entry.path().strip_prefix(folder).unwrap_or(entry.path()).to_owned();
@@ -100,8 +105,15 @@ fn entries(folder: &Path, in_repository: bool, obeys_gitignore: bool) -> Tree {
             return false;
         }
         let path = inside(entry);
-        tracked.contains(path.as_path())
-            || !rules.iter_mut().any(|rules| rules.matched(&path, kind.is_dir()).is_ignore())
+        let is_tracked = || tracked.contains(path.as_path());
+        let mut is_ignored =
+            || rules.iter_mut().any(|rules| rules.matched(&path, kind.is_dir()).is_ignore());
+        // Git's rules do not apply to what it tracks. To start git costs more than to read the rules
+        // of one folder, and less than to read those of a whole tree.
+        match entry.depth() {
+            1 => !is_ignored() || is_tracked(),
+            _ => is_tracked() || !is_ignored(),
+        }
     };
     let (mut found, mut errors) = (Vec::new(), Vec::new());
     for entry in WalkDir::new(folder).min_depth(1).into_iter().filter_entry(is_wanted) {
