@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Rule;
+use super::{Rule, templates};
 use crate::iam::policy::{Policy, Statement};
 use crate::input::inventory::Unread;
 use crate::simulate::{CheckResult, Fix};
@@ -36,6 +36,8 @@ pub struct Finding {
     pub is_switched_off: bool,
     /// What tells it from others of its rule, file and Sid, if the text at its place does not.
     pub subject: Option<String>,
+    /// What the text at its place comes to, if that is a template.
+    pub values: Vec<String>,
     /// The statement's Sid or first line, where a comment may also suppress it.
     pub anchor: Option<Span>,
     /// The logical id or Terraform address of the policy that it was found in.
@@ -95,6 +97,7 @@ impl Finding {
             unread: None,
             is_switched_off: false,
             subject: None,
+            values: Vec::new(),
             anchor: None,
             address: None,
             in_module: None,
@@ -148,6 +151,8 @@ impl Finding {
     pub fn in_statement(&mut self, statement: &Statement) -> &mut Self {
         self.sid = statement.sid().map(str::to_owned);
         self.anchor = Some(statement.anchor());
+        self.values =
+            self.span().map(|span| templates::values_at(span, statement)).unwrap_or_default();
         self
     }
 

@@ -29,6 +29,7 @@ mod since;
 mod suppress;
 mod switched_off;
 mod targets;
+mod templates;
 mod unreachable;
 mod workloads;
 

@@ -24,7 +24,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// Policies, templates, manifests or folders [default, for the findings of `check`: .]
+    /// Policies, templates, manifests or folders [default: ., unless flags give the policies]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -52,9 +52,10 @@ pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
     };
     let change = if args.tighten { fix::tighten } else { fix::repair };
     let repair = match &question {
-        Some(question) => {
-            change(&args.question.project(&args.setup, &args.paths)?, Goal::Denies(question))?
-        }
+        Some(question) => change(
+            &args.question.project(&args.setup, &args.paths, console)?,
+            Goal::Denies(question),
+        )?,
         None => change(&as_check_reads_it(&args)?, Goal::Findings { use_baseline: true })?,
     };
     if args.write {

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
+use super::Console;
 use super::setup::SetupArgs;
 use crate::project::{Inputs, Project, RequestPlace};
 use crate::simulate::Question;
-use crate::text::Errors;
+use crate::text::{Errors, words};
 
 #[derive(clap::Args, Clone)]
 pub struct QuestionArgs {
@@ -32,13 +33,47 @@ impl QuestionArgs {
         self.workload.clone().map(Question::Workload).or_else(|| self.action.clone().map(call))
     }
 
-    /// The project that the question is asked of.
-    pub fn project(&self, setup: &SetupArgs, paths: &[PathBuf]) -> Result<Project, Errors> {
+    /// The project that the question is asked of: the working directory's, if nothing else is named.
+    pub fn project(
+        &self,
+        setup: &SetupArgs,
+        paths: &[PathBuf],
+        console: &Console,
+    ) -> Result<Project, Errors> {
         let mut inputs = setup.inputs(paths)?;
         inputs.options.each_environment = self.workload.is_some();
-        Project::load(Inputs {
-            request_place: RequestPlace::of(&inputs.given, self.resource.as_deref()),
-            ..inputs
+        inputs.request_place = RequestPlace::of(&inputs.given, self.resource.as_deref());
+        let is_named =
+            !paths.is_empty() || setup.environment.is_some() || !setup.managed.is_empty();
+        // The lines of a batch can hold their own policies.
+        let Some(question) = self.question().filter(|_| !is_named) else {
+            return Project::load(inputs);
+        };
+        if self.workload.is_some() || setup.role.is_some() {
+            return Project::load(here(inputs));
+        }
+        if setup.describes_a_request() {
+            return Project::load(inputs);
+        }
+        // A call can be asked with no policy at all, to list its checks.
+        let own = Project::load(here(inputs.clone()));
+        own.and_then(|own| question.ask(&own).map(|_| own)).or_else(|errors| {
+            let bare = Project::load(inputs)?;
+            question.ask(&bare)?;
+            for error in errors.0.iter().take(1) {
+                let help = error.help.as_ref().map(|help| format!("; {help}")).unwrap_or_default();
+                let note = format!("no policy here is used, because {}{help}", error.message);
+                console.tell(&format!("warning: {}\n", words::one_line(&note)));
+            }
+            Ok(bare)
         })
+    }
+}
+
+/// As `check` reads it: the configuration's environment if there is just one, and else `.`.
+fn here(inputs: Inputs) -> Inputs {
+    match inputs.config.environments.as_slice() {
+        [only] => Inputs { environment: Some(only.name.value.clone()), ..inputs },
+        _ => Inputs { paths: vec![".".into()], ..inputs },
     }
 }

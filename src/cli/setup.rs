@@ -75,6 +75,15 @@ impl SetupArgs {
         *self == Self { inputs, environment, config, ..Self::default() }
     }
 
+    /// Whether the flags give a caller or a policy, and so make a whole question without any path.
+    pub fn describes_a_request(&self) -> bool {
+        let files =
+            [&self.boundary, &self.session_policy, &self.resource_policy, &self.endpoint_policy];
+        self.principal.is_some()
+            || files.iter().any(|files| !files.is_empty())
+            || [&self.scp, &self.rcp].iter().any(|levels| !levels.is_empty())
+    }
+
     /// The paths as one environment, under these flags.
     pub fn inputs(&self, paths: &[PathBuf]) -> Result<Inputs, Errors> {
         let flags = self.clone();

@@ -21,7 +21,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 #[command(group(clap::ArgGroup::new("question").required(true).args(["workload", "action", "requests"])))]
 pub struct Args {
-    /// Policies, templates, manifests or folders; `-` is standard input
+    /// Policies, templates, manifests or folders; `-` is standard input [default: ., unless flags give the policies]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -39,7 +39,7 @@ pub fn run(args: Args, console: &mut Console) -> Result<Exit, Errors> {
     let OutputArgs { format, verbose } = args.output;
     let lines =
         args.requests.as_deref().map(|path| requests::open(path, &args.paths)).transpose()?;
-    let project = args.question.project(&args.setup, &args.paths)?;
+    let project = args.question.project(&args.setup, &args.paths, console)?;
     if let Some(lines) = lines {
         return requests::run(lines, &project, format, verbose, console);
     }

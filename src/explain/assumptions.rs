@@ -1,8 +1,9 @@
 //! Which assumptions could change an answer. The rest are for `--verbose`.
 
 use super::Diagnosis;
+use crate::iam::eval::Layer;
 use crate::simulate::Verdict;
-use crate::simulate::assumptions::{is_about_the_place, is_plain};
+use crate::simulate::assumptions::{is_about_the_place, is_plain, tests_key};
 use crate::text::{Assumption, Flag};
 use crate::workload::Call;
 
@@ -28,7 +29,9 @@ pub fn bears_on(assumption: &Assumption, diagnosis: &Diagnosis) -> bool {
         Flag::ResourcePolicy => !is_deny,
         Flag::Workload | Flag::Version(_) => !(is_plain && names_actions),
         Flag::Setting(name) if name == Call::KEY_SETTING => true,
-        Flag::Cluster | Flag::Settings | Flag::Setting(_) => !is_plain,
+        Flag::Cluster | Flag::Settings | Flag::Setting(_) | Flag::VarFile => !is_plain,
+        Flag::ContextKey(entry) if is_deny => causes().any(|cause| tests_key(cause, entry)),
+        Flag::Scp if is_deny => causes().any(|cause| cause.layer == Layer::Scp),
         _ => true,
     }
 }

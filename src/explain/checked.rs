@@ -4,12 +4,11 @@ use super::{clues, matching};
 use crate::iam::policy::{Arn, Effect};
 use crate::input::errors::Denial;
 use crate::project::{Setup, Subject};
-use crate::text::hole::{self, Kind};
 use crate::text::{Remarks, distinct};
 use crate::workload::{Place, Workload};
 
-/// Secrets Manager ends each secret's ARN with a hyphen and this many random characters.
-const SUFFIX: usize = 6;
+/// Stands for the random characters that end each secret's ARN. A hole would not have their length.
+const SUFFIX: &str = "AbCdEf";
 
 /// The message with the action and the resource that AWS checked, if they are other than it says.
 pub fn restated(
@@ -52,7 +51,8 @@ fn allowed_arns<'a>(subject: &'a Subject<'_>, service: &'a str) -> impl Iterator
 fn with_suffix(shown: &str, subject: &Subject<'_>, remarks: &mut Remarks) -> Option<String> {
     let arn = Arn::parse(shown).filter(|arn| arn.service == "secretsmanager")?;
     let is_random = |end: &str| {
-        end.len() == SUFFIX && end.contains(|c: char| c.is_ascii_uppercase() || c.is_ascii_digit())
+        end.len() == SUFFIX.len()
+            && end.contains(|c: char| c.is_ascii_uppercase() || c.is_ascii_digit())
     };
     if arn.resource.ends_with(['*', '>'])
         || arn.resource.rsplit_once('-').is_some_and(|(_, end)| is_random(end))
@@ -61,10 +61,16 @@ fn with_suffix(shown: &str, subject: &Subject<'_>, remarks: &mut Remarks) -> Opt
     }
     let spelt = allowed_arns(subject, arn.service).find_map(|listed| {
         let end = listed.resource.strip_prefix(arn.resource)?.strip_prefix('-')?;
-        (end.len() == SUFFIX && !end.contains('*')).then(|| end.replace('?', "A"))
+        let pairs = end.chars().zip(SUFFIX.chars());
+        let filled = pairs.map(|(own, sample)| if own == '?' { sample } else { own });
+        (end.len() == SUFFIX.len() && !end.contains('*')).then(|| filled.collect())
     });
-    remarks.note("a secret's ARN ends in a hyphen and six random characters, which this message leaves out and a policy has to match, as `NAME-??????` does");
-    Some(format!("{shown}-{}", spelt.unwrap_or_else(|| hole::new(Kind::Generated, "suffix"))))
+    let suffix = spelt.unwrap_or_else(|| SUFFIX.to_owned());
+    remarks.note(format!(
+        "a secret's ARN ends in a hyphen and six random characters, which a policy has to match, as `NAME-??????` does; \
+         the message leaves them out, so `{suffix}` stands for them here"
+    ));
+    Some(format!("{shown}-{suffix}"))
 }
 
 /// S3's older messages name no bucket. Where the policies are about one, a mismatch there would be a guess.

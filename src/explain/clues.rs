@@ -11,6 +11,9 @@ use crate::workload::{self, ServicePhrase};
 /// In the name of every image in ECR.
 pub const REGISTRY: &str = ".dkr.ecr.";
 
+/// Ends the ARN of an object whose key the message does not give.
+pub const ANY_KEY: &str = "<key>";
+
 /// A message may be wrapped over this many lines.
 const NEAR_LINES: usize = 3;
 
@@ -163,12 +166,18 @@ fn resource_in(text: &str, action: &str, partition: &str) -> Option<String> {
     }
 }
 
+/// A deny's resource without the placeholders that were added to make a whole ARN of it.
+pub fn resource_as_given(denial: &Denial) -> Option<&str> {
+    let arn = denial.resource.as_deref().map(|arn| arn.strip_suffix(ANY_KEY).unwrap_or(arn));
+    denial.resource_name.as_deref().or(arn)
+}
+
 /// The ARN on which `action` is checked, for `BUCKET` or `BUCKET/KEY`.
 pub fn in_bucket(path: &str, action: &str, partition: &str) -> Option<String> {
     let (bucket, key) = path.split_once('/').unwrap_or((path, ""));
     let known = catalog::action(action)?;
     let has = |kind: &str| known.resources().any(|entry| entry.resource_type.name == kind);
-    let open = if key.is_empty() || key.ends_with('/') { "<key>" } else { "" };
+    let open = if key.is_empty() || key.ends_with('/') { ANY_KEY } else { "" };
     if has("object") {
         Some(format!("arn:{partition}:s3:::{bucket}/{key}{open}"))
     } else {

@@ -42,6 +42,7 @@ pub fn disclose(ticket: &Ticket, answer: &mut Answer) {
             cause.fault = Fault::Unknown;
             cause.message =
                 format!("nothing in the part that was pasted allows `{}`", result.request.action);
+            cause.summary.clone_from(&cause.message);
             cause.labels.iter_mut().for_each(|(_, label)| label.clone_from(&cause.message));
             cause.help = Some(
                 "if the rest does not either, add it; paste the whole policy to be sure".to_owned(),

@@ -93,7 +93,8 @@ fn without_identity(result: &mut CheckResult, denial: &Denial) {
     if result.causes.is_empty() && before > 0 {
         let layer = denial.layer.unwrap_or(Layer::Identity);
         let message = format!("AWS denied it, and {}", layers::blame(denial));
-        let cause = Cause::new(layer, Fault::Unknown, message);
+        let summary = format!("AWS {}", layers::blame(denial));
+        let cause = Cause { summary, ..Cause::new(layer, Fault::Unknown, message) };
         let own =
             "pass the files or the folder that define the caller's policies, or `--managed NAME`";
         let help = match layer {

@@ -38,6 +38,7 @@ use crate::text::{Error, Errors, Flag, hole, push_once};
 use crate::workload::{self as workloads, Selection, Workload};
 
 pub use assumptions::bears_on;
+pub use clues::resource_as_given;
 pub use layers::blame;
 
 /// A paste, and all that the user gave with it.

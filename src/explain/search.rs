@@ -258,7 +258,7 @@ fn note_next_denies(candidates: &Candidates<'_>, all: &[Candidate], simulation: 
     denied.sort_by_key(|check| check.operation().is_none_or(|own| !operations.contains(&own)));
     if !denied.is_empty() {
         simulation.remarks.note(format!(
-            "{} would also be denied {}; `iamcheck simulate --workload {}` explains each",
+            "{} would also be denied {}; `iamcheck simulate --workload {}` says why",
             candidates.session.workload.title(),
             words::quoted_some(
                 distinct(denied.iter().map(|check| &check.request.action)),

@@ -132,10 +132,10 @@ fn gather(
 pub fn make_likely(result: &mut CheckResult) {
     result.decision = Decision::ImplicitDeny;
     for cause in &mut result.causes {
-        cause.message = format!("likely cause: {}", cause.message);
         if let Some((_, label)) = cause.labels.first_mut() {
             label.clone_from(&cause.message);
         }
+        cause.call_likely();
     }
 }
 

@@ -8,7 +8,7 @@ use crate::diff::{self, Touched};
 use crate::input::inventory::Identity;
 use crate::project::{Environment, Grouping, Inputs, Project, Subject};
 use crate::simulate::CheckResult;
-use crate::text::{Errors, distinct, hole};
+use crate::text::{Errors, distinct};
 
 /// How far to look for others who use an edited file.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -130,7 +130,7 @@ impl Bystanders<'_> {
     }
 
     fn phrase(&self, identity: &Identity) -> String {
-        let name = format!("{} `{}`", identity.kind.noun(), hole::show(identity.label()));
+        let name = format!("{} `{}`", identity.kind.noun(), identity.label());
         let scope = self.project.inputs.config.root.relative(Path::new(&identity.scope));
         match scope.as_os_str().is_empty() || scope == Path::new(".") {
             true => name,

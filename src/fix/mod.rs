@@ -28,7 +28,7 @@ use crate::iam::policy::Policy;
 use crate::input::inventory::Inventory;
 use crate::project::{Inputs, Project};
 use crate::simulate::{self, CheckResult, Fix};
-use crate::text::{Errors, Severity, SourceFile, distinct};
+use crate::text::{Errors, SourceFile, distinct};
 use bystanders::{Bystanders, Reach};
 pub use disk::write_all;
 pub use edit::Revision;
@@ -52,6 +52,10 @@ pub struct FixRun {
     pub remaining: Vec<CheckResult>,
     /// What was asked about, or changed, is not known to work.
     pub is_undecided: bool,
+    /// Access was to be taken away, so no deny was mended.
+    pub is_tightening: bool,
+    /// It was for the findings of `check`, and not for one question.
+    pub is_for_findings: bool,
     /// A guard is still open after tightening.
     pub is_left_open: bool,
     /// What tightening left alone, or could not know.
@@ -111,6 +115,8 @@ pub fn repair(project: &Project, goal: Goal<'_>) -> Result<FixRun, Errors> {
         revisions,
         remaining,
         is_undecided,
+        is_tightening: false,
+        is_for_findings,
         is_left_open: false,
         notes: Vec::new(),
         observed,
@@ -231,10 +237,15 @@ impl FixRun {
         self.observed.results.iter().filter(|result| result.decision == Decision::Unknown).count()
     }
 
-    /// The errors that are left, besides denied checks.
+    /// The errors on what holds IAM and was not read, where nothing could be fixed.
+    pub fn unread(&self) -> Vec<&Finding> {
+        self.observed.errors().filter(|finding| finding.unread.is_some()).collect()
+    }
+
+    /// The errors that are left, besides those and denied checks.
     pub fn other_errors(&self) -> usize {
-        let others = self.observed.findings.iter().filter(|finding| finding.results.is_empty());
-        others.filter(|finding| finding.severity == Severity::Error).count()
+        let others = self.observed.errors().filter(|finding| finding.unread.is_none());
+        others.filter(|finding| finding.results.is_empty()).count()
     }
 }
 

@@ -35,6 +35,10 @@ impl Observed {
         Self { results, findings, calls: calls.cloned().collect(), names: Names::of(project) }
     }
 
+    pub fn errors(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.severity == Severity::Error)
+    }
+
     pub fn take_from(project: &Project, report: &mut Report) -> Self {
         Self::new(
             project,

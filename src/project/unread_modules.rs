@@ -3,7 +3,7 @@
 use super::Subject;
 use crate::iam::policy::{Kind, Policy};
 use crate::input::inventory::{Inventory, NamedPolicy, Unread, Unresolved};
-use crate::text::{Gap, words};
+use crate::text::{Gap, distinct, words};
 use crate::workload::Workload;
 
 /// More modules than this share one note.
@@ -64,16 +64,21 @@ fn named_after<'a>(inventory: &'a Inventory, workload: &Workload) -> Option<&'a 
 
 /// All that is unresolved, as the notes of a run.
 pub fn notes(inventory: &Inventory) -> Vec<String> {
-    let (modules, others): (Vec<_>, Vec<_>) =
+    let (modules, mut others): (Vec<_>, Vec<_>) =
         inventory.unresolved.iter().partition(|it| it.module.is_some());
+    // Each turn of a loop has an entry.
+    others.dedup_by_key(|unread| &unread.gap.span);
     let note = |Unresolved { gap, .. }: &Unresolved| {
         let remedy = gap.remedy.as_ref().map(|remedy| format!("; {remedy}"));
         format!("{}: {}{}", gap.span, gap.reason, remedy.unwrap_or_default())
     };
+    let rest = "more things were not read; `iamcheck show` lists them";
+    let others = words::at_most(others.into_iter().map(note).collect(), MOST_NOTES, rest);
+    let names = distinct(modules.iter().flat_map(|it| &it.module));
     if modules.len() <= MOST_NOTES {
-        return inventory.unresolved.iter().map(note).collect();
+        return modules.into_iter().map(note).chain(others).collect();
     }
-    let names = words::quoted_some(modules.iter().flat_map(|it| &it.module), MOST_NOTES, "and");
+    let names = words::quoted_some(names, MOST_NOTES, "and");
     let together = format!("{names} were not read; `iamcheck show` says why");
-    std::iter::once(together).chain(others.into_iter().map(note)).collect()
+    std::iter::once(together).chain(others).collect()
 }

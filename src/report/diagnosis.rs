@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::markdown::{block, text as escaped};
 use super::simulation::{json, markdown, summary, text};
 use super::{assumptions, findings};
-use crate::explain::{Diagnosis, Doubt, bears_on, blame};
+use crate::explain::{Diagnosis, Doubt, bears_on, blame, resource_as_given};
 use crate::input::errors::Denial;
 use crate::simulate::Verdict;
 use crate::text::words;
@@ -73,8 +73,8 @@ fn sentence(denial: &Denial) -> String {
         (None, Some(call)) => format!("a call of `{call}`"),
         (None, None) => "a call that it does not name".to_owned(),
     };
-    let part = |word, value: &Option<String>| {
-        value.as_ref().map(|value| format!("\n{word} `{value}`")).unwrap_or_default()
+    let part = |word, value: Option<&str>| {
+        value.map(|value| format!("\n{word} `{value}`")).unwrap_or_default()
     };
     let place = match denial.count {
         1 => format!("line {}", denial.line),
@@ -83,8 +83,8 @@ fn sentence(denial: &Denial) -> String {
     format!(
         "AWS denied {what}, and {} ({place}){}{}",
         blame(denial),
-        part("on", &denial.resource),
-        part("to", &denial.principal)
+        part("on", resource_as_given(denial)),
+        part("to", denial.principal.as_deref())
     )
 }
 
@@ -137,7 +137,7 @@ pub struct Document<'a> {
 struct DenialRecord<'a> {
     principal: &'a Option<String>,
     action: &'a Option<String>,
-    resource: &'a Option<String>,
+    resource: Option<&'a str>,
     call: &'a Option<String>,
     layer: Option<&'static str>,
     explicit: Option<bool>,
@@ -155,7 +155,7 @@ impl<'a> Document<'a> {
         let denials = diagnosis.denials.iter().map(|denial| DenialRecord {
             principal: &denial.principal,
             action: &denial.action,
-            resource: &denial.resource,
+            resource: denial.resource.as_ref().and(resource_as_given(denial)),
             call: &denial.call,
             layer: denial.layer.map(|layer| layer.name()),
             explicit: denial.explicit,

@@ -1,6 +1,7 @@
 //! The results of `fix`.
 
 use std::path::{Component, Path};
+use std::sync::Arc;
 
 use serde::Serialize;
 use similar::TextDiff;
@@ -10,8 +11,11 @@ use super::markdown::{block, text as escaped};
 use super::simulation::{json, markdown, text};
 use crate::fix::{FixRun, Revision};
 use crate::input::files::Files;
-use crate::simulate::orders;
+use crate::simulate::{Failure, Fix, failures, orders};
 use crate::text::{Encoding, distinct, words};
+
+/// In more files than this, the fixes are mostly one change that is made again and again.
+const MOST_FILES: usize = 12;
 
 #[derive(Serialize)]
 pub struct Document<'a> {
@@ -99,8 +103,12 @@ pub fn text(repair: &FixRun, written: bool) -> String {
         (true, true) => "changed",
         (true, false) => "fixed",
     };
-    let mut sections = vec![text::list(heading, &orders(&repair.fixes))];
-    sections.extend(text::drawings(&repair.remaining));
+    let mut sections = by_file(heading, &repair.fixes);
+    if repair.is_tightening {
+        sections.push(text::list("still denied", &denied(repair)));
+    } else {
+        sections.extend(text::drawings(&repair.remaining));
+    }
     sections.push(text::list("notes", &notes(repair, written)));
     sections.push(words::printable(&summary(repair, written)) + "\n");
     sections.retain(|section| !section.is_empty());
@@ -115,10 +123,37 @@ pub fn markdown(repair: &FixRun, written: bool) -> String {
     sections.extend(
         (!repair.revisions.is_empty()).then(|| block("diff", &patch(repair).replace('\r', ""))),
     );
-    sections.extend(markdown::sections(&repair.remaining));
+    if repair.is_tightening {
+        sections.push(markdown::list("Still denied", &denied(repair)));
+    } else {
+        sections.extend(markdown::sections(&repair.remaining));
+    }
     sections.push(markdown::list("Notes", &notes(repair, written)));
     sections.retain(|section| !section.is_empty());
     sections.join("\n")
+}
+
+/// One list, or one for each file if they are a few.
+fn by_file(heading: &str, fixes: &[Arc<Fix>]) -> Vec<String> {
+    fn file(fix: &Fix) -> Option<&str> {
+        let placed = fix.place.as_ref().map(|span| span.file());
+        fix.new_file.as_ref().or(placed).map(|file| file.name())
+    }
+    let files = distinct(fixes.iter().map(|fix| file(fix)));
+    if !(2..=MOST_FILES).contains(&files.len()) {
+        return vec![text::list(heading, &orders(fixes))];
+    }
+    let lists = files.into_iter().map(|name| {
+        let own: Vec<_> = fixes.iter().filter(|fix| file(fix) == name).cloned().collect();
+        let place = name.map(|name| format!(" in {}", words::one_line(name))).unwrap_or_default();
+        text::list(&format!("{heading}{place}"), &orders(&own))
+    });
+    lists.collect()
+}
+
+/// A line for each failure, since tightening is not about them.
+fn denied(repair: &FixRun) -> Vec<String> {
+    distinct(failures(&repair.remaining).iter().map(Failure::title_with_cause))
 }
 
 fn notes(repair: &FixRun, written: bool) -> Vec<String> {
@@ -143,9 +178,19 @@ fn remarks(repair: &FixRun, written: bool) -> Vec<String> {
     let unknown = repair.unknown_checks();
     let unknown = (unknown > 0).then(|| {
         format!(
-            "{} could not be decided; `iamcheck simulate` says what would settle that",
-            words::count(unknown, "check")
+            "{} could not be decided; `iamcheck {}` says what would settle that",
+            words::count(unknown, "check"),
+            if repair.is_for_findings { "check" } else { "simulate" }
         )
+    });
+    let unread = repair.unread();
+    let unread = unread.first().map(|first| {
+        let help = first.helps.first().map(|help| format!("; {help}")).unwrap_or_default();
+        let others = match unread.len() - 1 {
+            0 => String::new(),
+            count => format!(" (`iamcheck check` lists {count} more)"),
+        };
+        format!("some IAM was not read, because {}{others}{help}", first.message)
     });
     let errors = repair.other_errors();
     let errors = (errors > 0).then(|| {
@@ -154,7 +199,8 @@ fn remarks(repair: &FixRun, written: bool) -> Vec<String> {
             words::count(errors, "error")
         )
     });
-    repair.notes.iter().cloned().chain(unpatchable).chain(unknown).chain(errors).collect()
+    let own = unread.into_iter().chain(repair.notes.iter().cloned());
+    own.chain(unpatchable).chain(unknown).chain(errors).collect()
 }
 
 fn summary(repair: &FixRun, written: bool) -> String {
@@ -162,7 +208,8 @@ fn summary(repair: &FixRun, written: bool) -> String {
     let noun = if repair.is_undecided { "change" } else { "verified fix" };
     let done = match repair.fixes.len() {
         0 if repair.remaining.is_empty() && !repair.is_undecided && !repair.is_left_open => {
-            return "nothing to fix".to_owned();
+            let limit = if repair.unread().is_empty() { "" } else { " in what was read" };
+            return format!("nothing to fix{limit}");
         }
         0 => "no file was changed".to_owned(),
         count if written => format!("made {} in {files}", words::count(count, noun)),

@@ -18,6 +18,9 @@ const FAR_APART: usize = 128 * 1024;
 /// The bytes that are then shown on each side of it.
 const MARGIN: usize = 40;
 
+/// A longer label does not say again what the title has said.
+const SHORT_LABEL: usize = 72;
+
 /// A message in rustc's layout. Its text may hold holes and anything that a user wrote.
 #[derive(Clone, Debug)]
 pub struct Drawing {
@@ -49,6 +52,16 @@ impl Drawing {
 
     /// The text, with colour codes that the console strips when they are not wanted.
     pub fn draw(&self) -> String {
+        let mut drawing = self.clone();
+        if let Some((_, label)) =
+            drawing.labels.first_mut().filter(|(_, label)| label.len() > SHORT_LABEL)
+        {
+            label.truncate(unsaid(label, &self.title));
+        }
+        drawing.render()
+    }
+
+    fn render(&self) -> String {
         let level = match self.severity {
             Severity::Error => Level::ERROR,
             Severity::Warning => Level::WARNING,
@@ -107,6 +120,20 @@ impl Drawing {
             excerpt(first, first.at(window).range(), [label])
         }))
     }
+}
+
+/// The length of a label without the clause at its end that ends the title too.
+fn unsaid(label: &str, title: &str) -> usize {
+    let is_said = |clause: &str| {
+        title
+            .strip_suffix(clause)
+            .is_some_and(|start| start.ends_with(": ") || start.ends_with("; "))
+    };
+    if is_said(label) {
+        return 0;
+    }
+    let mut colons = label.match_indices(": ").map(|(at, _)| at);
+    colons.find(|at| is_said(&label[at + ": ".len()..])).unwrap_or(label.len())
 }
 
 /// A range of the file that `first` is in, with labels that lie inside it.

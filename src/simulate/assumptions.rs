@@ -2,6 +2,7 @@
 
 use super::{CheckResult, Verdict};
 use crate::iam::causes::{Cause, Fault};
+use crate::iam::eval::Layer;
 use crate::iam::policy::Field;
 use crate::project::binding::SERVICE_ACCOUNT;
 use crate::text::{Assumption, Flag};
@@ -16,6 +17,14 @@ pub fn bearing(assumption: &Assumption, results: &[CheckResult]) -> Option<Assum
     }
     let causes = || failing.iter().flat_map(|result| result.main_causes());
     let is_plain = is_plain(failing.iter().copied());
+    // No value settles a check whose policy could not be read.
+    if failing.iter().all(|result| result.problem.is_none()) && causes().all(is_unread) {
+        let picks_policy = matches!(
+            assumption,
+            Assumption::Claim(_, None | Some(Flag::Role | Flag::Environment | Flag::Var))
+        );
+        return picks_policy.then(|| assumption.clone());
+    }
     let bears = match assumption {
         Assumption::FromPolicy(values) => {
             let is_quoted = |value: &String| causes().any(|cause| cause.message.contains(value));
@@ -34,7 +43,9 @@ pub fn bearing(assumption: &Assumption, results: &[CheckResult]) -> Option<Assum
                     || causes().any(is_about_the_caller)
             }
             Flag::Setting(name) if name == Call::KEY_SETTING => true,
-            Flag::Cluster | Flag::Settings | Flag::Setting(_) => !is_plain,
+            Flag::Cluster | Flag::Settings | Flag::Setting(_) | Flag::VarFile => !is_plain,
+            Flag::ContextKey(entry) => causes().any(|cause| tests_key(cause, entry)),
+            Flag::Scp => causes().any(|cause| cause.layer == Layer::Scp),
             _ => true,
         },
         _ => true,
@@ -59,6 +70,20 @@ pub fn is_about_the_place(cause: &Cause) -> bool {
             cause.key.as_ref().is_some_and(|key| key.contains("Region") || key.contains("Account"))
         }
     }
+}
+
+fn is_unread(cause: &Cause) -> bool {
+    let statement = cause.statement.as_ref().map(|found| found.statement());
+    cause.fault == Fault::Unknown && statement.is_some_and(|statement| statement.effect.is_none())
+}
+
+/// Whether the cause's statement tests the key that a `KEY=VALUE` entry is for.
+pub fn tests_key(cause: &Cause, entry: &str) -> bool {
+    let key = entry.split('=').next().unwrap_or_default().to_lowercase();
+    let statement = cause.statement.as_ref().filter(|_| cause.fault != Fault::ActionMissing);
+    statement.iter().flat_map(|found| &found.statement().conditions).any(|condition| {
+        condition.lookup == key || (key == "aws:currenttime" && condition.lookup == "aws:epochtime")
+    })
 }
 
 fn is_about_the_caller(cause: &Cause) -> bool {

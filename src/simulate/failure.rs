@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{CheckResult, Verdict, WorkloadCheck};
-use crate::iam::causes::{Cause, Fault};
+use crate::iam::causes::{Cause, Fault, layer_title};
 use crate::iam::eval::Layer;
 use crate::iam::policy::Field;
 use crate::input::inventory::connected;
@@ -109,7 +109,7 @@ impl<'a> Failure<'a> {
     }
 
     /// "Karpenter 1.0 cannot launch spot nodes", or "`ec2:RunInstances` is denied".
-    pub fn title(&self) -> String {
+    fn title(&self) -> String {
         let checks: Vec<_> =
             self.results.iter().filter_map(|result| result.workload.as_ref()).collect();
         let denied = self.verdict == Verdict::Deny;
@@ -135,9 +135,11 @@ impl<'a> Failure<'a> {
 
     /// The title, and then why.
     pub fn title_with_cause(&self) -> String {
-        let causes = self.distinct_causes().into_iter().take(MOST_REASONS);
-        let reasons: Vec<_> = causes.map(|cause| reason(cause, self)).collect();
-        format!("{}: {}", self.title(), reasons.join("; and "))
+        let causes = self.distinct_causes();
+        let Some(first) = causes.first() else { return self.title() };
+        let reasons = distinct(causes.iter().take(MOST_REASONS).map(|cause| reason(cause, self)));
+        let mark = if first.is_likely { ';' } else { ':' };
+        format!("{}{mark} {}", self.title(), reasons.join("; and "))
     }
 
     /// A check of lesser effect often comes closest to a statement that is not meant for it.
@@ -176,13 +178,23 @@ impl<'a> Failure<'a> {
 
 /// The start of a cause's message. The labels under the source tell the rest.
 fn reason(cause: &Cause, failure: &Failure<'_>) -> String {
+    // A call's title has named its action.
+    let is_one_call = failure.results.iter().all(|result| {
+        result.workload.is_none() && result.request.action == failure.results[0].request.action
+    });
+    if let (Fault::ExplicitDeny, true, Some((_, label))) =
+        (&cause.fault, is_one_call, cause.labels.first())
+    {
+        return label.clone();
+    }
     if cause.fault == Fault::ActionMissing {
         let is_alike = |other: &Cause| other.fault == cause.fault && other.layer == cause.layer;
         let lacking = failure.results.iter().filter(|result| result.main_causes().any(is_alike));
         let actions = words::quoted_some(distinct(lacking.map(|it| &it.request.action)), 2, "or");
+        let actions = if is_one_call { "it" } else { &actions };
         return match cause.layer {
             Layer::Identity => format!("nothing allows {actions}"),
-            layer => format!("nothing in the {} layer allows {actions}", layer.name()),
+            layer => format!("nothing in {} allows {actions}", layer_title(layer)),
         };
     }
     // AWS's own policy is not shown, so no label can.

@@ -1,7 +1,7 @@
 //! What a pod would be left with if it lost its own role.
 
 use super::CheckResult;
-use crate::iam::eval::{self, Layers};
+use crate::iam::eval::{self, Decision, Layers};
 use crate::project::Stack;
 use crate::project::binding::Mechanism;
 use crate::project::credentials::Credentials;
@@ -27,6 +27,10 @@ pub fn note_fallback(
         }
         _ => return,
     };
+    // What would happen is beside the point while something does fail.
+    if results.iter().any(|result| result.decision != Decision::Allow) {
+        return;
+    }
     let nodes = recognise::node_roles(&stack.subject.inventory);
     let lacks = nodes.iter().find_map(|node| {
         let layers = Layers { identity: documents(&node.policies), ..Layers::default() };

@@ -165,7 +165,7 @@ resource "aws_iam_policy" "karpenter_extra" {
   }] })
 }"#;
     let scratch = Scratch::with(&[("main.tf", &format!("{MODULES}{addition}"))]);
-    karpenter(&scratch, &["."]).exits(3).says("may allow or deny it: module `scaler`");
+    karpenter(&scratch, &["."]).exits(3).says("may not be able to start: module `scaler`");
 }
 
 #[test]

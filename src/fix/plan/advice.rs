@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::case::{Case, is_on_resource, tag_of};
 use crate::iam::catalog;
-use crate::iam::causes::{Cause, Fault};
+use crate::iam::causes::{Cause, Fault, layer_title};
 use crate::iam::eval::{Evaluation, KeyValue, Layer};
 use crate::iam::policy::{Condition, Statement, Truth};
 use crate::text::{distinct, hole, words};
@@ -59,7 +59,7 @@ fn is_made_by_a_pod(case: &Case<'_>) -> bool {
 }
 
 fn on_guardrail(case: &Case<'_>, check: &Evaluation<'_>, cause: &Cause) -> Vec<String> {
-    let owner = format!("whoever owns {}", title(cause.layer));
+    let owner = format!("whoever owns {}", layer_title(cause.layer));
     match (&cause.fault, &cause.statement) {
         (Fault::FixedRule, _) => vec!["no policy can allow this, so change the request".to_owned()],
         (Fault::ExplicitDeny, Some(found)) => {
@@ -163,25 +163,11 @@ pub fn let_in(case: &Case<'_>, layer: Layer) -> String {
     let action = &case.request().action;
     format!(
         "if {caller} should have this access, allow it `{action}` in {}; a fix never lets in a new principal",
-        title(layer)
+        layer_title(layer)
     )
 }
 
 fn caller(case: &Case<'_>) -> String {
     let known = case.request().caller.as_ref().filter(|it| !hole::any_in(&it.name));
     known.map_or("the role".to_owned(), |it| format!("`{}`", it.arn))
-}
-
-fn title(layer: Layer) -> &'static str {
-    match layer {
-        Layer::Identity => "the policy",
-        Layer::Boundary => "the permissions boundary",
-        Layer::Session => "the session policy",
-        Layer::Scp => "the SCP",
-        Layer::Rcp => "the RCP",
-        Layer::Endpoint => "the VPC endpoint policy",
-        Layer::Resource => "the resource policy",
-        Layer::Trust => "the trust policy",
-        Layer::Key => "the key policy",
-    }
 }

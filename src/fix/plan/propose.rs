@@ -14,7 +14,7 @@ use crate::fix::edit::Edit;
 use crate::iam::eval::{Layer, Request};
 use crate::iam::policy::{Policy, Statement, Truth, quota};
 use crate::simulate::Fix;
-use crate::text::{Span, distinct, words};
+use crate::text::{Origin, Span, distinct, words};
 
 pub struct Plan {
     pub proposals: Vec<EditGroup>,
@@ -270,6 +270,9 @@ fn where_by_hand(policies: &[Arc<Policy>]) -> String {
     match what {
         _ if policies.is_empty() => {
             "put it in a new policy, and attach that to the role".to_owned()
+        }
+        Some(Origin::AwsManaged) => {
+            "an AWS managed policy cannot be edited, so put it in a policy of your own, and attach that to the role".to_owned()
         }
         Some(what) if what.is_someone_elses() => {
             format!(

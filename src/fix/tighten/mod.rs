@@ -1,6 +1,7 @@
 //! `fix --tighten`: takes from a workload's role what the workload does not need.
 
 mod needs;
+mod notes;
 mod policy;
 mod proof;
 mod sharing;
@@ -16,10 +17,11 @@ use super::{FixRun, Goal, round};
 use crate::check;
 use crate::input::inventory::NamedPolicy;
 use crate::project::{Environment, Installation, Project};
-use crate::simulate::{self, CheckResult, Fix, Question};
-use crate::text::{Assumption, Error, Errors, distinct, hole, words};
-use crate::workload::{Effect, GuardLevel};
+use crate::simulate::{self, CheckResult, Fix, Question, Simulation};
+use crate::text::{Errors, Span, distinct, words};
+use crate::workload::GuardLevel;
 use needs::Needs;
+use notes::{broken, from_policy, no_workload, unknowns};
 use policy::Excess;
 use proof::Refusal;
 
@@ -31,72 +33,69 @@ struct Tightening<'a> {
     observed: Observed,
     fixes: Vec<Arc<Fix>>,
     notes: Vec<String>,
-    is_left_open: bool,
+    /// The policies that were left as they are. Each environment that shares one would say so again.
+    refused: Vec<(Option<String>, Span)>,
+    /// The guards, by their phrases, that a policy has no words to close, with that policy's name.
+    unclosable: Vec<(String, String)>,
 }
 
 /// One installation, and its place in the list of every reading of the project.
 struct Role<'a> {
     position: usize,
     installation: &'a Installation<'a>,
-    needs: &'a Needs,
 }
 
 pub fn tighten(project: &Project, goal: Goal<'_>) -> Result<FixRun, Errors> {
     let observed = goal.observe(project)?;
     Errors::check(check::bad_inputs(&observed.findings))?;
     let workspace = Workspace::new(goal.options(project)?);
-    let (fixes, notes) = (Vec::new(), Vec::new());
-    let mut run =
-        Tightening { project, goal, workspace, observed, fixes, notes, is_left_open: false };
     let all = installations(project, goal)?;
     if all.is_empty() {
-        let help = "name one with `--workload`; `iamcheck workloads` lists them";
-        return Err(Error::usage("no workload was found to tighten for").with_help(help).into());
+        return Err(no_workload(&observed).into());
     }
+    let (fixes, notes, refused, unclosable) = Default::default();
+    let mut run =
+        Tightening { project, goal, workspace, observed, fixes, notes, refused, unclosable };
+    let mut is_left_open = false;
     for (position, (environment, installation)) in all.iter().enumerate() {
-        let simulation = simulate::run_at(installation, installation.versions.written_for)?;
-        let obstacle =
-            sharing::other_user(environment, installation).or_else(|| broken(&simulation.results));
-        if let Some(obstacle) = obstacle {
-            run.notes.push(format!(
+        let (role, before) = (Role { position, installation }, run.fixes.len());
+        let mut simulation = judged(installation)?;
+        match sharing::other_user(environment, installation).or_else(|| broken(&simulation.results))
+        {
+            Some(obstacle) => run.notes.push(format!(
                 "`{}` is left as it is, because {obstacle}",
                 installation.subject.label()
-            ));
-            run.is_left_open |= !simulate::open_guards(&simulation.results).is_empty();
-            continue;
-        }
-        let (needs, before) = (Needs::of(installation)?, run.fixes.len());
-        let (role, was_left_open) =
-            (Role { position, installation, needs: &needs }, std::mem::take(&mut run.is_left_open));
-        for index in 0..installation.subject.policies.len() {
-            run.narrow(&role, index, Aim::Everything)?;
-        }
-        if !run.is_left_open {
-            run.note_open_guards(&role)?;
-        }
-        run.is_left_open |= was_left_open;
-        if installation.subject.policies.iter().any(|named| !named.aws_managed) {
-            run.notes.extend(unknowns(installation, &needs));
+            )),
+            None => run.narrow_role(&role, &simulation)?,
         }
         if run.fixes.len() > before {
-            run.notes.extend(simulation.remarks.assumptions.iter().filter_map(from_policy));
-            run.notes.push(format!(
-                "the needs of {} are taken from its source; whatever else uses this role loses what is removed",
-                installation.workload.title()
-            ));
+            let edited = run.reread(&role, &run.workspace, judged)?.transpose()?;
+            simulation = edited.unwrap_or(simulation);
         }
+        is_left_open |= run.note_open_guards(installation, &simulation);
     }
-    let Tightening { workspace, observed, fixes, notes, is_left_open, .. } = run;
-    let remaining = round::denied(&observed, matches!(goal, Goal::Findings { .. }));
+    let Tightening { workspace, observed, fixes, notes, .. } = run;
+    let is_for_findings = matches!(goal, Goal::Findings { .. });
+    let remaining = round::denied(&observed, is_for_findings);
     Ok(FixRun {
         fixes,
         revisions: workspace.revisions,
         remaining: remaining.into_iter().map(|index| observed.results[index].clone()).collect(),
         notes: distinct(notes),
         is_undecided: false,
+        is_tightening: true,
+        is_for_findings,
         is_left_open,
         observed,
     })
+}
+
+fn key(named: &NamedPolicy) -> (Option<String>, Span) {
+    (named.address.clone(), named.policy.span().clone())
+}
+
+fn judged(installation: &Installation<'_>) -> Result<Simulation, Errors> {
+    simulate::run_at(installation, installation.versions.written_for)
 }
 
 /// In an order that is the same for each reading.
@@ -124,67 +123,48 @@ fn installations<'p>(
     Ok(all)
 }
 
-/// A statement that fails to allow what it was meant for would look like one that nothing needs.
-fn broken(results: &[CheckResult]) -> Option<String> {
-    let stops = |result: &&CheckResult| {
-        result.decision.is_deny() && result.effect() != Some(Effect::Degraded)
-    };
-    let action = &results.iter().find(stops)?.request.action;
-    Some(format!("`{action}` is denied; run `iamcheck fix` without `--tighten` first"))
-}
-
-/// The narrower statements repeat what the policy says of the deployment, right or wrong.
-fn from_policy(assumption: &Assumption) -> Option<String> {
-    let Assumption::FromPolicy(values) = assumption else { return None };
-    let known = values.iter().filter(|(_, value)| !hole::any_in(value));
-    let known: Vec<_> =
-        known.map(|(flag, value)| format!("the {} `{value}`", flag.name())).collect();
-    (!known.is_empty())
-        .then(|| format!("only the policy itself gives {}", words::join(known, "and")))
-}
-
-fn unknowns(installation: &Installation<'_>, needs: &Needs) -> Vec<String> {
-    let (mut notes, title) = (Vec::new(), installation.workload.title());
-    if let Some((first, last)) = needs.range.filter(|(first, last)| first != last) {
-        notes.push(format!(
-            "the version of {title} is not pinned, so it is taken to be among {first} to {last}; \
-             `--workload {}@VERSION` names it",
-            installation.workload.name
-        ));
-    }
-    if !needs.optional.is_empty() {
-        notes.push(format!(
-            "kept {}, since the inputs do not rule out {}; `--set` does",
-            words::quoted_some(needs.optional.iter().map(|(_, action)| action), 4, "and"),
-            words::quoted(distinct(needs.optional.iter().map(|(setting, _)| setting)), "or"),
-        ));
-    }
-    if !needs.given_up.is_empty() {
-        notes.push(format!(
-            "taken not to be in use, because it needs a guard open: {}; if it is, pass it with `--set`",
-            words::quoted(&needs.given_up, "and")
-        ));
-    }
-    notes
-}
-
 impl Tightening<'_> {
+    /// Narrows each of the role's policies, and notes what that rests on.
+    fn narrow_role(&mut self, role: &Role<'_>, simulation: &Simulation) -> Result<(), Errors> {
+        let (Installation { subject, workload, .. }, before) =
+            (role.installation, self.fixes.len());
+        let needs = Needs::of(role.installation)?;
+        for index in 0..subject.policies.len() {
+            self.narrow(role, &needs.checks, index, Aim::Everything)?;
+        }
+        let is_editable =
+            |named: &NamedPolicy| !named.aws_managed && !self.refused.contains(&key(named));
+        if subject.policies.iter().any(is_editable) {
+            self.notes.extend(unknowns(role.installation, &needs));
+        }
+        if self.fixes.len() > before {
+            self.notes.extend(simulation.remarks.assumptions.iter().filter_map(from_policy));
+            self.notes.push(format!(
+                "only the needs of {} are kept, so whatever else uses `{}` loses what is removed",
+                workload.title(),
+                subject.label()
+            ));
+        }
+        Ok(())
+    }
+
     /// Narrows the role's policy at `index`, or notes why that cannot be done.
-    fn narrow(&mut self, role: &Role<'_>, index: usize, aim: Aim) -> Result<(), Errors> {
-        let (title, needs) = (role.installation.workload.title(), &role.needs.checks);
+    fn narrow(
+        &mut self,
+        role: &Role<'_>,
+        needs: &[CheckResult],
+        index: usize,
+        aim: Aim,
+    ) -> Result<(), Errors> {
+        let title = role.installation.workload.title();
         let policies = self.policies(role, &self.workspace)?;
         let Some(named) = policies.get(index) else { return Ok(()) };
         let writers = Writers::new(&self.workspace.options, &self.observed.names, needs);
         let excess = Excess::of(&named.policy, &policies, needs, &writers, aim);
-        let name = hole::show(named.address.as_ref().unwrap_or(&named.name));
+        let name = named.address.as_ref().unwrap_or(&named.name);
         let narrowings = || excess.statements.iter().map(|(_, narrowing)| narrowing);
-        if let Some(phrase) = narrowings().flat_map(|x| &x.left_open).next() {
-            self.is_left_open = true;
-            self.notes.push(format!(
-                "{title} can still {phrase}, since `{name}` cannot name what it is limited to; \
-                 give that with `--cluster` or `--set`"
-            ));
-        }
+        let left_open = narrowings().flat_map(|narrowing| &narrowing.left_open);
+        self.unclosable.extend(left_open.map(|phrase| (phrase.clone(), name.clone())));
         let elsewhere = distinct(narrowings().flat_map(|narrowing| &narrowing.elsewhere));
         if !elsewhere.is_empty() {
             self.notes.push(format!(
@@ -203,9 +183,11 @@ impl Tightening<'_> {
         let outcome = match named.policy.span().file().read_only() {
             _ if excess.is_whole() => Err(Refusal::NothingLeft),
             Some(origin) => Err(Refusal::ReadOnly(origin)),
-            None => self.edited(role, index, &excess, &writers).ok_or(Refusal::Unwritable),
+            None => self.edited(role, needs, index, &excess, &writers).ok_or(Refusal::Unwritable),
         };
-        match outcome.and_then(|edited| Ok((self.verified(role, &policies, &edited)?, edited))) {
+        match outcome
+            .and_then(|edited| Ok((self.verified(role, needs, &policies, &edited)?, edited)))
+        {
             Ok(reached) => {
                 self.fixes.extend(excess.fixes(title).map(Arc::new));
                 (self.observed, self.workspace) = reached;
@@ -214,12 +196,13 @@ impl Tightening<'_> {
                 self.notes.push(format!(
                     "`{name}` has no room for all the narrower statements; `iamcheck generate` writes policies that fit"
                 ));
-                return self.narrow(role, index, Aim::Warnings);
+                return self.narrow(role, needs, index, Aim::Warnings);
             }
+            Err(_) if self.refused.contains(&key(named)) => {}
             Err(refusal) => {
-                self.is_left_open |= narrowings().any(|narrowing| !narrowing.closed.is_empty());
+                self.refused.push(key(named));
                 self.notes.push(format!(
-                    "`{name}` allows more than {title} needs of {}, and is left as it is, because {refusal}",
+                    "`{name}` is left as it is, because {refusal}; {title} needs less of {}",
                     excess.summary()
                 ));
             }
@@ -227,21 +210,26 @@ impl Tightening<'_> {
         Ok(())
     }
 
-    /// Asks the result what `check` would ask it, whatever the edits were meant to close.
-    fn note_open_guards(&mut self, role: &Role<'_>) -> Result<(), Errors> {
-        let simulate =
-            |found: &Installation<'_>| simulate::run_at(found, found.versions.written_for);
-        let Some(simulation) = self.reread(role, &self.workspace, simulate)?.transpose()? else {
-            return Ok(());
-        };
-        let open = simulate::open_guards(&simulation.results);
+    /// Says what `check` would warn of in the result, whatever the edits were meant to close.
+    /// Returns whether there is any.
+    fn note_open_guards(&mut self, installation: &Installation<'_>, result: &Simulation) -> bool {
+        let open = simulate::open_guards(&result.results);
         let guards = open.iter().map(|open| open.overreach.guard);
-        for guard in guards.filter(|guard| guard.level == GuardLevel::Warning) {
-            self.is_left_open = true;
-            let title = role.installation.workload.title();
-            self.notes.push(format!("{title} can still {}", guard.phrase));
+        let warned = guards.filter(|guard| guard.level == GuardLevel::Warning);
+        let phrases = distinct(warned.map(|guard| guard.phrase.as_str()));
+        let unclosable = std::mem::take(&mut self.unclosable);
+        if phrases.is_empty() {
+            return false;
         }
-        Ok(())
+        let colon = if phrases.len() > 1 { ":" } else { "" };
+        let title = installation.workload.title();
+        self.notes.push(format!("{title} can still{colon} {}", phrases.join("; ")));
+        if let Some((_, name)) = unclosable.iter().find(|(x, _)| phrases.contains(&x.as_str())) {
+            self.notes.push(format!(
+                "`{name}` cannot name what {title} is limited to; give that with `--cluster` or `--set`"
+            ));
+        }
+        true
     }
 
     /// The role's policies as they are in `workspace`.
@@ -274,12 +262,12 @@ impl Tightening<'_> {
     fn edited(
         &self,
         role: &Role<'_>,
+        needs: &[CheckResult],
         index: usize,
         excess: &Excess<'_>,
         writers: &Writers<'_>,
     ) -> Option<Workspace> {
-        let (added, needs) =
-            (self.workspace.with(&excess.additions(writers)?)?, &role.needs.checks);
+        let added = self.workspace.with(&excess.additions(writers)?)?;
         let policies = self.policies(role, &added).ok()?;
         let writers = Writers::new(&added.options, &self.observed.names, needs);
         let rest = Excess::of(&policies.get(index)?.policy, &policies, needs, &writers, excess.aim);
@@ -290,6 +278,7 @@ impl Tightening<'_> {
     fn verified(
         &self,
         role: &Role<'_>,
+        needs: &[CheckResult],
         old: &[NamedPolicy],
         edited: &Workspace,
     ) -> Result<Observed, Refusal> {
@@ -298,7 +287,7 @@ impl Tightening<'_> {
         if !sharers.is_empty() {
             return Err(Refusal::Shared(sharers));
         }
-        proof::is_narrower_and_enough(&role.needs.checks, old, &self.policies(role, edited)?)?;
+        proof::is_narrower_and_enough(needs, old, &self.policies(role, edited)?)?;
         let observed = self.goal.replay(self.project)(&edited.options)?;
         if !Comparison::new(&self.observed, &observed).did_no_harm() {
             return Err(Refusal::Harms);

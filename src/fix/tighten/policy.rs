@@ -110,7 +110,7 @@ impl<'a> Excess<'a> {
         let entries = self.changed().flat_map(|(_, x)| x.unused.iter().chain(&x.moved));
         let limited = self.changed().filter(|(_, x)| !x.required.is_empty());
         let limited = limited.flat_map(|(x, _)| &x.actions).flat_map(|x| &x.items).map(|x| &x.text);
-        words::quoted_some(distinct(entries.chain(limited)), MOST_NAMED, "and")
+        words::quoted_some(distinct(entries.chain(limited)), 2, "and")
     }
 }
 
@@ -144,8 +144,8 @@ fn describe(narrowing: &Narrowing, title: &str) -> String {
         parts.push(format!("require {}", words::quoted_some(keys, 2, "and")));
     }
     if !moved.is_empty() {
-        parts.push(format!("leave {} to narrower statements", some(moved)));
+        parts.push(format!("move {} to narrower statements", some(moved)));
     }
-    let effect = closed.first().map(|phrase| format!(", so that it can no longer {phrase}"));
+    let effect = closed.first().map(|phrase| format!(", so that {title} can no longer {phrase}"));
     parts.join("; ") + &effect.unwrap_or_default()
 }

@@ -1,5 +1,7 @@
 //! The arguments of a `module` block, and a policy beside it.
 
+use std::rc::Rc;
+
 use serde_json::{Value, json};
 
 use super::blocks::{after, as_list};
@@ -8,6 +10,7 @@ use super::dialect::{Dialect, Syntax};
 use super::render::{aligned, braces};
 use super::template::Host;
 use super::terms::Terms;
+use super::writers::Surroundings;
 use super::{Writer, layout};
 use crate::fix::edit::{Edit, insertion};
 use crate::input::inventory::{ModuleCall, ModuleRole, ModuleVariable, VariableValue};
@@ -20,14 +23,17 @@ pub struct CallWriter<'a> {
 }
 
 impl<'a> CallWriter<'a> {
-    /// `terms` are what the calling module can name.
-    pub(super) fn new(call: &'a ModuleCall, terms: &[(String, String)]) -> Option<Self> {
+    /// `surroundings` are those of the calling module.
+    pub(super) fn new(call: &'a ModuleCall, surroundings: Rc<Surroundings>) -> Option<Self> {
         let own_output = format!("module.{}", call.name);
         let is_circular = |expression: &str| {
             expression.split(&own_output).skip(1).any(|rest| rest.starts_with(['.', '[']))
         };
-        let mut all = terms_of_arguments(call);
-        all.extend(terms.iter().filter(|(_, expression)| !is_circular(expression)).cloned());
+        let mut terms = Terms::default();
+        terms.parts = terms_of_arguments(call);
+        let others = surroundings.terms_at(&call.block).into_iter();
+        terms.parts.extend(others.filter(|(_, expression)| !is_circular(expression)));
+        terms.surroundings = surroundings;
         let writer = Writer {
             span: call.block.clone(),
             dialect: Dialect {
@@ -35,7 +41,7 @@ impl<'a> CallWriter<'a> {
                 host: Host::Terraform,
                 is_escaped: false,
             },
-            terms: Terms(all),
+            terms,
             step: Some(layout::step(&call.block)?),
             is_minified: false,
             has_short_tags: false,

@@ -8,6 +8,7 @@ mod call;
 mod conditions;
 mod container;
 mod dialect;
+mod given_names;
 mod layout;
 mod module;
 mod new_policy;
@@ -17,6 +18,8 @@ mod scan;
 mod template;
 mod terms;
 mod writers;
+
+use std::rc::Rc;
 
 use serde_json::Value;
 
@@ -51,7 +54,11 @@ pub struct Writer {
 }
 
 impl Writer {
-    fn new(policy: &Policy, statement: &Statement, surroundings: &Surroundings) -> Option<Self> {
+    fn new(
+        policy: &Policy,
+        statement: &Statement,
+        surroundings: &Rc<Surroundings>,
+    ) -> Option<Self> {
         let (span, file) = (&statement.span, statement.span.file());
         let dialect = Dialect::of(span, surroundings.template.as_ref())?;
         let mut terms = Terms::learn(policy, |other| match dialect.host {
@@ -59,8 +66,9 @@ impl Writer {
             Host::Terraform => span.contains(other) && !span.text().starts_with("dynamic"),
             _ => span.same_file(other),
         });
+        terms.surroundings = Rc::clone(surroundings);
         if dialect.host != Host::Plain {
-            terms.0.extend(surroundings.terms_at(span));
+            terms.parts.extend(surroundings.terms_at(span));
         }
         let actions = statement.actions.as_ref()?;
         let is_block = dialect.syntax == Syntax::HclBlock;
@@ -147,7 +155,7 @@ impl Writer {
     /// Changes as little of the source as it can, which leaves the expressions in it alone.
     fn correct(&self, span: &Span, old: &str, new: &str, is_key: bool) -> Option<Edit> {
         let is_reference =
-            new.starts_with("arn:") && self.terms.0.iter().any(|(value, _)| value == new);
+            new.starts_with("arn:") && self.terms.parts.iter().any(|(value, _)| value == new);
         let small =
             small_correction(span, old, new).filter(|_| !is_reference || !self.span.contains(span));
         small.or_else(|| {

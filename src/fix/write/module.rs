@@ -10,10 +10,10 @@ use crate::text::{SourceFile, Span, hole};
 /// Each value that the module of `file` can name, with the expression that names it.
 pub fn terms(
     file: &SourceFile,
+    text: &str,
     examples: &[&Policy],
     options: &input::Options,
 ) -> Vec<(String, String)> {
-    let text = module_text(file, options);
     let region = options.region();
     // `name` is deprecated from version 6 of the provider, which is the first to have `region`.
     let has_region = |name: &str| text.contains(&format!("aws_region.{name}.region"));
@@ -21,7 +21,7 @@ pub fn terms(
     let is_in_module =
         |span: &Span| is_terraform(span.file().name()) && folder(span.file()) == folder(file);
     let mut terms: Vec<_> =
-        examples.iter().flat_map(|it| Terms::learn(it, is_in_module).0).collect();
+        examples.iter().flat_map(|it| Terms::learn(it, is_in_module).parts).collect();
     // What a loop or a dynamic block names means nothing outside it.
     terms.retain(|(_, expression)| {
         let is_global = ["${var.", "${local.", "${data.", "${module.", "${aws_"]
@@ -34,7 +34,7 @@ pub fn terms(
         ("aws_caller_identity", options.account()),
         ("aws_region", region),
     ] {
-        let Some(name) = single_blocks(&text, &format!("data \"{kind}\" ")).next() else {
+        let Some(name) = single_blocks(text, &format!("data \"{kind}\" ")).next() else {
             continue;
         };
         let attribute = match kind {
@@ -45,7 +45,7 @@ pub fn terms(
         };
         terms.push((value, format!("${{data.{kind}.{name}.{attribute}}}")));
     }
-    for name in single_blocks(&text, "variable ").filter(|name| naming::is_cluster_name(name)) {
+    for name in single_blocks(text, "variable ").filter(|name| naming::is_cluster_name(name)) {
         let open = || hole::new(naming::hole_kind(name), &format!("var.{name}"));
         let given = options.var(name).or(options.cluster.as_deref());
         terms.push((given.map_or_else(open, str::to_owned), format!("${{var.{name}}}")));
@@ -53,7 +53,8 @@ pub fn terms(
     terms
 }
 
-fn module_text(file: &SourceFile, options: &input::Options) -> String {
+/// All the files of the module that `file` is in.
+pub fn text(file: &SourceFile, options: &input::Options) -> String {
     let real = file.path().and_then(|path| options.files.canonical(path)).unwrap_or_default();
     let names = real.parent().and_then(|folder| options.files.names(folder).ok());
     let mut paths: Vec<_> = names.iter().flatten().map(|name| real.with_file_name(name)).collect();

@@ -1,13 +1,21 @@
 //! The expressions by which a file names values, so that new text can name them the same way.
 
+use std::rc::Rc;
+
 use super::template::Host;
+use super::writers::Surroundings;
 use crate::iam::catalog;
 use crate::iam::policy::Policy;
 use crate::text::{Span, hole};
 
-/// Each value with its expression, such as `${AWS::Region}`. An earlier one is preferred.
 #[derive(Default)]
-pub struct Terms(pub Vec<(String, String)>);
+pub struct Terms {
+    /// Each value with its expression, such as `${AWS::Region}`. An earlier one is preferred.
+    pub parts: Vec<(String, String)>,
+    /// Whole strings with their source, so that one which is moved keeps its expressions.
+    strings: Vec<(String, String)>,
+    pub surroundings: Rc<Surroundings>,
+}
 
 /// The inside of a string literal.
 pub struct Spelt {
@@ -18,26 +26,37 @@ pub struct Spelt {
 impl Terms {
     /// Sets the source of each of the policy's strings that `counts` against its value.
     pub fn learn(policy: &Policy, counts: impl Fn(&Span) -> bool) -> Self {
-        let mut terms = Vec::new();
+        let mut terms = Self::default();
         policy.tree.each_string(&mut |value, span| {
             // A string that is written as it reads has no expression in it.
             if span.text().get(1..=value.len()) != Some(value) && counts(span) {
-                let source = source_of(span.text());
-                terms.extend(source.and_then(|it| align(&it, value)).into_iter().flatten());
+                let Some(source) = source_of(span.text()) else { return };
+                let parts = align(&source, value).unwrap_or_default();
+                if !parts.is_empty() && !source.contains(['"', '\\', '\n']) && !value.contains("${")
+                {
+                    terms.strings.push((value.to_owned(), source));
+                }
+                terms.parts.extend(parts);
             }
         });
-        Self(terms)
+        terms
     }
 
     /// `None` if `text` has a hole that the file has no name for.
     pub fn spell(&self, text: &str, host: Host, variable: &str) -> Option<Spelt> {
+        if let Some((_, source)) = self.strings.iter().find(|(value, _)| value == text) {
+            return Some(Spelt { text: source.clone(), has_expression: true });
+        }
+        let Surroundings { given, source, .. } = &*self.surroundings;
         let mut spelt = Spelt { text: String::new(), has_expression: false };
         let mut rest = text;
         while let Some(next) = rest.chars().next() {
             let before = text.strip_suffix(rest)?;
-            let fitting = self.0.iter().filter(|(value, _)| {
+            let fitting = self.parts.iter().filter(|(value, expression)| {
+                let part = before.len()..before.len() + value.len();
                 rest.strip_prefix(value.as_str())
                     .is_some_and(|after| stands_alone(before, value, after))
+                    && !given.is_chance(text, part, expression, source)
             });
             let length = match fitting.rev().max_by_key(|(value, _)| value.len()) {
                 Some((value, expression)) => {

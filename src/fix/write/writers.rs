@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use super::call::CallWriter;
 use super::dialect::is_terraform;
+use super::given_names::GivenNames;
 use super::new_policy::SecondPolicy;
 use super::template::Template;
 use super::{Writer, module, small_correction};
@@ -23,12 +24,16 @@ use crate::simulate::CheckResult;
 use crate::text::{Span, hole};
 
 /// What a file offers beyond its policies.
+#[derive(Default)]
 pub struct Surroundings {
     pub template: Option<Template>,
     /// The values that it can name, with their expressions.
     pub terms: Vec<(String, String)>,
     /// Each resource that some of those refer to, with that expression.
     pub resources: Vec<(Span, String)>,
+    pub given: Rc<GivenNames>,
+    /// Its text, or that of its whole module.
+    pub source: String,
 }
 
 impl Surroundings {
@@ -51,6 +56,7 @@ pub struct Writers<'a> {
     examples: Vec<&'a Policy>,
     /// The values that the checks were given, which a variable that has one is meant to stand for.
     given: HashSet<&'a str>,
+    given_names: Rc<GivenNames>,
     /// By the file's name.
     known: RefCell<HashMap<String, Rc<Surroundings>>>,
 }
@@ -63,7 +69,9 @@ impl<'a> Writers<'a> {
         results: impl IntoIterator<Item = &'a CheckResult>,
     ) -> Self {
         let (mut seen, mut examples, mut given) = (HashSet::new(), Vec::new(), HashSet::new());
+        let mut given_names = GivenNames::default();
         for result in results {
+            given_names.add(result);
             let policies = result.layers.identity.iter();
             examples.extend(policies.filter(|it| seen.insert(Arc::as_ptr(it))).map(|it| &**it));
             let purpose = result.remedy.need.as_ref().and_then(|need| need.check.purpose.as_ref());
@@ -73,20 +81,28 @@ impl<'a> Writers<'a> {
                 given.insert(if arn.service == "s3" { arn.resource_type() } else { arn.name() });
             }
         }
-        Self { options, names, examples, given, known: RefCell::default() }
+        Self {
+            options,
+            names,
+            examples,
+            given,
+            given_names: Rc::new(given_names),
+            known: RefCell::default(),
+        }
     }
 
     fn surroundings(&self, span: &Span) -> Rc<Surroundings> {
         let read = || {
             let file = span.file();
-            let (template, mut terms, home) = if is_terraform(file.name()) {
+            let (template, mut terms, home, source) = if is_terraform(file.name()) {
                 let real = file.path().and_then(|path| self.options.files.canonical(path));
                 let folder = real.and_then(|path| Some(path.parent()?.to_owned()));
-                (None, module::terms(file, &self.examples, self.options), folder)
+                let text = module::text(file, self.options);
+                (None, module::terms(file, &text, &self.examples, self.options), folder, text)
             } else {
                 let template = Template::read(file);
                 let terms = template.as_ref().map(|it| it.terms(self.options)).unwrap_or_default();
-                (template, terms, file.path().map(Path::to_owned))
+                (template, terms, file.path().map(Path::to_owned), file.text().to_owned())
             };
             let own = self.names.terms.iter().filter(|own| Some(&own.home) == home.as_ref());
             let mut resources = Vec::new();
@@ -98,7 +114,7 @@ impl<'a> Writers<'a> {
                     terms.push((value.clone(), expression));
                 }
             }
-            Surroundings { template, terms, resources }
+            Surroundings { template, terms, resources, given: Rc::clone(&self.given_names), source }
         };
         let mut known = self.known.borrow_mut();
         Rc::clone(known.entry(span.file().name().to_owned()).or_insert_with(|| Rc::new(read())))
@@ -124,7 +140,7 @@ impl<'a> Writers<'a> {
         if !is_terraform(call.block.file().name()) {
             return None;
         }
-        CallWriter::new(call, &self.surroundings(&call.block).terms_at(&call.block))
+        CallWriter::new(call, self.surroundings(&call.block))
     }
 
     pub fn second_policy(

@@ -5,7 +5,7 @@ use super::{Cause, Fault, Group, StatementRef};
 use crate::iam::catalog;
 use crate::iam::eval::{CallerKind, Evaluation, Layer};
 use crate::iam::policy::{Effect, Statement, Truth};
-use crate::text::words;
+use crate::text::{Span, words};
 
 /// Why a statement that was plainly meant for this action does not cover it.
 pub(super) fn miss(check: &Evaluation<'_>, statement: &Statement, layer: Layer) -> Option<Miss> {
@@ -137,6 +137,28 @@ fn about_layer(layer: Layer) -> Option<&'static str> {
         }
         _ => None,
     }
+}
+
+/// The actions of an editable Allow that acts on the same things as the missing action, if the
+/// cause's own statement does not. Baselines know a finding by that statement, so it stays.
+pub fn same_subject(check: &Evaluation<'_>, cause: &Cause) -> Option<Span> {
+    fn subject(action: &str) -> Option<(&str, &str)> {
+        let (service, name) = action.split_once(':')?;
+        let verb_end = name.match_indices(char::is_uppercase).nth(1)?.0;
+        Some((service, name[verb_end..].trim_end_matches('s')))
+    }
+    let wanted = subject(&check.request.action)?;
+    let place = |statement: &Statement| {
+        let actions = statement.actions.as_ref().filter(|actions| !actions.negated)?;
+        let fits = statement.effect == Some(Effect::Allow)
+            && statement.span.file().path().is_some()
+            && actions.items.iter().any(|entry| subject(&entry.text) == Some(wanted));
+        fits.then(|| actions.key_span.clone())
+    };
+    if cause.layer != Layer::Identity || place(cause.statement.as_ref()?.statement()).is_some() {
+        return None;
+    }
+    check.layers.identity.iter().flat_map(|policy| &policy.statements).find_map(place)
 }
 
 /// The Allow whose actions are most like this one, preferring what the user can edit.

@@ -12,7 +12,7 @@ pub struct Cause {
     pub fault: Fault,
     /// A sentence that stands alone.
     pub message: String,
-    /// The start of the message, for where the labels tell the rest.
+    /// The heart of the message, for a title. The labels tell the rest.
     pub summary: String,
     /// The places that it is about, each with words to put under it. The first is the main one.
     pub labels: Vec<(Span, String)>,
@@ -21,6 +21,8 @@ pub struct Cause {
     pub key: Option<String>,
     /// 0 for the statement that comes closest in its layer, and higher for the runners-up.
     pub rank: usize,
+    /// The inputs leave it open, and only an error shows it to be the cause.
+    pub is_likely: bool,
     pub notes: Vec<String>,
     /// What to do about it. For an unknown, the flag that settles it.
     pub help: Option<String>,
@@ -110,6 +112,7 @@ impl Cause {
             statement: None,
             key: None,
             rank: 0,
+            is_likely: false,
             notes: Vec::new(),
             help: None,
         }
@@ -119,6 +122,15 @@ impl Cause {
     pub fn with_detail(mut self, detail: &str) -> Self {
         self.message.push_str(detail);
         self
+    }
+
+    /// Takes it for the cause, since an error shows its effect.
+    pub fn call_likely(&mut self) {
+        self.is_likely = true;
+        let label = self.labels.first_mut().map(|(_, label)| label);
+        for text in label.into_iter().chain([&mut self.message, &mut self.summary]) {
+            text.insert_str(0, "likely cause: ");
+        }
     }
 
     pub fn span(&self) -> Option<&Span> {

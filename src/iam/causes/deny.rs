@@ -57,15 +57,16 @@ fn cause(
     }
     let (action, resource, name) =
         (&check.request.action, &check.request.resource, group.name(&found));
-    let (mut summary, mut detail) =
-        (format!("{name} denies `{action}` on `{resource}`"), String::new());
+    let (mut because, mut detail) = (String::new(), String::new());
     if let Some((first, rest)) = reasons.split_first() {
-        summary = format!("{summary}, because {}", first.sentence);
+        because = format!(", because {}", first.sentence);
         detail.clone_from(&first.detail);
         detail.extend(
             rest.iter().map(|reason| format!("; and {}{}", reason.sentence, reason.detail)),
         );
     }
+    let message = format!("{name} denies `{action}` on `{resource}`{because}{detail}");
+    let summary = format!("{name} denies `{action}`{because}");
     let mut labels = vec![(statement.anchor(), format!("{name} denies it"))];
     let is_hidden = statement.span.file().is_confidential();
     labels.extend(reasons.into_iter().map(|part| {
@@ -81,7 +82,8 @@ fn cause(
         key,
         notes,
         statement: Some(found),
-        ..Cause::new(group.layer, Fault::ExplicitDeny, summary).with_detail(&detail)
+        summary,
+        ..Cause::new(group.layer, Fault::ExplicitDeny, message)
     }
 }
 

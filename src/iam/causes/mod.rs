@@ -16,6 +16,7 @@ use std::sync::Arc;
 use super::eval::{Assessment, CallerKind, Evaluation, FixedRule, Layer, Situation};
 use super::policy::{Effect, Policy, Truth};
 use crate::text::hole::Hole;
+pub use action::same_subject;
 pub use cause::{Cause, Fault, StatementRef};
 pub use caveats::caveats;
 
@@ -189,6 +190,21 @@ fn fixed_rule(rule: FixedRule) -> Cause {
         ),
     };
     Cause::new(layer, Fault::FixedRule, message)
+}
+
+/// A layer as a sentence names it.
+pub fn layer_title(layer: Layer) -> &'static str {
+    match layer {
+        Layer::Identity => "the policy",
+        Layer::Boundary => "the permissions boundary",
+        Layer::Session => "the session policy",
+        Layer::Scp => "the SCP",
+        Layer::Rcp => "the RCP",
+        Layer::Endpoint => "the VPC endpoint policy",
+        Layer::Resource => "the resource policy",
+        Layer::Trust => "the trust policy",
+        Layer::Key => "the key policy",
+    }
 }
 
 impl Group<'_> {

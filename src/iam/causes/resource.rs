@@ -151,24 +151,24 @@ fn differs(
 ) -> Miss {
     let written = split_outside_variables(&entry.text);
     let show = |text: &str| if text.is_empty() { "empty".to_owned() } else { format!("`{text}`") };
-    let mut differences = fields.iter().map(|&field| {
-        let wanted = show(written.get(field as usize).copied().unwrap_or("*"));
-        format!(
-            "the {} is {wanted} here and {} in the request",
-            field.name(),
-            show(arn.field(field))
-        )
+    let values = fields.iter().map(|&field| {
+        let own = written.get(field as usize).copied().unwrap_or("*");
+        (field.name(), show(own), show(arn.field(field)))
     });
-    let first = differences.next().unwrap_or_default();
-    let rest: String = differences.map(|difference| format!("; {difference}")).collect();
-    let label = format!("{first}{rest}");
+    let labels = values.clone().map(|(field, own, wanted)| {
+        format!("the {field} is {own} here and {wanted} in the request")
+    });
+    let label = labels.collect::<Vec<_>>().join("; ");
+    let differences =
+        values.map(|(field, own, wanted)| format!("{field} is {own} and not {wanted}"));
     let predicate =
-        format!("has `{}`, which does not match `{}`: {first}", entry.text, check.request.resource);
+        format!("has an ARN whose {}", differences.collect::<Vec<_>>().join(", and whose "));
+    let detail = format!(" (the entry is `{}`)", entry.text);
     let note = about_variables(check, found, entry.pattern.whole())
         .or_else(|| about_fields(arn, &written, &fields));
     let distance = 1 + u32::try_from(fields.len()).unwrap_or(6);
     Miss::new(Fault::ResourceDiffers { item, fields }, distance, &entry.span, predicate, label)
-        .with_detail(rest)
+        .with_detail(detail)
         .with_note(note)
 }
 

@@ -94,8 +94,11 @@ fn describe(doubt: ClauseGap, group: Group<'_>, found: &StatementRef) -> Cause {
         Some(Effect::Deny) => format!("{} may deny it", group.name(found)),
         None => format!("part of {} is not known, and may allow or deny it", group.title()),
     };
-    let cause = Cause::new(group.layer, Fault::Unknown, format!("{outlook}: {reason}"))
+    let mut cause = Cause::new(group.layer, Fault::Unknown, format!("{outlook}: {reason}"))
         .with_detail(&detail);
+    if found.statement().effect.is_none() {
+        cause.summary = reason;
+    }
     let (labels, statement) = (vec![(span, cause.message.clone())], Some(found.clone()));
     Cause { labels, statement, key, help, ..cause }
 }
@@ -104,11 +107,11 @@ impl Cause {
     /// Rewords a doubt for a request that AWS is known to have denied.
     pub fn make_likely(&mut self) {
         let labels = self.labels.iter_mut().take(1).map(|(_, label)| label);
-        for text in labels.chain([&mut self.message]) {
-            let sure =
+        for text in labels.chain([&mut self.message, &mut self.summary]) {
+            *text =
                 text.replacen("may allow it", "fails", 1).replacen("may deny it", "denies it", 1);
-            *text = format!("likely cause: {sure}");
         }
+        self.call_likely();
         self.notes.push(
             "AWS did deny, and only what the inputs leave open can account for that".to_owned(),
         );

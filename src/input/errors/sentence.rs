@@ -65,7 +65,7 @@ pub fn core<'a>(text: &'a str, before: &str, rest: &'a str) -> (Denial, &'a str)
     };
     if let Some(after) = strip_any(rest, &ON_RESOURCE) {
         (denial.resource, rest) = resource(text, after, &denial);
-        if denial.resource.is_none() {
+        if denial.resource.as_ref().is_none_or(|arn| arn.contains(":secretsmanager:<region>:")) {
             denial.resource_name = plain_name(after);
         }
     }

@@ -1,5 +1,6 @@
 //! What was not read or is switched off: one line for each kind, or one for each entry.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use serde::Serialize;
@@ -85,21 +86,21 @@ fn entry_line(entry: &CoverageEntry) -> String {
 
 #[derive(Serialize)]
 pub struct Record<'a> {
-    what: &'a str,
+    what: Cow<'a, str>,
     status: &'static str,
-    reason: &'a str,
+    reason: Cow<'a, str>,
     #[serde(flatten)]
     place: Location<'a>,
 }
 
 pub fn record(entry: &CoverageEntry) -> Record<'_> {
     Record {
-        what: &entry.what,
+        what: hole::describe(&entry.what),
         status: match entry.status {
             Status::NotRead(_) | Status::PassedOver => "not-read",
             Status::SwitchedOff => "switched-off",
         },
-        reason: &entry.reason,
+        reason: hole::describe(&entry.reason),
         place: Location::new(entry.span.as_ref()),
     }
 }

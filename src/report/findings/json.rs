@@ -1,5 +1,7 @@
 //! Findings for scripts.
 
+use std::borrow::Cow;
+
 use serde::Serialize;
 
 use super::runs;
@@ -7,6 +9,7 @@ use crate::check::{Finding, Report};
 use crate::report::assumptions;
 use crate::report::json::FixRecord;
 use crate::report::json::{Location, Marked, SCHEMA};
+use crate::text::hole;
 
 #[derive(Serialize)]
 pub struct Document<'a> {
@@ -27,7 +30,7 @@ pub struct Document<'a> {
 pub struct Record<'a> {
     rule: &'a str,
     severity: &'a str,
-    message: &'a str,
+    message: Cow<'a, str>,
     scope: &'a str,
     sid: Option<&'a str>,
     #[serde(flatten)]
@@ -77,7 +80,7 @@ pub fn record(finding: &Finding) -> Record<'_> {
     Record {
         rule: finding.rule.id,
         severity: finding.severity.name(),
-        message: &finding.message,
+        message: hole::describe(&finding.message),
         scope: &finding.scope,
         sid: finding.sid.as_deref(),
         place: Location::new(finding.span()),

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::check::RunSummary;
+use crate::project::version::Evidence;
 use crate::simulate::Verdict;
 use crate::text::{distinct, words};
 
@@ -45,7 +46,10 @@ fn line(run: &RunSummary, names_scope: bool) -> String {
         None => ": found, not run",
     };
     line.extend(run.reason.as_ref().map(|reason| format!(", because {reason}")));
-    if let Some((first, last)) = run.supports {
+    // A policy that could not be judged denies nothing, and so would seem to support every version.
+    let is_judged =
+        run.verdict != Some(Verdict::Unknown) || run.evidence == Some(Evidence::Bounded);
+    if let Some((first, last)) = run.supports.filter(|_| is_judged) {
         let range =
             if first == last { format!("only {first}") } else { format!("{first} to {last}") };
         line += &format!(" (the version is open; the policy supports {range})");

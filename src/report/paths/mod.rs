@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 use super::{assumptions, markdown};
 use crate::reach::{Answer, Goal, Party, Principal, PrincipalKind};
-use crate::text::{Gap, Span, distinct, words};
+use crate::text::{Gap, Span, distinct, hole, words};
 
 /// Things that were not read, past which they are only counted.
 const MOST_UNREAD: usize = 8;
@@ -56,7 +56,8 @@ fn entries(answer: &Answer) -> Vec<Entry> {
         let verb = if principal.is_sure { "can" } else { "may" };
         let mut title = format!("{verb}: {} `{}`", noun(party), party.name);
         if shared.contains(&party.name) {
-            let home = party.home.as_ref().map(|home| format!(", {home}")).unwrap_or_default();
+            let home = party.home.as_ref().filter(|home| hole::whole(home).is_none());
+            let home = home.map(|home| format!(", {home}")).unwrap_or_default();
             title += &format!(" (`{}`{home})", party.scope);
         }
         Entry { title, lines: lines(principal) }
@@ -108,10 +109,14 @@ fn remarks(answer: &Answer) -> Vec<String> {
 fn unread(answer: &Answer) -> Vec<String> {
     let mut all: Vec<_> = answer.unread.iter().collect();
     all.sort_by_key(|each| (!each.holds_iam, each.kind));
-    distinct(all.into_iter().map(|each| {
-        let remedy = each.gap.remedy.as_ref().map(|remedy| format!("; {remedy}"));
-        format!("`{}`: {}{}", place(&each.gap.span), each.gap.reason, remedy.unwrap_or_default())
-    }))
+    let gaps = all.into_iter().map(|each| &each.gap);
+    let mut told = HashSet::new();
+    let lines = distinct(gaps.map(|gap| (place(&gap.span), &gap.reason, &gap.remedy))).into_iter();
+    let lines = lines.map(|(place, reason, remedy)| match remedy {
+        Some(remedy) if told.insert(remedy) => format!("`{place}`: {reason}; {remedy}"),
+        _ => format!("`{place}`: {reason}"),
+    });
+    lines.collect()
 }
 
 /// "`s3:GetObject` on any resource"

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::iam::causes::{Cause, Fault};
+use crate::iam::causes::{self, Cause, Fault};
+use crate::iam::eval::Request;
 use crate::iam::policy::Arn;
 use crate::report::snippet::{Drawing, Severity};
 use crate::simulate::{CheckResult, Failure, Verdict, helps};
@@ -12,8 +13,8 @@ use crate::workload::Effect;
 const ACTIONS_A_LINE: usize = 4;
 const MOST_ALIKE: usize = 2;
 const MOST_LABELS: usize = 8;
-/// Unknown checks are settled together, so a few of them say enough.
-const MOST_UNKNOWN_LINES: usize = 3;
+/// Unknown checks are settled together, so past this many lines one of them says enough.
+const MOST_UNKNOWN_LINES: usize = 4;
 const MOST_NOTES: usize = 5;
 
 pub fn drawing(failure: &Failure<'_>) -> Drawing {
@@ -21,16 +22,14 @@ pub fn drawing(failure: &Failure<'_>) -> Drawing {
         Verdict::Deny => (Severity::Error, "denied"),
         _ => (Severity::Warning, "unknown"),
     };
-    let mut drawing = Drawing::new(severity, id, failure.title());
-    // A fault in the wiring that is taken for the cause stands for no check of AWS's.
-    let made = failure
-        .results
-        .iter()
-        .filter(|result| result.problem.is_none() || !result.decision.is_deny());
-    drawing.details = checks(&made.copied().collect::<Vec<_>>());
-    if failure.verdict != Verdict::Deny && drawing.details.len() > MOST_UNKNOWN_LINES + 1 {
-        drawing.details.truncate(MOST_UNKNOWN_LINES);
-        drawing.details.push(format!("and more: {} checks in all", failure.results.len()));
+    let mut drawing = Drawing::new(severity, id, failure.title_with_cause());
+    // A fault in the wiring stands for no check of AWS's.
+    let made: Vec<_> =
+        failure.results.iter().copied().filter(|result| result.problem.is_none()).collect();
+    drawing.details = checks(&made);
+    if failure.verdict != Verdict::Deny && drawing.details.len() > MOST_UNKNOWN_LINES {
+        let Request { action, resource, .. } = &made[0].request;
+        drawing.details = vec![format!("{} checks, such as {action} on {resource}", made.len())];
     }
     let (missing, others): (Vec<_>, Vec<_>) =
         failure.causes().partition(|cause| cause.fault == Fault::ActionMissing);
@@ -40,7 +39,7 @@ pub fn drawing(failure: &Failure<'_>) -> Drawing {
     drawing.notes.truncate(MOST_NOTES);
     drawing.helps = helps(&failure.results);
     add_labels(&mut drawing, &others);
-    add_missing(&mut drawing, &missing);
+    add_missing(&mut drawing, failure);
     if failure.verdict == Verdict::Deny {
         drawing.notes.extend(runners_up(failure));
         drawing.notes.extend(failure.also_stops());
@@ -54,7 +53,9 @@ fn add_labels(drawing: &mut Drawing, causes: &[&Cause]) {
     let mut drawn: Vec<&Cause> = Vec::new();
     for &cause in causes {
         let Some((span, label)) = cause.labels.first() else {
-            push_once(&mut drawing.notes, cause.message.clone());
+            if !drawing.title.ends_with(&cause.summary) {
+                push_once(&mut drawing.notes, cause.message.clone());
+            }
             continue;
         };
         let here: Vec<_> = drawing
@@ -93,12 +94,20 @@ fn is_same_slip(one: &Cause, other: &Cause) -> bool {
 }
 
 /// No statement is about these actions, so one label in each layer stands for them all.
-fn add_missing(drawing: &mut Drawing, causes: &[&Cause]) {
-    for layer in distinct(causes.iter().map(|cause| cause.layer)) {
-        let Some(first) = causes.iter().find(|cause| cause.layer == layer) else { continue };
-        match first.labels.first() {
-            Some(label) => drawing.labels.push(label.clone()),
-            None => drawing.notes.insert(0, first.message.clone()),
+fn add_missing(drawing: &mut Drawing, failure: &Failure<'_>) {
+    let mut layers = Vec::new();
+    for result in &failure.results {
+        for cause in result.main_causes().filter(|cause| cause.fault == Fault::ActionMissing) {
+            if layers.contains(&cause.layer) {
+                continue;
+            }
+            layers.push(cause.layer);
+            let Some((span, label)) = cause.labels.first() else {
+                drawing.notes.insert(0, cause.message.clone());
+                continue;
+            };
+            let better = causes::same_subject(&result.check(), cause);
+            drawing.labels.push((better.unwrap_or_else(|| span.clone()), label.clone()));
         }
     }
 }
@@ -184,6 +193,7 @@ fn consequences(failure: &Failure<'_>) -> Vec<String> {
         .filter_map(|result| result.workload.as_ref())
         .collect();
     checks.dedup_by_key(|check| check.effect);
+    checks.dedup_by(|one, other| one.symptom.is_some() && one.symptom == other.symptom);
     let lines = checks.iter().map(|check| {
         let usual = match check.effect {
             Effect::Crash => "the process exits",

@@ -5,6 +5,7 @@ use crate::iam::causes;
 use crate::report::assumptions;
 use crate::report::markdown::{block, code, text};
 use crate::simulate::{CheckResult, Failure, Simulation, failures};
+use crate::text::distinct;
 
 /// With `verbose`, a table lists every check with the statements that allow it.
 pub fn render(simulation: &Simulation, verbose: bool) -> String {
@@ -32,14 +33,14 @@ pub fn findings(simulation: &Simulation, verbose: bool) -> Vec<String> {
 
 /// Each failure among the results.
 pub fn sections(results: &[CheckResult]) -> Vec<String> {
-    failures(results).iter().map(section).collect()
+    distinct(failures(results).iter().map(section))
 }
 
 fn section(found: &Failure<'_>) -> String {
-    let drawn = failure::drawing(found).draw();
-    let drawn = anstream::adapter::strip_str(&drawn).to_string();
+    let drawing = failure::drawing(found);
+    let drawn = anstream::adapter::strip_str(&drawing.draw()).to_string();
     let body = drawn.split_once('\n').map_or("", |(_, body)| body);
-    format!("### {}\n\n{}", text(&found.title()), block("text", body))
+    format!("### {}\n\n{}", text(&drawing.title), block("text", body))
 }
 
 pub fn checks(simulation: &Simulation) -> String {

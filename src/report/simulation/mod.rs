@@ -21,6 +21,7 @@ pub fn summary(simulation: &Simulation) -> String {
         (1, _) if results.len() == 1 => format!("{checks} denied"),
         (_, 1) if results.len() == 1 => format!("{checks} unknown"),
         (0, 0) => format!("all {checks} allowed"),
+        (0, unknown) if unknown == results.len() => format!("all {checks} unknown"),
         (0, unknown) => format!("{unknown} of {checks} unknown, none denied"),
         (denied, 0) => format!("{denied} of {checks} denied"),
         (denied, unknown) => format!("{denied} of {checks} denied and {unknown} unknown"),

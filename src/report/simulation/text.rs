@@ -5,8 +5,8 @@ use anstyle::{AnsiColor, Style};
 use super::{failure, grid, summary};
 use crate::iam::causes;
 use crate::report::assumptions;
-use crate::simulate::{CheckResult, Failure, Simulation, Verdict, failures};
-use crate::text::words;
+use crate::simulate::{CheckResult, Simulation, Verdict, failures};
+use crate::text::{distinct, words};
 
 const BOLD: Style = Style::new().bold();
 
@@ -24,7 +24,7 @@ pub fn last_line(verdict: Verdict, summary: &str) -> String {
 
 /// Every section but the last line, each ending in a line break.
 pub fn findings(simulation: &Simulation, verbose: bool) -> Vec<String> {
-    let mut sections: Vec<_> = failures(&simulation.results).iter().map(with_cause).collect();
+    let mut sections = drawings(&simulation.results);
     sections.push(table(&grid::rows(&simulation.results)));
     // One call's checks are the answer to "what does this call need", so they are always shown.
     if verbose || simulation.results.iter().all(|result| result.workload.is_none()) {
@@ -37,19 +37,9 @@ pub fn findings(simulation: &Simulation, verbose: bool) -> Vec<String> {
     sections
 }
 
-/// A deny's first line says why. A call's title would only repeat its action.
-fn with_cause(found: &Failure<'_>) -> String {
-    let mut drawing = failure::drawing(found);
-    if found.verdict == Verdict::Deny && found.effect().is_some() && found.causes().next().is_some()
-    {
-        drawing.title = found.title_with_cause();
-    }
-    drawing.draw()
-}
-
-/// Each failure among the results.
+/// Each failure among the results. Environments that share their code often fail alike.
 pub fn drawings(results: &[CheckResult]) -> Vec<String> {
-    failures(results).iter().map(|found| failure::drawing(found).draw()).collect()
+    distinct(failures(results).iter().map(|found| failure::drawing(found).draw()))
 }
 
 pub fn style(verdict: Verdict) -> Style {

@@ -211,8 +211,10 @@ impl Collector {
                 Stop::Unknown(gap) => (gap.reason.clone(), gap.remedy.clone()),
                 Stop::Error(error) => (error.message, error.help),
             };
-            let reason =
-                format!("the YAML of `{}` was not read: {reason}", resource.header().address);
+            // A key that is not known tells a reader nothing.
+            let header = resource.header();
+            let address = header.address.split("[\"{{").next().unwrap_or_default();
+            let reason = format!("the YAML of `{address}` was not read: {reason}");
             self.inventory
                 .unresolved
                 .push(Unresolved::new(Gap { remedy, ..Gap::new(reason, &text.span) }));

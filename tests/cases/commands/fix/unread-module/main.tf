@@ -1,0 +1,3 @@
+module "karpenter" {
+  source = "terraform-aws-modules/eks/aws//modules/karpenter"
+}
