@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::terms::split_at_expression;
+use super::scan::split_at_expression;
 use crate::iam::policy::{Arn, arn::is_account_id};
 use crate::simulate::CheckResult;
 use crate::text::hole;

@@ -31,8 +31,8 @@ pub use call::CallWriter;
 use container::{Container, is_minified};
 use dialect::{Dialect, Syntax};
 use template::Host;
+use terms::Surroundings;
 use terms::Terms;
-use writers::Surroundings;
 pub use writers::Writers;
 
 /// How many characters a list may have and still be put on one line.
@@ -296,7 +296,7 @@ fn small_correction(span: &Span, old: &str, new: &str) -> Option<Edit> {
     }
     let (mut rest, mut places) = (span.text(), Vec::new());
     while !rest.is_empty() {
-        let (literal, _, after) = terms::split_at_expression(rest).unwrap_or((rest, "", ""));
+        let (literal, _, after) = scan::split_at_expression(rest).unwrap_or((rest, "", ""));
         let start = span.range().end - rest.len();
         places.extend(literal.match_indices(&from).map(|(offset, _)| start + offset));
         rest = after;

@@ -1,4 +1,5 @@
-//! Finds the elements between a pair of brackets in JSON, HCL or YAML's flow style.
+//! Finds the elements between a pair of brackets in JSON, HCL or YAML's flow style, and the
+//! expressions in a string.
 
 use std::ops::Range;
 
@@ -83,4 +84,22 @@ fn token_end(bytes: &[u8], start: usize, depth: usize) -> Option<usize> {
         },
         _ => Some(at),
     }
+}
+
+/// The text before the first expression, the expression, and the text after it.
+pub fn split_at_expression(source: &str) -> Option<(&str, &str, &str)> {
+    source.match_indices(['$', '<', '{']).find_map(|(start, _)| {
+        let (before, rest) = source.split_at_checked(start)?;
+        let length = match rest.as_bytes() {
+            [b'$', b'{', ..] => group_end(rest, 1)?,
+            [b'{', b'{', ..] => rest.find("}}")? + 2,
+            [b'<', ..] => rest.find('>')? + 1,
+            [b'$', b'A'..=b'Z', name @ ..] => {
+                2 + name.iter().take_while(|it| it.is_ascii_alphanumeric() || **it == b'_').count()
+            }
+            _ => return None,
+        };
+        let (expression, after) = rest.split_at_checked(length)?;
+        Some((before, expression, after))
+    })
 }

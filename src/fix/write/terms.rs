@@ -2,11 +2,34 @@
 
 use std::rc::Rc;
 
-use super::template::Host;
-use super::writers::Surroundings;
+use super::given_names::GivenNames;
+use super::scan::split_at_expression;
+use super::template::{Host, Template};
 use crate::iam::catalog;
 use crate::iam::policy::Policy;
 use crate::text::{Span, hole};
+
+/// What a file offers beyond its policies.
+#[derive(Default)]
+pub struct Surroundings {
+    pub template: Option<Template>,
+    /// The values that it can name, with their expressions.
+    pub terms: Vec<(String, String)>,
+    /// Each resource that some of those refer to, with that expression.
+    pub resources: Vec<(Span, String)>,
+    pub given: Rc<GivenNames>,
+    /// Its text, or that of its whole module.
+    pub source: String,
+}
+
+impl Surroundings {
+    /// Those that can be written at `span`, where they do not make a resource refer to itself.
+    pub fn terms_at(&self, span: &Span) -> Vec<(String, String)> {
+        let around = self.resources.iter().filter(|(resource, _)| resource.contains(span));
+        let own: Vec<_> = around.map(|(_, expression)| expression).collect();
+        self.terms.iter().filter(|(_, expression)| !own.contains(&expression)).cloned().collect()
+    }
+}
 
 #[derive(Default)]
 pub struct Terms {
@@ -133,22 +156,4 @@ fn align(mut source: &str, mut value: &str) -> Option<Vec<(String, String)>> {
         (source, value) = (rest, after);
     }
     Some(terms)
-}
-
-/// The text before the first expression, the expression, and the text after it.
-pub fn split_at_expression(source: &str) -> Option<(&str, &str, &str)> {
-    source.match_indices(['$', '<', '{']).find_map(|(start, _)| {
-        let (before, rest) = source.split_at_checked(start)?;
-        let length = match rest.as_bytes() {
-            [b'$', b'{', ..] => super::scan::group_end(rest, 1)?,
-            [b'{', b'{', ..] => rest.find("}}")? + 2,
-            [b'<', ..] => rest.find('>')? + 1,
-            [b'$', b'A'..=b'Z', name @ ..] => {
-                2 + name.iter().take_while(|it| it.is_ascii_alphanumeric() || **it == b'_').count()
-            }
-            _ => return None,
-        };
-        let (expression, after) = rest.split_at_checked(length)?;
-        Some((before, expression, after))
-    })
 }

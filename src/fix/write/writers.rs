@@ -13,6 +13,7 @@ use super::dialect::is_terraform;
 use super::given_names::GivenNames;
 use super::new_policy::SecondPolicy;
 use super::template::Template;
+use super::terms::Surroundings;
 use super::{Writer, module, small_correction};
 use crate::check::Replacement;
 use crate::fix::edit::Edit;
@@ -22,28 +23,6 @@ use crate::input;
 use crate::input::inventory::{ModuleCall, Term};
 use crate::simulate::CheckResult;
 use crate::text::{Span, hole};
-
-/// What a file offers beyond its policies.
-#[derive(Default)]
-pub struct Surroundings {
-    pub template: Option<Template>,
-    /// The values that it can name, with their expressions.
-    pub terms: Vec<(String, String)>,
-    /// Each resource that some of those refer to, with that expression.
-    pub resources: Vec<(Span, String)>,
-    pub given: Rc<GivenNames>,
-    /// Its text, or that of its whole module.
-    pub source: String,
-}
-
-impl Surroundings {
-    /// Those that can be written at `span`, where they do not make a resource refer to itself.
-    pub fn terms_at(&self, span: &Span) -> Vec<(String, String)> {
-        let around = self.resources.iter().filter(|(resource, _)| resource.contains(span));
-        let own: Vec<_> = around.map(|(_, expression)| expression).collect();
-        self.terms.iter().filter(|(_, expression)| !own.contains(&expression)).cloned().collect()
-    }
-}
 
 /// Whether it names something, as the value of a switch or a size does not.
 fn is_a_name(value: &str) -> bool {

@@ -2,11 +2,11 @@
 //! several times: with its switches on, for each variable file, and for each fix that is tried.
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::hcl::Body;
-use super::reader;
-use crate::text::{Error, SourceFile};
+use super::hcl::{self, Body};
+use crate::text::{Error, MappedText, SourceFile, Span, json};
 
 /// A body, and the file that its spans point into.
 type Parsed = (Arc<SourceFile>, Result<Body, Error>);
@@ -27,8 +27,23 @@ impl ParsedFiles {
         if let Some(parsed) = known.filter(|(known, _)| is_same(known)) {
             return parsed;
         }
-        let parsed = (Arc::clone(file), reader::parse(file));
+        let parsed = (Arc::clone(file), parse_text(Path::new(file.name()), &whole_text(file)));
         entries().insert(file.name().to_owned(), parsed.clone());
         parsed
     }
+}
+
+/// Parses a file of a module, in either syntax.
+pub fn parse_text(path: &Path, text: &MappedText) -> Result<Body, Error> {
+    if path.extension().is_some_and(|ending| ending == "json") {
+        return hcl::json::body(&json::parse_mapped(text)?);
+    }
+    hcl::native::body(text)
+}
+
+pub fn whole_text(file: &Arc<SourceFile>) -> MappedText {
+    let span = Span::whole(file);
+    let mut text = MappedText::new(&span);
+    text.push_verbatim(&span);
+    text
 }

@@ -9,6 +9,7 @@ use indexmap::IndexMap;
 
 use super::config::Config;
 use super::hcl::{self, Body, Expr};
+use super::parsed::{parse_text, whole_text};
 use crate::input::Options;
 use crate::input::files::confine::{Confinement, parent_of};
 use crate::input::files::{Files, cache, normalize};
@@ -263,25 +264,6 @@ impl<'a> Reader<'a> {
     pub fn files(&self) -> Vec<Arc<SourceFile>> {
         self.files.values().cloned().collect()
     }
-}
-
-/// Parses a file of a module, in either syntax.
-pub fn parse(file: &Arc<SourceFile>) -> Result<Body, Error> {
-    parse_text(Path::new(file.name()), &whole_text(file))
-}
-
-pub fn parse_text(path: &Path, text: &MappedText) -> Result<Body, Error> {
-    if path.extension().is_some_and(|ending| ending == "json") {
-        return hcl::json::body(&json::parse_mapped(text)?);
-    }
-    hcl::native::body(text)
-}
-
-pub fn whole_text(file: &Arc<SourceFile>) -> MappedText {
-    let span = Span::whole(file);
-    let mut text = MappedText::new(&span);
-    text.push_verbatim(&span);
-    text
 }
 
 fn is_override(path: &Path) -> bool {

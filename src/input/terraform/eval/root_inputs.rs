@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use super::{Evaluator, LexicalScope};
 use crate::input::terraform::hcl::native;
-use crate::input::terraform::reader::whole_text;
+use crate::input::terraform::parsed::whole_text;
 use crate::input::terraform::value::{Data, Evaluated, Map, Stop, Type, Value};
 use crate::input::var_file;
 use crate::text::{Error, Flag, Gap, Located, MappedText, SourceFile, Span, json, yaml};

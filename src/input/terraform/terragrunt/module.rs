@@ -15,7 +15,7 @@ use crate::input::modules;
 use crate::input::terraform::eval::{Evaluator, Wrapper};
 use crate::input::terraform::hcl::Block;
 use crate::input::terraform::value::{Evaluated, Stop, Value};
-use crate::input::terraform::{installed, is_source, reader};
+use crate::input::terraform::{installed, is_source, parsed};
 use crate::text::{Gap, Located, Span};
 
 impl Site {
@@ -198,7 +198,7 @@ fn generate(evaluator: &mut Evaluator<'_>, block: &Value) -> Evaluated<()> {
         if let Some(gap) = contents.gap() {
             return Err(Stop::Unknown(gap));
         }
-        reader::parse_text(&path, &text).map_err(|error| contents.unparsed(error))?;
+        parsed::parse_text(&path, &text).map_err(|error| contents.unparsed(error))?;
     }
     evaluator.reader.generate(path, text);
     Ok(())
