@@ -18,7 +18,7 @@ sys.path.append(str(Path(__file__).resolve().parent.parent / "scripts"))
 from embedded import Json, as_list, managed_policies
 
 import generate
-from tools import Command, Peers, build, cost, in_turns, output
+from tools import Command, Peers, build, cost, cpu_cost, in_turns, output
 
 CALLER = f"arn:aws:iam::{generate.ACCOUNT}:role/karpenter"
 PLACE = ["--cluster", "demo", "--region", "us-east-1", "--account", generate.ACCOUNT]
@@ -159,6 +159,20 @@ def terraform(bench: Bench) -> Iterator[Row]:
     yield faster(job, str(ours), f"trivy: {third}", third.seconds / ours.seconds, 1)
 
 
+def repository(bench: Bench) -> Iterator[Row]:
+    folder, release = bench.arguments.repository, bench.arguments.release
+    if not folder or not release:
+        sys.exit("this row needs --repository and --release")
+    measures = (
+        partial(cpu_cost, [binary, "check"], folder)
+        for binary in (bench.iamcheck, release.resolve())
+    )
+    ours, theirs = in_turns(10, *measures)
+    share = ours.seconds / theirs.seconds
+    job, against = f"`check` on {folder.name}, CPU time", f"the earlier release: {theirs}"
+    yield Row(job, str(ours), against, f"{share:.2f} of its time", "a third", share <= 1 / 3)
+
+
 def scaling(bench: Bench, unit: str, size: int, make: Callable[[Path, int], Path]) -> Row:
     inputs = [make(bench.scratch / f"{n}-{unit}", n) for n in (size // 10, size)]
     measures = (partial(cost, [bench.iamcheck, "check", path], 1) for path in inputs)
@@ -202,7 +216,8 @@ def requests(bench: Bench) -> Iterator[Row]:
 
 
 ROWS = {
-    row.__name__: row for row in (workload, decisions, managed, terraform, account, tree, requests)
+    row.__name__: row
+    for row in (workload, decisions, managed, terraform, repository, account, tree, requests)
 }
 
 
@@ -217,6 +232,8 @@ def main() -> None:
         "--karpenter", help="a folder with Karpenter's 1.0/ and 1.14/cloudformation.yaml"
     )
     parser.add_argument("--terraform-module", help="terraform-aws-eks's modules/karpenter")
+    parser.add_argument("--repository", type=Path, help="a clone of serverless-patterns")
+    parser.add_argument("--release", type=Path, help="the iamcheck of an earlier release")
     arguments = parser.parse_args()
     print("| Job | iamcheck | Against | Result | Target | Met |\n" + "| --- " * 6 + "|", flush=True)
     with tempfile.TemporaryDirectory() as scratch:

@@ -3,8 +3,6 @@
 
 import argparse
 import json
-import resource
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
@@ -15,7 +13,7 @@ sys.path.append(str(Path(__file__).resolve().parent.parent / "scripts"))
 from embedded import ROOT, Json
 
 from generate import ACCOUNT, document, permissions, trust
-from tools import build
+from tools import Command, build, cpu_cost
 
 MOST = 12
 # It lacks one resource type, so spot launches are denied.
@@ -140,18 +138,6 @@ JOBS: dict[str, tuple[str, Job, int]] = {
 }
 
 
-def cpu_seconds(command: list[str], folder: Path) -> float:
-    def used() -> float:
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return usage.ru_utime + usage.ru_stime
-
-    before = used()
-    done = subprocess.run(command, cwd=folder, capture_output=True, check=False)
-    if done.returncode not in (0, 1):
-        sys.exit(f"`{' '.join(command)}` exited {done.returncode}:\n{done.stderr.decode()[-2000:]}")
-    return used() - before
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--jobs", nargs="+", choices=JOBS, default=JOBS, help="default: all")
@@ -166,8 +152,8 @@ def main() -> None:
             (title, job, size), times = JOBS[name], []
             for count in (size, size * 10):
                 folder = (arguments.keep or Path(scratch)) / f"{name}-{count}"
-                command = [binary, *job(folder, count)]
-                times.append(min(cpu_seconds(command, folder) for _ in range(arguments.runs)))
+                command: Command = [binary, *job(folder, count)]
+                times.append(min(cpu_cost(command, folder).seconds for _ in range(arguments.runs)))
             cost, taken = times[1] / times[0], ", ".join(f"{t * 1000:,.0f} ms" for t in times)
             met = "yes" if cost <= MOST else "no"
             print(

@@ -97,10 +97,15 @@ def run(command: Command, stdin: int, stdout: int, environment: dict[str, str]) 
         command, stdin=stdin, stdout=stdout, stderr=subprocess.PIPE, env=variables, check=False
     )
     elapsed = time.perf_counter() - start
-    if done.returncode not in (0, 1, 3) or b"Traceback" in done.stderr:
-        typed = " ".join(map(str, command))
-        sys.exit(f"`{typed}` exited {done.returncode}:\n{done.stderr.decode()[-2000:]}")
+    require_verdict(command, done.returncode, done.stderr)
     return elapsed
+
+
+def require_verdict(command: Command, code: int, stderr: bytes) -> None:
+    """The time of a run that broke off says nothing."""
+    if code not in (0, 1, 3) or b"Traceback" in stderr:
+        typed = " ".join(map(str, command))
+        sys.exit(f"`{typed}` exited {code}:\n{stderr.decode()[-2000:]}")
 
 
 @dataclass(frozen=True)
@@ -126,6 +131,16 @@ def cost(
             with open(given or os.devnull, "rb") as stdin:
                 times.append(run(each, stdin.fileno(), subprocess.DEVNULL, environment))
         return Cost(min(times), int(report.read().split()[-1]) * 1024 / 1e6)
+
+
+def cpu_cost(command: Command, folder: Path | None = None) -> Cost:
+    """The CPU time of one whole process on all its threads, and its peak memory."""
+    with tempfile.TemporaryFile() as stderr:
+        process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=stderr)
+        _, status, usage = os.wait4(process.pid, 0)
+        stderr.seek(0)
+        require_verdict(command, os.waitstatus_to_exitcode(status), stderr.read())
+    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
 
 
 def in_turns(rounds: int, *measures: Callable[[], Cost]) -> list[Cost]:

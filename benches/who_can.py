@@ -7,8 +7,6 @@ roles cost over fifteen times as much. Times are CPU times. Needs cargo unless -
 
 import argparse
 import json
-import os
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
@@ -19,7 +17,7 @@ sys.path.append(str(Path(__file__).resolve().parent.parent / "scripts"))
 from embedded import Json
 
 from generate import ACCOUNT, document, permissions, trust
-from tools import Command, Cost, build
+from tools import Command, build, cpu_cost
 
 SIZES = (500, 5000)
 ROLE = f"arn:aws:iam::{ACCOUNT}:role"
@@ -86,14 +84,6 @@ def account(path: Path, shape: Shape, roles: int) -> Path:
     return path
 
 
-def cpu_cost(command: Command) -> Cost:
-    process = subprocess.Popen([*command, "--format=json"], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if os.waitstatus_to_exitcode(status) not in (0, 1):
-        sys.exit(f"`{command[1]}` failed")
-    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--binary", type=Path)
@@ -104,8 +94,9 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         for shape in (chain, dense, mixed):
             dumps = [account(Path(folder) / f"{size}.json", shape, size) for size in SIZES]
-            small, large = (cpu_cost([binary, "who-can", "--admin", dump]) for dump in dumps)
-            check = cpu_cost([binary, "check", dumps[-1]])
+            who_can: Command = [binary, "who-can", "--admin", "--format=json"]
+            small, large = (cpu_cost([*who_can, dump]) for dump in dumps)
+            check = cpu_cost([binary, "check", "--format=json", dumps[-1]])
             to_check, to_small = large.seconds / check.seconds, large.seconds / small.seconds
             cells = [shape.__name__, check, small, large, f"{to_check:.1f}", f"{to_small:.1f}"]
             print("| " + " | ".join(map(str, cells)) + " |", flush=True)
