@@ -180,3 +180,25 @@ fn an_older_load_balancer_policy_fails_from_the_release_that_needs_more() {
         run(minor).exits(1).says(action);
     }
 }
+
+/// The range is found by trying only the operations that differ between versions.
+#[test]
+#[ignore = "needs the corpus"]
+fn the_supported_range_ends_where_whole_runs_start_to_deny() {
+    let minors = |major, range: std::ops::RangeInclusive<u8>| {
+        range.map(move |minor| format!("{major}.{minor}"))
+    };
+    let releases: Vec<_> = minors(0, 6..=37).chain(minors(1, 0..=14)).collect();
+    for path in ["0.29", "0.32", "0.37", "1.0", "1.8"].map(template) {
+        let report = iamcheck(&["check", &path, "--format", "json"]).json();
+        let (first, last) =
+            report["runs"][0]["supports"].as_str().unwrap().split_once("..").unwrap();
+        let [first, last] =
+            [first, last].map(|end| releases.iter().position(|it| it == end).unwrap());
+        for position in first - 1..=last + 1 {
+            let denies = troubles(&simulate(&path, &format!("karpenter@{}", releases[position])));
+            let is_supported = (first..=last).contains(&position);
+            assert_eq!(denies.is_empty(), is_supported, "{path}, {}", releases[position]);
+        }
+    }
+}
