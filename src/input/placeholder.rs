@@ -25,7 +25,7 @@ pub fn fill_text(source: &MappedText, options: &Options) -> Option<MappedText> {
 }
 
 pub fn fill(text: &mut String, options: &Options) {
-    if !text.bytes().fold(false, |found, byte| found | matches!(byte, b'$' | b'<' | b'{')) {
+    if memchr::memchr3(b'$', b'<', b'{', text.as_bytes()).is_none() {
         return;
     }
     let (mut filled, mut copied) = (String::new(), 0);

@@ -35,6 +35,9 @@ pub fn name_of(file_name: &str) -> &str {
 /// Only its name or its folder's tells an SCP from an identity policy. One that allows `*` would
 /// hide every deny if it were taken for a grant.
 pub fn set_aside_organization_policies(path: &Path, inventory: &mut Inventory, tell: bool) {
+    if inventory.policies.is_empty() {
+        return;
+    }
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let folder = path
         .parent()

@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use crate::text::split_at_byte;
+
 /// `build.rs` packs the file. A test holds it to this form.
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
     rmp_serde::from_slice(include_bytes!(concat!(env!("OUT_DIR"), "/edges.msgpack")))
@@ -162,7 +164,7 @@ impl Call {
 
     /// The service, the start of the resource's name, and the rest of it if that is fixed.
     pub fn resource(&self) -> Option<(&str, &str, &str)> {
-        let (service, resource) = self.1.split_once(':')?;
+        let (service, resource) = split_at_byte(&self.1, b':')?;
         let (start, name) = resource.split_at(resource.find(['/', ':'])? + 1);
         Some((service, start, name))
     }

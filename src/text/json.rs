@@ -251,12 +251,8 @@ impl<'a> Parser<'a> {
 
 /// How many bytes at the start of a string's text stand for themselves.
 fn plain_length(bytes: &[u8]) -> usize {
-    let is_special = |byte: &u8| matches!(byte, b'"' | b'\\' | 0..0x20);
-    // With no early exit, the compiler tests a whole chunk at once.
-    let is_plain =
-        |chunk: &&[u8; 16]| !chunk.iter().fold(false, |any, byte| any | is_special(byte));
-    let whole = bytes.as_chunks().0.iter().take_while(is_plain).count() * 16;
-    whole + bytes[whole..].iter().take_while(|byte| !is_special(byte)).count()
+    let end = memchr::memchr2(b'"', b'\\', bytes).unwrap_or(bytes.len());
+    bytes[..end].iter().position(|&byte| byte < 0x20).unwrap_or(end)
 }
 
 #[cfg(test)]

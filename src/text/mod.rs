@@ -34,6 +34,12 @@ pub fn distinct<T: Hash + Eq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     IndexSet::<T, rustc_hash::FxBuildHasher>::from_iter(items).into_iter().collect()
 }
 
+/// As `split_once`, for an ASCII `separator` where a run splits many thousand times.
+pub fn split_at_byte(text: &str, separator: u8) -> Option<(&str, &str)> {
+    let at = memchr::memchr(separator, text.as_bytes())?;
+    text.get(..at).zip(text.get(at + 1..))
+}
+
 pub fn push_once<T: PartialEq>(list: &mut Vec<T>, item: T) {
     if !list.contains(&item) {
         list.push(item);

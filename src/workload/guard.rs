@@ -239,6 +239,6 @@ pub fn renamed(resource: &str, name: &str) -> Option<String> {
 fn is_alike(one: &Request, other: &Request) -> bool {
     let kind = |request| Arn::parse(request).map(|arn| arn.resource_type());
     one.action == other.action
-        && kind(&one.resource) == kind(&other.resource)
         && one.resource.ends_with("/*") == other.resource.ends_with("/*")
+        && (one.resource == other.resource || kind(&one.resource) == kind(&other.resource))
 }

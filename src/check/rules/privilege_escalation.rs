@@ -2,7 +2,7 @@ use crate::check::probe::{Granted, Target};
 use crate::check::{Example, Finding, Findings, Group, Holder, Rule, RunsOn};
 use crate::iam::eval::Context;
 use crate::iam::policy::Arn;
-use crate::reach::edges::{self, Edge, EdgeKind};
+use crate::reach::edges::{self, Call, Edge, EdgeKind};
 use crate::text::{Severity, distinct, words};
 
 pub static RULE: Rule = Rule {
@@ -72,8 +72,8 @@ fn paths<'a>(holder: &Holder<'a>) -> Vec<(Path, Vec<Granted<'a>>)> {
             open.push((if gives_any_policy { 0 } else { 2 }, Path { edge, outcome }, steps));
             continue;
         }
-        let first = edge.needs.first().and_then(|call| call.resource());
-        let Some((outcome, (_, start, _))) = edge.own.as_deref().zip(first) else { continue };
+        let Some(outcome) = edge.own.as_deref() else { continue };
+        let Some((_, start, _)) = edge.needs.first().and_then(Call::resource) else { continue };
         let mut parts = own.iter().filter(|resource| resource.starts_with(start));
         if let Some(steps) = parts.find_map(|resource| steps(holder, edge, Some(resource))) {
             let rank = if gives_any_policy && start != "group/" { 1 } else { 3 };

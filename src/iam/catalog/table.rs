@@ -2,6 +2,8 @@
 
 use std::cmp::Ordering;
 
+use crate::text::split_at_byte;
+
 /// Rows sorted by their text in lower case. Empty fields at the end of a row are left out.
 #[derive(Clone, Copy)]
 pub struct Table(pub &'static str);
@@ -31,14 +33,12 @@ impl Table {
     /// The offset of the first row that is not `before` the one sought.
     fn partition_point(self, before: impl Fn(&[u8]) -> bool) -> usize {
         let bytes = self.0.as_bytes();
-        let is_break = |&byte: &u8| byte == b'\n';
         let (mut low, mut high) = (0, bytes.len());
         while low < high {
             let middle = low.midpoint(high);
-            let start = bytes[..middle].iter().rposition(is_break).map_or(0, |offset| offset + 1);
+            let start = memchr::memrchr(b'\n', &bytes[..middle]).map_or(0, |offset| offset + 1);
             if before(&bytes[start..]) {
-                low =
-                    bytes[middle..].iter().position(is_break).map_or(high, |end| middle + end + 1);
+                low = memchr::memchr(b'\n', &bytes[middle..]).map_or(high, |end| middle + end + 1);
             } else {
                 high = start;
             }
@@ -48,9 +48,13 @@ impl Table {
 }
 
 /// The first `N - 1` fields of a row, and the rest of it.
-pub fn fields<const N: usize>(row: &'static str) -> [&'static str; N] {
-    let mut fields = row.splitn(N, '\t');
-    std::array::from_fn(|_| fields.next().unwrap_or_default())
+pub fn fields<const N: usize>(mut row: &'static str) -> [&'static str; N] {
+    std::array::from_fn(|position| {
+        let split = (position + 1 < N).then(|| split_at_byte(row, b'\t')).flatten();
+        let (field, rest) = split.unwrap_or((row, ""));
+        row = rest;
+        field
+    })
 }
 
 /// The entries of a field that holds a list.

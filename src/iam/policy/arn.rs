@@ -2,6 +2,7 @@
 
 use super::{Glob, Token, Truth};
 use crate::text::hole::{self, Kind};
+use crate::text::split_at_byte;
 
 /// The six fields of an ARN, in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -37,8 +38,8 @@ impl<'a> Arn<'a> {
     pub fn parse(text: &'a str) -> Option<Self> {
         let mut rest = text.strip_prefix("arn:")?;
         let mut field = || {
-            let (field, after) = rest.split_at(rest.bytes().position(|byte| byte == b':')?);
-            rest = &after[1..];
+            let (field, after) = split_at_byte(rest, b':')?;
+            rest = after;
             Some(field)
         };
         let (partition, service, region, account) = (field()?, field()?, field()?, field()?);

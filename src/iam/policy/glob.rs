@@ -33,7 +33,9 @@ impl Glob {
     /// Reads `${…}` as policy variables, or says why one is malformed.
     pub fn with_variables(mut text: &str, wildcards: bool) -> Result<Self, String> {
         let mut glob = Self::default();
-        while let Some((before, after)) = text.split_once("${") {
+        while text.as_bytes().contains(&b'$')
+            && let Some((before, after)) = text.split_once("${")
+        {
             glob.push_source(before, wildcards);
             let (token, rest) = variable(after)?;
             glob.push(token);
@@ -183,9 +185,7 @@ impl Glob {
     }
 
     fn push_source(&mut self, mut text: &str, wildcards: bool) {
-        while let Some(offset) =
-            text.bytes().position(|byte| wildcards && matches!(byte, b'*' | b'?'))
-        {
+        while wildcards && let Some(offset) = memchr::memchr2(b'*', b'?', text.as_bytes()) {
             self.push_text(&text[..offset]);
             self.push(if text[offset..].starts_with('*') { Token::Any } else { Token::One });
             text = &text[offset + 1..];

@@ -120,6 +120,13 @@ fn steps<'a>(atoms: &[Atom<'a>]) -> Vec<Step<'a>> {
     steps
 }
 
+/// The quick way to "possibly": `one` is any text, or each side has room for all of the other.
+fn takes_anything(one: &[Atom<'_>], other: &[Atom<'_>]) -> bool {
+    let is_open =
+        |atom: &Atom<'_>| matches!(atom, Atom::Any | Atom::Hole(Hole { kind: Kind::Text, .. }));
+    one.first().is_some_and(is_open) && (one.len() == 1 || other.last().is_some_and(is_open))
+}
+
 fn overlaps(mut left: &[Atom<'_>], mut right: &[Atom<'_>]) -> bool {
     // The same hole at the same end cancels out, which widening would forget.
     let cancels = |a: &Atom<'_>, b: &Atom<'_>| a == b && *a != Atom::Any;
@@ -132,6 +139,9 @@ fn overlaps(mut left: &[Atom<'_>], mut right: &[Atom<'_>]) -> bool {
         && cancels(a, b)
     {
         (left, right) = (left_rest, right_rest);
+    }
+    if takes_anything(left, right) || takes_anything(right, left) {
+        return true;
     }
     let (left, right) = (steps(left), steps(right));
     let width = right.len() + 1;

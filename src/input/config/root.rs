@@ -66,5 +66,6 @@ impl Root {
 }
 
 fn relative(path: &Path, base: &Path) -> PathBuf {
-    pathdiff::diff_paths(path, base).unwrap_or_else(|| path.to_owned())
+    let inside = path.strip_prefix(base).ok().map(Path::to_owned);
+    inside.or_else(|| pathdiff::diff_paths(path, base)).unwrap_or_else(|| path.to_owned())
 }

@@ -3,9 +3,10 @@
 use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::ffi::OsStr;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::{Arc, PoisonError};
 
+use rustc_hash::FxHashSet;
 use walkdir::{DirEntry, WalkDir};
 
 use super::confine::Confinement;
@@ -90,9 +91,11 @@ fn entries(folder: &Path, in_repository: bool, obeys_gitignore: bool) -> Tree {
         false => String::new(),
     });
     let tracked = LazyCell::new(|| {
-        let mut tracked = HashSet::new();
-        for file in listing.split_terminator('\0').map(Path::new) {
-            file.ancestors().all(|path| tracked.insert(path));
+        // Git writes each path in one way, so its bytes will do for a key.
+        let mut tracked = FxHashSet::default();
+        for file in listing.split_terminator('\0') {
+            let folders = file.rmatch_indices('/').map(|(end, _)| &file[..end]);
+            std::iter::once(file).chain(folders).all(|path| tracked.insert(path));
         }
         tracked
     });
@@ -105,7 +108,7 @@ fn entries(folder: &Path, in_repository: bool, obeys_gitignore: bool) -> Tree {
             return false;
         }
         let path = inside(entry);
-        let is_tracked = || tracked.contains(path.as_path());
+        let is_tracked = || tracked.contains(&*path.to_string_lossy().replace(MAIN_SEPARATOR, "/"));
         let mut is_ignored =
             || rules.iter_mut().any(|rules| rules.matched(&path, kind.is_dir()).is_ignore());
         // Git's rules do not apply to what it tracks. To start git costs more than to read the rules
