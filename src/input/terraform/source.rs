@@ -84,9 +84,9 @@ pub fn collect(evaluator: &mut Evaluator<'_>, scope: &str) -> (Inventory, Vec<St
         // A spare document is empty while the parts that it gathers are off.
         let is_spare =
             |named: &NamedPolicy| named.address.as_ref().is_some_and(|x| x.contains(DOCUMENT));
-        let is_empty =
-            |tree: &Node| tree.get("Version").is_some() && tree.get("Statement").is_none();
-        inventory.policies.retain(|named| !is_spare(named) || !is_empty(&named.policy.tree));
+        inventory
+            .policies
+            .retain(|named| !is_spare(named) || !has_no_statement(&named.policy.tree));
     }
     inventory.files = evaluator.reader.files();
     inventory.files.retain(|file| !loose_files.iter().any(|loose| Arc::ptr_eq(loose, file)));
@@ -177,14 +177,25 @@ fn needed_variables(
     let names = collector.cluster_names.iter().filter(|name| name.setting().is_none());
     let failures = faults.iter().filter_map(|fault| fault.span.as_ref());
     let places = names.map(|name| &name.span).chain(&collector.empty_policies).chain(failures);
-    let needed =
-        |span| evaluator.empty_variable_at(span).or_else(|| evaluator.null_cluster_name_at(span));
+    let needed = |span| {
+        let own = evaluator.empty_variable_at(span).or_else(|| evaluator.empty_collection_at(span));
+        own.or_else(|| evaluator.null_cluster_name_at(span))
+    };
     let policies = collector.inventory.policies_with_repeats();
     let incomplete = policies.flat_map(|named| {
         let statements = named.policy.statements.iter();
         statements.filter(|statement| has_blank(statement, named.kind)).map(|x| &x.span)
     });
-    places.filter_map(needed).chain(evaluator.empty_variables_behind(incomplete)).collect()
+    let policies = collector.inventory.policies_with_repeats();
+    let calls = policies
+        .filter(|named| has_no_statement(&named.policy.tree))
+        .filter_map(|named| evaluator.call_around(named.address.as_ref()?));
+    let behind = evaluator.empty_variables_behind(incomplete.chain(calls));
+    places.filter_map(needed).chain(behind).collect()
+}
+
+fn has_no_statement(tree: &Node) -> bool {
+    tree.get("Version").is_some() && tree.get("Statement").is_none()
 }
 
 /// Whether IAM would refuse a statement for a resource or principal that was never filled in.

@@ -51,9 +51,9 @@ impl Evaluator<'_> {
             };
             return Ok(self.remember(address, span, compute));
         }
-        let is_unit = module.caller.is_none() && self.wrapper.is_some();
-        if let (Some(name), true, None) =
-            (key.strip_prefix("var."), is_unit, module.config.block(key))
+        if let Some(name) = key.strip_prefix("var.")
+            && module.config.block(key).is_none()
+            && self.may_get_more_files(module, key)
         {
             return Ok(self.remember(address, span, |this| this.added_variable(name, span)));
         }
@@ -66,6 +66,19 @@ impl Evaluator<'_> {
                 _ => this.resource_instances(module, key, block),
             }
         }))
+    }
+
+    /// Terragrunt can add a file of variables, also to a module whose units are not known. In such
+    /// a module a name that is close to a declared one is still a mistake.
+    fn may_get_more_files(&self, module: &Module, key: &str) -> bool {
+        let config = &module.config;
+        let is_slip = || {
+            let mut declared = config.blocks("variable");
+            declared.any(|(other, _)| words::slips(key, other, 2).is_some())
+        };
+        module.caller.is_none()
+            && (self.wrapper.is_some()
+                || (config.is_reusable() && !config.incomplete && !is_slip()))
     }
 
     fn built_in(&self, module: &Module, key: &str, span: &Span) -> Option<Value> {

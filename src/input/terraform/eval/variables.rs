@@ -63,8 +63,8 @@ impl Evaluator<'_> {
         }
     }
 
-    /// A variable that the module of a Terragrunt unit uses and does not declare. Such a module is
-    /// written for a file that Terragrunt adds.
+    /// A variable that a module uses and does not declare. Such a module is written for a file that
+    /// Terragrunt adds.
     pub(super) fn added_variable(&mut self, name: &str, span: &Span) -> Evaluated {
         self.assume(Assumption::from(format!(
             "`var.{name}` is declared in a file that Terragrunt adds"
@@ -83,20 +83,30 @@ impl Evaluator<'_> {
             || self.unset.iter().any(|unset| unset == name)
     }
 
-    /// In a module that is read alone, the empty variables that the code at `places` is made from.
+    /// The root, if it is a module that is read alone or it needs values that nothing here gives.
+    fn waiting_root(&self) -> Option<&Rc<Module>> {
+        let is_lacking = |(name, is_set): &(String, bool)| {
+            !is_set
+                && self.known.contains_key(&*format!("var.{name}"))
+                && self.options.var(name).is_none()
+        };
+        let root = self.modules.first()?;
+        (root.config.is_reusable() || self.declared_variables().iter().any(is_lacking))
+            .then_some(root)
+    }
+
+    /// The root's `module` block that the resource at `address` comes from.
+    pub fn call_around(&self, address: &str) -> Option<&Span> {
+        let name = address.strip_prefix("module.")?.split(['.', '[']).next()?;
+        Some(&self.modules.first()?.config.block(&format!("module.{name}"))?.span)
+    }
+
+    /// In a root that waits for values, the empty variables that the code at `places` is made from.
     pub fn empty_variables_behind<'s>(
         &'s self,
         places: impl Iterator<Item = &'s Span>,
     ) -> Vec<String> {
-        let Some(root) = self.modules.first().filter(|root| root.config.is_reusable()) else {
-            return Vec::new();
-        };
-        let is_empty = |value: &Value| {
-            value.is_null()
-                || value.as_str() == Some("")
-                || value.as_list().is_some_and(|list| list.items.is_empty())
-                || value.as_map().is_some_and(|map| map.len() == 0)
-        };
+        let Some(root) = self.waiting_root() else { return Vec::new() };
         let mut pending: Vec<_> = places.collect();
         let (mut seen, mut found) = (HashSet::new(), Vec::new());
         while let Some(span) = pending.pop() {
@@ -130,6 +140,15 @@ impl Evaluator<'_> {
                 && self.known.get(key).is_some_and(|value| is_empty(value) && value.depth() == 0)
         })?;
         block.labels.first().cloned()
+    }
+
+    /// In a root that waits for values, the empty variable in which `span` looks for an item.
+    pub fn empty_collection_at(&self, span: &Span) -> Option<String> {
+        let (name, _) = span.text().strip_prefix("var.")?.split_once(['.', '['])?;
+        let files = self.reader.files_of(&self.waiting_root()?.config.folder);
+        let is_own = files.iter().any(|file| Arc::ptr_eq(file, span.file()));
+        let value = self.known.get(&*format!("var.{name}"))?;
+        (is_own && is_empty(value)).then(|| name.to_owned())
     }
 
     /// The cluster's name that a called module uses at `span`, although its caller left it null.
@@ -205,6 +224,13 @@ impl Evaluator<'_> {
         };
         Ok(Field { name: name.keyword().unwrap_or_default(), of: self.constraint(of)?, default })
     }
+}
+
+fn is_empty(value: &Value) -> bool {
+    value.is_null()
+        || value.as_str() == Some("")
+        || value.as_list().is_some_and(|list| list.items.is_empty())
+        || value.as_map().is_some_and(|map| map.len() == 0)
 }
 
 /// How `unset` names a variable of a called module.
