@@ -76,7 +76,7 @@ pub fn by_workload(scopes: &mut [Scope]) {
 pub fn archive_of(scope: &str) -> Option<&Path> {
     Path::new(scope).ancestors().find(|folder| {
         let name = folder.file_name().and_then(|name| name.to_str()).unwrap_or_default();
-        let name = name.trim_matches(['_', '.']);
+        let name = name.trim_matches(|letter: char| !letter.is_alphabetic());
         ARCHIVES.iter().any(|word| name.eq_ignore_ascii_case(word))
     })
 }
@@ -107,6 +107,11 @@ fn may_define_node_role(inventory: &Inventory, class: &WorkloadFacts) -> bool {
 }
 
 fn may_share_a_cluster(one: &Inventory, other: &Inventory) -> bool {
+    let creates_one =
+        |inventory: &Inventory| inventory.cluster.eks.iter().any(|eks| eks.role_arn.is_some());
+    if creates_one(one) && creates_one(other) {
+        return false;
+    }
     let names = one.cluster.name.as_ref().zip(other.cluster.name.as_ref());
     names.is_none_or(|(one, other)| same_text(&one.value, &other.value) != Truth::No)
 }

@@ -103,9 +103,22 @@ pub fn keep_own(subject: &mut Subject<'_>, workload: &Workload, remarks: &mut Re
     let is_pods = served.is_empty()
         || subject.identity.is_none()
         || of_pod.iter().any(|binding| binding::gives(binding, subject));
+    let gives_role = |facts: &WorkloadFacts| {
+        let arn = facts.release.as_ref().and_then(|release| release.role_arn.as_deref());
+        arn.is_some_and(|arn| subject.is_at(arn))
+    };
+    let given = subject.facts(workload).filter(|facts| gives_role(facts));
+    let given: Vec<_> = given.filter_map(account_of_release).collect();
     let is_others = |facts: &WorkloadFacts| {
         if facts.workload != workload.name {
             return false;
+        }
+        // What needs no AWS is often installed twice, with a role for only one of the releases.
+        if workload.aws_is_optional && !given.is_empty() && !gives_role(facts) {
+            let differs = |own| given.iter().all(|other| same_text(own, other) == Truth::No);
+            if account_of_release(facts).is_some_and(differs) {
+                return true;
+            }
         }
         // A role that the inputs define has an installation of its own.
         let own_role = facts.cluster_role.as_deref().or(role_by_token(facts));
@@ -131,6 +144,12 @@ pub fn keep_own(subject: &mut Subject<'_>, workload: &Workload, remarks: &mut Re
         run_as_named_account(&mut kept, workload);
     }
     subject.inventory.to_mut().cluster.workloads = kept;
+}
+
+fn account_of_release(facts: &WorkloadFacts) -> Option<&str> {
+    facts.release.as_ref()?;
+    let (_, account) = facts.settings.iter().rfind(|(name, _)| name == SERVICE_ACCOUNT)?;
+    Some(&account.value)
 }
 
 /// The role then comes by the service account that an object names, and not by the release's.

@@ -122,8 +122,10 @@ impl Sources<'_> {
         let releases = || facts.iter().filter_map(|facts| facts.release.as_ref());
         // The program tags what it makes with the name that it is told, right or wrong.
         let told = releases().filter_map(|release| release.cluster.as_ref()).next_back();
+        let is_in_policy = |name: &str| self.inferred.clusters.iter().any(|x| x.value == name);
         if let (None, Some(told)) = (&self.setup.cluster, told)
-            && same_text(&told.value, &deployment.cluster) == Truth::No
+            && (same_text(&told.value, &deployment.cluster) == Truth::No
+                || is_in_policy(&told.value))
         {
             deployment.cluster.clone_from(&told.value);
         }

@@ -108,9 +108,14 @@ impl Wiring<'_> {
     /// A role may have an association in each of several clusters.
     fn about_association(&self, association: &PodIdentity) -> Option<Problem> {
         let cluster = self.cluster();
-        let others = self
-            .associations()
-            .map(|own| own.cluster.as_ref().filter(|name| same_text(name, cluster) == Truth::No));
+        // Of several clusters that the inputs create, only a flag says that it runs in this one.
+        let created = &self.subject.inventory.cluster.eks;
+        let is_created = |name: &str| created.iter().any(|eks| eks.name.value == name);
+        let is_elsewhere = |name: &&String| {
+            same_text(name, cluster) == Truth::No
+                && (self.setup.cluster.is_some() || !is_created(name))
+        };
+        let others = self.associations().map(|own| own.cluster.as_ref().filter(is_elsewhere));
         let others = others.collect::<Option<Vec<_>>>().filter(|others| !others.is_empty())?;
         let reason = format!(
             "the role's Pod Identity association is in the cluster {}, not in `{cluster}`",
