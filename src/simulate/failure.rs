@@ -227,6 +227,7 @@ fn with_versions(title: &str, checks: &[&WorkloadCheck]) -> String {
     let Some(first) = checks.iter().find(|check| check.variant.is_some()) else {
         return format!("{title}{versions}");
     };
-    let noun = first.variant_noun.as_ref().map(|noun| format!("{noun} ")).unwrap_or_default();
+    let noun = first.variant_noun.as_ref().map(|noun| words::inflected(variants.len(), noun) + " ");
+    let noun = noun.unwrap_or_default();
     format!("{title}{versions} ({noun}{})", words::quoted_some(variants, 2, "and"))
 }

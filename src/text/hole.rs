@@ -180,11 +180,14 @@ pub fn name_by_place(turn: Option<usize>, place: &impl Display) -> String {
 /// A hole's name without the counters and digests that only tell it from others.
 pub fn plain_name(name: &str) -> String {
     // A choice between two values is spelt `if[condition](one, other)`.
-    if let Some(choice) = name.strip_prefix("if[") {
+    // A long call is cut, which leaves its brackets open.
+    let cut_call = name.split_once('(').map(|(_, rest)| rest).filter(|rest| rest.contains('…'));
+    if let Some(choice) = name.strip_prefix("if[").or(cut_call) {
         let outside_strings = choice.split('"').step_by(2);
         let mut words = outside_strings.flat_map(|text| text.split([' ', ',', '(', ')', '[', ']']));
         if let Some(address) = words.find(|word| word.contains('.') && !word.contains(':')) {
-            return format!("depends on {address}");
+            let start = address.split('…').next().unwrap_or(address);
+            return format!("depends on {}", start.trim_end_matches('.'));
         }
     }
     let is_digest = |text: &str| text.len() >= 4 && text.chars().all(|c| c.is_ascii_hexdigit());
@@ -220,7 +223,7 @@ mod tests {
     fn a_reader_sees_no_counters_or_digests() {
         let plain = plain_name("lower(value 1953 at iam.tf:37:5)");
         assert_eq!(plain, "lower(the expression at iam.tf:37:5)");
-        assert_eq!(plain_name("join(var.a, var.…#0123456789ab"), "join(var.a, var.…");
+        assert_eq!(plain_name("join(var.a, var.…#0123456789ab"), "depends on var.a");
         assert_eq!(plain_name(r#"if[==(var.env, "a.b")]("x", "y")"#), "depends on var.env");
         assert_eq!(plain_name("sensitive value 2"), "sensitive value 2");
     }

@@ -105,11 +105,16 @@ pub fn at_most(mut items: Vec<String>, most: usize, rest: &str) -> Vec<String> {
 
 /// "1 policy", "2 policies".
 pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {}", inflected(number, noun))
+}
+
+/// "policy" for one, and otherwise "policies".
+pub fn inflected(number: usize, noun: &str) -> String {
     match noun.strip_suffix('y').filter(|stem| !stem.ends_with(['a', 'e', 'o'])) {
-        _ if number == 1 => format!("1 {noun}"),
-        Some(stem) => format!("{number} {stem}ies"),
-        None if noun.ends_with('x') => format!("{number} {noun}es"),
-        None => format!("{number} {noun}s"),
+        _ if number == 1 => noun.to_owned(),
+        Some(stem) => format!("{stem}ies"),
+        None if noun.ends_with(['x', 's']) => format!("{noun}es"),
+        None => format!("{noun}s"),
     }
 }
 

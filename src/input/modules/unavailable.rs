@@ -48,7 +48,7 @@ fn why_failed(failure: &Failure) -> String {
         Failure::Git(complaint) => format!("git says \"{complaint}\""),
         Failure::NoGit(error) => format!("cannot run `git`: {error}"),
         Failure::Cache(error) => format!("cannot write to the cache (IAMCHECK_CACHE_DIR): {error}"),
-        Failure::NoSuchVersion => "no tag of its repository is such a version".to_owned(),
+        Failure::NoSuchVersion => "its repository has no tag for that version".to_owned(),
         Failure::TooLarge => format!(
             "it is over the limit of {} MB or {} files",
             limits::FETCH_BYTES >> 20,

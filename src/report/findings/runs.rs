@@ -24,7 +24,8 @@ pub fn lines(runs: &[RunSummary], verbose: bool) -> Vec<String> {
             words::count(runs.len() - lines.len(), "other installation")
         ));
     }
-    lines
+    // Several calls of one module may each install the same thing.
+    distinct(lines)
 }
 
 fn line(run: &RunSummary, names_scope: bool) -> String {

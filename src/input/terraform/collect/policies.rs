@@ -165,7 +165,7 @@ impl Collector {
     fn parse(&mut self, text: &Value) -> Evaluated<Policy> {
         if text.setting().is_none_or(|text| text.trim().is_empty()) {
             self.empty_policies.push(text.span.clone());
-            return Err(Stop::Unknown(Gap::new("no document is given", &text.span).into()));
+            return Err(Stop::Unknown(Gap::new("the policy's text is empty", &text.span).into()));
         }
         let Some(tree) = text.tree() else { return text.parse_json().map(Policy::parse) };
         if let Some(gap) = tree.gap() {
