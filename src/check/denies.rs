@@ -117,6 +117,11 @@ fn finding(failure: &Failure<'_>, run: &Run<'_>) -> Finding {
     if !is_denied && problem.is_none() && is_add_on {
         finding.demote(Severity::Note);
     }
+    // The repository has nothing to mend where only the value of a hole is lacking.
+    let lacks_only_values = failure.causes().all(|cause| cause.compares_holes);
+    if !is_denied && problem.is_none() && !run.is_configured && lacks_only_values {
+        finding.demote(Severity::Note);
+    }
     finding.undecided = !is_denied;
     finding
         .holders

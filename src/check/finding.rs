@@ -52,7 +52,7 @@ pub struct Finding {
     pub fixes: Vec<Arc<Fix>>,
 }
 
-/// Marks the findings of a rule that say the same of one thing, so that the first is enough.
+/// Marks the findings that say the same of one thing, so that the first is enough.
 #[derive(Clone, Debug)]
 pub struct Series {
     /// Where the role, user or policy is defined. `None` for a setting of the whole account.

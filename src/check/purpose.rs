@@ -73,15 +73,13 @@ impl Holder<'_> {
         let names: Vec<_> = self.names().into_iter().map(words).collect();
         let has = |list: &[&str]| names.iter().any(|words| has_any(words, list));
         let services: Vec<_> = self.identity.into_iter().flat_map(trusted_services).collect();
-        let runs_a_program = self.identity.is_some_and(is_for_pods)
-            || services.iter().any(|service| !DEPLOYING_SERVICES.contains(service));
         if has(&READERS) {
             return None;
         }
         if has(&PROVISIONERS) {
             return Some(Purpose::Administer);
         }
-        if runs_a_program {
+        if self.identity.is_some_and(runs_a_program) {
             return None;
         }
         if has(&TOOLS)
@@ -91,6 +89,12 @@ impl Holder<'_> {
             return Some(Purpose::Administer);
         }
         (has(&PIPELINES) || services == ["codepipeline"]).then_some(Purpose::Deploy)
+    }
+
+    /// Whether it may be for those who log in to instances and update functions.
+    pub fn may_be_an_operator(&self) -> bool {
+        self.identity.is_some_and(|identity| !runs_a_program(identity))
+            && !self.names().into_iter().any(|name| has_any(&words(name), &READERS))
     }
 
     /// Its name, and its label in the code.
@@ -152,6 +156,11 @@ fn trusted_services(role: &Identity) -> impl Iterator<Item = &str> {
         PrincipalPattern::Service(name) => name.split('.').next(),
         _ => None,
     })
+}
+
+fn runs_a_program(role: &Identity) -> bool {
+    is_for_pods(role)
+        || trusted_services(role).any(|service| !DEPLOYING_SERVICES.contains(&service))
 }
 
 fn is_for_pods(role: &Identity) -> bool {

@@ -3,16 +3,20 @@
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 
 use super::rules::{
-    foreign_to_resource, not_analysed, pass_any_role, privilege_escalation, resource_mismatch,
+    foreign_to_resource, full_access, not_analysed, open_guard, pass_any_role,
+    privilege_escalation, resource_mismatch, unknown_action, unreadable_input, workload_denied,
     workload_unknown,
 };
-use super::{Finding, Group};
+use super::{Finding, Group, merge};
+use crate::input::config::Root;
 use crate::input::inventory::Unread;
+use crate::project::archive_of;
 use crate::text::{Severity, Span, words};
 
-/// Up to this many gaps with one remedy are each a warning.
+/// Up to this many findings with one remedy each keep their level.
 const MOST_ALIKE: usize = 3;
 
 /// The findings are in the order in which they are shown.
@@ -27,14 +31,51 @@ pub fn demote(findings: &mut [Finding]) {
 pub fn tell_once(findings: &mut [Finding]) {
     one_of_each_series(findings);
     one_at_each_place(findings);
+    one_of_many_copies(findings);
     consequences(findings);
+}
+
+/// A folder's name does not prove that nothing in it is deployed. So its worst finding keeps its
+/// level, and the exit code stays as it was.
+pub fn one_for_each_archive(findings: &mut [Finding], root: &Root) {
+    let mut groups: HashMap<_, Vec<&mut Finding>> = HashMap::new();
+    for finding in findings.iter_mut().filter(|finding| is_loud(finding)) {
+        // A role that was never destroyed is as open as it ever was.
+        let is_exposure = finding.rule.group == Group::Risk && finding.severity == Severity::Error;
+        if !is_exposure
+            && finding.rule.id != unreadable_input::RULE.id
+            && let Some(folder) = archive_around(finding, root)
+        {
+            groups.entry(folder).or_default().push(finding);
+        }
+    }
+    for (folder, mut group) in groups {
+        group.sort_by_key(|finding| (Reverse(finding.severity), finding.undecided));
+        let Some((first, rest @ [_, ..])) = group.split_first_mut() else { continue };
+        let (folder, others) = (folder.display(), words::count(rest.len(), "other finding"));
+        first
+            .note(format!("`{folder}` looks retired, so this stands for {others} in it"))
+            .help(format!("exclude `{folder}` if it is not deployed, or else check it by name"));
+        for finding in rest {
+            finding.demote(Severity::Note).note(format!("`{folder}` looks retired"));
+        }
+    }
+}
+
+/// A module in such a folder is not retired while a root outside it calls it.
+fn archive_around(finding: &Finding, root: &Root) -> Option<PathBuf> {
+    if finding.scope.split(" + ").any(|scope| archive_of(scope).is_none()) {
+        return None;
+    }
+    archive_of(&root.key(finding.span()?.file())).map(PathBuf::from)
 }
 
 fn is_loud(finding: &Finding) -> bool {
     finding.severity > Severity::Note
 }
 
-/// A finding that several roles share stays while it is the first for any of them.
+/// A series runs across rules. A finding that several roles share stays while it is the first for
+/// any of them.
 fn one_of_each_series(findings: &mut [Finding]) {
     let mut members: Vec<_> = findings
         .iter_mut()
@@ -49,7 +90,7 @@ fn one_of_each_series(findings: &mut [Finding]) {
             names.push(finding.address.clone().filter(|_| series.holder.is_some()));
         }
         let scope = series.holder.as_ref().map(|_| finding.scope.clone());
-        let key = |name| (finding.rule.id, series.holder.clone(), scope.clone(), name);
+        let key = |name| (series.holder.clone(), scope.clone(), name);
         let keys: Vec<_> = names.into_iter().map(key).collect();
         let firsts: Option<Vec<&Span>> = keys.iter().map(|key| told.get(key)).collect();
         if let Some(first) = firsts.and_then(|firsts| firsts.first().copied()) {
@@ -83,12 +124,42 @@ fn one_at_each_place(findings: &mut [Finding]) {
     }
 }
 
-/// A module that was not read leaves its workloads unknown, and a statement about another resource
-/// fits none of its actions.
+/// A wrong name that was pasted into many policies is replaced at once, and so is a line that fails
+/// a workload in many environments.
+fn one_of_many_copies(findings: &mut [Finding]) {
+    let mut groups: HashMap<_, Vec<&mut Finding>> = HashMap::new();
+    for finding in findings.iter_mut().filter(|finding| is_loud(finding)) {
+        // A slip of the keyboard loses a permission in each policy, so it stays an error in each.
+        let is_slip = finding.severity == Severity::Error;
+        let fault = if finding.rule.id == unknown_action::RULE.id && !is_slip {
+            (None, finding.message.clone())
+        } else if finding.rule.id == workload_denied::RULE.id {
+            let mut checks = finding.results.iter().flat_map(|result| &result.workload);
+            let workload = checks.next().map(|check| check.name.clone());
+            (finding.span().cloned().map(|span| (span, workload)), merge::actions(finding))
+        } else {
+            continue;
+        };
+        groups.entry(fault).or_default().push(finding);
+    }
+    for mut group in groups.into_values().filter(|group| group.len() > MOST_ALIKE) {
+        group.sort_by_key(|finding| Reverse(finding.severity));
+        let Some((first, rest)) = group.split_first_mut() else { continue };
+        let others = words::count(rest.len(), "other finding");
+        first.note(format!("the same fault is behind {others}, each of which is a note"));
+        for finding in rest {
+            finding.demote(Severity::Note);
+        }
+    }
+}
+
+/// A module that was not read leaves its workloads unknown, full access opens every guard, and a
+/// statement about another resource fits none of its actions.
 fn consequences(findings: &mut [Finding]) {
     let at_its_place: fn(&Finding) -> Option<&Span> = Finding::span;
     let pairs = [
         (not_analysed::RULE.id, workload_unknown::RULE.id, at_its_place),
+        (full_access::RULE.id, open_guard::RULE.id, at_its_place),
         (foreign_to_resource::RULE.id, resource_mismatch::RULE.id, |finding| {
             finding.anchor.as_ref()
         }),

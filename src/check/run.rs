@@ -111,9 +111,13 @@ pub fn run(project: &Project, use_baseline: bool) -> Result<Report, Errors> {
             suppress::apply_baseline(findings, &file, baseline, &checked, &config.root, is_kept);
     }
     findings.sort_by(|a, b| order(a).cmp(&order(b)));
-    super::repeats::demote(findings);
     // Against a base, an old finding is not shown, and so cannot speak for a new one.
-    if inputs.base.is_none() {
+    let shows_all = inputs.base.is_none();
+    if shows_all && *is_whole {
+        super::repeats::one_for_each_archive(findings, &config.root);
+    }
+    super::repeats::demote(findings);
+    if shows_all {
         super::repeats::tell_once(findings);
     }
     levels.adjust(findings);

@@ -68,7 +68,7 @@ fn a_policys_text_stays_text() {
 
 #[test]
 fn long_reports_stay_within_githubs_limits() {
-    let actions: Vec<_> = (0..300).map(|number| format!("sqs:Imaginary{number:020}")).collect();
+    let actions: Vec<_> = (0..300).map(|number| format!("imaginary{number:020}:Call")).collect();
     let policy = json!({"Statement": {"Effect": "Allow", "Action": actions, "Resource": "*"}});
     let scratch = Scratch::with(&[("policy.json", &format!("{policy:#}"))]);
     let run = scratch.run(&["check", "--format", "github", "--output", "markdown=out.md"]);

@@ -140,7 +140,7 @@ Resources:
         found(&Scratch::with(&[("role.yaml", &template)]))
     };
     let open = role(r#""ec2:RunInstances", "iam:*""#);
-    assert_eq!(open, ["pass-any-role warning", "privilege-escalation warning"]);
+    assert_eq!(open, ["pass-any-role note", "privilege-escalation warning"]);
     assert_eq!(role(r#""ec2:RunInstances""#), [""; 0]);
 }
 

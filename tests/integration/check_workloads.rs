@@ -184,7 +184,7 @@ fn a_controller_is_judged_alike_among_hundreds_of_roles() {
 #[test]
 fn a_shared_role_is_reported() {
     let run = iamcheck(&["check", "tests/cases/symptoms/not-ready-shared-role/roles.yaml"]);
-    run.exits(0).says("warning[shared-node-role]").says("warning[pass-any-role]");
+    run.exits(0).says("warning[shared-node-role]").says("warning[privilege-escalation]");
 }
 
 #[test]

@@ -15,8 +15,8 @@ pub static RULE: Rule = Rule {
         trusts that service. `iam:PassedToService` does not prevent this, so it does not clear \
         the finding. Conditions, Denies and the boundary are taken into account.\n\n\
         It is a note if the service runs no code of the caller's, or if an AWS managed policy \
-        gives it to a role that only such a service can assume, or if a \
-        `privilege-escalation` finding is about the same wildcard or managed policy. It is also \
+        gives it to a role that only such a service can assume, or if the holder \
+        already has a warning from this rule or from `privilege-escalation`. It is also \
         a note for a holder that is meant to deploy or to administer, and that manages IAM anyway.",
     aws_codes: &[
         "PASS_ROLE_WITH_STAR_IN_RESOURCE",
@@ -50,6 +50,8 @@ fn check(holder: &Holder<'_>, findings: &mut Findings<'_>) {
             if !reported.contains(&statement) {
                 reported.push(statement);
                 let finding = report(&granted, service, findings).demote(holder.ceiling(&granted));
+                // An escalation shows what the grant leads to, so that comes first.
+                finding.series = holder.series(usize::MAX);
                 if let Some(purpose) = purpose {
                     finding.demote(Severity::Note).note(purpose.note());
                 }

@@ -16,7 +16,9 @@ pub static RULE: Rule = Rule {
         their conditions, Denies and the boundary. Only permissions on every resource of a type, \
         or on the holder itself, its groups or its policies, count. `iamcheck who-can --admin` \
         follows the same edges to particular roles.\n\n\
-        A way in through existing code is a note if an AWS managed policy gives all of it. \
+        A way in through existing code is a note if an AWS managed policy gives all of it. It is \
+        also a note if the policy names the action outright, as with `ssm:StartSession`, for a \
+        user, group or role that is no program's and is not named as one that only reads. \
         Every way is a note for a holder that is evidently meant to deploy or to administer. Any \
         other holder gets one warning, for its most direct way, and notes for the rest.",
     aws_codes: &[],
@@ -124,9 +126,7 @@ fn report<'f>(
 ) -> Option<&'f mut Finding> {
     let ((path, steps), others) = group.split_first()?;
     let (first, rest) = steps.split_first()?;
-    let names =
-        |steps: &[Granted<'_>]| words::quoted(distinct(steps.iter().map(|it| it.action)), "with");
-    let what = format!("privilege escalation: {} can {}", names(steps), path.outcome);
+    let what = format!("privilege escalation: {} can {}", actions(steps), path.outcome);
     let finding = first.report(findings, first.action_span(), &what).demote(holder.ceiling(first));
     for step in rest.iter().filter(|step| step.action_span() != first.action_span()) {
         finding.label(step.action_span(), format!("`{}`", step.action));
@@ -139,10 +139,31 @@ fn report<'f>(
         finding
             .note(format!("there are other ways through {}", words::quoted_some(more, 4, "and")));
     }
-    if first.named.aws_managed && group.iter().all(|(path, _)| path.edge.kind == EdgeKind::Enter) {
-        finding.demote(Severity::Note);
+    if group.iter().all(|(path, _)| path.edge.kind == EdgeKind::Enter) {
+        let is_named =
+            |step: &Granted<'_>| step.named.policy.spells_out(&step.action.to_ascii_lowercase());
+        if first.named.aws_managed {
+            finding.demote(Severity::Note);
+        } else if holder.may_be_an_operator() && group.iter().flat_map(|(_, x)| x).all(is_named) {
+            finding.demote(Severity::Note).note("the policy names it outright, so it seems meant");
+        }
     }
-    finding
-        .help("limit these actions to the resources that need them, or set a permissions boundary");
+    finding.help(if path.edge.kind == EdgeKind::Pass && !first.named.aws_managed {
+        "limit `iam:PassRole` to the roles that it needs to pass"
+    } else {
+        "limit these actions to the resources that need them, or set a permissions boundary"
+    });
     Some(finding)
+}
+
+/// "`lambda:CreateFunction` and `lambda:InvokeFunction` with `iam:PassRole`"
+fn actions(steps: &[Granted<'_>]) -> String {
+    let actions = distinct(steps.iter().map(|step| step.action));
+    match actions.as_slice() {
+        [first @ .., "iam:PassRole"] if !first.is_empty() => {
+            format!("{} with `iam:PassRole`", words::quoted(first, "and"))
+        }
+        [_, _] => words::quoted(&actions, "with"),
+        _ => words::quoted(&actions, "and"),
+    }
 }

@@ -36,6 +36,9 @@ const MOST_COMPARED: usize = 64;
 const STRICT_SERVICES: [&str; 8] =
     ["autoscaling", "ec2", "ecr", "kms", "pricing", "route53", "secretsmanager", "sts"];
 
+/// Two names of one service, whose actions and ARNs are used with each other.
+const RENAMED: [&str; 2] = ["codestar-connections", "codeconnections"];
+
 fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
     let written: Option<Vec<_>> =
         listed(&statement.resources).iter().map(WrittenArn::new).collect();
@@ -104,7 +107,11 @@ fn takes_any(action: &Action, arns: &[WrittenArn<'_>]) -> bool {
 }
 
 fn is_sure(action: &Action, arns: &[WrittenArn<'_>]) -> bool {
-    let is_foreign = arns.iter().all(|it| it.arn.service != action.service());
+    let is_own = |service: &str| {
+        service == action.service()
+            || (RENAMED.contains(&service) && RENAMED.contains(&action.service()))
+    };
+    let is_foreign = !arns.iter().any(|it| is_own(it.arn.service));
     // A service that acts on the resources of others takes more of them than the catalogue lists.
     let mut formats = action.resources().flat_map(|it| it.resource_type.formats());
     let has_own_types =
@@ -131,9 +138,30 @@ fn report(
     } else {
         words::quoted_some(formats, 2, "or")
     };
+    let help = match other_level(action, statement) {
+        Some((level, arn)) => format!("`{}` is checked on {level}, so add `{arn}`", action.name),
+        None => format!("`{}` is checked on {needed}", action.name),
+    };
     let finding = findings.add(&entry.span, message).demote(severity);
-    finding
-        .label(&resources.key_span, "")
-        .help(format!("`{}` is checked on {needed}", action.name));
+    finding.label(&resources.key_span, "").help(help);
     finding.subject = Some(unmatched.iter().map(|(entry, _)| entry.text.as_str()).collect());
+}
+
+/// The commonest misfit is a bucket for its objects, or the reverse.
+fn other_level(action: &Action, statement: &Statement) -> Option<(&'static str, String)> {
+    let is_on = |format: &str| {
+        action.resources().flat_map(|it| it.resource_type.formats()).any(|it| it.ends_with(format))
+    };
+    listed(&statement.resources).iter().find_map(|entry| {
+        let (start, name) = entry.text.split_once(":s3:::")?;
+        match name.split_once('/') {
+            None if is_on(":s3:::${BucketName}/${ObjectName}") => {
+                Some(("objects", format!("{}/*", entry.text)))
+            }
+            Some((bucket, _)) if is_on(":s3:::${BucketName}") => {
+                Some(("the bucket", format!("{start}:s3:::{bucket}")))
+            }
+            _ => None,
+        }
+    })
 }

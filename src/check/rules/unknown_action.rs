@@ -19,7 +19,8 @@ pub static RULE: Rule = Rule {
         A harmless extra is a note: the statement also lists what was meant, as with \
         `sqs:SendMessageBatch` beside `sqs:SendMessage`, or it is an Allow of real actions of that \
         service and the name is like none that it lacks. So is a common verb with a wildcard, \
-        such as `Get*` on a service that has no such action yet.",
+        such as `Get*` on a service that has no such action yet. Of a statement's names in one \
+        service that are like no real one, only the first is a warning.",
     aws_codes: &["INVALID_ACTION", "INVALID_SERVICE_IN_ACTION"],
     example: Example::Statements {
         bad: r#"{"Effect": "Allow", "Action": "ec2:DescribeSubnet", "Resource": "*"}"#,
@@ -28,8 +29,10 @@ pub static RULE: Rule = Rule {
     check: RunsOn::Statement(check),
 };
 
+const SHORT_PREFIX: usize = 3;
+
 fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings<'_>) {
-    let mut unknown_services = HashSet::new();
+    let mut told_services = HashSet::new();
     for entry in entries(&statement.actions).filter(|entry| is_unknown(entry)) {
         let text = entry.text.as_str();
         let prefix = text.split(':').next().unwrap_or_default();
@@ -66,7 +69,8 @@ fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings
             }
             None => finding.demote(Severity::Warning),
         };
-        if meant.is_none() && !catalog::knows_service(prefix) && !unknown_services.insert(prefix) {
+        // What the catalogue lacks of a service, it usually lacks together.
+        if meant.is_none() && finding.severity > Severity::Note && !told_services.insert(prefix) {
             finding.demote(Severity::Note);
         }
         finding.note(format!("the catalogue of actions is from {}", catalog::actions_date()));
@@ -152,6 +156,10 @@ fn suggestion(entry: &Item<Glob>) -> Option<String> {
         return catalog::suggest_action(&trimmed).map(str::to_owned);
     }
     let (prefix, name) = trimmed.split_once(':')?;
+    // Any short word is close to some service, and a bare `*` gives no second sign.
+    if name == "*" && prefix.len() <= SHORT_PREFIX {
+        return None;
+    }
     let prefix = words::closest(prefix, catalog::services().iter().map(|service| service.prefix))?;
     let pattern = format!("{prefix}:{name}");
     let exists =

@@ -35,6 +35,8 @@ fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings
         let is_nameless = written.arn.resource.split('/').next() == Some("");
         if is_nameless && item.span.text().contains("${") {
             finding.demote(Severity::Note).note("the name is empty until a value is given for it");
+        } else if is_nameless {
+            finding.note("the resource's name in it is empty");
         }
         if let Some(corrected) = correction(&written, statement) {
             finding.correct(&item.text, corrected);

@@ -9,8 +9,9 @@ pub static RULE: Rule = Rule {
     explanation: "\
         The answer turns on something that the inputs leave open, such as a variable with no \
         value or a key that depends on the network. The finding says what would settle it. It is \
-        a note for nodes and add-ons that the configuration does not name. `--fail-on unknown` \
-        fails on it either way.\n\n\
+        a note for nodes and add-ons that the configuration does not name. For any other \
+        workload that it does not name, it is a note if all that is unknown is whether an open \
+        value matches an Allow. `--fail-on unknown` fails on it either way.\n\n\
         A node class gets it when no input defines its role, since nothing then links it to a \
         controller.",
     aws_codes: &[],

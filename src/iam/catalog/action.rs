@@ -206,7 +206,9 @@ pub fn suggest_action(name: &str) -> Option<&'static str> {
     let prefixes = || services().iter().map(|service| service.prefix);
     let misspelt = || {
         let service = service(prefix).or_else(|| service(words::closest(prefix, prefixes())?))?;
-        let alike = service.actions().iter().map(Action::verb);
+        // A name that is known only in lower case is in none of AWS's pages.
+        let verbs = service.actions().iter().map(Action::verb);
+        let alike = verbs.filter(|known| known.contains(char::is_uppercase));
         service.action(words::closest(verb, alike.filter(|known| !is_opposite(verb, known)))?)
     };
     let in_one_other_service = || {

@@ -23,6 +23,8 @@ pub struct Cause {
     pub rank: usize,
     /// The inputs leave it open, and only an error shows it to be the cause.
     pub is_likely: bool,
+    /// An Allow was read whole, and all that is unknown is whether two open values are the same.
+    pub compares_holes: bool,
     pub notes: Vec<String>,
     /// What to do about it. For an unknown, the flag that settles it.
     pub help: Option<String>,
@@ -113,6 +115,7 @@ impl Cause {
             key: None,
             rank: 0,
             is_likely: false,
+            compares_holes: false,
             notes: Vec::new(),
             help: None,
         }

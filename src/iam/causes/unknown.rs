@@ -15,6 +15,7 @@ struct ClauseGap {
     detail: String,
     key: Option<String>,
     help: Option<String>,
+    compares_holes: bool,
 }
 
 struct Inquiry<'a> {
@@ -88,7 +89,7 @@ pub(super) fn causes(
 }
 
 fn describe(doubt: ClauseGap, group: Group<'_>, found: &StatementRef) -> Cause {
-    let ClauseGap { span, reason, detail, key, help } = doubt;
+    let ClauseGap { span, reason, detail, key, help, compares_holes } = doubt;
     let outlook = match found.statement().effect {
         Some(Effect::Allow) => format!("{} may allow it", group.name(found)),
         Some(Effect::Deny) => format!("{} may deny it", group.name(found)),
@@ -100,7 +101,8 @@ fn describe(doubt: ClauseGap, group: Group<'_>, found: &StatementRef) -> Cause {
         cause.summary = reason;
     }
     let (labels, statement) = (vec![(span, cause.message.clone())], Some(found.clone()));
-    Cause { labels, statement, key, help, ..cause }
+    let compares_holes = compares_holes && found.statement().effect == Some(Effect::Allow);
+    Cause { labels, statement, key, help, compares_holes, ..cause }
 }
 
 impl Cause {
@@ -126,6 +128,7 @@ impl ClauseGap {
             reason: gap.reason.clone(),
             key: None,
             help: gap.remedy.clone(),
+            compares_holes: false,
         }
     }
 }
@@ -184,6 +187,7 @@ impl Inquiry<'_> {
                     reason,
                     key: None,
                     help: Some(help),
+                    compares_holes: false,
                 });
             }
         }
@@ -216,6 +220,7 @@ impl Inquiry<'_> {
             reason,
             key: None,
             help: self.remedy(&(item.text.clone() + &variables), wanted),
+            compares_holes: true,
         })
     }
 
@@ -231,6 +236,7 @@ impl Inquiry<'_> {
             reason,
             key: Some(key.clone()),
             help,
+            compares_holes: false,
         };
         let is_exact =
             matches!(condition.operator.test, Test::StringEquals | Test::StringEqualsIgnoreCase);
@@ -281,10 +287,11 @@ impl Inquiry<'_> {
                 + &item.pattern.glob().map(|glob| self.variable_values(glob)).unwrap_or_default()
         });
         let help = self.remedy(&written.collect::<String>(), &value.values().concat());
-        doubt(
-            format!("it looks for {wanted}, and {}", found_values(value.values())),
-            help.or_else(|| Some(flag_for_key(key))),
-        )
+        let reason = format!("it looks for {wanted}, and {}", found_values(value.values()));
+        ClauseGap {
+            compares_holes: true,
+            ..doubt(reason, help.or_else(|| Some(flag_for_key(key))))
+        }
     }
 
     /// The flags that fill the holes which one side has and the other does not.
