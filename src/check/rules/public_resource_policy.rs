@@ -11,9 +11,8 @@ pub static RULE: Rule = Rule {
     explanation: "\
         The policy of a bucket, queue, key or other resource names every principal, and no \
         condition or Deny keeps strangers out. It is a warning if they can only read, or if \
-        there is a condition that they can meet. `s3:GetObject` alone and with no condition, as \
-        for a website, is a note. So is a statement that only reads or lists objects, under a Sid \
-        that says `public`. An OpenSearch domain that has \
+        there is a condition that they can meet. A statement that only reads or lists objects, \
+        under a Sid that says `public`, is a note. An OpenSearch domain that has \
         fine-grained access control or lies in a VPC is a note, and a loose document that is named \
         like a VPC endpoint's policy is left alone. Other settings outside the policy, such as S3 \
         Block Public Access, are not seen.",
@@ -50,10 +49,7 @@ fn check(document: &Document<'_>, statement: &Statement, findings: &mut Findings
     let is_placed =
         document.resource.is_some() || listed(&statement.resources).iter().any(|it| it.text != "*");
     let is_called_public = statement.sid().is_some_and(|sid| sid.to_lowercase().contains("public"));
-    // AWS refuses such a policy until Block Public Access is turned off, so it is seldom a slip.
-    let is_website = statement.conditions.is_empty()
-        && matches!(actions, [only] if only.text.eq_ignore_ascii_case("s3:GetObject"));
-    if is_website || (is_called_public && !can_write && actions.iter().all(is_for_content)) {
+    if is_called_public && !can_write && actions.iter().all(is_for_content) {
         finding.demote(Severity::Note);
     }
     let is_search = !actions.is_empty() && actions.iter().all(|it| it.text.starts_with("es:"));
