@@ -57,7 +57,11 @@ const PIPELINES: [&str; 11] = [
 const READERS: [&str; 6] = ["plan", "read", "readonly", "viewer", "audit", "ro"];
 
 /// Services that only deploy. A role that trusts another runs some program.
-const DEPLOYING_SERVICES: [&str; 4] = ["cloudformation", "codebuild", "codedeploy", "codepipeline"];
+const DEPLOYING_SERVICES: [&str; 5] =
+    ["cloudformation", "codebuild", "codedeploy", "codepipeline", "servicecatalog"];
+
+/// Those of them that create whatever a template holds.
+const PROVISIONING_SERVICES: [&str; 2] = ["cloudformation", "servicecatalog"];
 
 impl Purpose {
     pub fn note(self) -> &'static str {
@@ -84,7 +88,7 @@ impl Holder<'_> {
         }
         if has(&TOOLS)
             || names.iter().any(|words| names_administrator(words))
-            || services == ["cloudformation"]
+            || (!services.is_empty() && services.iter().all(|x| PROVISIONING_SERVICES.contains(x)))
         {
             return Some(Purpose::Administer);
         }
@@ -118,13 +122,16 @@ fn own_label(address: &str) -> Option<&str> {
     Some(own)
 }
 
-/// In lower case. They end at punctuation, at a hole, and where a capital follows a small letter.
+/// In lower case. They end at punctuation, at a hole, and before a capital that starts a word.
 fn words(name: &str) -> Vec<String> {
     let mut spaced = String::new();
     for piece in hole::pieces(name) {
         let Piece::Literal(text) = piece else { continue };
-        for letter in text.chars().chain([' ']) {
-            if letter.is_ascii_uppercase() && spaced.ends_with(|c: char| c.is_ascii_lowercase()) {
+        let mut letters = text.chars().chain([' ']).peekable();
+        while let Some(letter) = letters.next() {
+            let is_beside_small = spaced.ends_with(|c: char| c.is_ascii_lowercase())
+                || letters.peek().is_some_and(char::is_ascii_lowercase);
+            if letter.is_ascii_uppercase() && is_beside_small {
                 spaced.push(' ');
             }
             spaced.push(if letter.is_ascii_alphanumeric() { letter } else { ' ' });

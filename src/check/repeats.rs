@@ -42,14 +42,13 @@ pub fn one_for_each_archive(findings: &mut [Finding], root: &Root) {
     for finding in findings.iter_mut().filter(|finding| is_loud(finding)) {
         // A role that was never destroyed is as open as it ever was.
         let is_exposure = finding.rule.group == Group::Risk && finding.severity == Severity::Error;
-        if !is_exposure
-            && finding.rule.id != unreadable_input::RULE.id
-            && let Some(folder) = archive_around(finding, root)
-        {
-            groups.entry(folder).or_default().push(finding);
+        // What cannot be read has an exit code of its own.
+        let is_unreadable = finding.rule.id == unreadable_input::RULE.id;
+        if !is_exposure && let Some(folder) = archive_around(finding, root) {
+            groups.entry((folder, is_unreadable)).or_default().push(finding);
         }
     }
-    for (folder, mut group) in groups {
+    for ((folder, _), mut group) in groups {
         group.sort_by_key(|finding| (Reverse(finding.severity), finding.undecided));
         let Some((first, rest @ [_, ..])) = group.split_first_mut() else { continue };
         let (folder, others) = (folder.display(), words::count(rest.len(), "other finding"));
@@ -193,10 +192,8 @@ fn gaps_at_one_place(findings: &mut [Finding]) {
 fn gaps_with_one_remedy(findings: &mut [Finding]) {
     let mut groups: HashMap<_, Vec<&mut Finding>> = HashMap::new();
     for finding in findings {
-        if is_loud_gap(finding)
-            && finding.severity == Severity::Warning
-            && let Some(remedy) = finding.helps.first()
-        {
+        if is_loud_gap(finding) && finding.severity == Severity::Warning {
+            let remedy = finding.helps.first().unwrap_or(&finding.message);
             groups.entry((finding.rule.id, remedy.clone())).or_default().push(finding);
         }
     }

@@ -10,6 +10,7 @@ pub mod files;
 mod gitops;
 mod helm_command;
 mod heredoc;
+mod intrinsic;
 pub mod inventory;
 pub mod kubernetes;
 pub mod load;

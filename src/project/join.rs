@@ -9,7 +9,9 @@ use crate::input::inventory::{Inventory, Scope, WorkloadFacts, nearest};
 use crate::text::{distinct, hole};
 use crate::workload;
 
-const ARCHIVES: [&str; 6] = ["archive", "archived", "attic", "deprecated", "obsolete", "old"];
+/// These mean retired only as a folder's whole name: `log-archive` is a live account.
+const ARCHIVES: [&str; 4] = ["archive", "archived", "attic", "old"];
+const RETIRED: [&str; 2] = ["deprecated", "obsolete"];
 
 /// Makes each scope that describes a workload without its role use the one nearest scope that has one.
 /// Scopes of different clusters stay apart, as do those with several equally near and alike.
@@ -76,8 +78,10 @@ pub fn by_workload(scopes: &mut [Scope]) {
 pub fn archive_of(scope: &str) -> Option<&Path> {
     Path::new(scope).ancestors().find(|folder| {
         let name = folder.file_name().and_then(|name| name.to_str()).unwrap_or_default();
-        let name = name.trim_matches(|letter: char| !letter.is_alphabetic());
-        ARCHIVES.iter().any(|word| name.eq_ignore_ascii_case(word))
+        let name = name.to_lowercase();
+        let is_apart = |letter: char| !letter.is_alphabetic();
+        ARCHIVES.contains(&name.trim_matches(is_apart))
+            || name.split(is_apart).any(|word| RETIRED.contains(&word))
     })
 }
 

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::switches::whole;
-use super::template::{Template, function, maybe};
+use super::template::{Template, maybe};
 use crate::iam::policy::{Truth, same_text};
+use crate::input::intrinsic::function;
 use crate::text::{Entry, Error, Gap, Node, Span, Value, hole, words};
 
 impl Template<'_> {

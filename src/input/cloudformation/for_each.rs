@@ -1,6 +1,7 @@
 //! `Fn::ForEach` among the resources, from the language extensions.
 
-use super::template::{Template, function};
+use super::template::Template;
+use crate::input::intrinsic::function;
 use crate::text::{Entry, Node, Span, Value, hole};
 
 const PREFIX: &str = "Fn::ForEach::";

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use super::attributes::type_of;
 use super::conditions::undecided;
-use super::template::{Template, function, members};
+use super::template::{Template, members};
 use super::{PROCESSED, nested};
 use crate::iam::policy::{Kind, Truth};
 use crate::input::document;
+use crate::input::intrinsic::function;
 use crate::input::inventory::{
     IdentityKind, NamedPolicy, OrganizationAttachment, ResourcePolicy, Term, Terms, Unread,
     Unresolved,

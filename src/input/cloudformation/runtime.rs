@@ -1,8 +1,9 @@
 //! Compute that has a role, groups of nodes, and who is let into the cluster.
 
 use super::attributes::type_of;
-use super::template::{Template, function, members};
+use super::template::{Template, members};
 use crate::iam::policy::{Arn, Truth};
+use crate::input::intrinsic::function;
 use crate::input::inventory::{
     AccessPolicy, COMPUTE_TYPES, Compute, ComputeType, Member, NodeGroup,
 };

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::nested;
-use super::template::{Template, function};
+use super::template::Template;
 use crate::iam::policy::Truth;
+use crate::input::intrinsic::function;
 use crate::input::shape::{self, Search};
 use crate::text::{Entry, Node, Value};
 

@@ -1,7 +1,8 @@
 //! Misspelt and misplaced keys, which CloudFormation refuses and which would hide a policy.
 
 use super::attributes::type_of;
-use super::template::{Template, function};
+use super::template::Template;
+use crate::input::intrinsic::function;
 use crate::input::shape;
 use crate::text::{Entry, Error, Node, words};
 

@@ -1,7 +1,8 @@
 //! Traces a `Condition` that does not hold back to the parameters that would make it hold.
 
-use super::template::{Template, function};
+use super::template::Template;
 use crate::iam::policy::Truth;
+use crate::input::intrinsic::function;
 use crate::input::switches::{Setting, Switch, SwitchedOff};
 use crate::text::{Entry, Node, Span, hole};
 

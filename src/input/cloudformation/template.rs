@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use crate::iam::policy::Truth;
 use crate::input::Options;
+use crate::input::intrinsic::function;
 use crate::input::inventory::Inventory;
 use crate::text::{Entry, Error, Gap, MappedText, Node, Span, Value, hole, json, limits};
 
@@ -41,19 +42,6 @@ pub struct Spent {
     depth: usize,
     nodes: usize,
     bytes: usize,
-}
-
-/// A function's name without `Fn::`, and its argument.
-pub fn function(node: &Node) -> Option<(&str, &Node)> {
-    match &node.value {
-        Value::Tagged(tag, argument) => Some((tag, argument)),
-        Value::Map(entries) => match entries.as_slice() {
-            [only] if only.key == "Ref" => Some(("Ref", &only.value)),
-            [only] => Some((only.key.strip_prefix("Fn::")?, &only.value)),
-            _ => None,
-        },
-        _ => None,
-    }
 }
 
 impl<'a> Template<'a> {

@@ -104,7 +104,15 @@ pub fn is_template(error: &Span) -> bool {
     let lines = || text[..end].lines().rev().map(str::trim).filter(|line| !line.is_empty());
     // A parser stumbles on the line of a placeholder or the next. CloudFormation's scripts hold anything.
     let reach = if text.contains("AWS::") { 2 } else { usize::MAX };
-    lines().take(reach).any(has_directive) || lines().take(2).any(|line| line.starts_with("${"))
+    lines().take(reach).any(has_directive) || lines().take(2).any(is_placeholder)
+}
+
+/// Whether a line is there to be replaced, as with `${TAGS}` for `envsubst` or `__TAGS__` for `sed`.
+fn is_placeholder(line: &str) -> bool {
+    let is_name =
+        |letter: char| letter.is_ascii_uppercase() || letter.is_ascii_digit() || letter == '_';
+    line.starts_with("${")
+        || (line.contains('_') && line.trim_matches(['$', '@', '%']).chars().all(is_name))
 }
 
 /// Whether a line has a loop, a condition or an action of a template language.

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::signs;
 use crate::iam::policy::{Kind, Policy};
 use crate::input::inventory::{Inventory, NamedPolicy, Unread, Unresolved};
-use crate::input::{Options, document, placeholder};
+use crate::input::{Options, document, intrinsic, placeholder};
 use crate::text::{Entry, Error, Gap, MappedText, Node, Span, Value, hole, json, yaml};
 
 /// How many strings deep a policy may be: in a template, in a manifest, in Helm values.
@@ -186,14 +186,27 @@ pub fn policy_of(statements: Node) -> Node {
 
 /// Visits each string that may hold a policy, with the nearest key above it.
 pub fn each_string(node: &Node, key: &str, visit: &mut dyn FnMut(&str, &str, &Span)) {
+    if let Some(text) = joined(node) {
+        return each_string(&Node::string(&text, &node.span), key, visit);
+    }
     match &node.value {
         Value::String(text) if signs::has_policy_word(text) => visit(key, text, &node.span),
         Value::List(items) => items.iter().for_each(|item| each_string(item, key, visit)),
         Value::Maybe(_, inner) | Value::Tagged(_, inner) => each_string(inner, key, visit),
-        // Each of the parts that are joined is only a piece of JSON.
-        Value::Map(_) if node.entry("Fn::Join").is_some() => {}
         _ => node.entries().iter().for_each(|entry| each_string(&entry.value, &entry.key, visit)),
     }
+}
+
+/// The text that a `Join` makes, with a hole for each part that is no string. A part on its own
+/// is only a piece of JSON.
+fn joined(node: &Node) -> Option<String> {
+    let ("Join", arguments) = intrinsic::function(node)? else { return None };
+    let [separator, parts] = arguments.items() else { return None };
+    let text = |part: &Node| match &part.value {
+        Value::String(text) => text.to_string(),
+        _ => hole::new(hole::Kind::Text, &hole::name_by_place(None, &part.span)),
+    };
+    Some(parts.items().iter().map(text).collect::<Vec<_>>().join(&text(separator)))
 }
 
 /// Crossplane builds a policy from a `fmt` string, in which `%s` and `%[1]s` stand for values.

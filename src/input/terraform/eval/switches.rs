@@ -257,7 +257,7 @@ fn definition(expr: &Expr, scope: &LexicalScope) -> Option<(Arc<Attribute>, Lexi
             let caller = module.caller.as_ref()?;
             Some((Arc::clone(caller.block.body.attribute(name)?), caller.scope.clone()))
         }
-        (_, [] | [Step::Splat | Step::AttributeSplat, ..]) => {
+        (_, [] | [Step::Splat | Step::AttributeSplat(_), ..]) => {
             let block = module.config.block(&format!("{root}.{name}"))?;
             Some((Arc::clone(repetition_of(block)?), LexicalScope::of(module)))
         }

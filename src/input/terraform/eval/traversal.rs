@@ -33,9 +33,7 @@ impl Evaluator<'_> {
         while let Some((step, rest)) = steps.split_first() {
             let applied = match step {
                 Step::Splat => rest.len(),
-                Step::AttributeSplat => {
-                    rest.iter().take_while(|step| matches!(step, Step::Attribute(_))).count()
-                }
+                Step::AttributeSplat(count) => rest.len().min(*count),
                 _ => 0,
             };
             let (inner, rest) = rest.split_at(applied);
@@ -45,7 +43,7 @@ impl Evaluator<'_> {
                     let key = self.evaluate(key, scope)?;
                     self.index(&value, &key, span)?
                 }
-                Step::Splat | Step::AttributeSplat => self.splat(&value, inner, scope, span)?,
+                Step::Splat | Step::AttributeSplat(_) => self.splat(&value, inner, scope, span)?,
             };
             steps = rest;
         }

@@ -64,8 +64,8 @@ pub enum Step {
     Index(Expr),
     /// `[*]`, which applies all later steps to each item.
     Splat,
-    /// `.*`, which applies only the attribute steps that follow it.
-    AttributeSplat,
+    /// `.*`, and how many later steps it applies to each item: those that are written with a dot.
+    AttributeSplat(usize),
 }
 
 pub enum Part {

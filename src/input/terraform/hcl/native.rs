@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
+use hcl_edit::Decorated;
 use hcl_edit::expr::{Expression, ForExpr, FuncCall, ObjectKey, TraversalOperator};
 use hcl_edit::template::{Directive, Element, Template};
 use hcl_edit::{parser, structure};
@@ -169,7 +170,7 @@ impl Lowering<'_> {
             Expression::FuncCall(call) => self.call(call),
             Expression::Traversal(traversal) => Form::Traversal(
                 Box::new(self.expr(&traversal.expr)),
-                traversal.operators.iter().map(|step| self.step(step.value(), &span)).collect(),
+                self.steps(&traversal.operators, &span),
             ),
             Expression::UnaryOp(unary) => {
                 Form::Unary(*unary.operator.value(), Box::new(self.expr(&unary.expr)))
@@ -216,16 +217,25 @@ impl Lowering<'_> {
         }
     }
 
-    fn step(&self, step: &TraversalOperator, span: &Span) -> Step {
-        match step {
+    fn steps(&self, steps: &[Decorated<TraversalOperator>], span: &Span) -> Vec<Step> {
+        let has_dot = |step: &&Decorated<TraversalOperator>| {
+            matches!(
+                step.value(),
+                TraversalOperator::GetAttr(_) | TraversalOperator::LegacyIndex(_)
+            )
+        };
+        let each = steps.iter().enumerate().map(|(at, step)| match step.value() {
             TraversalOperator::GetAttr(name) => Step::Attribute(name.as_str().to_owned()),
             TraversalOperator::Index(index) => Step::Index(self.expr(index)),
             TraversalOperator::LegacyIndex(index) => {
                 Step::Index(Expr::constant(Value::number(*index.value() as f64, span)))
             }
             TraversalOperator::FullSplat(_) => Step::Splat,
-            TraversalOperator::AttrSplat(_) => Step::AttributeSplat,
-        }
+            TraversalOperator::AttrSplat(_) => {
+                Step::AttributeSplat(steps.iter().skip(at + 1).take_while(has_dot).count())
+            }
+        });
+        each.collect()
     }
 
     fn comprehension(&self, repeat: &ForExpr) -> Comprehension {
