@@ -203,7 +203,7 @@ fn judge(environment: &Environment, levels: &Levels) -> Report {
     report.findings.extend(failures);
     for run in &runs {
         let checks: Vec<_> = run.simulation.results.iter().flat_map(|it| &it.workload).collect();
-        let who = run.installation.subject.label();
+        let who = run.installation.label();
         report.workloads.push(format!("{} as `{who}`", simulate::subject(&checks)));
         report.assumptions.extend(run.simulation.remarks.assumptions.iter().cloned());
         report.findings.extend(denies::findings(run));

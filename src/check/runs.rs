@@ -76,7 +76,7 @@ impl RunSummary {
             .scope()
             .filter(|_| environment.configured.is_none())
             .unwrap_or(summary.scope.clone());
-        Self { role: subject.role_name(), label: Some(subject.label()), scope, ..summary }
+        Self { role: subject.role_name(), label: Some(installation.label()), scope, ..summary }
     }
 
     /// One for each version that was run.

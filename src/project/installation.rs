@@ -78,6 +78,17 @@ impl<'a> Installation<'a> {
         Ok(if used.is_empty() { superseded } else { used })
     }
 
+    /// Its role, or the file with the policy that is the workload's. A module's loose policies
+    /// count together, and the first of them may be another program's.
+    pub fn label(&self) -> String {
+        let has_core_action = self.workload.has_core_action();
+        let own = self.subject.policies.iter().find(|named| has_core_action(&named.policy));
+        match own.filter(|named| self.subject.identity.is_none() && !named.aws_managed) {
+            Some(named) => named.span.file().name().to_owned(),
+            None => self.subject.label(),
+        }
+    }
+
     /// The other role of the inputs that its service account is given. A link outweighs a likeness.
     pub fn superseded_by(&self) -> Option<&Identity> {
         let binding =

@@ -14,7 +14,7 @@ use crate::input::{
     placeholder, policy_file, serverless, shell, terraform,
 };
 use crate::text::Origin;
-use crate::text::{Error, Flag, Gap, MappedText, Node, SourceFile, Span, json};
+use crate::text::{Error, Gap, MappedText, Node, SourceFile, Span, json};
 
 /// What the file holds, and the formats of the documents that were recognised.
 pub fn read(
@@ -165,10 +165,11 @@ impl Reader<'_> {
                 });
             }
             Some(span) if is_template && is_ours && format::has_node_class(text) => {
-                self.contents.inventory.assumptions.push(Flag::Settings.overrides(format!(
-                    "the node class in `{}` is left out, because it is a template",
-                    span.file().name()
-                )));
+                let name = span.file().name();
+                let reason =
+                    format!("the node class in `{name}` is left out, because it is a template");
+                let gap = Gap::new(reason, span).with_remedy(advice);
+                self.contents.inventory.unresolved.push(Unresolved::new(gap));
             }
             _ if must_parse || (is_ours && !is_template) => {
                 self.contents.inventory.errors.push(error)
