@@ -164,7 +164,7 @@ def repository(bench: Bench) -> Iterator[Row]:
     if not folder or not release:
         sys.exit("this row needs --repository and --release")
     measures = (
-        partial(cpu_cost, [binary, "check"], folder)
+        partial(cpu_cost, [binary, "check"], folder, has_broken_file=True)
         for binary in (bench.iamcheck, release.resolve())
     )
     ours, theirs = in_turns(10, *measures)

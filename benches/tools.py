@@ -133,13 +133,15 @@ def cost(
         return Cost(min(times), int(report.read().split()[-1]) * 1024 / 1e6)
 
 
-def cpu_cost(command: Command, folder: Path | None = None) -> Cost:
+def cpu_cost(command: Command, folder: Path | None = None, *, has_broken_file: bool = False) -> Cost:
     """The CPU time of one whole process on all its threads, and its peak memory."""
     with tempfile.TemporaryFile() as stderr:
         process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=stderr)
         _, status, usage = os.wait4(process.pid, 0)
         stderr.seek(0)
-        require_verdict(command, os.waitstatus_to_exitcode(status), stderr.read())
+        code = os.waitstatus_to_exitcode(status)
+        # A file that cannot be read gives 2, and the others are still checked.
+        require_verdict(command, 1 if has_broken_file and code == 2 else code, stderr.read())
     return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
 
 
