@@ -195,10 +195,10 @@ fn the_supported_range_ends_where_whole_runs_start_to_deny() {
             report["runs"][0]["supports"].as_str().unwrap().split_once("..").unwrap();
         let [first, last] =
             [first, last].map(|end| releases.iter().position(|it| it == end).unwrap());
-        for position in first - 1..=last + 1 {
-            let denies = troubles(&simulate(&path, &format!("karpenter@{}", releases[position])));
+        for (position, release) in releases.iter().enumerate().take(last + 2).skip(first - 1) {
+            let denies = troubles(&simulate(&path, &format!("karpenter@{release}")));
             let is_supported = (first..=last).contains(&position);
-            assert_eq!(denies.is_empty(), is_supported, "{path}, {}", releases[position]);
+            assert_eq!(denies.is_empty(), is_supported, "{path}, {release}");
         }
     }
 }
