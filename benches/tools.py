@@ -133,7 +133,9 @@ def cost(
         return Cost(min(times), int(report.read().split()[-1]) * 1024 / 1e6)
 
 
-def cpu_cost(command: Command, folder: Path | None = None, *, has_broken_file: bool = False) -> Cost:
+def cpu_cost(
+    command: Command, folder: Path | None = None, *, has_broken_file: bool = False
+) -> Cost:
     """The CPU time of one whole process on all its threads, and its peak memory."""
     with tempfile.TemporaryFile() as stderr:
         process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=stderr)
