@@ -163,8 +163,9 @@ def repository(bench: Bench) -> Iterator[Row]:
     folder, release = bench.arguments.repository, bench.arguments.release
     if not folder or not release:
         sys.exit("this row needs --repository and --release")
+    # A file that cannot be read gives 2, and the others are still checked.
     measures = (
-        partial(cpu_cost, [binary, "check"], folder, has_broken_file=True)
+        partial(cpu_cost, [binary, "check"], folder, codes=(0, 1, 2))
         for binary in (bench.iamcheck, release.resolve())
     )
     ours, theirs = in_turns(10, *measures)

@@ -97,13 +97,13 @@ def run(command: Command, stdin: int, stdout: int, environment: dict[str, str]) 
         command, stdin=stdin, stdout=stdout, stderr=subprocess.PIPE, env=variables, check=False
     )
     elapsed = time.perf_counter() - start
-    require_verdict(command, done.returncode, done.stderr)
+    require_verdict(command, done.returncode, done.stderr, (0, 1, 3))
     return elapsed
 
 
-def require_verdict(command: Command, code: int, stderr: bytes) -> None:
+def require_verdict(command: Command, code: int, stderr: bytes, codes: tuple[int, ...]) -> None:
     """The time of a run that broke off says nothing."""
-    if code not in (0, 1, 3) or b"Traceback" in stderr:
+    if code not in codes or b"Traceback" in stderr:
         typed = " ".join(map(str, command))
         sys.exit(f"`{typed}` exited {code}:\n{stderr.decode()[-2000:]}")
 
@@ -133,17 +133,13 @@ def cost(
         return Cost(min(times), int(report.read().split()[-1]) * 1024 / 1e6)
 
 
-def cpu_cost(
-    command: Command, folder: Path | None = None, *, has_broken_file: bool = False
-) -> Cost:
+def cpu_cost(command: Command, folder: Path | None = None, codes: tuple[int, ...] = (0, 1)) -> Cost:
     """The CPU time of one whole process on all its threads, and its peak memory."""
     with tempfile.TemporaryFile() as stderr:
         process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=stderr)
         _, status, usage = os.wait4(process.pid, 0)
         stderr.seek(0)
-        code = os.waitstatus_to_exitcode(status)
-        # A file that cannot be read gives 2, and the others are still checked.
-        require_verdict(command, 1 if has_broken_file and code == 2 else code, stderr.read())
+        require_verdict(command, os.waitstatus_to_exitcode(status), stderr.read(), codes)
     return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
 
 
