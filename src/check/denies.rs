@@ -114,12 +114,9 @@ fn finding(failure: &Failure<'_>, run: &Run<'_>) -> Finding {
 "the workload sends this tag only if you configure it to; if you do, give its manifests, or `tags` in `iamcheck.toml`");
     }
     // Nobody asked about an add-on, and its roles often have policies that are defined elsewhere.
-    if !is_denied && problem.is_none() && is_add_on {
-        finding.demote(Severity::Note);
-    }
     // The repository has nothing to mend where only the value of a hole is lacking.
-    let lacks_only_values = failure.causes().all(|cause| cause.compares_holes);
-    if !is_denied && problem.is_none() && !run.is_configured && lacks_only_values {
+    let lacks_only_values = || !run.is_configured && failure.causes().all(|x| x.compares_holes);
+    if !is_denied && problem.is_none() && (is_add_on || lacks_only_values()) {
         finding.demote(Severity::Note);
     }
     finding.undecided = !is_denied;

@@ -141,14 +141,21 @@ fn one_of_many_copies(findings: &mut [Finding]) {
         };
         groups.entry(fault).or_default().push(finding);
     }
-    for mut group in groups.into_values().filter(|group| group.len() > MOST_ALIKE) {
-        group.sort_by_key(|finding| Reverse(finding.severity));
-        let Some((first, rest)) = group.split_first_mut() else { continue };
-        let others = words::count(rest.len(), "other finding");
-        first.note(format!("the same fault is behind {others}, each of which is a note"));
-        for finding in rest {
-            finding.demote(Severity::Note);
-        }
+    for group in groups.into_values() {
+        keep_the_worst(group, "the same fault is behind", "other finding");
+    }
+}
+
+/// Of many findings that are alike, makes notes of all but one, which then counts the others.
+fn keep_the_worst(mut group: Vec<&mut Finding>, lead: &str, noun: &str) {
+    if group.len() <= MOST_ALIKE {
+        return;
+    }
+    group.sort_by_key(|finding| Reverse(finding.severity));
+    let Some((first, rest)) = group.split_first_mut() else { return };
+    first.note(format!("{lead} {}, each of which is a note", words::count(rest.len(), noun)));
+    for finding in rest {
+        finding.demote(Severity::Note);
     }
 }
 
@@ -197,25 +204,20 @@ fn gaps_with_one_remedy(findings: &mut [Finding]) {
             groups.entry((finding.rule.id, remedy.clone())).or_default().push(finding);
         }
     }
-    for mut group in groups.into_values().filter(|group| group.len() > MOST_ALIKE) {
-        let Some((first, rest)) = group.split_first_mut() else { continue };
-        let others = words::count(rest.len(), "other place");
-        first.note(format!("the same goes for {others}, each of which is a note"));
-        for finding in rest {
-            finding.demote(Severity::Note);
-        }
+    for group in groups.into_values() {
+        keep_the_worst(group, "the same goes for", "other place");
     }
 }
 
 fn is_loud_gap(finding: &Finding) -> bool {
-    finding.undecided && finding.results.is_empty() && finding.severity > Severity::Note
+    finding.undecided && finding.results.is_empty() && is_loud(finding)
 }
 
 /// An escalation through the same wildcard or AWS managed policy has said it already.
 fn passing_in_an_escalation(findings: &mut [Finding]) {
-    let escalations = findings.iter().filter(|finding| {
-        finding.rule.id == privilege_escalation::RULE.id && finding.severity > Severity::Note
-    });
+    let escalations = findings
+        .iter()
+        .filter(|finding| finding.rule.id == privilege_escalation::RULE.id && is_loud(finding));
     let told: HashSet<Span> =
         escalations.filter_map(|finding| places(finding).next()).cloned().collect();
     for finding in findings.iter_mut().filter(|finding| finding.rule.id == pass_any_role::RULE.id) {

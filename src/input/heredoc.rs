@@ -51,8 +51,7 @@ fn fenced(file: &Arc<SourceFile>, start: usize, opening: &str) -> Option<(Heredo
         return None;
     }
     let span = Span::new(file, body..body + rest.find(FENCE).unwrap_or(rest.len()));
-    let mut text = MappedText::new(&span);
-    text.push_verbatim(&span);
+    let text = MappedText::verbatim(&span);
     Some((Heredoc { text, target: None }, span.range().end))
 }
 

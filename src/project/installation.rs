@@ -81,9 +81,12 @@ impl<'a> Installation<'a> {
     /// Its role, or the file with the policy that is the workload's. A module's loose policies
     /// count together, and the first of them may be another program's.
     pub fn label(&self) -> String {
+        if let Some(role) = self.subject.role_name() {
+            return role;
+        }
         let has_core_action = self.workload.has_core_action();
         let own = self.subject.policies.iter().find(|named| has_core_action(&named.policy));
-        match own.filter(|named| self.subject.identity.is_none() && !named.aws_managed) {
+        match own.filter(|named| !named.aws_managed) {
             Some(named) => named.span.file().name().to_owned(),
             None => self.subject.label(),
         }

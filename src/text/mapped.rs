@@ -27,6 +27,13 @@ impl MappedText {
         Self { text: String::new(), segments: Vec::new(), whole: whole.clone() }
     }
 
+    /// The text at `span`, as it is written.
+    pub fn verbatim(span: &Span) -> Self {
+        let mut text = Self::new(span);
+        text.push_verbatim(span);
+        text
+    }
+
     /// Maps a decoded string onto its quoted, escaped, folded or indented source.
     pub fn align(decoded: &str, span: &Span) -> Self {
         let mut mapped = Self::new(span);

@@ -213,14 +213,9 @@ impl Group<'_> {
         let level = self.level + 1;
         match self.layer {
             Layer::Identity => "the identity policies".to_owned(),
-            Layer::Boundary => "the permissions boundary".to_owned(),
-            Layer::Session => "the session policy".to_owned(),
             Layer::Scp => format!("the service control policies (SCP level {level})"),
             Layer::Rcp => format!("the resource control policies (RCP level {level})"),
-            Layer::Endpoint => "the VPC endpoint policy".to_owned(),
-            Layer::Resource => "the resource policy".to_owned(),
-            Layer::Trust => "the trust policy".to_owned(),
-            Layer::Key => "the key policy".to_owned(),
+            layer => layer_title(layer).to_owned(),
         }
     }
 

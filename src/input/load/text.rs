@@ -77,8 +77,6 @@ impl Reader<'_> {
         if heredoc::is_script(file) || heredoc::is_page(file) {
             return self.embedded(file, name);
         }
-        let mut whole = MappedText::new(&Span::whole(file));
-        whole.push_verbatim(&Span::whole(file));
         let (is_data, parsed) = (is_data(file), parse_file(file));
         let is_structured =
             parsed.as_ref().is_ok_and(|all| all.iter().all(|node| node.text().is_none()));
@@ -101,6 +99,7 @@ impl Reader<'_> {
                 documents.into_iter().for_each(|document| self.document(document, name, false));
             }
             Err(error) => {
+                let whole = MappedText::verbatim(&Span::whole(file));
                 return self.with_placeholders(&whole, name, error, self.must_be_known && is_data);
             }
         }

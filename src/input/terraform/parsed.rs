@@ -42,8 +42,5 @@ pub fn parse_text(path: &Path, text: &MappedText) -> Result<Body, Error> {
 }
 
 pub fn whole_text(file: &Arc<SourceFile>) -> MappedText {
-    let span = Span::whole(file);
-    let mut text = MappedText::new(&span);
-    text.push_verbatim(&span);
-    text
+    MappedText::verbatim(&Span::whole(file))
 }
